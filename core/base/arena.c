@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/arena.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+/* Under AddressSanitizer each allocation is its own block, so that overruns are seen. */
+#if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+#define LARGEST_SHARED ((size_t)0)
+#else
+#define LARGEST_SHARED ((size_t)4096)
+#endif
+#define CHUNK_SIZE ((size_t)32768)
+#define ALIGNMENT ((size_t)8)
+
+struct block {
+	LIST_ENTRY(block) link;
+	char bytes[];
+};
+
+struct deferred {
+	struct deferred *earlier;
+	void (*release)(void *);
+	void *resource;
+};
+
+struct arena {
+	LIST_HEAD(, block) blocks;
+	LIST_HEAD(, arena) children;
+	LIST_ENTRY(arena) sibling;
+	bool has_parent;
+	struct deferred *deferred;
+	char *chunk;
+	size_t chunk_used;
+};
+
+static __thread struct memory_guard *innermost_guard;
+
+void memory_guard_enter(struct memory_guard *guard)
+{
+	guard->outer = innermost_guard;
+	innermost_guard = guard;
+}
+
+void memory_guard_leave(struct memory_guard *guard)
+{
+	innermost_guard = guard->outer;
+}
+
+_Noreturn void out_of_memory(void)
+{
+	if (!innermost_guard)
+		abort();
+	longjmp(innermost_guard->unwind, 1);
+}
+
+struct arena *arena_new(void)
+{
+	struct arena *arena = calloc(1, sizeof(*arena));
+
+	if (!arena)
+		out_of_memory();
+	return arena;
+}
+
+struct arena *arena_child(struct arena *parent)
+{
+	struct arena *arena = arena_new();
+
+	arena->has_parent = true;
+	LIST_INSERT_HEAD(&parent->children, arena, sibling);
+	return arena;
+}
+
+void arena_reset(struct arena *arena)
+{
+	for (struct deferred *each = arena->deferred; each; each = each->earlier)
+		each->release(each->resource);
+	arena->deferred = NULL;
+	for (struct arena *child = LIST_FIRST(&arena->children), *next; child; child = next) {
+		next = LIST_NEXT(child, sibling);
+		arena_free(child);
+	}
+	for (struct block *block = LIST_FIRST(&arena->blocks), *next; block; block = next) {
+		next = LIST_NEXT(block, link);
+		free(block);
+	}
+	LIST_INIT(&arena->blocks);
+	arena->chunk = NULL;
+}
+
+void arena_free(struct arena *arena)
+{
+	if (!arena)
+		return;
+	arena_reset(arena);
+	if (arena->has_parent)
+		LIST_REMOVE(arena, sibling);
+	free(arena);
+}
+
+void arena_free_scoped(struct arena **arena)
+{
+	arena_free(*arena);
+}
+
+static void *new_block(struct arena *arena, size_t size, bool zeroed)
+{
+	struct block *block = NULL;
+
+	if (size < SIZE_MAX / 2)
+		block = zeroed ? calloc(1, sizeof(*block) + size) : malloc(sizeof(*block) + size);
+	if (!block)
+		out_of_memory();
+	LIST_INSERT_HEAD(&arena->blocks, block, link);
+	return block->bytes;
+}
+
+static void *carve(struct arena *arena, size_t size)
+{
+	size = (size + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
+	if (!arena->chunk || size > CHUNK_SIZE - arena->chunk_used) {
+		arena->chunk = new_block(arena, CHUNK_SIZE, false);
+		arena->chunk_used = 0;
+	}
+	arena->chunk_used += size;
+	return arena->chunk + arena->chunk_used - size;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+	if (__builtin_mul_overflow(count, size, &size))
+		out_of_memory();
+	if (size > LARGEST_SHARED)
+		return new_block(arena, size, true);
+	return memset(carve(arena, size), 0, size);
+}
+
+void *arena_resize(struct arena *arena, void *old, size_t old_size, size_t new_size)
+{
+	struct block *block, *moved;
+
+	if (!old || old_size <= LARGEST_SHARED) {
+		void *new = new_size > LARGEST_SHARED ? new_block(arena, new_size, false)
+						      : carve(arena, new_size);
+
+		return old ? memcpy(new, old, MINIMUM(old_size, new_size)) : new;
+	}
+	block = (struct block *)old - 1;
+	LIST_REMOVE(block, link);
+	moved = new_size < SIZE_MAX / 2 ? realloc(block, sizeof(*block) + new_size) : NULL;
+	if (moved)
+		block = moved;
+	LIST_INSERT_HEAD(&arena->blocks, block, link);
+	if (!moved)
+		out_of_memory();
+	return block->bytes;
+}
+
+void *arena_copy(struct arena *arena, const void *bytes, size_t size)
+{
+	void *copy = arena_resize(arena, NULL, 0, size);
+
+	return size ? memcpy(copy, bytes, size) : copy;
+}
+
+void arena_defer(struct arena *arena, void (*release)(void *), void *resource)
+{
+	arena->deferred = arena_make(arena, struct deferred, arena->deferred, release, resource);
+}
+
+static void close_owned(void *fd)
+{
+	close(*(int *)fd);
+}
+
+void arena_own_fd(struct arena *arena, int fd)
+{
+	arena_defer(arena, close_owned, arena_copy(arena, &fd, sizeof(fd)));
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Memory and other resources that end together.
+ *
+ * Allocation never returns NULL. Exhaustion unwinds to the innermost guarded(), which every
+ * public entry point sets up; whatever was acquired on the way belongs to an arena, and so is
+ * released with it.
+ */
+#pragma once
+
+#include <setjmp.h>
+
+#include "base/macros.h"
+
+struct arena;
+
+struct arena *arena_new(void);
+/* An arena that ends with @parent at the latest. */
+struct arena *arena_child(struct arena *parent);
+void arena_free(struct arena *arena);
+/* Ends everything in the arena, which stays usable. */
+void arena_reset(struct arena *arena);
+
+/* Zeroed. */
+void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+/* Like realloc(): the new part is not zeroed. @old came from arena_resize(), or is NULL. */
+void *arena_resize(struct arena *arena, void *old, size_t old_size, size_t new_size)
+	__attribute__((returns_nonnull));
+void *arena_copy(struct arena *arena, const void *bytes, size_t size);
+
+/* Calls release(resource) when the arena ends, latest first. */
+void arena_defer(struct arena *arena, void (*release)(void *), void *resource);
+void arena_own_fd(struct arena *arena, int fd);
+
+#define arena_make(arena, type, ...) \
+	((type *)arena_copy(arena, &(type){ __VA_ARGS__ }, sizeof(type)))
+
+void arena_free_scoped(struct arena **arena);
+#define SCRATCH(name, parent) struct arena *name CLEANUP(arena_free_scoped) = arena_child(parent)
+
+struct memory_guard {
+	jmp_buf unwind;
+	struct memory_guard *outer;
+};
+
+void memory_guard_enter(struct memory_guard *guard);
+void memory_guard_leave(struct memory_guard *guard);
+_Noreturn void out_of_memory(void);

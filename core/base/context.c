@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/context.h"
+
+#include "base/text.h"
+
+void say(const struct context *context, enum sdtprobe_level level, const char *format, ...)
+{
+	SCRATCH(scratch, context->arena);
+	TEXT(text, scratch);
+	va_list arguments;
+
+	if (!context->opts.on_message)
+		return;
+	va_start(arguments, format);
+	text_vaddf(&text, format, arguments);
+	va_end(arguments);
+	context->opts.on_message(level, text_string(&text), context->opts.message_data);
+}

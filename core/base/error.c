@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+struct sdtprobe_error {
+	enum sdtprobe_code code;
+	char *message;
+	char *hint;
+};
+
+static struct sdtprobe_error exhausted = { SDTPROBE_ENOMEM, (char *)"out of memory", NULL };
+
+#define FORMAT_INTO(text, format)                              \
+	do {                                                   \
+		va_list arguments;                             \
+		va_start(arguments, format);                   \
+		if (vasprintf(&(text), format, arguments) < 0) \
+			(text) = NULL;                         \
+		va_end(arguments);                             \
+	} while (0)
+
+err_t no_memory(void)
+{
+	return &exhausted;
+}
+
+err_t fail(enum sdtprobe_code code, const char *format, ...)
+{
+	err_t error = calloc(1, sizeof(*error));
+
+	if (!error)
+		return &exhausted;
+	error->code = code;
+	FORMAT_INTO(error->message, format);
+	if (error->message)
+		return error;
+	free(error);
+	return &exhausted;
+}
+
+static enum sdtprobe_code code_of_errno(int number)
+{
+	switch (number) {
+	case EACCES:
+	case EPERM:
+		return SDTPROBE_EPERMISSION;
+	case ENOENT:
+	case ESRCH:
+		return SDTPROBE_ENOTFOUND;
+	case EBUSY:
+		return SDTPROBE_EBUSY;
+	default:
+		return SDTPROBE_ESYSTEM;
+	}
+}
+
+err_t fail_errno(const char *format, ...)
+{
+	int number = errno;
+	err_t error;
+	char *text;
+
+	FORMAT_INTO(text, format);
+	error = text ? fail(code_of_errno(number), "%s: %s", text, strerror(number)) : &exhausted;
+	free(text);
+	return error;
+}
+
+err_t with_hint(err_t error, const char *format, ...)
+{
+	if (error != &exhausted) {
+		free(error->hint);
+		FORMAT_INTO(error->hint, format);
+	}
+	return error;
+}
+
+err_t with_context(err_t error, const char *format, ...)
+{
+	char *context, *joined;
+
+	FORMAT_INTO(context, format);
+	if (context && error != &exhausted &&
+	    asprintf(&joined, "%s: %s", context, error->message) >= 0) {
+		free(error->message);
+		error->message = joined;
+	}
+	free(context);
+	return error;
+}
+
+const char *error_text(struct arena *arena, err_t error)
+{
+	const char *text = text_copy(arena, error->message);
+
+	sdtprobe_error_free(error);
+	return text;
+}
+
+enum sdtprobe_code sdtprobe_error_code(const struct sdtprobe_error *error)
+{
+	return error->code;
+}
+
+const char *sdtprobe_error_message(const struct sdtprobe_error *error)
+{
+	return error->message;
+}
+
+const char *sdtprobe_error_hint(const struct sdtprobe_error *error)
+{
+	return error->hint;
+}
+
+void sdtprobe_error_free(struct sdtprobe_error *error)
+{
+	if (!error || error == &exhausted)
+		return;
+	free(error->message);
+	free(error->hint);
+	free(error);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Keeps text from binaries and users from acting on whatever displays it. */
+#pragma once
+
+#include "base/text.h"
+
+/* Control codes and broken UTF-8 become \xNN. */
+void text_add_printable(struct text *text, const char *string);
+/* As a C string literal. */
+void text_add_quoted(struct text *text, const char *string);
+/* As a JSON string. A byte that is not UTF-8 becomes the text \xNN. */
+void text_add_json(struct text *text, const char *string);

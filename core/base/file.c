@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define LARGEST_TEXT_FILE ((size_t)256 << 20)
+
+void close_scoped(int *fd)
+{
+	int saved = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	errno = saved;
+}
+
+static int locate(int root, const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+
+	if (root == OUR_ROOT)
+		return open(path, O_PATH | O_CLOEXEC);
+	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+}
+
+static const char *kind_of(mode_t mode)
+{
+	if (S_ISDIR(mode))
+		return "a folder";
+	if (S_ISFIFO(mode))
+		return "a FIFO";
+	return S_ISSOCK(mode) ? "a socket" : "a device";
+}
+
+err_t open_regular(int root, const char *path, int *fd)
+{
+	SCOPED_FD located = locate(root, path);
+	struct stat status;
+	char again[32];
+
+	if (located < 0 || fstat(located, &status))
+		return fail_errno("cannot open %s", path);
+	if (!S_ISREG(status.st_mode))
+		return fail(SDTPROBE_EFILE, "%s is %s, not a regular file", path,
+			    kind_of(status.st_mode));
+	snprintf(again, sizeof(again), "/proc/self/fd/%d", located);
+	*fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	/* A build chroot may have no /proc. */
+	if (*fd < 0 && errno == ENOENT && root == OUR_ROOT)
+		*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	return *fd < 0 ? fail_errno("cannot open %s", path) : NULL;
+}
+
+const char *read_link(struct arena *arena, const char *path)
+{
+	char target[PATH_MAX];
+	ssize_t length = readlink(path, target, sizeof(target));
+
+	return length > 0 ? text_slice(arena, target, length) : NULL;
+}
+
+static const char *path_of_fd(struct arena *arena, int fd)
+{
+	return read_link(arena, text_format(arena, "/proc/self/fd/%d", fd));
+}
+
+const char *real_path(struct arena *arena, int root, const char *path)
+{
+	const char *found, *prefix, *inside;
+	char resolved[PATH_MAX];
+	SCOPED_FD located = -1;
+
+	if (root == OUR_ROOT)
+		return realpath(path, resolved) ? text_copy(arena, resolved) : path;
+	located = locate(root, path);
+	found = path_of_fd(arena, located);
+	prefix = path_of_fd(arena, root);
+	if (!found || !prefix)
+		return path;
+	inside = after_prefix(found, prefix);
+	return inside && *inside == '/' ? inside : found;
+}
+
+err_t read_fd(struct arena *arena, int fd, const char *name, size_t limit, struct text *content)
+{
+	struct stat status;
+	ssize_t count;
+
+	*content = (struct text){ .arena = arena };
+	if (!fstat(fd, &status) && (size_t)status.st_size <= limit)
+		vec_reserve(arena, content, status.st_size + 2048);
+	do {
+		vec_reserve(arena, content, content->count + 1024);
+		count = read(fd, content->at + content->count, content->room - content->count - 1);
+		if (count < 0 && errno != EINTR)
+			return fail_errno("cannot read %s", name);
+		content->count += MAXIMUM(count, 0);
+		if (content->count > limit)
+			return fail(SDTPROBE_EFILE, "%s is larger than %zu MiB", name, limit >> 20);
+	} while (count);
+	content->at[content->count] = '\0';
+	return NULL;
+}
+
+err_t read_file(struct arena *arena, const char *path, struct text *content)
+{
+	SCOPED_FD fd = -1;
+
+	TRY(open_regular(OUR_ROOT, path, &fd));
+	return read_fd(arena, fd, path, LARGEST_TEXT_FILE, content);
+}
+
+char *try_read_file(struct arena *arena, const char *path)
+{
+	TEXT(content, arena);
+
+	return failed(read_file(arena, path, &content)) ? NULL : content.at;
+}
+
+bool write_all(int fd, const void *bytes, size_t count)
+{
+	for (size_t done = 0; done < count;) {
+		ssize_t written = write(fd, (const char *)bytes + done, count - done);
+
+		if (written < 0 && errno != EINTR)
+			return false;
+		done += MAXIMUM(written, 0);
+	}
+	return true;
+}
+
+struct strings list_folder(struct arena *arena, const char *path)
+{
+	struct strings names = {};
+	DIR *folder = opendir(path);
+
+	if (!folder)
+		return names;
+	for (struct dirent *entry; (entry = readdir(folder));)
+		if (!equal(entry->d_name, ".") && !equal(entry->d_name, ".."))
+			vec_push(arena, &names, text_copy(arena, entry->d_name));
+	closedir(folder);
+	strings_sort_unique(&names);
+	return names;
+}
+
+char *next_line(char **rest)
+{
+	return *rest && **rest ? strsep(rest, "\n") : NULL;
+}
+
+bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}

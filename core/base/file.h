@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+void close_scoped(int *fd);
+#define SCOPED_FD CLEANUP(close_scoped) int
+
+/* The root folder that paths are resolved in: ours, or that of another process. */
+#define OUR_ROOT (-1)
+
+/*
+ * Opens a regular file for reading. Anything else is refused without being opened, since that
+ * can block or act on a device. Symbolic links cannot leave @root.
+ */
+err_t open_regular(int root, const char *path, int *fd);
+/* Where @path leads, as seen from within @root; @path itself if it leads nowhere. */
+const char *real_path(struct arena *arena, int root, const char *path);
+/* A link's target, or NULL. */
+const char *read_link(struct arena *arena, const char *path);
+
+/* Reads to the end, and adds a NUL. More than @limit bytes is an error. */
+err_t read_fd(struct arena *arena, int fd, const char *name, size_t limit, struct text *content);
+err_t read_file(struct arena *arena, const char *path, struct text *content);
+/* The file's text, or NULL. */
+char *try_read_file(struct arena *arena, const char *path);
+/* False, with errno set, on failure. */
+bool write_all(int fd, const void *bytes, size_t count);
+
+/* Sorted, without "." and ".."; empty if it cannot be read. */
+struct strings list_folder(struct arena *arena, const char *path);
+/* Cuts the next line off @rest, in place. NULL at the end. */
+char *next_line(char **rest);
+bool same_file(const struct stat *a, const struct stat *b);

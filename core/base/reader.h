@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads bytes that may lie. Past the end, reads give 0 and set overrun: check it once, afterwards.
+ */
+#pragma once
+
+#include <string.h>
+
+#include "base/macros.h"
+
+struct bytes {
+	const uint8_t *at;
+	size_t size;
+};
+
+struct reader {
+	const uint8_t *at;
+	size_t left;
+	bool big_endian;
+	bool overrun;
+};
+
+static inline struct reader reader_of(struct bytes bytes, bool big_endian)
+{
+	return (struct reader){ .at = bytes.at, .left = bytes.size, .big_endian = big_endian };
+}
+
+/* Where the skipped bytes begin, or NULL. */
+static inline const uint8_t *read_skip(struct reader *reader, uint64_t count)
+{
+	const uint8_t *start = reader->at;
+
+	if (count > reader->left || !start) {
+		reader->overrun = true;
+		reader->left = 0;
+		return NULL;
+	}
+	reader->at += count;
+	reader->left -= count;
+	return start;
+}
+
+static inline struct reader reader_at(struct bytes bytes, uint64_t offset, bool big_endian)
+{
+	struct reader reader = reader_of(bytes, big_endian);
+
+	read_skip(&reader, offset);
+	return reader;
+}
+
+/* @size is at most 8. */
+static inline uint64_t read_number(struct reader *reader, size_t size)
+{
+	const uint8_t *bytes = read_skip(reader, size);
+	uint64_t number = 0;
+
+	if (!bytes)
+		return 0;
+#pragma GCC unroll 8
+	for (size_t i = 0; i < size; i++)
+		number = number << 8 | bytes[reader->big_endian ? i : size - 1 - i];
+	return number;
+}
+
+static inline uint64_t read_leb128(struct reader *reader, bool is_signed)
+{
+	unsigned int shift = 0;
+	uint64_t number = 0, byte;
+
+	do {
+		byte = read_number(reader, 1);
+		if (shift < 64) {
+			number |= (byte & 0x7f) << shift;
+			shift += 7;
+		}
+	} while (byte & 0x80);
+	return is_signed ? (uint64_t)sign_extend(number, shift) : number;
+}
+
+static inline uint64_t read_uleb128(struct reader *reader)
+{
+	return read_leb128(reader, false);
+}
+
+/* "" on overrun. */
+static inline const char *read_string(struct reader *reader)
+{
+	const uint8_t *end = reader->left ? memchr(reader->at, 0, reader->left) : NULL;
+	const uint8_t *start = read_skip(reader, end ? (size_t)(end - reader->at) + 1 : SIZE_MAX);
+
+	return start ? (const char *)start : "";
+}
+
+/* A table's string, or NULL. The table must end with a NUL, as string_table() ensures. */
+static inline const char *string_at(struct bytes table, uint64_t offset)
+{
+	return offset < table.size ? (const char *)table.at + offset : NULL;
+}
+
+static inline struct bytes string_table(struct bytes table)
+{
+	while (table.size && table.at[table.size - 1])
+		table.size--;
+	return table;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/vec.h"
+
+/* A string under construction. */
+struct text {
+	struct arena *arena;
+	char *at;
+	size_t count, room;
+};
+
+#define TEXT(name, in_arena) struct text name = { .arena = (in_arena) }
+
+void text_add_bytes(struct text *text, const char *bytes, size_t count);
+void text_add(struct text *text, const char *string);
+void text_add_char(struct text *text, char c);
+void text_add_decimal(struct text *text, uint64_t number);
+void text_addf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
+void text_vaddf(struct text *text, const char *format, va_list arguments)
+	__attribute__((format(printf, 2, 0)));
+/* Adds @separator unless the text is still empty. */
+void text_separate(struct text *text, const char *separator);
+/* Valid until the text next changes. */
+const char *text_string(struct text *text);
+
+char *text_copy(struct arena *arena, const char *string);
+char *text_slice(struct arena *arena, const char *start, size_t count);
+const char *text_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
+const char *text_hex(struct arena *arena, const uint8_t *bytes, size_t count);
+
+/* The non-empty pieces of @string between any of @separators. */
+struct strings text_split(struct arena *arena, const char *string, const char *separators);
+/* Joins at most @most strings, and says how many more there are. */
+const char *strings_join(struct arena *arena, const struct strings *strings, const char *separator,
+			 size_t most);
+void strings_sort_unique(struct strings *strings);
+bool strings_contain(const struct strings *strings, const char *string);
+/* @list ends with NULL. */
+bool is_one_of(const char *string, const char *const *list);
+
+/* The whole string, with C's prefixes. A negative number wraps. */
+bool parse_number(const char *string, uint64_t *number);
+
+static inline bool equal(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
+}
+
+/* What follows @prefix in @string, or NULL. */
+static inline const char *after_prefix(const char *string, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return strncmp(string, prefix, length) ? NULL : string + length;
+}
+
+bool ends_with(const char *string, const char *suffix);
+const char *base_name(const char *path);
+const char *folder_of(struct arena *arena, const char *path);
+/* Whether the last components of @path are those of @tail. */
+bool path_ends_with(const char *path, const char *tail);
+
+/* ASCII only, whatever the locale. */
+static inline bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool is_word_char(char c)
+{
+	return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+static inline bool is_blank(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+size_t word_length(const char *string);
+bool is_identifier(const char *string);
+
+static inline const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
