@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "value/fetch.h"
+
+const struct fetch fetch_link_base = { .kind = FETCH_LINK_BASE };
+
+const struct fetch *fetch_register(struct arena *arena, const char *name)
+{
+	return arena_make(arena, struct fetch, .kind = FETCH_REGISTER, .name = name);
+}
+
+const struct fetch *fetch_constant(struct arena *arena, int64_t number)
+{
+	return arena_make(arena, struct fetch, .kind = FETCH_CONSTANT, .number = number);
+}
+
+const struct fetch *fetch_memory(struct arena *arena, const struct fetch *base, int64_t offset)
+{
+	if (!base)
+		base = fetch_constant(arena, 0);
+	return arena_make(arena, struct fetch, .kind = FETCH_MEMORY, .base = base,
+			  .number = offset);
+}
+
+const struct fetch *fetch_root(const struct fetch *fetch)
+{
+	while (fetch->base)
+		fetch = fetch->base;
+	return fetch;
+}
