@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Inside spec/: the place part of a probe. */
+#pragma once
+
+#include "spec/probe.h"
+
+/*
+ * The first of @marks in @text that is not part of a name, or the end. Names may hold almost any
+ * mark: ns::f<int, 2>(char const*) const, operator+=, main.(*T).F, <T as Trait>::m.
+ */
+const char *find_mark(const char *text, const char *marks);
+const char *unescape(struct arena *arena, const char *start, const char *end);
+err_t parse_point(struct arena *arena, const char *text, struct point *point);
+/* Whether @text starts like "file.c:" or "file.c;". */
+bool names_a_file(const char *text);
+bool parse_line_number(const char **text, unsigned int *line);
