@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Where a calling convention puts arguments and results, at a function's entry and return. */
+#pragma once
+
+#include "arch/arch.h"
+#include "value/location.h"
+
+/* The @index'th integer argument, from 0. NULL if it is not known where that lies. */
+const struct fetch *abi_integer_argument(struct arena *arena, const struct arch *arch,
+					 const struct convention *convention, uint64_t index);
+
+/* One for each parameter. After one whose passing is not known, the rest are missing. */
+struct location *abi_place_parameters(struct arena *arena, const struct arch *arch,
+				      const struct prototype *prototype);
+struct location abi_place_result(struct arena *arena, const struct arch *arch,
+				 const struct type *type);

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * x86 instructions, by Capstone: unlike Zydis it has a static archive, which the static build
+ * needs. Of the 335,186 instructions in glibc 2.36 it fails on 1,350, and all but three of those
+ * are AVX-512; x86_vector.c reads that encoding.
+ */
+#include <capstone/capstone.h>
+
+#include "arch/decoders.h"
+
+#define LONGEST_INSTRUCTION 15
+
+struct x86_state {
+	csh handle;
+	cs_insn *decoded;
+	int8_t numbers[X86_REG_ENDING]; /* DWARF's, for Capstone's */
+};
+
+static void close_capstone(void *resource)
+{
+	struct x86_state *state = resource;
+
+	if (state->decoded)
+		cs_free(state->decoded, 1);
+	cs_close(&state->handle);
+}
+
+static struct x86_state *open_capstone(struct decoder *decoder)
+{
+	struct x86_state *state = arena_alloc(decoder->arena, 1, sizeof(*state));
+	const struct arch *arch = decoder->arch;
+
+	if (cs_open(CS_ARCH_X86, arch->word_size == 8 ? CS_MODE_64 : CS_MODE_32, &state->handle))
+		out_of_memory();
+	arena_defer(decoder->arena, close_capstone, state);
+	cs_option(state->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	state->decoded = cs_malloc(state->handle);
+	if (!state->decoded)
+		out_of_memory();
+	for (unsigned int i = 0; i < X86_REG_ENDING; i++) {
+		const char *name = cs_reg_name(state->handle, i);
+		struct register_part part;
+
+		state->numbers[i] = NO_REGISTER;
+		if (name && !strstr(name, "mm") && arch_find_register(arch, name, &part))
+			state->numbers[i] = (int8_t)arch_register_number(arch, part.name);
+	}
+	return state;
+}
+
+bool x86_opcode_is_refused(uint8_t opcode)
+{
+	static const uint8_t refused[] = {
+		0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x26, 0x27, 0x2e, 0x2f, 0x36,
+		0x37, 0x3e, 0x3f, 0x60, 0x61, 0x62, 0x6c, 0x6d, 0x6e, 0x6f, 0x82, 0x9a,
+		0xcc, 0xcd, 0xce, 0xcf, 0xd4, 0xd5, 0xd6, 0xe4, 0xe5, 0xe6, 0xe7, 0xea,
+		0xec, 0xed, 0xee, 0xef, 0xf0, 0xf1, 0xf4, 0xfa, 0xfb,
+	};
+
+	return memchr(refused, opcode, sizeof(refused));
+}
+
+struct prefixes {
+	size_t length; /* with any REX */
+	bool is_refused, changes_size;
+	uint8_t rex;
+};
+
+static struct prefixes read_prefixes(struct bytes code, bool has_rex)
+{
+	static const uint8_t refused[] = { 0xf0, 0x26, 0x2e, 0x36, 0x3e };
+	static const uint8_t accepted[] = { 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3 };
+	struct prefixes prefixes = {};
+
+	for (; prefixes.length < code.size; prefixes.length++) {
+		uint8_t byte = code.at[prefixes.length];
+
+		if (memchr(refused, byte, sizeof(refused)))
+			prefixes.is_refused = true;
+		else if (has_rex && (byte & 0xf0) == 0x40)
+			prefixes.rex = byte;
+		else if (!memchr(accepted, byte, sizeof(accepted)))
+			break;
+		prefixes.changes_size |= byte == 0x66;
+	}
+	return prefixes;
+}
+
+static enum hazard legacy_hazard(const struct prefixes *prefixes, const uint8_t *opcode,
+				 const struct instruction *instruction)
+{
+	bool is_relative = jumps_directly(instruction) || *opcode == 0xe8;
+
+	if (x86_opcode_is_refused(*opcode) || (prefixes->changes_size && is_relative))
+		return HAZARD_REFUSED;
+	if (*opcode == 0x8e && (opcode[1] >> 3 & 7) == 2) /* mov to %ss */
+		return HAZARD_REFUSED;
+	/* xchg %r8,%rax shares its opcode with the nop, which the kernel does not run. */
+	return *opcode == 0x90 && (prefixes->rex & 1) ? HAZARD_SKIPPED : HAZARD_NONE;
+}
+
+static void read_flow(const struct x86_state *state, struct instruction *instruction)
+{
+	const cs_insn *decoded = state->decoded;
+	const cs_x86 *x86 = &decoded->detail->x86;
+	bool is_direct = x86->op_count == 1 && x86->operands[0].type == X86_OP_IMM;
+
+	switch (decoded->id) {
+	case X86_INS_RET:
+		instruction->flow = FLOW_RETURN;
+		return;
+	case X86_INS_UD2:
+	case X86_INS_HLT:
+	case X86_INS_INT3:
+		instruction->flow = FLOW_TRAP;
+		return;
+	case X86_INS_CALL:
+		instruction->flow = FLOW_CALL;
+		break;
+	case X86_INS_JMP:
+	case X86_INS_LJMP:
+		instruction->flow = is_direct ? FLOW_JUMP : FLOW_INDIRECT_JUMP;
+		break;
+	default:
+		if (!cs_insn_group(state->handle, decoded, X86_GRP_JUMP) &&
+		    !cs_insn_group(state->handle, decoded, X86_GRP_BRANCH_RELATIVE))
+			return;
+		instruction->flow = FLOW_BRANCH;
+	}
+	instruction->target = is_direct ? x86->operands[0].imm : 0;
+}
+
+/* Capstone 4's access flags have gaps, so a first operand counts as written unless known not to be.
+ */
+static void read_effects(const struct x86_state *state, struct instruction *instruction)
+{
+	const cs_insn *decoded = state->decoded;
+	const cs_x86 *x86 = &decoded->detail->x86;
+	uint8_t read_count, written_count;
+	cs_regs read, written;
+
+	instruction->is_padding = decoded->id == X86_INS_NOP || decoded->id == X86_INS_INT3;
+	if (cs_regs_access(state->handle, decoded, read, &read_count, written, &written_count))
+		return;
+	instruction->may_write = 0;
+	instruction->may_write_memory = false;
+	if (decoded->id == X86_INS_NOP)
+		return;
+	if (decoded->id == X86_INS_CMPXCHG)
+		written[written_count++] = X86_REG_EAX;
+	for (int i = 0; i < x86->op_count; i++) {
+		const cs_x86_op *operand = &x86->operands[i];
+
+		if (i && operand->access == CS_AC_READ)
+			continue;
+		if (operand->type == X86_OP_REG)
+			written[written_count++] = operand->reg;
+		instruction->may_write_memory |= operand->type == X86_OP_MEM;
+	}
+	for (int i = 0; i < written_count; i++)
+		if (state->numbers[written[i]] != NO_REGISTER)
+			instruction->may_write |= UINT64_C(1) << state->numbers[written[i]];
+}
+
+static void read_reference(const struct x86_state *state, struct instruction *instruction)
+{
+	const cs_insn *decoded = state->decoded;
+	const cs_x86 *x86 = &decoded->detail->x86;
+	struct reference *reference = &instruction->reference;
+
+	if (x86->op_count && x86->operands[0].type == X86_OP_REG)
+		reference->destination = (int)state->numbers[x86->operands[0].reg];
+	if (decoded->id == X86_INS_POP) {
+		reference->kind = REFERENCE_LOAD;
+		reference->base = (int)state->numbers[X86_REG_ESP];
+		return;
+	}
+	for (int i = 0; i < x86->op_count && decoded->id != X86_INS_NOP; i++) {
+		const cs_x86_op *operand = &x86->operands[i];
+		const x86_op_mem *memory = &operand->mem;
+
+		if (operand->type == X86_OP_IMM && decoded->id == X86_INS_MOV) {
+			*reference =
+				(struct reference){ REFERENCE_CONSTANT, NO_REGISTER,
+						    reference->destination, operand->imm, false };
+		} else if (operand->type == X86_OP_MEM && memory->segment != X86_REG_FS &&
+			   memory->segment != X86_REG_GS) {
+			reference->kind = decoded->id == X86_INS_LEA ? REFERENCE_ADDRESS
+					  : !i && x86->op_count > 1  ? REFERENCE_STORE
+								     : REFERENCE_LOAD;
+			reference->value = memory->disp;
+			reference->is_indexed = memory->index != X86_REG_INVALID;
+			if (memory->base == X86_REG_RIP)
+				reference->value = wrapping_add(
+					memory->disp, (int64_t)instruction_end(instruction));
+			else
+				reference->base = (int)state->numbers[memory->base];
+		}
+	}
+}
+
+/* rdpkru, wrpkru and the other operand-less members of group 7, which Capstone 4 lacks. */
+static bool decode_group7(struct bytes code, struct instruction *instruction)
+{
+	instruction->length = 3;
+	return code.size >= 3 && code.at[0] == 0x0f && code.at[1] == 0x01 && code.at[2] >= 0xe8;
+}
+
+static bool is_vector(struct bytes code, bool is_64_bit)
+{
+	/* In 32-bit code these bytes are also les, lds and bound, with a memory operand. */
+	return code.size >= 2 && (code.at[0] == 0xc4 || code.at[0] == 0xc5 || code.at[0] == 0x62) &&
+	       (is_64_bit || code.at[1] >= 0xc0);
+}
+
+bool decode_x86(struct decoder *decoder, struct bytes code, struct instruction *instruction)
+{
+	bool is_64_bit = decoder->arch->word_size == 8;
+	uint64_t address = instruction->address;
+	struct prefixes prefixes;
+	struct bytes rest;
+
+	code.size = MINIMUM(code.size, LONGEST_INSTRUCTION);
+	prefixes = read_prefixes(code, is_64_bit);
+	rest = (struct bytes){ code.at + prefixes.length, code.size - prefixes.length };
+	if (!rest.size)
+		return false;
+	if (is_vector(rest, is_64_bit)) {
+		if (!decode_x86_vector(rest, instruction))
+			return false;
+		instruction->length += prefixes.length;
+	} else {
+		struct x86_state *state = decoder->x86 = decoder->x86 ?: open_capstone(decoder);
+
+		if (!cs_disasm_iter(state->handle, &code.at, &code.size, &address, state->decoded))
+			return !prefixes.length && decode_group7(rest, instruction);
+		instruction->length = state->decoded->size;
+		instruction->operation = state->decoded->id;
+		read_flow(state, instruction);
+		read_effects(state, instruction);
+		read_reference(state, instruction);
+		instruction->hazard = legacy_hazard(&prefixes, rest.at, instruction);
+	}
+	if (prefixes.is_refused)
+		instruction->hazard = HAZARD_REFUSED;
+	return true;
+}
