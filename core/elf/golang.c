@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "elf/golang.h"
+
+#define MAGIC_1_2 0xfffffffb
+#define MAGIC_1_16 0xfffffffa
+#define MAGIC_1_18 0xfffffff0
+#define MAGIC_1_20 0xfffffff1
+#define INLINE_VERSION 2
+
+struct function_table {
+	struct bytes bytes;
+	bool big_endian;
+	uint64_t count;
+	vaddr_t text_start;
+	uint64_t names, entries, records; /* offsets in bytes */
+	size_t field_size;
+};
+
+static uint64_t number_at(const struct function_table *table, uint64_t offset, size_t size)
+{
+	struct reader reader = reader_at(table->bytes, offset, table->big_endian);
+
+	return read_number(&reader, size);
+}
+
+static bool read_table_header(const struct binary *binary, struct bytes bytes,
+			      struct function_table *table)
+{
+	size_t word = binary->machine.word_size;
+	uint64_t magic;
+
+	*table = (struct function_table){ bytes, binary->machine.big_endian, .field_size = word };
+	magic = number_at(table, 0, 4);
+	if (number_at(table, 4, 2) || number_at(table, 7, 1) != word)
+		return false;
+	table->count = number_at(table, 8, word);
+	if (magic == MAGIC_1_2) {
+		table->entries = 8 + word;
+	} else if (magic == MAGIC_1_16) {
+		table->names = number_at(table, 8 + 2 * word, word);
+		table->entries = table->records = number_at(table, 8 + 6 * word, word);
+	} else if (magic == MAGIC_1_18 || magic == MAGIC_1_20) {
+		table->text_start = number_at(table, 8 + 2 * word, word);
+		table->names = number_at(table, 8 + 3 * word, word);
+		table->entries = table->records = number_at(table, 8 + 7 * word, word);
+		table->field_size = 4;
+	} else {
+		return false;
+	}
+	return table->count && table->entries < bytes.size &&
+	       table->count < (bytes.size - table->entries) / (2 * table->field_size);
+}
+
+/* An external linker folds the table into .data.rel.ro. */
+static bool find_table(const struct binary *binary, struct function_table *table)
+{
+	struct bytes bytes =
+		section_bytes(binary, binary_section(binary, ".gopclntab")
+					      ?: binary_section(binary, ".data.rel.ro.gopclntab"));
+
+	if (bytes.size)
+		return read_table_header(binary, bytes, table);
+	bytes = section_bytes(binary, binary_section(binary, ".data.rel.ro"));
+	for (size_t at = 0; at < bytes.size; at += 4)
+		if (read_table_header(binary, (struct bytes){ bytes.at + at, bytes.size - at },
+				      table))
+			return true;
+	return false;
+}
+
+void symbols_read_go(struct symbols *symbols, const struct binary *binary)
+{
+	const struct section *text = binary_section(binary, ".text");
+	struct function_table table;
+
+	if (!find_table(binary, &table))
+		return;
+	/* From Go 1.26 the header leaves the start to the runtime. */
+	if (table.field_size < binary->machine.word_size && !table.text_start && text &&
+	    !binary_section(binary, ".init"))
+		table.text_start = text->header.sh_addr;
+	for (uint64_t i = 0; i < table.count; i++) {
+		size_t size = table.field_size;
+		uint64_t entry = table.entries + 2 * i * size;
+		uint64_t start = number_at(&table, entry, size);
+		uint64_t record = table.records + number_at(&table, entry + size, size);
+		struct reader name = reader_at(
+			table.bytes, table.names + number_at(&table, record + size, 4), false);
+		struct symbol symbol = {
+			.name = read_string(&name),
+			.address = table.text_start + start,
+			.size = number_at(&table, entry + 2 * size, size) - start,
+		};
+
+		if (*symbol.name && binary_is_code(binary, symbol.address))
+			vec_push(symbols->arena, &symbols->all, symbol);
+	}
+}
+
+unsigned int go_version(const struct binary *binary)
+{
+	struct bytes info = section_bytes(binary, binary_section(binary, ".go.buildinfo"));
+	struct reader reader = reader_at(info, 15, binary->machine.big_endian);
+	size_t word = binary->machine.word_size;
+	unsigned int minor = 0;
+	const uint8_t *name;
+
+	if (!info.size)
+		return binary_section(binary, ".gopclntab") ? 12 : 0;
+	if (read_number(&reader, 1) & INLINE_VERSION) {
+		reader = reader_at(info, 33, false);
+	} else {
+		/* Before 1.18, a pointer to the string's header. */
+		reader = binary_reader(binary, binary_bytes_at(binary, read_number(&reader, word)));
+		reader = binary_reader(binary, binary_bytes_at(binary, read_number(&reader, word)));
+	}
+	name = reader.left ? memmem(reader.at, MINIMUM(reader.left, 32), "go1.", 4) : NULL;
+	if (!name)
+		return 18;
+	read_skip(&reader, name + 4 - reader.at);
+	for (char c; is_digit(c = (char)read_number(&reader, 1)) && minor < 1000;)
+		minor = 10 * minor + (c - '0');
+	return minor ?: 18;
+}
