@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Prototypes and types from BTF, which describes a kernel without saying where anything is. */
+#pragma once
+
+#include "base/context.h"
+#include "value/location.h"
+
+struct btf_info;
+
+/* From a raw file in /sys/kernel/btf. A module's needs the kernel's as its @base. */
+err_t btf_info_open(const struct context *context, const char *path, const struct btf_info *base,
+		    struct btf_info **info);
+/* From the bytes of a .BTF section. */
+err_t btf_info_of_bytes(const struct context *context, const char *name, struct bytes bytes,
+			const struct btf_info *base, struct btf_info **info);
+/* The parameters' locations are left missing. False if BTF has no one function of that name. */
+bool btf_prototype(struct btf_info *info, const char *function, struct prototype *prototype);

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Opens debug information, and finds its units. */
+#include <unistd.h>
+
+#include "dwarf/internal.h"
+#include "elf/debugfile.h"
+
+void note_damage(struct debuginfo *debuginfo, const char *what)
+{
+	if (!debuginfo->damage)
+		debuginfo->damage = what;
+}
+
+const char *debuginfo_damage(const struct debuginfo *debuginfo)
+{
+	return debuginfo->damage;
+}
+
+void debuginfo_use_plain_walk(struct debuginfo *debuginfo)
+{
+	debuginfo->is_plain = true;
+}
+
+static void list_units(struct debuginfo *debuginfo, struct dwarf_image *image)
+{
+	for (Dwarf_Off offset = 0, next; offset < image->info.size; offset = next) {
+		struct unit unit = { image };
+		size_t header_size;
+
+		if (dwarf_next_unit(image->dwarf, offset, &next, &header_size, &unit.version,
+				    &unit.abbrev_offset, &unit.address_size, &unit.offset_size,
+				    NULL, NULL) ||
+		    next <= offset || next > image->info.size) {
+			note_damage(debuginfo,
+				    text_format(debuginfo->arena, "the DWARF of %s is damaged",
+						image->file->path));
+			return;
+		}
+		unit.header_size = header_size;
+		unit.bytes = (struct bytes){ image->info.at + offset, next - offset };
+		vec_push(debuginfo->arena, &debuginfo->units, unit);
+	}
+}
+
+static err_t open_common(struct debuginfo *debuginfo, const struct binary *debug)
+{
+	struct binary *common;
+
+	TRY(debug_search_common(debug, &common));
+	if (!common)
+		return NULL;
+	TRY(image_open(common, &debuginfo->common));
+	dwarf_setalt(debuginfo->main.dwarf, debuginfo->common.dwarf);
+	list_units(debuginfo, &debuginfo->common);
+	return NULL;
+}
+
+err_t debuginfo_open(const struct binary *binary, const struct binary *debug, struct frames *frames,
+		     struct debuginfo **result)
+{
+	struct arena *arena = binary->context->arena;
+	struct debuginfo *debuginfo = arena_make(arena, struct debuginfo, .arena = arena,
+						 .binary = binary, .frames = frames);
+
+	TRY(image_open(debug, &debuginfo->main));
+	list_units(debuginfo, &debuginfo->main);
+	debuginfo->main_unit_count = debuginfo->units.count;
+	if (!debuginfo->units.count)
+		return fail(SDTPROBE_EFILE, "the DWARF of %s is damaged", debug->path);
+	TRY(open_common(debuginfo, debug));
+	frames_add_dwarf(frames, debuginfo->main.dwarf);
+	*result = debuginfo;
+	return NULL;
+}
+
+/* libdw opens a .dwo itself, and would wait for ever on a FIFO. */
+static bool is_safe_to_open(struct debuginfo *debuginfo, Dwarf_Die *skeleton, const char *name)
+{
+	const char *here = folder_of(debuginfo->arena, debuginfo->main.file->path);
+	const char *built = die_string(skeleton, DW_AT_comp_dir) ?: "";
+	const char *paths[] = { name, text_format(debuginfo->arena, "%s/%s", here, name),
+				text_format(debuginfo->arena, "%s/%s", built, name),
+				text_format(debuginfo->arena, "%s/%s/%s", here, built, name) };
+	struct stat status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+		if (!stat(paths[i], &status) && !S_ISREG(status.st_mode))
+			return false;
+	return true;
+}
+
+bool unit_dies(struct debuginfo *debuginfo, const struct unit *unit, Dwarf_Die *die,
+	       Dwarf_Die *skeleton)
+{
+	const char *split_name;
+	Dwarf_Die own;
+
+	if (!dwarf_offdie(unit->image->dwarf,
+			  unit->bytes.at - unit->image->info.at + unit->header_size, &own))
+		return false;
+	if (skeleton)
+		*skeleton = own;
+	if (!die)
+		return true;
+	*die = own;
+	if (!dwarf_hasattr(&own, DW_AT_dwo_name) && !dwarf_hasattr(&own, DW_AT_GNU_dwo_name))
+		return true;
+	split_name = dwarf_formstring(dwarf_attr(&own, DW_AT_dwo_name, &(Dwarf_Attribute){}));
+	split_name = split_name ?: dwarf_formstring(dwarf_attr(&own, DW_AT_GNU_dwo_name,
+								 &(Dwarf_Attribute){})) ?: "";
+	if (is_safe_to_open(debuginfo, &own, split_name) &&
+	    !dwarf_cu_info(own.cu, NULL, NULL, NULL, die, NULL, NULL, NULL) && die->addr)
+		return true;
+	note_damage(debuginfo,
+		    text_format(debuginfo->arena,
+				"the split DWARF file %s is missing or from another build",
+				split_name));
+	return false;
+}
+
+static struct unit *search_units(struct unit *units, size_t count, const uint8_t *die)
+{
+	struct VEC(struct unit) some = { units, count, count };
+	size_t after = vec_partition(unit, &some, (uintptr_t)unit->bytes.at <= (uintptr_t)die);
+	struct unit *unit = after ? &units[after - 1] : NULL;
+
+	return unit && (uintptr_t)die - (uintptr_t)unit->bytes.at < unit->bytes.size ? unit : NULL;
+}
+
+struct unit *unit_holding(struct debuginfo *debuginfo, const void *die)
+{
+	size_t main_count = debuginfo->main_unit_count;
+
+	return search_units(debuginfo->units.at, main_count, die)
+		       ?: search_units(debuginfo->units.at + main_count,
+				       debuginfo->units.count - main_count, die);
+}
+
+bool die_at(struct debuginfo *debuginfo, const void *address, Dwarf_Die *die)
+{
+	const struct unit *unit = unit_holding(debuginfo, address);
+
+	if (unit)
+		return dwarf_offdie(unit->image->dwarf,
+				    (const uint8_t *)address - unit->image->info.at, die);
+	return dwarf_die_addr_die(debuginfo->main.dwarf, (void *)address, die);
+}
+
+static int by_start(const void *a, const void *b)
+{
+	return COMPARE(((const struct unit_span *)a)->range.start,
+		       ((const struct unit_span *)b)->range.start);
+}
+
+/* From the units' own ranges: .debug_aranges is often partial, and clang leaves it out. */
+static void collect_unit_spans(struct debuginfo *debuginfo)
+{
+	debuginfo->has_unit_spans = true;
+	for (size_t i = 0; i < debuginfo->main_unit_count; i++) {
+		SCRATCH(scratch, debuginfo->arena);
+		struct unit *unit = &debuginfo->units.at[i];
+		struct ranges ranges = {};
+		Dwarf_Die die;
+
+		if (unit_dies(debuginfo, unit, NULL, &die))
+			ranges = die_ranges(scratch, &die);
+		vec_each(range, &ranges)
+			if (range->start > 1 && range->end > range->start)
+				vec_push(debuginfo->arena, &debuginfo->unit_spans,
+					 (struct unit_span){ *range, unit });
+	}
+	vec_sort(&debuginfo->unit_spans, by_start);
+}
+
+struct unit *unit_at(struct debuginfo *debuginfo, vaddr_t address)
+{
+	size_t after;
+
+	if (!debuginfo->has_unit_spans)
+		collect_unit_spans(debuginfo);
+	after = vec_partition(span, &debuginfo->unit_spans, span->range.start <= address);
+	if (!after || address >= debuginfo->unit_spans.at[after - 1].range.end)
+		return NULL;
+	return debuginfo->unit_spans.at[after - 1].unit;
+}

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The variables in scope at one place.
+ *
+ * A copy of a function lists only what it kept, in any order; its abstract origin has the full
+ * list, and the statics. So each scope is read from the origin and filled in from the copy.
+ */
+#include "dwarf/internal.h"
+
+struct dies VEC(Dwarf_Die);
+
+struct collector {
+	struct arena *arena;
+	const struct code_point *point;
+	struct variables parameters, locals; /* locals: outermost first */
+	bool wants_locals, is_variadic;
+};
+
+static bool follow_origins(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	int steps = 0;
+
+	while (steps < LONGEST_CHAIN &&
+	       dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), die))
+		steps++;
+	return steps;
+}
+
+static const void *identity_of(Dwarf_Die die)
+{
+	follow_origins(&die);
+	return die.addr;
+}
+
+static void list_variables(struct collector *collector, Dwarf_Die *scope, struct dies *dies,
+			   unsigned int depth)
+{
+	Dwarf_Die child;
+
+	dwarf_each_child(&child, scope) {
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_formal_parameter ||
+		    (tag == DW_TAG_variable && collector->wants_locals))
+			vec_push(collector->arena, dies, child);
+		else if (tag == DW_TAG_GNU_formal_parameter_pack && !depth)
+			list_variables(collector, &child, dies, 1);
+		collector->is_variadic |= tag == DW_TAG_unspecified_parameters;
+	}
+}
+
+static struct variable variable_of(struct arena *arena, const struct code_point *point,
+				   Dwarf_Die *die, enum variable_kind kind)
+{
+	struct variable variable = { dwarf_diename(die), kind,
+				     type_of(point->instance->debuginfo, die),
+				     locate_variable(arena, point, die), .origin = die->addr };
+
+	if (!dwarf_hasattr_integrate(die, DW_AT_location) &&
+	    variable.location.kind == LOCATION_MISSING &&
+	    (kind == VARIABLE_GLOBAL || die_flag(die, DW_AT_external)))
+		variable.symbol = die_linkage_name(die) ?: variable.name;
+	return variable;
+}
+
+static void add_variable(struct collector *collector, Dwarf_Die *die)
+{
+	const struct code_point *point = collector->point;
+	/* Go lists a function's results as parameters, with this flag. */
+	bool is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter &&
+			    !die_flag(die, DW_AT_variable_parameter);
+	struct variable variable = variable_of(collector->arena, point, die,
+					       is_parameter ? VARIABLE_PARAMETER : VARIABLE_LOCAL);
+
+	if (is_parameter) {
+		vec_push(collector->arena, &collector->parameters, variable);
+		return;
+	}
+	if (variable.name && (!point->line || die_number(die, DW_AT_decl_line, 0) <= point->line))
+		vec_push(collector->arena, &collector->locals, variable);
+}
+
+static void collect_scope(struct collector *collector, Dwarf_Die *scope)
+{
+	struct dies kept = {}, declared = {};
+	Dwarf_Die origin = *scope;
+	struct map copies = {};
+
+	list_variables(collector, scope, &kept, 0);
+	if (follow_origins(&origin))
+		list_variables(collector, &origin, &declared, 0);
+	vec_each(die, &kept)
+		*map_place_number(collector->arena, &copies, (uintptr_t)identity_of(*die)) = die;
+	vec_each(die, &declared) {
+		Dwarf_Die *copy = map_get_number(&copies, (uintptr_t)die->addr);
+
+		add_variable(collector, copy ?: die);
+		if (copy)
+			copy->addr = NULL;
+	}
+	vec_each(die, &kept)
+		if (die->addr)
+			add_variable(collector, die);
+}
+
+static void collect_blocks(struct collector *collector, Dwarf_Die *scope, unsigned int depth)
+{
+	Dwarf_Die block;
+
+	dwarf_each_child(&block, scope) {
+		if (dwarf_tag(&block) != DW_TAG_lexical_block || depth > DEEPEST_DIE)
+			continue;
+		if (dwarf_haspc(&block, collector->point->address) == 1)
+			collect_scope(collector, &block);
+		else if (dwarf_hasattr(&block, DW_AT_low_pc) || dwarf_hasattr(&block, DW_AT_ranges))
+			continue;
+		collect_blocks(collector, &block, depth + 1);
+	}
+}
+
+struct prototype debuginfo_prototype(struct arena *arena, const struct code_point *point)
+{
+	struct collector collector = { arena, point };
+	Dwarf_Die die;
+
+	instance_die(point->instance, &die);
+	collect_scope(&collector, &die);
+	return (struct prototype){ collector.parameters, type_of(point->instance->debuginfo, &die),
+				   collector.is_variadic };
+}
+
+struct variables debuginfo_variables(struct arena *arena, const struct code_point *point)
+{
+	struct collector collector = { arena, point, .wants_locals = true };
+	struct variables *all = &collector.parameters;
+	struct map innermost = {};
+	size_t own_count;
+	Dwarf_Die die;
+
+	instance_die(point->instance, &die);
+	collect_scope(&collector, &die);
+	own_count = all->count;
+	/* At the entry no block has begun, whatever shares its address. */
+	if (point->address != point->instance->entry || point->line)
+		collect_blocks(&collector, &die, 0);
+	all->count = own_count;
+	vec_each(local, &collector.locals)
+		vec_push(arena, all, *local);
+	vec_keep(variable, all, variable->name);
+	vec_each(variable, all)
+		*map_place(arena, &innermost, variable->name) = (void *)variable->origin;
+	vec_keep(variable, all, map_get(&innermost, variable->name) == variable->origin);
+	return *all;
+}
+
+struct global_search {
+	struct arena *arena;
+	const struct code_point *point;
+	const char *name; /* or NULL for all */
+	struct variables found;
+	struct map places; /* 1 + the index in found, by name */
+};
+
+static void consider_global(Dwarf_Die *die, const char *scope, void *data)
+{
+	struct global_search *search = data;
+	const char *name = dwarf_tag(die) == DW_TAG_variable ? dwarf_diename(die) : NULL;
+	struct variable variable, *known;
+	const char *full;
+	size_t index;
+
+	if (!name ||
+	    (search->name && !ends_with(search->name, name) && !ends_with(name, search->name)))
+		return;
+	full = *scope ? text_format(search->arena, "%s%s", scope, name) : name;
+	if (search->name && !equal(search->name, name) && !equal(search->name, full))
+		return;
+	variable = variable_of(search->arena, search->point, die, VARIABLE_GLOBAL);
+	/* A definition outside its namespace points back to the declaration, which had the scope.
+	 */
+	if (dwarf_hasattr(die, DW_AT_specification) && !*scope && !search->name &&
+	    die_linkage_name(die))
+		return;
+	variable.name = full;
+	index = (uintptr_t)map_get(&search->places, variable.symbol ?: die_linkage_name(die) ?: full);
+	known = index ? &search->found.at[index - 1] : NULL;
+	if (known && known->symbol) {
+		variable.name = known->name;
+		*known = variable;
+	} else if (!known) {
+		vec_push(search->arena, &search->found, variable);
+		// NOLINTNEXTLINE(performance-no-int-to-ptr): an index, never followed
+		*map_place(search->arena, &search->places, die_linkage_name(die) ?: full) =
+			(void *)search->found.count;
+	}
+}
+
+static void search_unit_of(struct global_search *search, const void *address)
+{
+	Dwarf_Die die, unit_die;
+
+	if (die_at(search->point->instance->debuginfo, address, &die) &&
+	    dwarf_diecu(&die, &unit_die, NULL, NULL))
+		visit_unit(search->arena, &unit_die, consider_global, search);
+}
+
+struct variables debuginfo_globals(struct arena *arena, const struct code_point *point,
+				   const char *name)
+{
+	struct debuginfo *debuginfo = point->instance->debuginfo;
+	struct global_search search = { arena, point, name };
+	struct sieve sieve;
+
+	/* Under LTO the source's unit says which variable is meant, and the code's where it is. */
+	if (unit_holding(debuginfo, point->instance->function) != instance_unit(point->instance))
+		search_unit_of(&search, point->instance->function);
+	if (!name || !search.found.count)
+		search_unit_of(&search, point->instance->source->die);
+	if (!name || search.found.count)
+		return search.found;
+	sieve = sieve_for_function(debuginfo, strrchr(name, ':') ? strrchr(name, ':') + 1 : name);
+	vec_each(unit, &debuginfo->units) {
+		Dwarf_Die unit_die;
+
+		if (sieve_passes(&sieve, unit->bytes) &&
+		    unit_dies(debuginfo, unit, &unit_die, NULL))
+			visit_unit(arena, &unit_die, consider_global, &search);
+		/* Another unit's static is not in scope here. */
+		vec_keep(variable, &search.found,
+			 die_at(debuginfo, variable->origin, &unit_die) &&
+				 die_flag(&unit_die, DW_AT_external));
+		if (search.found.count)
+			break;
+		search.places = (struct map){};
+	}
+	return search.found;
+}
