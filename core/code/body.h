@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* All the instructions of one function, its cold parts included. */
+#pragma once
+
+#include "code/program.h"
+
+struct addresses VEC(vaddr_t);
+
+struct body {
+	struct program *program;
+	struct arena *arena;
+	struct ranges ranges;			     /* the one around the given address first */
+	struct VEC(struct instruction) instructions; /* by address */
+	vaddr_t undecoded;			     /* where decoding first failed, or 0 */
+	struct map jump_targets;
+};
+
+/* False if nothing says where the function around @address begins and ends. */
+bool body_read(struct arena *arena, struct program *program, vaddr_t address,
+	       const struct ranges *known, struct body *body);
+/* The instruction that covers @address, or NULL. */
+const struct instruction *body_at(const struct body *body, vaddr_t address);
+bool body_jumps_to(const struct body *body, vaddr_t address);
+
+/* The members of @marks that some path reaches before any other of them. */
+struct addresses body_first_reached(const struct body *body, const struct addresses *marks);
+/* Past Go's stack check, which runs again whenever the stack has grown. */
+vaddr_t body_after_stack_check(const struct body *body, vaddr_t entry);

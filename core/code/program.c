@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "code/program.h"
+
+#include "elf/golang.h"
+
+struct program *program_new(struct binary *binary)
+{
+	struct arena *arena = binary->context->arena;
+
+	return arena_make(arena, struct program, arena, binary, frames_new(binary),
+			  decoder_new(arena, binary->arch, binary->machine.big_endian),
+			  go_version(binary), .symbols.arena = arena);
+}
+
+struct debug_search *program_debug(struct program *program)
+{
+	if (!program->has_debug) {
+		program->has_debug = true;
+		debug_search_binary(&program->debug, program->binary);
+		debug_search_debuginfod(&program->debug);
+	}
+	return &program->debug;
+}
+
+struct symbols *program_symbols(struct program *program)
+{
+	const struct binary *binary = program->binary, *other;
+	err_t error;
+
+	if (program->has_symbols)
+		return &program->symbols;
+	program->has_symbols = true;
+	symbols_read(&program->symbols, binary, binary);
+	if (section_bytes(binary, binary_section(binary, ".symtab")).size)
+		return &program->symbols;
+	other = program_debug(program)->with_symbols;
+	if (other) {
+		symbols_read(&program->symbols, binary, other);
+	} else if (program->go_version) {
+		symbols_read_go(&program->symbols, binary);
+	} else {
+		error = symbols_read_minidebug(&program->symbols, binary);
+		if (error)
+			say(binary->context, SDTPROBE_WARNING, "%s",
+			    error_text(program->arena, error));
+	}
+	return &program->symbols;
+}
+
+const struct slots *program_slots(struct program *program)
+{
+	if (!program->has_slots)
+		program->slots = slots_read(program->arena, program->binary);
+	program->has_slots = true;
+	return &program->slots;
+}
+
+bool program_mentions(struct program *program, const char *name)
+{
+	struct symbols *symbols = program_symbols(program);
+
+	return strings_contain(&symbols->imports, name) || symbols_find(symbols, name);
+}
+
+bool program_decode(const struct program *program, vaddr_t address, struct instruction *instruction)
+{
+	return decode(program->decoder, binary_bytes_at(program->binary, address), address,
+		      instruction);
+}
+
+bool program_extent(struct program *program, vaddr_t address, struct range *extent)
+{
+	const struct symbol *symbol = symbols_function_at(program_symbols(program), address);
+
+	if (!symbol || !symbol->size)
+		return frames_extent_at(program->frames, address, extent);
+	*extent = (struct range){ symbol->address, symbol->address + symbol->size };
+	return true;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A binary with what it takes to read its code. Each part is loaded when first asked for. */
+#pragma once
+
+#include "arch/instruction.h"
+#include "dwarf/frames.h"
+#include "elf/debugfile.h"
+#include "elf/dynamic.h"
+#include "elf/symbols.h"
+
+struct program {
+	struct arena *arena;
+	struct binary *binary;
+	struct frames *frames;
+	struct decoder *decoder;
+	unsigned int go_version; /* 0 if it is not Go */
+	struct debug_search debug;
+	struct symbols symbols;
+	struct slots slots;
+	bool has_debug, has_symbols, has_slots;
+};
+
+struct program *program_new(struct binary *binary);
+/* The search for its debug file, done. */
+struct debug_search *program_debug(struct program *program);
+struct symbols *program_symbols(struct program *program);
+const struct slots *program_slots(struct program *program);
+/* Whether it defines or imports @name. */
+bool program_mentions(struct program *program, const char *name);
+
+bool program_decode(const struct program *program, vaddr_t address,
+		    struct instruction *instruction);
+/* The function, or the cold part of one, around @address. */
+bool program_extent(struct program *program, vaddr_t address, struct range *extent);
