@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "notes/format.h"
+
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "base/map.h"
+#include "emit/syntax.h"
+#include "spec/probe.h"
+
+#define HEADING "sdtprobe-notes\t1\n"
+#define END_LINE "end\t%016" PRIx64 "\n"
+#define END_LINE_LENGTH 21
+
+static const char *const display_names[] = {
+	[SHOW_DEFAULT] = "raw",	  [SHOW_SIGNED] = "signed", [SHOW_UNSIGNED] = "unsigned",
+	[SHOW_HEX] = "hex",	  [SHOW_BOOL] = "bool",	    [SHOW_CHAR] = "char",
+	[SHOW_FLOAT] = "float",	  [SHOW_ERRNO] = "errno",   [SHOW_ENUM] = "enum",
+	[SHOW_SYMBOL] = "symbol", [SHOW_STRING] = "string",
+};
+
+static void put_text(struct text *text, const char *column)
+{
+	text_add_char(text, '\t');
+	for (const char *c = column ?: ""; *c; c++) {
+		size_t plain = strcspn(c, "\t\n=");
+
+		text_add_bytes(text, c, plain);
+		c += plain;
+		if (!*c)
+			break;
+		text_addf(text, "=%02x", *c);
+	}
+}
+
+static void put_number(struct text *text, uint64_t number)
+{
+	text_add_char(text, '\t');
+	text_add_decimal(text, number);
+}
+
+static void put_file(struct text *text, const struct probed_file *file)
+{
+	text_add(text, "file");
+	put_text(text, file->path);
+	put_text(text, file->kernel_path);
+	put_text(text, file->reach);
+	put_text(text, file->build_id);
+	put_number(text, file->device);
+	put_number(text, file->inode);
+	put_number(text, file->size);
+	put_number(text, file->modified_ns);
+	vec_each(function, &file->functions) {
+		text_add(text, "\nfunction");
+		put_number(text, function->address);
+		put_number(text, function->size);
+		put_text(text, function->name);
+	}
+	text_add_char(text, '\n');
+}
+
+static void put_field(struct text *text, const struct field *field)
+{
+	text_add(text, "\nfield");
+	put_text(text, field->name);
+	put_text(text, spell_storage(text->arena, &field->storage));
+	put_text(text, display_names[field->display.kind]);
+	put_number(text, field->display.bits);
+	put_number(text, field->display.is_signed);
+	vec_each(enumerator, &field->display.enumerators) {
+		text_addf(text, "\nenumerator\t%" PRId64, enumerator->value);
+		put_text(text, enumerator->name);
+	}
+}
+
+static void put_event(struct text *text, const struct event *event, const struct map *file_numbers)
+{
+	text_add(text, "event");
+	put_text(text, event->group);
+	put_text(text, event->name);
+	put_text(text, event->is_kernel ? "kprobe" : "uprobe");
+	put_text(text, event->is_return			     ? "return"
+		       : event->edge == SDTPROBE_EDGE_RETURN ? "exit"
+							     : "plain");
+	put_number(text, event->maxactive);
+	put_text(text, event->probe);
+	vec_each(field, &event->fields)
+		put_field(text, field);
+	vec_each(site, &event->sites) {
+		text_add(text, "\nsite");
+		put_number(text, *(size_t *)map_get_number(file_numbers, (uintptr_t)site->file));
+		put_text(text, site->point);
+		put_number(text, site->address);
+		put_number(text, site->offset.bytes);
+		put_number(text, site->semaphore.bytes);
+		put_text(text, site->symbol);
+		vec_each(fetch, &site->fetches) {
+			text_add(text, "\nfetch");
+			put_text(text, *fetch);
+		}
+	}
+	text_add_char(text, '\n');
+}
+
+const char *note_write(struct arena *arena, const struct events *events)
+{
+	struct map file_numbers = {};
+	TEXT(text, arena);
+
+	text_add(&text, HEADING);
+	vec_each(event, events) {
+		if ((*event)->is_skipped)
+			continue;
+		vec_each(site, &(*event)->sites) {
+			void **number =
+				map_place_number(arena, &file_numbers, (uintptr_t)site->file);
+
+			if (*number)
+				continue;
+			*number = arena_make(arena, size_t, file_numbers.count - 1);
+			put_file(&text, site->file);
+		}
+		put_event(&text, *event, &file_numbers);
+	}
+	text_addf(&text, END_LINE, stable_hash(text_string(&text)));
+	return text_string(&text);
+}
+
+struct note_reader {
+	struct arena *arena;
+	char *columns; /* what is left of the line */
+	bool is_damaged;
+	struct VEC(struct probed_file *) files;
+	struct events events;
+};
+
+static const char *take_text(struct note_reader *reader)
+{
+	char *column = strsep(&reader->columns, "\t"), *out;
+
+	reader->is_damaged |= !column;
+	out = column ? strchr(column, '=') : NULL;
+	for (const char *in = out; in; in++) {
+		bool is_escape = *in == '=' && in[1] && in[2];
+		char byte = is_escape ? (char)strtoul((char[]){ in[1], in[2], 0 }, NULL, 16) : *in;
+
+		in += is_escape ? 2 : 0;
+		*out++ = byte;
+		if (!byte)
+			break;
+	}
+	return column ?: "";
+}
+
+static const char *take_optional(struct note_reader *reader)
+{
+	const char *column = take_text(reader);
+
+	return *column ? column : NULL;
+}
+
+static uint64_t take_number(struct note_reader *reader)
+{
+	uint64_t number = 0;
+
+	reader->is_damaged |= !parse_number(take_text(reader), &number);
+	return number;
+}
+
+static void read_file_line(struct note_reader *reader)
+{
+	struct probed_file *file = arena_alloc(reader->arena, 1, sizeof(*file));
+
+	file->path = take_optional(reader);
+	file->kernel_path = take_optional(reader);
+	file->reach = take_optional(reader);
+	file->build_id = take_optional(reader);
+	file->device = take_number(reader);
+	file->inode = take_number(reader);
+	file->size = take_number(reader);
+	file->modified_ns = take_number(reader);
+	vec_push(reader->arena, &reader->files, file);
+}
+
+static void read_function(struct note_reader *reader)
+{
+	struct named_range function;
+
+	function.address = take_number(reader);
+	function.size = take_number(reader);
+	function.name = take_text(reader);
+	vec_push(reader->arena, &(*vec_last(&reader->files))->functions, function);
+}
+
+static void read_event(struct note_reader *reader)
+{
+	struct event *event = arena_alloc(reader->arena, 1, sizeof(*event));
+	const char *edge;
+
+	event->group = take_text(reader);
+	event->name = take_text(reader);
+	event->is_kernel = equal(take_text(reader), "kprobe");
+	edge = take_text(reader);
+	event->is_return = equal(edge, "return");
+	event->edge = equal(edge, "plain") ? SDTPROBE_EDGE_ENTRY : SDTPROBE_EDGE_RETURN;
+	event->maxactive = take_number(reader);
+	event->probe = take_text(reader);
+	vec_push(reader->arena, &reader->events, event);
+}
+
+static void read_field(struct note_reader *reader, struct event *event)
+{
+	struct field field = { take_text(reader) };
+	struct cast cast = {};
+	const char *display;
+
+	reader->is_damaged |= failed(parse_cast(take_text(reader), &cast));
+	field.storage = cast.storage;
+	display = take_text(reader);
+	for (size_t i = 0; i < ARRAY_SIZE(display_names); i++)
+		if (equal(display, display_names[i]))
+			field.display.kind = i;
+	field.display.bits = take_number(reader) % 128;
+	field.display.is_signed = take_number(reader);
+	vec_push(reader->arena, &event->fields, field);
+}
+
+static void read_enumerator(struct note_reader *reader, struct field *field)
+{
+	struct enumerator enumerator = { .value = (int64_t)take_number(reader) };
+
+	enumerator.name = take_text(reader);
+	vec_push(reader->arena, &field->display.enumerators, enumerator);
+}
+
+static void read_site(struct note_reader *reader, struct event *event)
+{
+	uint64_t file = take_number(reader);
+	struct site site = { file < reader->files.count ? reader->files.at[file] : NULL };
+
+	site.point = take_text(reader);
+	site.address = take_number(reader);
+	site.offset.bytes = take_number(reader);
+	site.semaphore.bytes = take_number(reader);
+	site.symbol = take_optional(reader);
+	reader->is_damaged |=
+		!site.file ||
+		(event->is_kernel ? !site.symbol : !site.file->kernel_path || !site.file->path);
+	vec_push(reader->arena, &event->sites, site);
+}
+
+/* Later releases may add lines and columns; they are passed over. */
+static void read_line(struct note_reader *reader, const char *kind)
+{
+	struct event *event = reader->events.count ? *vec_last(&reader->events) : NULL;
+
+	if (equal(kind, "function") && reader->files.count)
+		read_function(reader);
+	else if (equal(kind, "file"))
+		read_file_line(reader);
+	else if (equal(kind, "event"))
+		read_event(reader);
+	else if (event && equal(kind, "field"))
+		read_field(reader, event);
+	else if (event && event->fields.count && equal(kind, "enumerator"))
+		read_enumerator(reader, vec_last(&event->fields));
+	else if (event && equal(kind, "site"))
+		read_site(reader, event);
+	else if (event && event->sites.count && equal(kind, "fetch"))
+		vec_push(reader->arena, &vec_last(&event->sites)->fetches, take_text(reader));
+}
+
+static bool cut_off_checksum(struct arena *arena, char *text)
+{
+	size_t length = strlen(text);
+	const char *end;
+
+	if (length < strlen(HEADING) + END_LINE_LENGTH)
+		return false;
+	end = text_copy(arena, text + length - END_LINE_LENGTH);
+	text[length - END_LINE_LENGTH] = '\0';
+	return equal(end, text_format(arena, END_LINE, stable_hash(text)));
+}
+
+bool note_read(struct arena *arena, char *text, struct events *events)
+{
+	struct note_reader reader = { arena };
+
+	if (!after_prefix(text, HEADING) || !cut_off_checksum(arena, text))
+		return false;
+	while (!reader.is_damaged && (reader.columns = next_line(&text)))
+		read_line(&reader, take_text(&reader));
+	if (reader.is_damaged ||
+	    vec_find(event, &reader.events,
+		     !(*event)->sites.count ||
+			     vec_find(site, &(*event)->sites,
+				      site->fetches.count != (*event)->fields.count)))
+		return false;
+	vec_each(event, &reader.events)
+		vec_push(arena, events, *event);
+	return true;
+}
