@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "target/process.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/map.h"
+#include "elf/locate.h"
+
+#define DELETED " (deleted)"
+
+static const char *undeleted(struct arena *arena, const char *path)
+{
+	return ends_with(path, DELETED) ? text_slice(arena, path, strlen(path) - strlen(DELETED))
+					: path;
+}
+
+err_t read_mappings(struct arena *arena, pid_t pid, struct mappings *mappings)
+{
+	TEXT(content, arena);
+
+	*mappings = (struct mappings){};
+	TRY(read_file(arena, text_format(arena, "/proc/%d/maps", pid), &content));
+	for (char *line; (line = next_line(&content.at));) {
+		struct mapping mapping;
+		char rights[5];
+		int path = 0;
+
+		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
+			   &mapping.start, &mapping.end, rights, &mapping.offset.bytes,
+			   &mapping.inode, &path) < 5 ||
+		    !strchr(rights, 'x') || line[path] != '/')
+			continue;
+		mapping.path = undeleted(arena, line + path);
+		vec_push(arena, mappings, mapping);
+	}
+	return NULL;
+}
+
+const char *mapping_link(struct arena *arena, pid_t pid, const struct mapping *mapping)
+{
+	return text_format(arena, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
+			   mapping->end);
+}
+
+static const char *proc_link(const struct process *process, const char *name)
+{
+	struct arena *arena = process->context->arena;
+
+	return read_link(arena, text_format(arena, "/proc/%d/%s", process->pid, name));
+}
+
+static err_t open_root(struct process *process)
+{
+	struct arena *arena = process->context->arena;
+
+	process->root = open(text_format(arena, "/proc/%d/root", process->pid),
+			     O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (process->root < 0)
+		return fail_errno("cannot look into process %d", process->pid);
+	arena_own_fd(arena, process->root);
+	process->root_path = proc_link(process, "root") ?: "/";
+	if (equal(process->root_path, "/") &&
+	    equal(proc_link(process, "ns/mnt"), read_link(arena, "/proc/self/ns/mnt")))
+		process->root = OUR_ROOT;
+	return NULL;
+}
+
+err_t process_open(const struct context *context, pid_t pid, struct process *process)
+{
+	struct arena *arena = context->arena;
+	struct mappings all;
+	const char *program;
+	struct map seen = {};
+	struct stat status;
+
+	*process = (struct process){ context, pid };
+	if (pid <= 0 || stat(text_format(arena, "/proc/%d", pid), &status))
+		return fail(SDTPROBE_ENOTFOUND, "there is no process %d", pid);
+	TRY(open_root(process));
+	TRY(read_mappings(arena, pid, &all));
+	program = undeleted(arena, proc_link(process, "exe") ?: "");
+	for (int is_program = 1; is_program >= 0; is_program--)
+		vec_each(mapping, &all)
+			if (equal(mapping->path, program) == is_program &&
+			    set_add(arena, &seen,
+				    text_format(arena, "%" PRIu64 "%s", mapping->inode,
+						mapping->path)))
+				vec_push(arena, &process->files, *mapping);
+	return NULL;
+}
+
+static const char *inside_path(const struct process *process, const char *path)
+{
+	const char *inside = after_prefix(path, process->root_path);
+
+	return inside && *inside == '/' ? inside : path;
+}
+
+err_t process_open_file(const struct process *process, const struct mapping *mapping,
+			struct binary **binary)
+{
+	const char *path = inside_path(process, mapping->path);
+	struct stat status;
+	err_t error;
+	int fd;
+
+	error = open_regular(OUR_ROOT, mapping_link(process->context->arena, process->pid, mapping),
+			     &fd);
+	if (!error)
+		return binary_adopt(process->context, process->root, path, fd, binary);
+	/* map_files needs privileges. The path will do if it still leads to the same file. */
+	if (failed(binary_open(process->context, process->root, path, binary)) ||
+	    fstat((*binary)->fd, &status) || status.st_ino != mapping->inode)
+		return with_context(error, "cannot reach %s of process %d", path, process->pid);
+	sdtprobe_error_free(error);
+	return NULL;
+}
+
+err_t process_find_file(const struct process *process, const char *name, struct binary **binary)
+{
+	const char *real = real_path(process->context->arena, process->root, name);
+	const struct mappings *files = &process->files;
+	const struct mapping *found;
+
+	*binary = NULL;
+	if (strchr(name, '/')) {
+		found = vec_find(each, files,
+				 equal(inside_path(process, each->path), real) ||
+					 equal(each->path, real));
+	} else {
+		found = vec_find(each, files, equal(base_name(each->path), name));
+		found = found
+				?: vec_find(each, files,
+					    library_is_called(base_name(each->path), name));
+		found = found ?: vec_find(each, files, equal(each->path, real));
+	}
+	return found ? process_open_file(process, found, binary) : NULL;
+}
+
+const char *process_reach(const struct process *process, const char *path)
+{
+	if (process->root == OUR_ROOT)
+		return path;
+	return text_format(process->context->arena, "/proc/%d/root%s", process->pid, path);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The files that a running process has mapped, reached through /proc whatever became of them. */
+#pragma once
+
+#include "elf/binary.h"
+
+struct mapping {
+	uint64_t start, end;
+	struct file_offset offset;
+	uint64_t inode;
+	const char *path; /* as we see it, without " (deleted)" */
+};
+
+struct mappings VEC(struct mapping);
+
+/* The executable mappings of files. */
+err_t read_mappings(struct arena *arena, pid_t pid, struct mappings *mappings);
+const char *mapping_link(struct arena *arena, pid_t pid, const struct mapping *mapping);
+
+struct process {
+	const struct context *context;
+	pid_t pid;
+	int root;	       /* OUR_ROOT if it shares ours */
+	const char *root_path; /* what a chroot puts before its paths */
+	struct mappings files; /* one for each file, the executable first */
+};
+
+err_t process_open(const struct context *context, pid_t pid, struct process *process);
+err_t process_open_file(const struct process *process, const struct mapping *mapping,
+			struct binary **binary);
+/* By path or short name. *binary is NULL if no such file is mapped. */
+err_t process_find_file(const struct process *process, const char *name, struct binary **binary);
+/* A path by which we can see what is at the process's @path. */
+const char *process_reach(const struct process *process, const char *path);

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * What is probed. A target is one file, the kernel, or one module; what the user names may stand
+ * for several. Kernel and user targets differ only in the operations below.
+ */
+#pragma once
+
+#include "btf/btf.h"
+#include "code/program.h"
+#include "dwarf/debuginfo.h"
+#include "emit/abilities.h"
+#include "emit/event.h"
+
+struct target;
+
+struct target_ops {
+	/* Fills in how the kernel is told of @site->address, or says why it would refuse. */
+	err_t (*locate)(struct target *target, struct site *site, bool is_unsafe);
+	/* How a probe at @site reads the memory at a link-time address. */
+	err_t (*reach)(struct arena *arena, struct target *target, vaddr_t site, vaddr_t address,
+		       const struct fetch **fetch);
+	/* For a target without DWARF. NULL if there is no such source of types. */
+	err_t (*prototype)(struct target *target, const struct symbol *function,
+			   struct prototype *prototype);
+};
+
+struct target {
+	const struct target_ops *ops;
+	const struct context *context;
+	const char *name; /* for messages */
+	bool is_kernel;
+	const struct arch *arch;
+	struct machine machine;
+	struct program *program; /* NULL for a kernel known only by kallsyms */
+	struct symbols *listed;	 /* in that case */
+	struct debug_search *debug;
+	struct probed_file file;
+	struct debuginfo *debuginfo;
+	const char *debuginfo_problem;
+	bool tried_debuginfo;
+	struct symbol_refs mangled;
+	bool has_mangled;
+};
+
+struct targets VEC(struct target *);
+
+struct target_set {
+	struct targets all;
+	const char *group; /* NULL where each target has its own */
+	/* Other targets that may define a name: needed libraries, or loaded modules. */
+	struct targets (*others)(struct target_set *set, const char *name);
+	struct targets needed;
+	bool others_count_too; /* even if the name is found in the set itself */
+	const struct abilities *abilities;
+};
+
+struct symbols *target_symbols(struct target *target);
+/* Those with C++ or Rust names. */
+const struct symbol_refs *target_mangled(struct target *target);
+/* NULL if there is none, or if it is damaged; target_lacks_debuginfo() then says which. */
+struct debuginfo *target_debuginfo(struct target *target);
+err_t target_lacks_debuginfo(struct target *target);
+/* "function+offset", or NULL. The offset is left out if it is 0 and @is_brief. */
+const char *target_describe(struct arena *arena, struct target *target, vaddr_t address,
+			    bool is_brief);
+/* Fills in target->file.functions. */
+void target_list_functions(struct target *target);
+/* probe_libc for libc.so.6 */
+const char *group_for_file(struct arena *arena, const char *path);
+
+struct target *user_target_new(struct binary *binary, const char *reach);
+err_t open_file_targets(const struct context *context, const char *name, pid_t namespace_pid,
+			struct target_set *set);
+err_t open_process_targets(const struct context *context, pid_t pid, const char *name,
+			   struct target_set *set);
