@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The arguments of one spot: what was asked for, under which names, and what had to be left out. */
+#include "emit/syntax.h"
+#include "resolve/fetches.h"
+#include "resolve/marker.h"
+#include "resolve/scope.h"
+
+struct binder {
+	struct resolver *resolver;
+	struct spot *spot;
+	struct strings notes; /* kept back until it is clear that the spot stays where it is */
+	bool met_unstored;
+};
+
+static bool has_argument(const struct spot *spot, const char *name)
+{
+	return vec_find(argument, &spot->arguments, equal(argument->name, name));
+}
+
+static bool is_asked_for(const struct binder *binder, const char *name)
+{
+	return vec_find(request, &binder->resolver->spec->requests, equal(request->name, name));
+}
+
+static const char *free_name(struct binder *binder, const char *wanted)
+{
+	struct arena *arena = binder->resolver->arena;
+	const char *name = clean_name(arena, wanted, "", LONGEST_FIELD_NAME);
+
+	for (unsigned int n = 1; has_argument(binder->spot, name) || is_reserved_field(name) ||
+				 is_asked_for(binder, name);
+	     n++)
+		name = clean_name(arena, wanted, text_format(arena, "_%u", n), LONGEST_FIELD_NAME);
+	return name;
+}
+
+/* perf's: the last member; a variable with its type, as in s_string; else argN by position. */
+static const char *default_name(struct binder *binder, const struct request *request)
+{
+	struct arena *arena = binder->resolver->arena;
+
+	for (size_t i = request->steps.count; i--;)
+		if (request->steps.at[i].name)
+			return request->steps.at[i].name;
+	if (request->kind == REQUEST_VARIABLE && request->cast_text && !request->steps.count)
+		return text_format(arena, "%s_%s", request->variable, request->cast_text);
+	if (request->kind == REQUEST_VARIABLE)
+		return request->variable;
+	if (request->raw->kind == FETCH_CALLER)
+		return "caller";
+	if (request->raw->kind == FETCH_ARGUMENT && binder->spot->marker)
+		return request->variable + 1;
+	return text_format(arena, "arg%zu",
+			   binder->spot->arguments.count + binder->spot->left_out.count + 1);
+}
+
+/* No reader can parse the kernel's string arrays, so each string gets a field. */
+static err_t add_strings(struct binder *binder, const struct argument *array)
+{
+	struct arena *arena = binder->resolver->arena;
+
+	if (array->fetch->kind != FETCH_MEMORY)
+		return fail(SDTPROBE_EREFUSED, "an array must be read from memory");
+	for (unsigned int i = 0; i < array->storage.count; i++) {
+		struct argument element = *array;
+		struct fetch *pointer = arena_copy(arena, array->fetch, sizeof(*pointer));
+
+		pointer->number = wrapping_add(
+			pointer->number, (int64_t)i * binder->spot->target->machine.word_size);
+		element.name = free_name(binder, text_format(arena, "%s_%u", array->name, i));
+		element.fetch = fetch_memory(arena, pointer, 0);
+		element.storage = (struct storage){ array->storage.kind };
+		TRY(finish_argument(binder->resolver, binder->spot, &element));
+		vec_push(arena, &binder->spot->arguments, element);
+	}
+	return NULL;
+}
+
+static err_t add_argument(struct binder *binder, struct argument *argument)
+{
+	struct resolver *resolver = binder->resolver;
+	const struct display *display = &argument->display;
+
+	if (is_string_storage(&argument->storage) && argument->storage.count)
+		return add_strings(binder, argument);
+	TRY(finish_argument(resolver, binder->spot, argument));
+	if (argument->storage.kind == STORE_BITFIELD &&
+	    (display->kind == SHOW_SIGNED || display->is_signed) &&
+	    resolver->opts.purpose == SDTPROBE_FOR_EVENTS)
+		vec_push(resolver->arena, &binder->notes,
+			 text_format(resolver->arena,
+				     "'%s' is signed, but the kernel records its %u bits as "
+				     "unsigned; --trace and the plugin show the sign",
+				     argument->name, display->bits));
+	vec_push(resolver->arena, &binder->spot->arguments, *argument);
+	return NULL;
+}
+
+static err_t add_value(struct binder *binder, const struct request *request,
+		       const struct variable *value, const char *name)
+{
+	struct argument argument = { name };
+
+	binder->met_unstored |=
+		value->kind == VARIABLE_PARAMETER && value->location.kind == LOCATION_UNSTORED;
+	TRY(fetch_value(binder->resolver, binder->spot, request, value, &argument));
+	return add_argument(binder, &argument);
+}
+
+static void leave_out(struct binder *binder, const char *name, err_t error)
+{
+	struct arena *arena = binder->resolver->arena;
+
+	if (!error)
+		return;
+	vec_push(arena, &binder->spot->left_out, name);
+	vec_push(arena, &binder->notes,
+		 text_format(arena, "left out '%s' at %s: %s", name,
+			     spot_describe(arena, binder->spot), error_text(arena, error)));
+}
+
+static void add_operands(struct binder *binder)
+{
+	struct arena *arena = binder->resolver->arena;
+	size_t count = parse_marker_operands(arena, binder->spot->target->arch,
+					     binder->spot->marker->operands)
+			       .count;
+
+	for (size_t number = 1; number <= MINIMUM(count, MOST_FIELDS); number++) {
+		const char *name = text_format(arena, "arg%zu", number);
+		struct variable value;
+
+		if (!has_argument(binder->spot, name))
+			leave_out(binder, name,
+				  marker_argument(binder->resolver, binder->spot, number, &value)
+					  ?: add_value(binder, &(struct request){ REQUEST_RAW },
+						       &value, name));
+	}
+}
+
+static struct request as_shown(const struct type *type, bool text_as_string)
+{
+	struct request request = { REQUEST_VARIABLE };
+
+	if (text_as_string && type && type->kind == TYPE_POINTER &&
+	    type_inner(type)->kind == TYPE_CHAR)
+		request.cast = (struct cast){ { STORE_STRING }, SHOW_STRING };
+	return request;
+}
+
+static void add_shown(struct binder *binder, const struct variable *variable, const char *wanted,
+		      bool text_as_string)
+{
+	struct request request = as_shown(variable->type, text_as_string);
+	const char *name = free_name(binder, wanted);
+
+	if (!request.cast.display || failed(add_value(binder, &request, variable, name)))
+		leave_out(binder, name,
+			  add_value(binder, &(struct request){ REQUEST_VARIABLE }, variable, name));
+}
+
+static err_t add_variables(struct binder *binder, bool locals_too)
+{
+	struct resolver *resolver = binder->resolver;
+	struct variables variables;
+
+	if (binder->spot->marker && !locals_too) {
+		add_operands(binder);
+		return NULL;
+	}
+	TRY(spot_variables(resolver, binder->spot, &variables));
+	vec_each(variable, &variables)
+		if ((locals_too || variable->kind == VARIABLE_PARAMETER) &&
+		    !has_argument(binder->spot, variable->name) &&
+		    !is_asked_for(binder, variable->name))
+			add_shown(binder, variable, variable->name,
+				  resolver->opts.purpose == SDTPROBE_FOR_TRACE);
+	return NULL;
+}
+
+static err_t add_named(struct binder *binder, const struct request *request)
+{
+	struct resolver *resolver = binder->resolver;
+	struct argument argument = { request->name
+					     ?: free_name(binder, default_name(binder, request)) };
+	struct variable variable;
+	const char *lines;
+	err_t error;
+
+	if (has_argument(binder->spot, argument.name))
+		return fail(SDTPROBE_ESYNTAX, "the argument name '%s' is used twice",
+			    argument.name);
+	if (request->kind == REQUEST_RAW) {
+		error = fetch_raw(resolver, binder->spot, request, &argument)
+				?: add_argument(binder, &argument);
+		/* Under a wildcard, a function without a result is still worth its return probe. */
+		if (!resolver->is_wildcard || request->raw->kind != FETCH_RETVAL ||
+		    !resolver->spec->point.is_return)
+			return error;
+		leave_out(binder, argument.name, error);
+		return NULL;
+	}
+	TRY(spot_find_variable(resolver, binder->spot, request->variable, &variable));
+	error = add_value(binder, request, &variable, argument.name);
+	if (!error || resolver->is_wildcard || !why_unfetchable(&variable.location, variable.type))
+		return error;
+	lines = spot_available_lines(resolver, binder->spot, &variable);
+	return lines ? with_hint(error, "it is available on %s", lines) : error;
+}
+
+static void add_defaults(struct binder *binder)
+{
+	struct resolver *resolver = binder->resolver;
+	struct spot *spot = binder->spot;
+	struct variable result;
+
+	if (spot->marker)
+		return add_operands(binder);
+	if (resolver->opts.purpose != SDTPROBE_FOR_TRACE)
+		return;
+	if (spot->kind != SPOT_RETURN && spot->kind != SPOT_RETURN_INSTRUCTION) {
+		if (failed(add_variables(binder, false)))
+			vec_push(resolver->arena, &binder->notes,
+				 text_format(resolver->arena,
+					     "no debug information names the parameters in %s: ask "
+					     "for $arg1, $arg2...",
+					     spot->target->name));
+	} else if (!failed(spot_result(resolver, spot, &result)) &&
+		   (!result.type || result.type->kind != TYPE_VOID)) {
+		add_shown(binder, &result, "retval", true);
+	}
+}
+
+static void add_hidden(struct binder *binder, const char *name, const char *source)
+{
+	struct arena *arena = binder->resolver->arena;
+	unsigned int word = binder->spot->target->machine.word_size;
+
+	vec_push(arena, &binder->spot->arguments,
+		 (struct argument){ name,
+				    fetch_register(arena, source),
+				    { STORE_HEX, word },
+				    { SHOW_HEX, 8 * word } });
+}
+
+/* A call's entry and return share a stack pointer; in Go, where stacks move, a goroutine. */
+static void add_pairing(struct binder *binder)
+{
+	const struct arch *arch = binder->spot->target->arch;
+
+	if (spot_language(binder->spot) != LANGUAGE_GO)
+		add_hidden(binder, FRAME_FIELD, arch->stack_pointer);
+	else if (arch->goroutine_register && binder->spot->target->program->go_version >= 17)
+		add_hidden(binder, FLOW_FIELD, arch->goroutine_register);
+}
+
+static err_t bind_here(struct binder *binder)
+{
+	const struct probe_spec *spec = binder->resolver->spec;
+	struct spot *spot = binder->spot;
+
+	spot->arguments = (struct arguments){};
+	spot->left_out = binder->notes = (struct strings){};
+	if (binder->resolver->opts.purpose == SDTPROBE_FOR_LATENCY) {
+		add_pairing(binder);
+		return NULL;
+	}
+	if (!spec->requests.count)
+		add_defaults(binder);
+	vec_each(request, &spec->requests) {
+		err_t error = request->kind == REQUEST_PARAMS || request->kind == REQUEST_VARS
+				      ? add_variables(binder, request->kind == REQUEST_VARS)
+				      : add_named(binder, request);
+
+		if (error && request->kind == REQUEST_PARAMS && binder->resolver->is_wildcard)
+			leave_out(binder, "$params", error);
+		else if (error)
+			return with_context(error, "cannot record '%s' at %s", request->text,
+					    spot_describe(binder->resolver->arena, spot));
+	}
+	return NULL;
+}
+
+static bool needs_true_entry(const struct request *request)
+{
+	const struct fetch *root = request->raw ? fetch_root(request->raw) : NULL;
+
+	return root && (root->kind == FETCH_ARGUMENT || reads_machine_state(request));
+}
+
+bool reads_machine_state(const struct request *request)
+{
+	const struct fetch *root = request->raw ? fetch_root(request->raw) : NULL;
+
+	return root && (root->kind == FETCH_REGISTER || root->kind == FETCH_CALLER ||
+			(root->kind == FETCH_VERBATIM && after_prefix(root->name, "$stack")));
+}
+
+err_t bind_arguments(struct resolver *resolver, struct spot *spot)
+{
+	struct binder binder = { resolver, spot };
+	const char *entry = NULL;
+	err_t error;
+
+	spot->may_skip_prologue =
+		!vec_find(request, &resolver->spec->requests, needs_true_entry(request));
+	error = bind_here(&binder);
+	if (binder.met_unstored && spot->may_skip_prologue) {
+		sdtprobe_error_free(error);
+		entry = spot_describe(resolver->arena, spot);
+		if (spot_skip_prologue(resolver, spot))
+			remark(resolver, SDTPROBE_NOTE,
+			       "probing %s after its prologue, which stores the arguments", entry);
+		spot->may_skip_prologue = false;
+		error = bind_here(&binder);
+	}
+	if (!error)
+		vec_each(note, &binder.notes)
+			remark(resolver, SDTPROBE_NOTE, "%s", *note);
+	return error;
+}

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Turns a function's name into subjects: which targets to search, which matches to keep. */
+#include "base/match.h"
+#include "resolve/matches.h"
+
+/* operator*, f(char *) and main.(*T).F look like globs, and are tried as names first. */
+static bool may_be_literal(const char *name)
+{
+	return !is_glob(name) || strpbrk(name, "(<") || strstr(name, "operator") ||
+	       (strchr(name, '[') && strchr(name, '.'));
+}
+
+static const struct symbol *naming_symbol(const struct match *match)
+{
+	return match->named_by ?: match->spot.symbol;
+}
+
+/* Another file's DWARF is opened only if its symbols say that it is worth it. */
+static bool has_symbol_for(struct resolver *resolver, struct target *target,
+			   const struct point *point, bool as_glob, bool must_export)
+{
+	struct resolver quick = *resolver;
+	struct matches matches = {};
+	quick.symbols_only = true;
+	match_in_target(&quick, target, &(struct point){ .name = point->name }, as_glob, &matches);
+
+	return vec_find(match, &matches, !must_export || naming_symbol(match)->is_exported);
+}
+
+static void search_others(struct resolver *resolver, const struct point *point, bool as_glob,
+			  struct matches *matches)
+{
+	struct target_set *set = resolver->targets;
+	struct targets others;
+
+	if (!set->others || equal(point->qualifier, "plt") ||
+	    (matches->count && (as_glob || !set->others_count_too)) ||
+	    (as_glob && !set->others_count_too))
+		return;
+	others = set->others(set, point->name);
+	vec_each(other, &others) {
+		if (!has_symbol_for(resolver, *other, point, as_glob, !set->others_count_too))
+			continue;
+		match_in_target(resolver, *other, point, as_glob, matches);
+		if (set->others_count_too || !matches->count)
+			continue;
+		remark(resolver, SDTPROBE_NOTE,
+		       "%s is not defined in %s: probing it in %s, where calls from every user of "
+		       "that file are seen",
+		       point->name, set->all.at[0]->name, (*other)->name);
+		break;
+	}
+}
+
+static void search(struct resolver *resolver, const struct point *point, bool as_glob,
+		   struct matches *matches)
+{
+	const struct targets *targets = &resolver->targets->all;
+
+	vec_each(target, targets)
+		if (target == targets->at || equal(point->qualifier, "plt") ||
+		    has_symbol_for(resolver, *target, point, as_glob, false))
+			match_in_target(resolver, *target, point, as_glob, matches);
+	search_others(resolver, point, as_glob, matches);
+}
+
+static err_t suggest(struct resolver *resolver, const char *name, err_t error)
+{
+	struct name_query query = name_query(resolver->arena, name, false);
+	struct suggestions near = suggestions_for(resolver->arena, query.name);
+	struct strings signatures = {};
+
+	vec_each(target, &resolver->targets->all) {
+		struct symbols *symbols = target_symbols(*target);
+
+		vec_each(symbol, &symbols->all) {
+			const char *known = symbol->name;
+
+			if (!symbol_is_code(symbol))
+				continue;
+			if (mangling_of(known) || strchr(known, '.'))
+				known = generic_name(resolver->arena,
+						     source_name(resolver->arena, known, false));
+			if (query.signature && equal(known, query.name))
+				vec_push(resolver->arena, &signatures,
+					 source_name(resolver->arena, symbol->name, true));
+			suggestions_offer(&near, known);
+			if (known != symbol->name && strrchr(known, ':') && !strchr(name, ':'))
+				suggestions_offer(&near, strrchr(known, ':') + 1);
+		}
+	}
+	strings_sort_unique(&signatures);
+	if (signatures.count)
+		return with_hint(error, "did you mean: %s",
+				 strings_join(resolver->arena, &signatures, ", ", 8));
+	return with_suggestions(error, &near);
+}
+
+static err_t wrong_qualifier(struct resolver *resolver, const struct point *point,
+			     const struct matches *unqualified)
+{
+	struct target *target = unqualified->at[0].spot.target;
+	struct strings known = {};
+
+	vec_each(match, unqualified) {
+		const struct symbol *symbol = naming_symbol(match);
+		const struct instance *instance =
+			match->problem ? NULL : spot_instance(&match->spot);
+		const char *file = instance ? instance_declaration(instance).path : NULL;
+
+		if (symbol && symbol->version)
+			vec_push(resolver->arena, &known,
+				 text_format(resolver->arena, "%s@%s%s", match->function,
+					     symbol->is_default_version ? "@" : "",
+					     symbol->version));
+		else if (file || (symbol && symbol->file && !target->is_kernel))
+			vec_push(resolver->arena, &known,
+				 text_format(resolver->arena, "%s@%s", match->function,
+					     base_name(file ?: symbol->file)));
+	}
+	strings_sort_unique(&known);
+	if (equal(point->qualifier, "plt"))
+		return fail(SDTPROBE_ENOTFOUND, "%s has no PLT stub for '%s'",
+			    resolver->targets->all.at[0]->name, point->name);
+	if (!known.count && !point->is_version)
+		return with_context(target_lacks_debuginfo(target),
+				    "cannot tell which '%s' is in %s", point->name,
+				    point->qualifier);
+	return with_hint(
+		fail(SDTPROBE_ENOTFOUND, "%s has no '%s' with the %sversion %s%s", target->name,
+		     point->name, point->is_default_version ? "default " : "",
+		     point->is_version ? "" : "or source file ", point->qualifier),
+		"it has: %s",
+		known.count ? strings_join(resolver->arena, &known, ", ", 8) : point->name);
+}
+
+static err_t not_found(struct resolver *resolver, const struct point *point)
+{
+	const struct targets *targets = &resolver->targets->all;
+	struct target *target = targets->at[0];
+	const struct symbol *other = symbols_find(target_symbols(target), point->name);
+	struct matches wider = {};
+	const char *caveat = "";
+
+	if (point->qualifier)
+		search(resolver, &(struct point){ .name = point->name },
+		       !may_be_literal(point->name), &wider);
+	if (wider.count)
+		return wrong_qualifier(resolver, point, &wider);
+	if (other)
+		return fail(SDTPROBE_ENOTFOUND, "'%s' in %s is data, not a function", point->name,
+			    target->name);
+	if (strings_contain(&target_symbols(target)->imports, point->name))
+		return with_hint(fail(SDTPROBE_ENOTFOUND,
+				      "%s only imports '%s', and no library that it needs was "
+				      "found to define it",
+				      target->name, point->name),
+				 "give the library with -x, or probe %s@plt", point->name);
+	if (resolver->opts.no_inlines)
+		caveat = " (inlined copies were left out)";
+	else if (!target_debuginfo(target))
+		caveat = " (symbols only: no debug information found)";
+	return suggest(resolver, point->name,
+		       fail(SDTPROBE_ENOTFOUND, "no function %s'%s' in %s%s%s",
+			    may_be_literal(point->name) ? "" : "matches ", point->name,
+			    target->name, targets->count > 1 ? " or its libraries" : "", caveat));
+}
+
+/* The best name of each function comes first, and so gets the code that aliases share. */
+static int by_preference(const void *a, const void *b)
+{
+	const struct symbol *left = naming_symbol(a), *right = naming_symbol(b);
+
+	if (!left || !right)
+		return COMPARE(!left, !right);
+	return symbol_is_preferred(right, left) - symbol_is_preferred(left, right);
+}
+
+static int by_name(const void *a, const void *b)
+{
+	const struct subject *left = a, *right = b;
+
+	return strcmp(left->name, right->name) ?: strcmp(left->group, right->group);
+}
+
+static int by_place(const void *a, const void *b)
+{
+	const struct spot *left = a, *right = b;
+
+	return strcmp(left->target->name, right->target->name) ?: COMPARE(left->address, right->address) ?:
+								  COMPARE(left->kind, right->kind);
+}
+
+static struct subject *subject_for(struct resolver *resolver, struct map *known,
+				   const struct match *match)
+{
+	struct arena *arena = resolver->arena;
+	const char *group =
+		resolver->targets->group ?: group_for_file(arena, match->spot.target->name);
+	void **place = map_place(arena, known,
+				 resolver->targets->group
+					 ? match->function
+					 : text_format(arena, "%s %s", group, match->function));
+
+	if (!*place)
+		*place = arena_make(arena, struct subject, match->function, group);
+	return *place;
+}
+
+static void group_matches(struct resolver *resolver, struct matches *matches,
+			  struct subjects *subjects)
+{
+	struct arena *arena = resolver->arena;
+	struct VEC(struct subject *) made = {};
+	struct map known = {}, taken = {};
+
+	vec_sort(matches, by_preference);
+	vec_each(match, matches) {
+		const struct spot *spot = &match->spot;
+		/* Nested inlined functions share an address, and each has its own event. */
+		uint64_t key = spot->address ^ (uintptr_t)spot->target << 20 ^
+			       (spot->kind == SPOT_INLINED ? stable_hash(spot->instance->name) : 0);
+		size_t before = known.count;
+		struct subject *subject;
+
+		if (!match->problem && !set_add_number(arena, &taken, key))
+			continue;
+		subject = subject_for(resolver, &known, match);
+		if (known.count > before)
+			vec_push(arena, &made, subject);
+		if (match->problem)
+			subject->problem = match->problem;
+		else
+			vec_push(arena, &subject->spots, *spot);
+	}
+	vec_each(subject, &made) {
+		struct spots *spots = &(*subject)->spots;
+		const struct spot *previous = NULL;
+		struct spots distinct = {};
+
+		drop_forwarders(resolver, *subject);
+		vec_sort(spots, by_place);
+		vec_each(spot, spots) {
+			if (!previous || previous->address != spot->address ||
+			    previous->target != spot->target)
+				vec_push(arena, &distinct, *spot);
+			previous = spot;
+		}
+		*spots = distinct;
+		vec_push(arena, subjects, **subject);
+	}
+	vec_sort(subjects, by_name);
+}
+
+static err_t check_one_scope(struct resolver *resolver, const char *name,
+			     const struct matches *matches)
+{
+	struct strings scopes = {};
+
+	vec_each(match, matches)
+		vec_push(resolver->arena, &scopes, match->function);
+	strings_sort_unique(&scopes);
+	if (scopes.count > 1)
+		return with_hint(
+			fail(SDTPROBE_ENOTFOUND, "'%s' is ambiguous: it fits several scopes", name),
+			"name one of: %s", strings_join(resolver->arena, &scopes, ", ", 20));
+	remark(resolver, SDTPROBE_NOTE, "taking '%s' for %s", name, scopes.at[0]);
+	return NULL;
+}
+
+err_t find_functions(struct resolver *resolver, const struct point *point,
+		     struct subjects *subjects)
+{
+	struct matches matches = {};
+	enum fit best = FIT_NONE;
+
+	if (may_be_literal(point->name))
+		search(resolver, point, false, &matches);
+	resolver->is_wildcard = !matches.count && is_glob(point->name);
+	if (resolver->is_wildcard)
+		search(resolver, point, true, &matches);
+	if (!matches.count)
+		return not_found(resolver, point);
+	vec_each(match, &matches)
+		best = MAXIMUM(best, match->fit);
+	vec_keep(match, &matches, match->fit == best);
+	if (best == FIT_TAIL)
+		TRY(check_one_scope(resolver, point->name, &matches));
+	group_matches(resolver, &matches, subjects);
+	if (!resolver->is_wildcard)
+		vec_each(subject, subjects)
+			mention_shared_implementations(resolver, subject);
+	return NULL;
+}

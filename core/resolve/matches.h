@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Inside resolve/: everything in one target that fits a name. */
+#pragma once
+
+#include "elf/names.h"
+#include "resolve/spot.h"
+
+struct match {
+	const char *function; /* what the match is an instance of */
+	enum fit fit;
+	struct spot spot;
+	const char *problem;	       /* in place of a spot */
+	const struct symbol *named_by; /* the IFUNC, if the spot is one of its implementations */
+};
+
+struct matches VEC(struct match);
+
+void match_in_target(struct resolver *resolver, struct target *target, const struct point *point,
+		     bool as_glob, struct matches *matches);
+/* Drops the spots that a call only passes through on its way to another of them. */
+void drop_forwarders(struct resolver *resolver, struct subject *subject);
+/* Names the other IFUNCs that a call may have come through. */
+void mention_shared_implementations(struct resolver *resolver, struct subject *subject);

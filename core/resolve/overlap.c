@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Where one call would be counted twice, or calls of two functions as one. */
+#include "code/linkage.h"
+#include "resolve/matches.h"
+
+static const char *linkage_of(const struct spot *spot)
+{
+	if (spot->kind == SPOT_INLINED)
+		return spot->instance->linkage_name ?: "";
+	return spot->symbol ? spot->symbol->name : "";
+}
+
+/* C++ has variants of a constructor or destructor, and each may call the next: D0, D1, D2. */
+static bool is_earlier_variant(const char *a, const char *b)
+{
+	size_t same = 0;
+
+	while (a[same] && a[same] == b[same])
+		same++;
+	return same && strchr("CD", a[same - 1]) && is_digit(a[same]) && is_digit(b[same]) &&
+	       a[same] < b[same] && equal(a + same + 1, b + same + 1);
+}
+
+static bool calls_directly(struct resolver *resolver, struct spot *caller, vaddr_t callee)
+{
+	SCRATCH(scratch, resolver->arena);
+	struct body body;
+
+	return spot_body(scratch, caller, &body) &&
+	       vec_find(each, &body.instructions,
+			each->target && !ranges_contain(&body.ranges, each->target) &&
+				(caller->kind != SPOT_INLINED ||
+				 ranges_contain(&caller->instance->ranges, each->address)) &&
+				call_destination(body.program, each->target) == callee);
+}
+
+static bool forwards_to(struct resolver *resolver, struct spot *from, const struct spot *to,
+			bool is_go)
+{
+	if (from == to || from->target != to->target)
+		return false;
+	/* In a stripped Go file, the wrapper between conventions has its function's own name. */
+	if (is_go ? !equal(linkage_of(from), linkage_of(to)) || from->kind == SPOT_INLINED
+		  : !is_earlier_variant(linkage_of(from), linkage_of(to)))
+		return false;
+	if (to->kind == SPOT_INLINED)
+		return to->instance->parent == spot_instance(from);
+	return calls_directly(resolver, from, to->address);
+}
+
+static bool is_constructor_or_destructor(const char *name)
+{
+	const char *last = strrchr(name, ':');
+
+	if (!last || last == name)
+		return false;
+	return last[1] == '~' || memmem(name, last - name, last + 1, strlen(last + 1));
+}
+
+#define MOST_COMPARED 2000
+
+void drop_forwarders(struct resolver *resolver, struct subject *subject)
+{
+	struct spots *spots = &subject->spots, all = *spots;
+	const struct program *program = all.count > 1 ? all.at[0].target->program : NULL;
+
+	if (!program || all.count > MOST_COMPARED ||
+	    (!program->go_version && !is_constructor_or_destructor(subject->name)))
+		return;
+	*spots = (struct spots){};
+	vec_each(spot, &all)
+		if (!vec_find(other, &all, forwards_to(resolver, spot, other, program->go_version)))
+			vec_push(resolver->arena, spots, *spot);
+	if (!spots->count)
+		*spots = all;
+}
+
+void mention_shared_implementations(struct resolver *resolver, struct subject *subject)
+{
+	const struct spot *first = vec_find(spot, &subject->spots, spot->is_implementation);
+	struct strings others = {};
+	struct symbols *symbols;
+	struct map seen = {};
+
+	if (!first)
+		return;
+	symbols = target_symbols(first->target);
+	vec_each(symbol, &symbols->all)
+		if (symbol->kind == SYMBOL_IFUNC && equal(symbol->name, subject->name))
+			set_add_number(resolver->arena, &seen, symbol->address);
+	vec_each(symbol, &symbols->all) {
+		struct addresses found;
+
+		if (symbol->kind != SYMBOL_IFUNC || mangling_of(symbol->name) ||
+		    !set_add_number(resolver->arena, &seen, symbol->address) ||
+		    failed(ifunc_implementations(first->target->program, symbol->address, &found)))
+			continue;
+		if (vec_find(address, &found,
+			     vec_find(spot, &subject->spots, spot->address == *address)))
+			vec_push(resolver->arena, &others,
+				 symbols_function_at(symbols, symbol->address)
+					 ? symbols_function_at(symbols, symbol->address)->name
+					 : symbol->name);
+	}
+	remark(resolver, SDTPROBE_NOTE,
+	       "%s is an IFUNC: probing the %zu implementation%s that it can choose", subject->name,
+	       subject->spots.count, plural(subject->spots.count));
+	if (others.count)
+		remark(resolver, SDTPROBE_WARNING,
+		       "%s shares implementations with %s, whose calls are counted too",
+		       subject->name, strings_join(resolver->arena, &others, ", ", 4));
+}

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Return probes. The kernel's replaces the return address on the stack, and whatever reads or
+ * moves that address then fails: an unwinder, Go's growing stacks, setjmp, dlsym. There the
+ * function's return instructions are probed instead.
+ */
+#include "code/exits.h"
+#include "elf/names.h"
+#include "resolve/spot.h"
+
+static const char *const minds_return_address[] = {
+	"setjmp",
+	"sigsetjmp",
+	"sigjmp_save",
+	"vfork",
+	"clone",
+	"clone3",
+	"getcontext",
+	"swapcontext",
+	"setcontext",
+	"dlopen",
+	"dlmopen",
+	"dlsym",
+	"dlvsym",
+	"dl_iterate_phdr",
+	"backtrace",
+	"mcount",
+	"fentry__",
+	"dl_mcount_wrapper",
+	"dl_mcount_wrapper_check",
+	"pthread_exit",
+	"thrd_exit",
+	"pthread_unwind",
+	"pthread_unwind_next",
+	"restore_rt",
+	NULL,
+};
+
+static bool is_known_to_mind(struct spot *spot)
+{
+	struct symbol_refs aliases =
+		symbols_starting_before(target_symbols(spot->target), spot->address, true);
+
+	if (spot->symbol && ends_with(spot->symbol->name, "@plt")) {
+		const char *name = spot->symbol->name + strspn(spot->symbol->name, "_");
+
+		return is_one_of(text_slice(spot->target->context->arena, name, strcspn(name, "@")),
+				 minds_return_address);
+	}
+	return spot->symbol &&
+	       vec_find(alias, &aliases,
+			after_prefix((*alias)->name, "_Unwind_") ||
+				is_one_of((*alias)->name + strspn((*alias)->name, "_"),
+					  minds_return_address));
+}
+
+/* C compiled with -fexceptions has such tables too, but another personality routine. */
+static bool has_exceptions(struct program *program)
+{
+	return program_mentions(program, "__gxx_personality_v0") ||
+	       program_mentions(program, "__cxa_throw") ||
+	       program_mentions(program, "rust_eh_personality") ||
+	       (binary_section(program->binary, ".gcc_except_table") &&
+		strings_contain(&program_symbols(program)->imports, "_Unwind_RaiseException"));
+}
+
+/* Why the kernel's return probe would harm this function's program, or NULL. */
+static const char *return_probe_hazard(struct spot *spot)
+{
+	struct program *program = spot->target->program;
+	enum language language = spot_language(spot);
+
+	if (language == LANGUAGE_GO)
+		return "Go moves its stacks";
+	if (language == LANGUAGE_RUST)
+		return "a panic may pass through it";
+	if (language == LANGUAGE_CXX || (language == LANGUAGE_UNKNOWN && has_exceptions(program)))
+		return "an exception may pass through it";
+	if (strings_contain(&program_symbols(program)->imports, "swapcontext"))
+		return "the program switches stacks with swapcontext";
+	if (is_known_to_mind(spot) || reads_return_address(program, spot->address))
+		return "it uses its own return address";
+	return NULL;
+}
+
+static const char *describe_exit(struct resolver *resolver, struct spot *spot,
+				 const struct instruction *exit)
+{
+	struct arena *arena = resolver->arena;
+	const char *at = spot_describe(
+		arena, &(struct spot){ .target = spot->target, .address = exit->address });
+	const char *to =
+		exit->target ? target_describe(arena, spot->target, exit->target, true) : NULL;
+
+	if (exit->flow == FLOW_CONDITIONAL_RETURN)
+		return text_format(arena, "the conditional return at %s", at);
+	return text_format(arena, "the tail call%s%s at %s", to ? " to " : "", to ?: "", at);
+}
+
+static err_t unsafe_return(const char *name, const char *hazard, const char *why)
+{
+	return with_hint(fail(SDTPROBE_EUNSAFE,
+			      "cannot probe the returns of %s: the kernel's return probe is unsafe "
+			      "(%s), and %s",
+			      name, hazard, why),
+			 "--unsafe uses the kernel's return probe all the same");
+}
+
+static err_t add_return_instructions(struct resolver *resolver, const struct subject *subject,
+				     struct spot *entry, const char *hazard, struct spots *spots,
+				     struct strings *missed)
+{
+	SCRATCH(scratch, resolver->arena);
+	struct exits exits;
+	struct body body;
+
+	if (!spot_body(scratch, entry, &body))
+		return unsafe_return(subject->name, hazard, "nothing says where the function ends");
+	if (body.undecoded)
+		return unsafe_return(subject->name, hazard,
+				     text_format(scratch,
+						 "the instruction at 0x%jx cannot be decoded",
+						 (uintmax_t)body.undecoded));
+	exits = body_exits(&body);
+	vec_each(exit, &exits.unseen)
+		vec_push(resolver->arena, missed, describe_exit(resolver, entry, *exit));
+	if (exits.unseen.count && spot_language(entry) == LANGUAGE_GO)
+		return unsafe_return(
+			subject->name, hazard,
+			text_format(scratch, "its return instructions miss %s", missed->at[0]));
+	vec_each(address, &exits.returns) {
+		struct spot spot = *entry;
+
+		spot.kind = SPOT_RETURN_INSTRUCTION;
+		spot.address = *address;
+		if (!vec_find(other, spots,
+			      other->address == *address && other->target == spot.target))
+			vec_push(resolver->arena, spots, spot);
+	}
+	return NULL;
+}
+
+static err_t use_return_instructions(struct resolver *resolver, struct subject *subject,
+				     const char *hazard)
+{
+	struct strings missed = {};
+	struct spots spots = {};
+	const char *paths;
+
+	vec_each(entry, &subject->spots)
+		TRY(add_return_instructions(resolver, subject, entry, hazard, &spots, &missed));
+	paths = strings_join(resolver->arena, &missed, ", ", 3);
+	if (!spots.count)
+		return unsafe_return(
+			subject->name, hazard,
+			missed.count ? text_format(resolver->arena, "it leaves only by %s", paths)
+				     : "it has no return instruction");
+	remark(resolver, SDTPROBE_NOTE, "probing the return instructions of %s, since %s",
+	       subject->name, hazard);
+	if (missed.count)
+		remark(resolver, SDTPROBE_WARNING,
+		       "returns of %s through %s are missed; --unsafe uses the kernel's return "
+		       "probe, which sees them",
+		       subject->name, paths);
+	subject->spots = spots;
+	return NULL;
+}
+
+static err_t check_entry(struct resolver *resolver, struct spot *spot)
+{
+	const struct program *program = spot->target->program;
+	const char *why = NULL;
+
+	if (spot->kind != SPOT_ENTRY)
+		why = "it is not a function's entry, but a cold part or a place within one";
+	else if (!spot->target->is_kernel && spot->address == program->binary->header.e_entry)
+		why = "it is where the program starts, and no call enters it";
+	if (!why || (resolver->opts.unsafe && !resolver->is_wildcard))
+		return NULL;
+	return fail(SDTPROBE_EUNSAFE, "a return probe at %s would overwrite the stack: %s",
+		    spot_describe(resolver->arena, spot), why);
+}
+
+err_t move_to_returns(struct resolver *resolver, struct subject *subject)
+{
+	size_t count = subject->spots.count;
+	const char *hazard = NULL;
+
+	vec_keep(spot, &subject->spots, spot->kind != SPOT_INLINED);
+	count -= subject->spots.count;
+	if (!subject->spots.count)
+		return fail(SDTPROBE_EREFUSED,
+			    "%s exists only as inlined copies, which have no return to probe",
+			    subject->name);
+	if (count)
+		remark(resolver, SDTPROBE_WARNING,
+		       "%s is also inlined in %zu place%s, where its returns cannot be seen",
+		       subject->name, count, plural(count));
+	vec_each(spot, &subject->spots) {
+		TRY(check_entry(resolver, spot));
+		if (!hazard && !spot->target->is_kernel &&
+		    !(resolver->opts.unsafe && !resolver->is_wildcard))
+			hazard = return_probe_hazard(spot);
+	}
+	if (resolver->spec->point.maxactive && !subject->spots.at[0].target->is_kernel)
+		return fail(SDTPROBE_EREFUSED, "maxactive is for kernel probes only");
+	if (hazard)
+		return use_return_instructions(resolver, subject, hazard);
+	vec_each(spot, &subject->spots)
+		spot->kind = SPOT_RETURN;
+	return NULL;
+}

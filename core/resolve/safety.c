@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The kernel checks next to nothing about a uprobe's place, so it is checked here. */
+#include "resolve/spot.h"
+
+#define FARTHEST_MOVE 32
+
+/* What must not change between the place asked for and the place used. */
+struct needs {
+	uint64_t registers;
+	bool memory;
+	bool is_exact; /* the flags or the program counter: no other place will do */
+};
+
+static void need_register(struct needs *needs, const struct arch *arch, const char *name)
+{
+	int number = arch_register_number(arch, name);
+
+	if (number < 0 || equal(name, arch->program_counter))
+		needs->is_exact = true;
+	else
+		needs->registers |= UINT64_C(1) << number;
+}
+
+static struct needs needs_of(const struct spot *spot)
+{
+	const struct arch *arch = spot->target->arch;
+	struct needs needs = {};
+
+	if (spot->kind == SPOT_RETURN) {
+		need_register(&needs, arch, arch->stack_pointer);
+		return needs;
+	}
+	vec_each(argument, &spot->arguments) {
+		const struct fetch *root = fetch_root(argument->fetch);
+
+		needs.memory |= root != argument->fetch;
+		if (root->kind == FETCH_REGISTER)
+			need_register(&needs, arch, root->name);
+		if (root->kind == FETCH_VERBATIM && after_prefix(root->name, "$stack")) {
+			need_register(&needs, arch, arch->stack_pointer);
+			needs.memory = true;
+		}
+	}
+	return needs;
+}
+
+static err_t unsafe(struct resolver *resolver, const struct spot *spot, const char *why)
+{
+	return with_hint(fail(SDTPROBE_EUNSAFE, "cannot probe %s: %s",
+			      spot_describe(resolver->arena, spot), why),
+			 "--unsafe places it all the same");
+}
+
+static err_t check_boundary(struct resolver *resolver, struct spot *spot)
+{
+	SCRATCH(scratch, resolver->arena);
+	const struct instruction *covering;
+	struct body body;
+
+	if (!body_read(scratch, spot->target->program, spot->address, NULL, &body))
+		return unsafe(resolver, spot,
+			      "no function is known there, so it may be inside an instruction");
+	covering = body_at(&body, spot->address);
+	if (!covering)
+		return unsafe(resolver, spot, "an instruction before it cannot be decoded");
+	if (covering->address == spot->address)
+		return NULL;
+	return with_hint(
+		fail(SDTPROBE_EUNSAFE,
+		     "cannot probe %s: it is inside an instruction, which the probe would corrupt",
+		     spot_describe(resolver->arena, spot)),
+		"instructions start at %s and %s",
+		spot_describe(resolver->arena, &(struct spot){ .target = spot->target,
+							       .address = covering->address }),
+		spot_describe(resolver->arena,
+			      &(struct spot){ .target = spot->target,
+					      .address = instruction_end(covering) }));
+}
+
+static const char *obstacle(const struct body *body, const struct instruction *passed,
+			    struct needs needs)
+{
+	if (passed->flow != FLOW_NEXT || !body_at(body, instruction_end(passed)))
+		return "its basic block ends there";
+	if (body_jumps_to(body, instruction_end(passed)))
+		return "jumps lead to the next one";
+	if (needs.is_exact || (passed->may_write & needs.registers) ||
+	    (passed->may_write_memory && needs.memory))
+		return "the arguments may have changed by the next one";
+	return NULL;
+}
+
+static err_t step_past_hazard(struct resolver *resolver, struct spot *spot, enum hazard hazard)
+{
+	const char *what = hazard == HAZARD_REFUSED ? "refuses to probe" : "would skip";
+	const char *asked = spot_describe(resolver->arena, spot),
+		   *why = "its function's extent is not known";
+	const struct instruction *each = NULL;
+	SCRATCH(scratch, resolver->arena);
+	struct body body;
+
+	if (spot_body(scratch, spot, &body))
+		each = body_at(&body, spot->address);
+	for (int steps = 0; each && each->hazard; steps++) {
+		why = steps < FARTHEST_MOVE ? obstacle(&body, each, needs_of(spot))
+					    : "many more follow";
+		each = why ? NULL : body_at(&body, instruction_end(each));
+	}
+	if (!each)
+		return unsafe(resolver, spot,
+			      text_format(scratch, "the kernel %s the instruction there, and %s",
+					  what, why));
+	spot->address = each->address;
+	remark(resolver, SDTPROBE_NOTE,
+	       "moved from %s to %s, past an instruction that the kernel %s", asked,
+	       spot_describe(resolver->arena, spot), what);
+	return NULL;
+}
+
+/* Go's stack check jumps back to the entry too, and there the probe can simply follow it. */
+static void check_reentry(struct resolver *resolver, struct spot *spot)
+{
+	bool is_go = spot->target->program->go_version;
+	SCRATCH(scratch, resolver->arena);
+	struct body body;
+
+	if ((resolver->is_wildcard && !is_go) || !spot_body(scratch, spot, &body) ||
+	    !body_jumps_to(&body, spot->address))
+		return;
+	if (is_go && body_after_stack_check(&body, spot->address) != spot->address)
+		spot->address = body_after_stack_check(&body, spot->address);
+	else
+		remark(resolver, SDTPROBE_WARNING,
+		       "%s jumps back to its first instruction, so each turn of that loop counts "
+		       "as a call",
+		       spot_describe(resolver->arena, spot));
+}
+
+err_t make_safe(struct resolver *resolver, struct spot *spot)
+{
+	struct program *program = spot->target->program;
+	const struct symbol *function = spot->symbol;
+	struct instruction instruction;
+
+	if (spot->target->is_kernel)
+		return NULL;
+	if (binary_is_debug_only(program->binary))
+		return with_hint(fail(SDTPROBE_EUNSAFE,
+				      "%s holds only debug information, and no code that runs",
+				      spot->target->name),
+				 "give the program itself with -x; its debug file is found by "
+				 "build id or --debug-dir");
+	if (program->binary->header.e_machine == EM_ARM && !function)
+		function = symbols_function_at(program_symbols(program), spot->address);
+	if (program->binary->header.e_machine == EM_ARM && (!function || function->is_thumb))
+		return fail(SDTPROBE_EREFUSED,
+			    "cannot probe %s: it %s Thumb code, which uprobes do not support",
+			    spot_describe(resolver->arena, spot), function ? "is" : "may be");
+	if (spot->address == spot->entry && (spot->kind == SPOT_ENTRY || spot->kind == SPOT_LINE))
+		check_reentry(resolver, spot);
+	if (resolver->opts.unsafe && !resolver->is_wildcard)
+		return NULL;
+	if (!binary_is_code(program->binary, spot->address))
+		return unsafe(resolver, spot, "it is outside executable code");
+	if (spot->kind == SPOT_CHOSEN && !(function && function->address == spot->address))
+		TRY(check_boundary(resolver, spot));
+	if (!binary_bytes_at(program->binary, spot->address).size)
+		return fail(SDTPROBE_EFILE, "%s is truncated: its code is missing",
+			    spot->target->name);
+	if (!program_decode(program, spot->address, &instruction))
+		return unsafe(resolver, spot, "the instruction there cannot be decoded");
+	if (spot->kind == SPOT_MARKER && !instruction.is_padding &&
+	    spot->target->arch->syntax == SYNTAX_ATT)
+		return unsafe(resolver, spot,
+			      "a marker's instruction is a nop, and that one is not");
+	return instruction.hazard ? step_past_hazard(resolver, spot, instruction.hazard) : NULL;
+}

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "resolve/source.h"
+
+#include "elf/debuginfod.h"
+#include "elf/names.h"
+
+#define LARGEST_SOURCE ((size_t)64 << 20)
+
+static bool try_source(struct arena *arena, int root, const char *path, struct strings *lines)
+{
+	TEXT(content, arena);
+	SCOPED_FD fd = -1;
+
+	if (!path || failed(open_regular(root, path, &fd)) ||
+	    failed(read_fd(arena, fd, path, LARGEST_SOURCE, &content)))
+		return false;
+	if (after_prefix(content.at, "\xef\xbb\xbf"))
+		content.at += 3;
+	for (char *line; (line = next_line(&content.at));) {
+		if (ends_with(line, "\r"))
+			line[strlen(line) - 1] = '\0';
+		vec_push(arena, lines, line);
+	}
+	return true;
+}
+
+err_t read_source(struct resolver *resolver, struct target *target, const char *path,
+		  struct strings *lines)
+{
+	const struct sdtprobe_opts *opts = &resolver->context->opts;
+	struct arena *arena = resolver->arena;
+
+	*lines = (struct strings){};
+	/* The tree may have been built elsewhere: drop leading folders until something fits. */
+	for (const char *tail = path; opts->source_dir && tail; tail = strchr(tail + 1, '/'))
+		if (try_source(arena, OUR_ROOT, text_format(arena, "%s/%s", opts->source_dir, tail),
+			       lines))
+			return NULL;
+	if ((opts->symfs &&
+	     try_source(arena, OUR_ROOT, text_format(arena, "%s/%s", opts->symfs, path), lines)) ||
+	    try_source(arena, target->program->binary->root, path, lines))
+		return NULL;
+	if (debuginfod_is_configured() && target->file.build_id &&
+	    try_source(arena, OUR_ROOT,
+		       debuginfod_fetch(resolver->context, target->file.build_id, path), lines))
+		return NULL;
+	return with_hint(fail(SDTPROBE_ENOTFOUND, "cannot find the source file %s", path),
+			 "give its tree with -s DIR");
+}
+
+static bool is_closure(const struct instance *instance)
+{
+	return after_prefix(instance->name, "operator()") || *instance->name == '{' ||
+	       (instance->language == LANGUAGE_GO && strstr(instance->name, ".func"));
+}
+
+static void fill_cache(struct arena *arena, const struct instance *function,
+		       struct owner_cache *cache)
+{
+	struct instances inlines = instance_inlines(function);
+
+	*cache = (struct owner_cache){ function };
+	vec_push(arena, &cache->declared,
+		 (struct declared_instance){ function, instance_declaration(function) });
+	vec_each(inner, &inlines)
+		vec_push(arena, &cache->declared,
+			 (struct declared_instance){ *inner, instance_declaration(*inner) });
+}
+
+/* gcc may put a statement's row where its copy has no instructions; the last one entered has it. */
+static int closeness(const struct instance *instance, const struct line_row *row)
+{
+	if (ranges_contain(&instance->ranges, row->address))
+		return 2;
+	return instance->entry <= row->address;
+}
+
+static bool owns_better(const struct declared_instance *a, const struct declared_instance *b,
+			const struct line_row *row)
+{
+	int order = COMPARE(a->place.line, b->place.line);
+
+	order = order ?: COMPARE(closeness(a->instance, row), closeness(b->instance, row));
+	return order ? order > 0
+		     : closeness(a->instance, row) == 2 || a->instance->entry > b->instance->entry;
+}
+
+const struct instance *row_owner(struct target *target, const struct line_row *row,
+				 struct owner_cache *cache)
+{
+	const struct instance *function = debuginfo_function_at(target->debuginfo, row->address);
+	const struct declared_instance *best = NULL;
+
+	if (!function)
+		return NULL;
+	if (cache->function != function)
+		fill_cache(target->context->arena, function, cache);
+	vec_each(each, &cache->declared)
+		if (each->place.line <= row->line && equal(each->place.path, row->path) &&
+		    (!is_closure(each->instance) || closeness(each->instance, row) == 2) &&
+		    (!best || owns_better(each, best, row)))
+			best = each;
+	return best ? best->instance : function;
+}
+
+static void add_rows_of(struct resolver *resolver, struct written_function *written,
+			const struct instance *copy, struct map *seen)
+{
+	const struct instance *function = instance_outermost(copy);
+	struct owner_cache cache = {};
+	struct line_rows rows;
+
+	if (!set_add_number(resolver->arena, seen, (uintptr_t)function))
+		return;
+	rows = instance_rows(function);
+	vec_each(row, &rows) {
+		const struct instance *owner;
+
+		if (row->line < written->place.line || !equal(row->path, written->place.path))
+			continue;
+		owner = row_owner(written->target, row, &cache);
+		if (!owner || !equal(owner->name, copy->name))
+			continue;
+		vec_push(resolver->arena, &written->rows, *row);
+		written->last_line = MAXIMUM(written->last_line, row->line);
+	}
+}
+
+static struct written_function write_up(struct resolver *resolver, struct subject *subject,
+					struct spot *first, struct source_place place)
+{
+	struct written_function written = { first->target, subject->name, place, place.line };
+	struct instances copies = debuginfo_named(
+		first->target->debuginfo, generic_name(resolver->arena, first->instance->name));
+	struct map seen = {}, wanted = {};
+
+	vec_each(spot, &subject->spots)
+		if (spot_instance(spot))
+			set_add_number(resolver->arena, &wanted,
+				       (uintptr_t)spot->instance->function);
+	add_rows_of(resolver, &written, first->instance, &seen);
+	/* The second half of a split function is not entered by calls, but it has lines. */
+	vec_each(copy, &copies)
+		if (map_get_number(&wanted, (uintptr_t)(*copy)->function) &&
+		    (!(*copy)->parent || !resolver->opts.no_inlines) &&
+		    instance_declaration(*copy).line == place.line)
+			add_rows_of(resolver, &written, *copy, &seen);
+	return written;
+}
+
+err_t find_written_functions(struct resolver *resolver, struct subject *subject,
+			     struct written_functions *functions)
+{
+	*functions = (struct written_functions){};
+	vec_each(spot, &subject->spots) {
+		struct source_place place;
+
+		if (!spot_instance(spot))
+			continue;
+		place = instance_declaration(spot->instance);
+		if (place.path &&
+		    !vec_find(known, functions,
+			      known->target == spot->target && known->place.line == place.line &&
+				      equal(known->place.path, place.path)))
+			vec_push(resolver->arena, functions,
+				 write_up(resolver, subject, spot, place));
+	}
+	if (functions->count)
+		return NULL;
+	return with_context(target_lacks_debuginfo(subject->spots.at[0].target),
+			    "cannot find the lines of %s", subject->name);
+}
+
+err_t find_file_rows(struct resolver *resolver, const char *name, struct target **found,
+		     struct line_rows *rows)
+{
+	const struct targets *targets = &resolver->targets->all;
+	struct strings paths = {};
+
+	*rows = (struct line_rows){};
+	vec_each(target, targets) {
+		if (!rows->count && target_debuginfo(*target))
+			*rows = debuginfo_file_rows((*found = *target)->debuginfo, name);
+	}
+	if (!rows->count &&
+	    (!targets->at[0]->debuginfo || debuginfo_damage(targets->at[0]->debuginfo)))
+		return with_context(target_lacks_debuginfo(targets->at[0]),
+				    "cannot find lines of %s", name);
+	if (!rows->count)
+		return fail(SDTPROBE_ENOTFOUND, "no code in %s comes from a source file called %s",
+			    targets->at[0]->name, name);
+	vec_each(row, rows)
+		if (row == rows->at || row->path != row[-1].path)
+			vec_push(resolver->arena, &paths, row->path);
+	strings_sort_unique(&paths);
+	if (paths.count > 1 && !strings_contain(&paths, name))
+		return with_hint(fail(SDTPROBE_EREFUSED,
+				      "'%s' is ambiguous: several source files end so", name),
+				 "give more of the path: %s",
+				 strings_join(resolver->arena, &paths, ", ", 8));
+	if (paths.count > 1)
+		vec_keep(row, rows, equal(row->path, name));
+	return NULL;
+}

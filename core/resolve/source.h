@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Inside resolve/ and browse/: source files and the rows that come from them. */
+#pragma once
+
+#include "resolve/spot.h"
+
+/* The lines of the file, from index 0 for line 1. */
+err_t read_source(struct resolver *resolver, struct target *target, const char *path,
+		  struct strings *lines);
+
+/* One function as written, with the rows of all its copies. */
+struct written_function {
+	struct target *target;
+	const char *name;
+	struct source_place place;
+	unsigned int last_line;
+	struct line_rows rows;
+};
+
+struct written_functions VEC(struct written_function);
+
+err_t find_written_functions(struct resolver *resolver, struct subject *subject,
+			     struct written_functions *functions);
+/* The rows of the one source file that @name ends the path of. */
+err_t find_file_rows(struct resolver *resolver, const char *name, struct target **target,
+		     struct line_rows *rows);
+
+/* Remembers the inlined copies of the function that was last asked about. */
+struct owner_cache {
+	const struct instance *function;
+	struct VEC(struct declared_instance) declared;
+};
+
+struct declared_instance {
+	const struct instance *instance;
+	struct source_place place;
+};
+
+/* The copy of the function in whose text the row's line lies, or NULL. */
+const struct instance *row_owner(struct target *target, const struct line_row *row,
+				 struct owner_cache *cache);

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "resolve/spot.h"
+
+#include "elf/names.h"
+
+#define REMARKS_UNDER_WILDCARD 3
+
+void remark(struct resolver *resolver, enum sdtprobe_level level, const char *format, ...)
+{
+	TEXT(text, resolver->arena);
+	va_list arguments;
+
+	va_start(arguments, format);
+	text_vaddf(&text, format, arguments);
+	va_end(arguments);
+	if (!set_add(resolver->arena, &resolver->said, text_string(&text)))
+		return;
+	if (resolver->is_wildcard && resolver->said.count > REMARKS_UNDER_WILDCARD) {
+		resolver->unsaid++;
+		level = SDTPROBE_DETAIL;
+	}
+	say(resolver->context, level, "%s", text.at);
+}
+
+const struct instance *spot_instance(struct spot *spot)
+{
+	struct debuginfo *debuginfo;
+	struct instances inlines;
+
+	if (spot->instance || spot->has_looked_up)
+		return spot->instance;
+	spot->has_looked_up = true;
+	debuginfo = target_debuginfo(spot->target);
+	spot->instance = debuginfo ? debuginfo_function_at(debuginfo, spot->address) : NULL;
+	if (!spot->instance || spot->kind != SPOT_MARKER)
+		return spot->instance;
+	inlines = instance_inlines(spot->instance);
+	vec_each(inner, &inlines)
+		if (ranges_contain(&(*inner)->ranges, spot->address))
+			spot->instance = *inner;
+	return spot->instance;
+}
+
+struct code_point spot_point(struct spot *spot)
+{
+	bool is_at_entry = spot->kind == SPOT_RETURN || spot->kind == SPOT_RETURN_INSTRUCTION;
+	struct code_point point = { spot_instance(spot), is_at_entry ? spot->entry : spot->address,
+				    spot->view, spot->line };
+
+	/* POWER's local entry lies past two instructions that only set the TOC pointer. */
+	if (point.instance && spot->kind == SPOT_ENTRY && spot->symbol &&
+	    spot->symbol->entry_offset && spot->address == spot->entry)
+		point.address = point.instance->entry;
+	/* An instruction chosen by its address runs after every statement that begins there. */
+	if (spot->kind == SPOT_CHOSEN || spot->kind == SPOT_MARKER)
+		point.view = UINT16_MAX;
+	return point;
+}
+
+const char *spot_describe(struct arena *arena, const struct spot *spot)
+{
+	const char *text;
+
+	if (spot->symbol && spot->address == symbol_entry(spot->symbol) &&
+	    !mangling_of(spot->symbol->name))
+		return spot->symbol->name;
+	text = target_describe(arena, spot->target, spot->address, true);
+	return text ?: text_format(arena, "0x%jx%%addr", (uintmax_t)spot->address);
+}
+
+bool spot_body(struct arena *arena, struct spot *spot, struct body *body)
+{
+	struct program *program = spot->target->program;
+	const struct instance *function =
+		spot->instance ? instance_outermost(spot->instance) : NULL;
+
+	return program && body_read(arena, program, function ? function->entry : spot->address,
+				    function ? &function->ranges : NULL, body);
+}
+
+static bool is_go_name(const struct spot *spot)
+{
+	enum part_kind kind;
+
+	return spot->target->program->go_version &&
+	       (!spot->symbol ||
+		memchr(spot->symbol->name, '.', split_suffixes(spot->symbol->name, &kind)));
+}
+
+enum language spot_language(struct spot *spot)
+{
+	if (spot->target->is_kernel)
+		return LANGUAGE_C;
+	if (is_go_name(spot))
+		return LANGUAGE_GO;
+	if (spot_instance(spot) && spot->instance->language)
+		return spot->instance->language;
+	switch (spot->symbol ? mangling_of(spot->symbol->name) : MANGLING_NONE) {
+	case MANGLING_CXX:
+		return LANGUAGE_CXX;
+	case MANGLING_RUST:
+		return LANGUAGE_RUST;
+	default:
+		return LANGUAGE_UNKNOWN;
+	}
+}
+
+bool spot_follows_convention(struct spot *spot)
+{
+	const struct instance *instance;
+	enum part_kind kind = PART_WHOLE;
+
+	if (spot->symbol)
+		split_suffixes(spot->symbol->name, &kind);
+	if (kind != PART_WHOLE || spot->kind == SPOT_INLINED)
+		return false;
+	instance = spot_instance(spot);
+	if (!instance || instance->language == LANGUAGE_GO || instance->language == LANGUAGE_RUST)
+		return true;
+	if (instance->has_own_convention)
+		return false;
+	/* gcc renames what it changes, except to use i386's registers. clang changes statics
+	 * silently. */
+	if (instance->is_external &&
+	    !(spot->symbol && spot->symbol->is_local && !instance->is_from_gcc))
+		return true;
+	return (instance->is_from_gcc && spot->target->arch->word_size == 8) ||
+	       !instance_is_optimised(instance);
+}
