@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Adding, all or nothing. The kernel has no transactions: each line takes effect as it is written.
+ * So new events go first, since they are easily undone; replacements are tried under another name
+ * before the old event is touched; and any failure or signal unwinds what was done.
+ */
+#include "kernel/add.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "emit/syntax.h"
+#include "kernel/users.h"
+#include "notes/store.h"
+
+struct step {
+	struct event *event;
+	bool is_written; /* in part, at least */
+	bool removed_old;
+};
+
+struct transaction {
+	struct change *change;
+	struct VEC(struct step) steps;
+
+	size_t refused;
+	const char *first_refusal;
+};
+
+static bool is_about_the_place(int number)
+{
+	return number == EINVAL || number == EILSEQ || number == ENOENT || number == EADDRNOTAVAIL;
+}
+
+static err_t skip_site(struct transaction *transaction, struct step *step, err_t refusal)
+{
+	struct change *change = transaction->change;
+	struct event *event = step->event;
+	const char *why = error_text(change->arena, refusal);
+
+	say(change->tracefs->context, SDTPROBE_DETAIL, "skipped: %s", why);
+	if (!transaction->refused++)
+		transaction->first_refusal = why;
+	if (event->is_shared)
+		return NULL;
+	event->is_skipped = true;
+	errno = step->is_written
+			? change_remove(change, event->is_kernel, event->group, event->name)
+			: 0;
+	if (errno)
+		return fail_errno("cannot remove %s:%s again", event->group, event->name);
+	step->is_written = false;
+	return NULL;
+}
+
+static err_t write_event(struct transaction *transaction, struct step *step)
+{
+	struct change *change = transaction->change;
+	struct event *event = step->event;
+
+	vec_each(site, &event->sites) {
+		const char *line = text_format(change->arena, "%s\n",
+					       spell_definition(change->arena, event, site));
+		int number;
+
+		if (event->is_skipped)
+			break;
+		if (change_is_interrupted(change))
+			return fail(SDTPROBE_EINTERRUPTED, "interrupted; the kernel is as it was");
+		number = change_write(change, event->is_kernel, line);
+		step->is_written |= !number;
+		if (number && site->is_optional && is_about_the_place(number) && !step->removed_old)
+			TRY(skip_site(transaction, step,
+				      explain_refusal(change, event, site, number)));
+		else if (number)
+			return explain_refusal(change, event, site, number);
+	}
+	event->is_skipped |= !step->is_written;
+	return NULL;
+}
+
+/* Deleting the old event may empty trace buffers, so it waits until the new one is known to be
+ * good. */
+static err_t try_out(struct transaction *transaction, struct event *event)
+{
+	struct change *change = transaction->change;
+	struct event *trial = arena_copy(change->arena, event, sizeof(*event));
+	struct step *step = vec_last(&transaction->steps);
+
+	trial->group = text_format(change->arena, "sdtprobe_%d", getpid());
+	*step = (struct step){ trial };
+	TRY(write_event(transaction, step));
+	event->is_skipped = trial->is_skipped;
+	errno = step->is_written
+			? change_remove(change, trial->is_kernel, trial->group, trial->name)
+			: 0;
+	if (errno)
+		return fail_errno("cannot remove %s:%s again", trial->group, trial->name);
+	step->is_written = false;
+	return NULL;
+}
+
+static const struct listed_site *old_site(const struct change *change, const struct event *event)
+{
+	return vec_find(site, &change->listed,
+			equal(site->name, event->name) && equal(site->group, event->group));
+}
+
+static err_t replace(struct transaction *transaction, struct step *step)
+{
+	struct change *change = transaction->change;
+	const struct event *event = step->event;
+
+	errno = change_remove(change, old_site(change, event)->is_kernel, event->group,
+			      event->name);
+	if (errno == EBUSY)
+		return fail(SDTPROBE_EBUSY, "cannot replace %s:%s: %s", event->group, event->name,
+			    why_busy(change->arena, change->tracefs, event->group, event->name));
+	if (errno)
+		return fail_errno("cannot replace %s:%s", event->group, event->name);
+	step->removed_old = true;
+	return write_event(transaction, step);
+}
+
+static err_t run_steps(struct transaction *transaction)
+{
+	vec_each(step, &transaction->steps)
+		if (step->event && step->event->state == SDTPROBE_PLANNED)
+			TRY(write_event(transaction, step));
+	for (size_t i = 0; i + 1 < transaction->steps.count; i++)
+		if (transaction->steps.at[i].event->state == SDTPROBE_REPLACED)
+			TRY(try_out(transaction, transaction->steps.at[i].event));
+	for (size_t i = 0; i + 1 < transaction->steps.count; i++) {
+		struct step *step = &transaction->steps.at[i];
+
+		if (step->event->state == SDTPROBE_REPLACED && !step->event->is_skipped)
+			TRY(replace(transaction, step));
+	}
+	if (change_is_interrupted(transaction->change))
+		return fail(SDTPROBE_EINTERRUPTED, "interrupted; the kernel is as it was");
+	return NULL;
+}
+
+/* A descriptor's path meant something only to the process that wrote it; the notes know the file.
+ */
+static bool restore_site(struct change *change, const struct listed_site *site)
+{
+	struct arena *arena = change->arena;
+	const char *place = strchr(site->line, ' ') + 1;
+	struct notes notes = {};
+	const struct site *noted;
+	SCOPED_FD fd = -1;
+
+	if (site->is_kernel || !after_prefix(site->place, "/proc/self/"))
+		return !change_write(change, site->is_kernel,
+				     text_format(arena, "%s\n", site->line));
+	notes_load(arena, notes_folder(), &notes);
+	noted = notes_site(arena, &notes, site->group, site->name, site->place, site->offset);
+	if (!noted || !noted->file->reach || file_staleness(noted->file) ||
+	    failed(open_regular(OUR_ROOT, noted->file->reach, &fd)))
+		return false;
+	return !change_write(change, false,
+			     text_format(arena, "%.*s/proc/self/fd/%d%s\n",
+					 (int)(place - site->line), site->line, fd,
+					 place + strlen(site->place)));
+}
+
+static err_t roll_back(struct transaction *transaction, err_t error)
+{
+	struct change *change = transaction->change;
+
+	for (size_t i = transaction->steps.count; i--;) {
+		const struct step *step = &transaction->steps.at[i];
+		const struct event *event = step->event;
+		int number = step->is_written ? change_remove(change, event->is_kernel,
+							      event->group, event->name)
+					      : 0;
+
+		if (number && number != ENOENT)
+			error = with_context(
+				error, "%s:%s is left behind, since it cannot be removed (%s)",
+				event->group, event->name, strerror(number));
+		for (size_t j = 0; step->removed_old && !number && j < change->listed.count; j++) {
+			const struct listed_site *site = &change->listed.at[j];
+
+			if (equal(site->name, event->name) && equal(site->group, event->group) &&
+			    !restore_site(change, site))
+				error = with_context(error, "the old '%s' could not be put back",
+						     site->line);
+		}
+	}
+	return error;
+}
+
+static err_t check_supported(const struct abilities *abilities, const struct event *event)
+{
+	if (event->is_kernel ? abilities->kprobes : abilities->uprobes)
+		return NULL;
+	return with_hint(fail(SDTPROBE_EKERNEL, "this kernel has no %s events",
+			      event->is_kernel ? "kprobe" : "uprobe"),
+			 "it must be built with CONFIG_%cPROBE_EVENTS",
+			 event->is_kernel ? 'K' : 'U');
+}
+
+err_t add_events(struct change *change, struct events *events)
+{
+	struct transaction transaction = { change };
+	err_t error;
+
+	vec_each(event, events) {
+		TRY(check_supported(&change->tracefs->abilities, *event));
+		vec_push(change->arena, &transaction.steps, (struct step){ *event });
+	}
+	vec_push(change->arena, &transaction.steps, (struct step){}); /* for trials */
+	error = guarded(run_steps(&transaction));
+	if (!error && events->count && !vec_find(event, events, !(*event)->is_skipped))
+		error = fail(SDTPROBE_EKERNEL, "%s", transaction.first_refusal);
+	if (error)
+		return roll_back(&transaction, error);
+	vec_each(event, events)
+		if ((*event)->state == SDTPROBE_PLANNED)
+			(*event)->state = SDTPROBE_ADDED;
+	if (transaction.refused)
+		say(change->tracefs->context, SDTPROBE_WARNING,
+		    "skipped %zu more (-v lists them); for one, %s", transaction.refused,
+		    transaction.first_refusal);
+	return NULL;
+}
+
+static err_t save_notes(struct change *change, const struct events *events)
+{
+	struct map live = {};
+
+	vec_each(site, &change->listed)
+		set_add(change->arena, &live, event_key(change->arena, site->group, site->name));
+	return notes_save(change->arena, events, &live);
+}
+
+err_t apply_events(const struct tracefs *tracefs, struct events *events,
+		   const struct sdtprobe_apply_opts *opts)
+{
+	SCRATCH(scratch, tracefs->context->arena);
+	struct buffer_fills fills = {};
+	SCOPED_CHANGE(change);
+	err_t error;
+
+	TRY(change_begin(scratch, tracefs, &change));
+	TRY(settle_names(scratch, &change, events, opts));
+	if (opts->dry_run) {
+		vec_each(event, events)
+			TRY(check_supported(&tracefs->abilities, *event));
+		return NULL;
+	}
+	if (vec_find(event, events, (*event)->state == SDTPROBE_REPLACED))
+		fills = measure_buffers(scratch, tracefs);
+	error = add_events(&change, events);
+	report_emptied_buffers(scratch, tracefs, &fills);
+	TRY(error);
+	error = guarded(save_notes(&change, events));
+	if (error)
+		say(tracefs->context, SDTPROBE_WARNING,
+		    "no notes were kept, so recordings will be printed raw: %s",
+		    error_text(scratch, error));
+	return NULL;
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "kernel/delete.h"
+
+#include <errno.h>
+
+#include "base/match.h"
+#include "kernel/users.h"
+#include "notes/store.h"
+
+bool event_passes(struct arena *arena, const struct filter *filter, const char *group,
+		  const char *name)
+{
+	char *full = filter ? (char *)event_key(arena, group, name) : NULL;
+
+	if (!full)
+		return true;
+	full[strlen(group)] = ':';
+	return filter_passes(filter, full, name);
+}
+
+static void switch_in(struct change *change, const struct listed_site *site,
+		      const struct strings *instances, const char *state)
+{
+	vec_each(instance, instances)
+		tracefs_put(change->arena, change->tracefs,
+			    text_format(change->arena, "%s/events/%s/%s/enable", *instance,
+					site->group, site->name),
+			    state);
+}
+
+/* Why it is still there, or NULL. */
+static const char *remove_event(struct change *change, const struct listed_site *site,
+				const struct sdtprobe_events_opts *opts)
+{
+	int number = opts->dry_run
+			     ? EBUSY
+			     : change_remove(change, site->is_kernel, site->group, site->name);
+	struct strings holders = {};
+	const char *why;
+
+	if (number == EBUSY)
+		holders = enabled_in(change->arena, change->tracefs, site->group, site->name);
+	if (opts->dry_run && (opts->force || !holders.count))
+		return NULL;
+	if (holders.count && opts->force) {
+		switch_in(change, site, &holders, "0");
+		number = change_remove(change, site->is_kernel, site->group, site->name);
+	}
+	if (!number)
+		return NULL;
+	why = number == EBUSY ? why_busy(change->arena, change->tracefs, site->group, site->name)
+			      : strerror(number);
+	/* It could not go after all, so its users get it back. */
+	if (opts->force)
+		switch_in(change, site, &holders, "1");
+	return holders.count && !opts->force
+		       ? text_format(change->arena, "%s; --force disables it first", why)
+		       : why;
+}
+
+static err_t no_match(struct change *change, const char *filter)
+{
+	struct suggestions near = suggestions_for(change->arena, filter);
+
+	vec_each(site, &change->listed)
+		suggestions_offer(&near, strchr(filter, ':') ? text_format(change->arena, "%s:%s",
+									   site->group, site->name)
+							     : site->name);
+	return with_suggestions(fail(SDTPROBE_ENOTFOUND, "no probe event matches '%s'", filter),
+				&near);
+}
+
+err_t delete_events(const struct tracefs *tracefs, const struct filter *filter,
+		    const struct sdtprobe_events_opts *opts, sdtprobe_removal_fn *each, void *data)
+{
+	SCRATCH(scratch, tracefs->context->arena);
+	struct buffer_fills fills;
+	struct map seen = {};
+	SCOPED_CHANGE(change);
+	bool is_interrupted = false;
+	size_t kept = 0;
+
+	TRY(change_begin(scratch, tracefs, &change));
+	fills = measure_buffers(scratch, tracefs);
+	vec_each(site, &change.listed) {
+		struct sdtprobe_removal removal = { site->group, site->name };
+
+		if (!event_passes(scratch, filter, site->group, site->name) ||
+		    !set_add(scratch, &seen, event_key(scratch, site->group, site->name)))
+			continue;
+		is_interrupted = change_is_interrupted(&change);
+		if (is_interrupted)
+			break;
+		removal.kept = remove_event(&change, site, opts);
+		kept += !!removal.kept;
+		each(&removal, data);
+	}
+	report_emptied_buffers(scratch, tracefs, &fills);
+	if (is_interrupted)
+		return fail(SDTPROBE_EINTERRUPTED,
+			    "interrupted; only the events reported above were removed");
+	if (!seen.count)
+		return no_match(&change, opts->filter);
+	return kept ? fail(SDTPROBE_EBUSY, "%zu of %zu event%s could not be removed", kept,
+			   seen.count, plural(seen.count))
+		    : NULL;
+}

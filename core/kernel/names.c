@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reusing a name would append to somebody else's event, so every name is checked first. */
+#include "emit/syntax.h"
+#include "kernel/add.h"
+#include "kernel/users.h"
+#include "notes/store.h"
+
+#define MOST_SUFFIXES 1023
+
+struct namer {
+	struct arena *arena;
+	const struct change *change;
+	struct map planned; /* the event that has each name */
+	struct map groups, in_kernel, listed;
+	struct notes notes;
+};
+
+/* The folders show every kind of event, static ones too. */
+static bool exists_in_kernel(struct namer *namer, const char *group, const char *key)
+{
+	struct arena *arena = namer->arena;
+	struct strings names = {};
+
+	if (!namer->change)
+		return false;
+	if (set_add(arena, &namer->groups, group))
+		names = list_folder(arena, text_format(arena, "%s/events/%s",
+						       namer->change->tracefs->path, group));
+	vec_each(name, &names)
+		set_add(arena, &namer->in_kernel, event_key(arena, group, *name));
+	return map_get(&namer->in_kernel, key) || map_get(&namer->listed, key);
+}
+
+static bool is_same_place(struct namer *namer, const struct site *site,
+			  const struct listed_site *listed)
+{
+	const struct site *noted;
+
+	if (listed->is_kernel)
+		return equal(site->symbol, listed->place) ||
+		       equal(site->symbol, text_format(namer->arena, "%s+0", listed->place));
+	if (site->offset.bytes != listed->offset.bytes ||
+	    site->semaphore.bytes != listed->semaphore.bytes)
+		return false;
+	noted = notes_site(namer->arena, &namer->notes, listed->group, listed->name, listed->place,
+			   listed->offset);
+	if (!noted)
+		return equal(site->file->path, listed->place);
+	return noted->file->inode == site->file->inode && noted->file->device == site->file->device;
+}
+
+static bool is_identical(struct namer *namer, const struct event *event,
+			 const struct listed_sites *listed)
+{
+	if (listed->count != event->sites.count || listed->at[0].is_kernel != event->is_kernel ||
+	    listed->at[0].is_return != event->is_return ||
+	    (event->maxactive && event->maxactive != listed->at[0].maxactive))
+		return false;
+	vec_each(site, &event->sites) {
+		const char *arguments = spell_arguments(namer->arena, event, site);
+
+		if (!vec_find(each, listed,
+			      equal(each->arguments, arguments) &&
+				      is_same_place(namer, site, each)))
+			return false;
+	}
+	return true;
+}
+
+static err_t plan_replacement(struct namer *namer, struct event *event,
+			      const struct listed_sites *listed)
+{
+	const struct tracefs *tracefs = namer->change->tracefs;
+
+	event->state = is_identical(namer, event, listed) ? SDTPROBE_UNCHANGED : SDTPROBE_REPLACED;
+	if (event->state == SDTPROBE_UNCHANGED ||
+	    !enabled_in(namer->arena, tracefs, event->group, event->name).count)
+		return NULL;
+	return with_hint(fail(SDTPROBE_EBUSY, "cannot replace %s:%s: %s", event->group, event->name,
+			      why_busy(namer->arena, tracefs, event->group, event->name)),
+			 "disable it, or delete it with -f -d %s:%s", event->group, event->name);
+}
+
+static err_t name_is_taken(const struct namer *namer, const struct event *event, const char *key)
+{
+	err_t error = fail(SDTPROBE_EEXISTS, "event \"%s\" already exists.", event->name);
+
+	if (map_get(&namer->planned, key))
+		return with_hint(error,
+				 "two probes in this command are called %s:%s: name one with "
+				 "NAME=, or give -f",
+				 event->group, event->name);
+	if (!map_get(&namer->listed, key))
+		return with_hint(
+			error,
+			"%s:%s is not a probe but one of the kernel's events: choose another name",
+			event->group, event->name);
+	return with_hint(
+		error,
+		"delete it with -d %s:%s, redefine it with --replace, or add another with -f",
+		event->group, event->name);
+}
+
+static err_t settle_name(struct namer *namer, struct event *event,
+			 const struct sdtprobe_apply_opts *opts)
+{
+	const char *wanted = event->name, *key = event_key(namer->arena, event->group, wanted);
+	const struct listed_sites *listed = map_get(&namer->listed, key);
+
+	event->state = SDTPROBE_PLANNED;
+	if (opts->replace && listed && !map_get(&namer->planned, key))
+		TRY(plan_replacement(namer, event, listed));
+	for (unsigned int n = 1; !event->state && (map_get(&namer->planned, key) ||
+						   exists_in_kernel(namer, event->group, key));
+	     n++) {
+		if (!opts->force || n > MOST_SUFFIXES)
+			return name_is_taken(namer, event, key);
+		event->name = clean_name(
+			namer->change ? namer->change->tracefs->context->arena : namer->arena,
+			wanted, text_format(namer->arena, "_%u", n), LONGEST_EVENT_NAME);
+		key = event_key(namer->arena, event->group, event->name);
+	}
+	*map_place(namer->arena, &namer->planned, key) = event;
+	return NULL;
+}
+
+err_t settle_names(struct arena *arena, const struct change *change, struct events *events,
+		   const struct sdtprobe_apply_opts *opts)
+{
+	struct namer namer = { arena, change };
+
+	for (size_t i = 0; change && i < change->listed.count; i++) {
+		const struct listed_site *site = &change->listed.at[i];
+		void **sites =
+			map_place(arena, &namer.listed, event_key(arena, site->group, site->name));
+
+		if (!*sites)
+			*sites = arena_alloc(arena, 1, sizeof(struct listed_sites));
+		vec_push(arena, (struct listed_sites *)*sites, *site);
+	}
+	if (opts->replace && namer.listed.count)
+		notes_load(arena, notes_folder(), &namer.notes);
+	vec_each(event, events)
+		TRY(settle_name(&namer, *event, opts));
+	return NULL;
+}

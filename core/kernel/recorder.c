@@ -1,0 +1,355 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "kernel/recorder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "base/map.h"
+#include "kernel/add.h"
+#include "kernel/buffers.h"
+#include "kernel/users.h"
+
+#define PRIVATE_PREFIX "sdtprobe_"
+#define DEFAULT_BUFFER_KB ((size_t)16384)
+#define ALL_BUFFERS_KB ((size_t)262144)
+#define SMALLEST_DEFAULT_KB ((size_t)1024)
+#define ENOTSUPP 524
+
+struct recorder {
+	const struct tracefs *tracefs;
+	struct arena *arena;
+	const char *name; /* of the instance, and of the events' group */
+	struct tracefs_instance *instance;
+	int claim; /* while this is open the kernel will not remove the instance */
+	struct tep_handle *formats;
+	struct buffers *buffers;
+	bool has_events, is_closed;
+};
+
+static bool is_private_name(const char *name)
+{
+	const char *digits = after_prefix(name, PRIVATE_PREFIX);
+
+	return digits && is_digit(*digits) && !digits[strspn(digits, "0123456789_")];
+}
+
+static int remove_group(struct change *change, const char *group)
+{
+	const char *last = NULL;
+	int problem = 0;
+
+	vec_each(site, &change->listed) {
+		int number;
+
+		if (!equal(site->group, group) || equal(site->name, last))
+			continue;
+		last = site->name;
+		number = change_remove(change, site->is_kernel, group, site->name);
+		problem = number && number != ENOENT ? number : problem;
+	}
+	return problem;
+}
+
+static int remove_instance(struct arena *arena, const struct tracefs *tracefs, const char *name)
+{
+	return rmdir(text_format(arena, "%s/instances/%s", tracefs->path, name)) && errno != ENOENT
+		       ? errno
+		       : 0;
+}
+
+/* A live trace holds its instance open, so whichever can be removed was abandoned. */
+static void clear_abandoned(struct change *change)
+{
+	struct strings names = list_folder(
+		change->arena, tracefs_path(change->arena, change->tracefs, "instances"));
+
+	vec_each(site, &change->listed)
+		if (is_private_name(site->group))
+			vec_push(change->arena, &names, site->group);
+	strings_sort_unique(&names);
+	vec_each(name, &names)
+		if (is_private_name(*name) &&
+		    !remove_instance(change->arena, change->tracefs, *name) &&
+		    !remove_group(change, *name))
+			say(change->tracefs->context, SDTPROBE_NOTE,
+			    "cleared up after the killed trace %s", *name);
+}
+
+void clear_abandoned_traces(const struct tracefs *tracefs)
+{
+	SCRATCH(scratch, tracefs->context->arena);
+	struct strings groups = list_folder(scratch, tracefs_path(scratch, tracefs, "events"));
+	struct strings instances =
+		list_folder(scratch, tracefs_path(scratch, tracefs, "instances"));
+	SCOPED_CHANGE(change);
+
+	if ((vec_find(name, &groups, is_private_name(*name)) ||
+	     vec_find(name, &instances, is_private_name(*name))) &&
+	    !failed(change_begin(scratch, tracefs, &change)))
+		clear_abandoned(&change);
+}
+
+static err_t put(struct recorder *recorder, const char *file, const char *text)
+{
+	SCRATCH(scratch, recorder->arena);
+
+	errno = tracefs_put(scratch, recorder->tracefs,
+			    text_format(scratch, "instances/%s/%s", recorder->name, file), text);
+	return errno ? fail_errno("cannot write '%.40s' to %s", text, file) : NULL;
+}
+
+static err_t size_buffers(struct recorder *recorder, size_t wanted_kb)
+{
+	size_t share = ALL_BUFFERS_KB / MAXIMUM(sysconf(_SC_NPROCESSORS_CONF), 1);
+	size_t kb = wanted_kb ?: MAXIMUM(MINIMUM(DEFAULT_BUFFER_KB, share), SMALLEST_DEFAULT_KB);
+
+	for (;; kb /= 2) {
+		err_t error =
+			put(recorder, "buffer_size_kb", text_format(recorder->arena, "%zu", kb));
+
+		if (!error || errno != ENOMEM || wanted_kb || kb <= SMALLEST_DEFAULT_KB)
+			return error;
+		sdtprobe_error_free(error);
+	}
+}
+
+static err_t create_instance(struct recorder *recorder)
+{
+	struct arena *arena = recorder->arena;
+	const char *name = text_format(arena, PRIVATE_PREFIX "%d", getpid());
+
+	for (unsigned int n = 1; tracefs_instance_exists(name); n++)
+		name = text_format(arena, PRIVATE_PREFIX "%d_%u", getpid(), n);
+	recorder->instance = tracefs_instance_create(name);
+	if (!recorder->instance)
+		return fail_errno("cannot create a tracing instance");
+	recorder->name = name;
+	recorder->claim =
+		tracefs_instance_file_open(recorder->instance, "tracing_on", O_RDONLY | O_CLOEXEC);
+	return recorder->claim < 0 ? fail_errno("cannot open the tracing instance") : NULL;
+}
+
+static err_t set_up(struct recorder *recorder, struct events *events, size_t buffer_kb)
+{
+	SCRATCH(scratch, recorder->arena);
+	SCOPED_CHANGE(change);
+
+	TRY(change_begin(scratch, recorder->tracefs, &change));
+	clear_abandoned(&change);
+	TRY(create_instance(recorder));
+	TRY(recorder_switch(recorder, false));
+	TRY(put(recorder, "trace_clock", "mono"));
+	/* A full buffer turns new hits away, and counts them. */
+	TRY(put(recorder, "options/overwrite", "0"));
+	TRY(size_buffers(recorder, buffer_kb));
+	TRY(buffers_open(recorder->arena, recorder->instance, &recorder->buffers));
+	vec_each(event, events) {
+		(*event)->group = recorder->name;
+		(*event)->name =
+			text_format(recorder->arena, "%s_%s", recorder->name, (*event)->name);
+	}
+	recorder->has_events = events->count;
+	return add_events(&change, events);
+}
+
+static void close_quietly(void *recorder)
+{
+	sdtprobe_error_free(guarded(recorder_close(recorder)));
+}
+
+static void free_formats(void *formats)
+{
+	tep_free(formats);
+}
+
+err_t recorder_open(const struct tracefs *tracefs, struct events *events, size_t buffer_kb,
+		    struct recorder **result)
+{
+	struct arena *arena = tracefs->context->arena;
+	struct recorder *recorder = *result =
+		arena_make(arena, struct recorder, tracefs, arena, .claim = -1);
+	err_t error;
+
+	tep_set_loglevel(TEP_LOG_NONE);
+	recorder->formats = tep_alloc();
+	if (!recorder->formats)
+		out_of_memory();
+	arena_defer(arena, free_formats, recorder->formats);
+	tep_set_long_size(recorder->formats, sizeof(long));
+	arena_defer(arena, close_quietly, recorder);
+	error = set_up(recorder, events, buffer_kb);
+	if (error)
+		close_quietly(recorder);
+	return error;
+}
+
+err_t recorder_format(struct recorder *recorder, const char *group, const char *name,
+		      struct tep_event **format)
+{
+	SCRATCH(scratch, recorder->arena);
+	TEXT(text, scratch);
+
+	TRY(read_file(scratch,
+		      text_format(scratch, "%s/events/%s/%s/format", recorder->tracefs->path, group,
+				  name),
+		      &text));
+	*format = NULL;
+	tep_parse_format(recorder->formats, format, text.at, text.count, group);
+	*format = *format ?: tep_find_event_by_name(recorder->formats, group, name);
+	return *format ? NULL
+		       : fail(SDTPROBE_EKERNEL, "the format of %s:%s cannot be parsed", group,
+			      name);
+}
+
+/* The inode number that the kernel gives its first pid namespace. */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
+
+static err_t add_tasks(struct recorder *recorder, const char *file, pid_t pid, bool children_too)
+{
+	SCRATCH(scratch, recorder->arena);
+	struct strings pending = {};
+	struct map seen = {};
+
+	vec_push(scratch, &pending, text_format(scratch, "%d", pid));
+	/* A thread may start another before it is followed, so look again until nothing is new. */
+	for (size_t before = SIZE_MAX; before != seen.count;) {
+		before = seen.count;
+		for (size_t i = 0; i < pending.count; i++) {
+			struct strings tasks = list_folder(
+				scratch, text_format(scratch, "/proc/%s/task", pending.at[i]));
+
+			vec_each(task, &tasks) {
+				struct strings children = {};
+
+				if (!set_add(scratch, &seen, *task))
+					continue;
+				TRY(put(recorder, file, *task));
+				if (children_too)
+					children = text_split(
+						scratch,
+						try_read_file(
+							scratch,
+							text_format(scratch,
+								    "/proc/%s/task/%s/children",
+								    pending.at[i], *task))
+							?: "",
+						" \n");
+				vec_each(child, &children)
+					if (strtol(*child, NULL, 10) != getpid())
+						vec_push(scratch, &pending, *child);
+			}
+		}
+	}
+	return seen.count ? NULL : fail(SDTPROBE_ENOTFOUND, "there is no process %d", pid);
+}
+
+err_t recorder_follow(struct recorder *recorder, pid_t pid)
+{
+	struct stat namespace;
+
+	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != FIRST_PID_NAMESPACE)
+		return with_hint(fail(SDTPROBE_EREFUSED, "tracefs knows processes by the host's "
+							 "ids, and this is a pid namespace"),
+				 "trace from the host, or share its pid namespace");
+	if (pid) {
+		TRY(put(recorder, "options/event-fork", "1"));
+		return add_tasks(recorder, "set_event_pid", pid, true);
+	}
+	return add_tasks(recorder, "set_event_notrace_pid", getpid(), false);
+}
+
+err_t recorder_enable(struct recorder *recorder, const char *group, const char *name)
+{
+	struct arena *arena = recorder->arena;
+	err_t error;
+
+	if (!group && !recorder->has_events)
+		return NULL;
+	error = put(recorder,
+		    group ? text_format(arena, "events/%s/%s/enable", group, name)
+			  : text_format(arena, "events/%s/enable", recorder->name),
+		    "1");
+	if (!error || (errno != ENOTSUPP && errno != EINTR))
+		return error;
+	sdtprobe_error_free(error);
+	return fail(SDTPROBE_EKERNEL, "the kernel will not enable %s: %s", name ?: "the probes",
+		    errno == EINTR ? "perf is using it, and a uprobe event cannot serve both"
+				   : "it cannot probe one of the instructions");
+}
+
+err_t recorder_switch(struct recorder *recorder, bool is_on)
+{
+	TRY(put(recorder, "tracing_on", is_on ? "1" : "0"));
+	if (recorder->buffers)
+		buffers_set_live(recorder->buffers, is_on);
+	return NULL;
+}
+
+bool recorder_next(struct recorder *recorder, struct record *record)
+{
+	return !recorder->is_closed && buffers_next(recorder->buffers, record);
+}
+
+static uint64_t missed_by_kprobes(struct arena *arena, const struct recorder *recorder)
+{
+	char *text = try_read_file(arena, tracefs_path(arena, recorder->tracefs, "kprobe_profile"));
+	uint64_t missed = 0;
+
+	/* NAME HITS MISSED. It shows no groups, so private events carry theirs in their names. */
+	for (char *line; (line = next_line(&text));) {
+		const char *rest = after_prefix(line + strspn(line, " "), recorder->name);
+
+		if (rest && after_prefix(rest, "_e"))
+			missed += strtoull(strrchr(line, ' '), NULL, 10);
+	}
+	return missed;
+}
+
+void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *missed)
+{
+	SCRATCH(scratch, recorder->arena);
+	struct buffer_counts counts = count_records(
+		scratch, recorder->tracefs, text_format(scratch, "instances/%s", recorder->name));
+
+	*offered = counts.written + counts.dropped;
+	*missed = missed_by_kprobes(scratch, recorder);
+}
+
+static err_t tear_down(struct recorder *recorder, struct change *change)
+{
+	int number;
+
+	/* Disabling and removing here first spares the top-level buffer, which a deletion would
+	 * empty. */
+	sdtprobe_error_free(put(recorder, "events/enable", "0"));
+	close_scoped(&recorder->claim);
+	number = remove_instance(change->arena, recorder->tracefs, recorder->name);
+	errno = remove_group(change, recorder->name) ?: number;
+	if (!errno)
+		return NULL;
+	return with_hint(
+		fail_errno("cannot remove all of the private instance and events called %s",
+			   recorder->name),
+		"the next trace or add will try again");
+}
+
+err_t recorder_close(struct recorder *recorder)
+{
+	SCRATCH(scratch, recorder->arena);
+	SCOPED_CHANGE(change);
+	err_t error;
+
+	if (recorder->is_closed || !recorder->instance)
+		return NULL;
+	recorder->is_closed = true;
+	buffers_close(recorder->buffers);
+	tracefs_instance_free(recorder->instance);
+	while ((error = change_begin(scratch, recorder->tracefs, &change)) &&
+	       sdtprobe_error_code(error) == SDTPROBE_EINTERRUPTED) {
+		sdtprobe_error_free(error);
+		change_end(&change);
+	}
+	return error ?: tear_down(recorder, &change);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A private tracing instance, with private events, and its ring buffers. */
+#pragma once
+
+#include <event-parse.h>
+
+#include "kernel/tracefs.h"
+
+struct record {
+	uint64_t time_ns;
+	const uint8_t *data;
+	size_t size;
+};
+
+struct recorder;
+
+/* Defines @events under a private group. First clears up after traces that were killed. */
+err_t recorder_open(const struct tracefs *tracefs, struct events *events, size_t buffer_kb,
+		    struct recorder **recorder);
+/* The layout of an event's records. */
+err_t recorder_format(struct recorder *recorder, const char *group, const char *name,
+		      struct tep_event **format);
+/* Keeps the hits of @pid, its threads and its children; with 0, of all but this process. */
+err_t recorder_follow(struct recorder *recorder, pid_t pid);
+/* With a NULL group, the private events. */
+err_t recorder_enable(struct recorder *recorder, const char *group, const char *name);
+err_t recorder_switch(struct recorder *recorder, bool is_on);
+
+/* Gives the oldest record, until the next call. While recording, recent ones are held back. */
+bool recorder_next(struct recorder *recorder, struct record *record);
+/* All that the buffers took or turned away, and the hits that kprobes missed. */
+void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *missed);
+/* May be called again. */
+err_t recorder_close(struct recorder *recorder);
+
+void clear_abandoned_traces(const struct tracefs *tracefs);

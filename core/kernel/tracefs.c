@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "kernel/tracefs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+static const char *const events_files[] = { "uprobe_events", "kprobe_events" };
+
+const char *tracefs_path(struct arena *arena, const struct tracefs *tracefs, const char *name)
+{
+	return text_format(arena, "%s/%s", tracefs->path, name);
+}
+
+static err_t explain_denial(struct arena *arena, err_t error)
+{
+	const char *lockdown = try_read_file(arena, "/sys/kernel/security/lockdown");
+
+	if (sdtprobe_error_code(error) != SDTPROBE_EPERMISSION)
+		return error;
+	if (geteuid())
+		return with_hint(
+			error, "probes need root: run it with sudo (-D, -F, -S, -L and -V do not)");
+	if (lockdown && !strstr(lockdown, "[confidentiality]"))
+		return with_hint(error,
+				 "in a container, this needs CAP_SYS_ADMIN and a writable tracefs");
+	return with_hint(
+		error,
+		"root is refused when the kernel is in lockdown (confidentiality mode), which only "
+		"a boot without lockdown= or Secure Boot lifts");
+}
+
+static struct abilities read_abilities(struct arena *arena, const struct tracefs *tracefs,
+				       const char *readme)
+{
+	return (struct abilities){
+		.kprobes = !access(tracefs_path(arena, tracefs, events_files[true]), F_OK),
+		.uprobes = !access(tracefs_path(arena, tracefs, events_files[false]), F_OK),
+		.several_sites = strstr(readme, "Create/append/"),
+		.semaphores = strstr(readme, "ref_ctr_offset"),
+		.constants = strstr(readme, "\\imm-value"),
+		.user_strings = strstr(readme, "ustring"),
+		.symbol_strings = strstr(readme, "symstr"),
+		.dentry_names = strstr(readme, "%pd"),
+		.arguments_at_return = strstr(readme, "kernel return probes support"),
+		.tracefs = tracefs->path,
+	};
+}
+
+static err_t not_mounted(struct arena *arena)
+{
+	const char *filesystems = try_read_file(arena, "/proc/filesystems");
+
+	if (filesystems && !strstr(filesystems, "tracefs"))
+		return with_hint(fail(SDTPROBE_EKERNEL, "this kernel has no tracefs"),
+				 "it needs CONFIG_FTRACE, with CONFIG_UPROBE_EVENTS and "
+				 "CONFIG_KPROBE_EVENTS");
+	return with_hint(
+		fail(geteuid() ? SDTPROBE_EPERMISSION : SDTPROBE_EKERNEL, "tracefs is not mounted"),
+		"as root: mount -t tracefs nodev /sys/kernel/tracing");
+}
+
+err_t tracefs_connect(const struct context *context, bool may_mount, struct tracefs *tracefs)
+{
+	struct arena *arena = context->arena;
+	const char *path = NULL;
+	TEXT(readme, arena);
+	err_t error;
+
+	tracefs_set_loglevel(TEP_LOG_NONE);
+	if (tracefs_tracing_dir_is_mounted(false, &path) <= 0)
+		path = may_mount && !geteuid() ? tracefs_tracing_dir() : NULL;
+	if (!path)
+		return not_mounted(arena);
+	*tracefs = (struct tracefs){ context, text_copy(arena, path) };
+	error = read_file(arena, tracefs_path(arena, tracefs, "README"), &readme);
+	if (error)
+		return explain_denial(arena, error);
+	tracefs->abilities = read_abilities(arena, tracefs, readme.at);
+	return NULL;
+}
+
+static int put_whole(int fd, const char *text)
+{
+	size_t length = strlen(text);
+	ssize_t written = write(fd, text, length);
+
+	return written < 0 ? errno : (size_t)written < length ? EIO : 0;
+}
+
+int tracefs_put(struct arena *arena, const struct tracefs *tracefs, const char *name,
+		const char *text)
+{
+	/* Never O_TRUNC: on some of these files it deletes everything. */
+	SCOPED_FD fd = open(tracefs_path(arena, tracefs, name), O_WRONLY | O_APPEND | O_CLOEXEC);
+
+	return fd < 0 ? errno : put_whole(fd, text);
+}
+
+static bool parse_uprobe_place(char *place, struct listed_site *site)
+{
+	char *colon = strrchr(place, ':'), *end;
+
+	if (!colon)
+		return false;
+	*colon = '\0';
+	site->offset.bytes = strtoull(colon + 1, &end, 16);
+	if (*end == '(')
+		site->semaphore.bytes = strtoull(end + 1, NULL, 16);
+	return end > colon + 1;
+}
+
+/* p|r[MAXACTIVE]:GROUP/EVENT PLACE [ARGUMENTS] */
+bool parse_listed_site(struct arena *arena, const char *line, bool is_kernel,
+		       struct listed_site *site)
+{
+	char *rest = text_copy(arena, line), *kind = strsep(&rest, ":"), *place;
+
+	*site = (struct listed_site){ line, .is_kernel = is_kernel, .is_return = *kind == 'r' };
+	site->group = strsep(&rest, "/");
+	site->name = strsep(&rest, " ");
+	site->place = place = strsep(&rest, " ");
+	site->arguments = rest ?: "";
+	if (!place || (*kind != 'p' && *kind != 'r'))
+		return false;
+	site->maxactive = strtoul(kind + 1, NULL, 10);
+	return is_kernel || parse_uprobe_place(place, site);
+}
+
+err_t tracefs_list(struct arena *arena, const struct tracefs *tracefs, struct listed_sites *sites)
+{
+	*sites = (struct listed_sites){};
+	for (int is_kernel = 1; is_kernel >= 0; is_kernel--) {
+		TEXT(content, arena);
+		struct listed_site site;
+		err_t error;
+
+		if (!(is_kernel ? tracefs->abilities.kprobes : tracefs->abilities.uprobes))
+			continue;
+		error = read_file(arena, tracefs_path(arena, tracefs, events_files[is_kernel]),
+				  &content);
+		if (error)
+			return explain_denial(arena, error);
+		for (const char *line; (line = next_line(&content.at));)
+			if (parse_listed_site(arena, line, is_kernel, &site))
+				vec_push(arena, sites, site);
+	}
+	return NULL;
+}
+
+static void hold_signals(struct change *change)
+{
+	static const int ending[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
+
+	sigemptyset(&change->held);
+	pthread_sigmask(SIG_BLOCK, NULL, &change->before);
+	for (size_t i = 0; i < ARRAY_SIZE(ending); i++) {
+		struct sigaction action;
+
+		/* An ignored signal would stay pending if blocked, and look like an interruption.
+		 */
+		if (!sigaction(ending[i], NULL, &action) && action.sa_handler != SIG_IGN)
+			sigaddset(&change->held, ending[i]);
+	}
+	pthread_sigmask(SIG_BLOCK, &change->held, NULL);
+	change->holds_signals = true;
+}
+
+err_t change_begin(struct arena *arena, const struct tracefs *tracefs, struct change *change)
+{
+	change->tracefs = tracefs;
+	change->arena = arena;
+	for (int is_kernel = 0; is_kernel < 2; is_kernel++) {
+		const char *path = tracefs_path(arena, tracefs, events_files[is_kernel]);
+
+		change->files[is_kernel] = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+		if (change->files[is_kernel] < 0 && errno != ENOENT)
+			return explain_denial(arena, fail_errno("cannot write to %s", path));
+	}
+	/* tracefs itself is the lock: every mount shares it, and there is no file to redirect. */
+	change->lock = open(tracefs->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (change->lock < 0 || flock(change->lock, LOCK_EX))
+		return errno == EINTR
+			       ? fail(SDTPROBE_EINTERRUPTED, "interrupted; nothing was changed")
+			       : fail_errno("cannot lock %s", tracefs->path);
+	hold_signals(change);
+	return tracefs_list(arena, tracefs, &change->listed);
+}
+
+void change_end(struct change *change)
+{
+	close_scoped(&change->files[0]);
+	close_scoped(&change->files[1]);
+	close_scoped(&change->lock);
+	if (change->holds_signals)
+		pthread_sigmask(SIG_SETMASK, &change->before, NULL);
+	*change = (struct change){ .lock = -1, .files = { -1, -1 } };
+}
+
+int change_write(struct change *change, bool is_kernel, const char *line)
+{
+	return put_whole(change->files[is_kernel], line);
+}
+
+int change_remove(struct change *change, bool is_kernel, const char *group, const char *name)
+{
+	char line[256];
+
+	/* Without a group, the kernel would delete that name in every group. */
+	if (!*group || !*name ||
+	    snprintf(line, sizeof(line), "-:%s/%s\n", group, name) >= (int)sizeof(line))
+		return EINVAL;
+	return change_write(change, is_kernel, line);
+}
+
+bool change_is_interrupted(const struct change *change)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	sigandset(&pending, &pending, &change->held);
+	return !sigisemptyset(&pending);
+}
