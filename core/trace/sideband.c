@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "trace/sideband.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define RING_SIZE ((size_t)1 << 19)
+#define BUILD_ID_ROOM 20
+
+struct ring {
+	struct perf_event_mmap_page *control;
+	size_t mapped_size;
+	const uint8_t *data;
+};
+
+struct sideband {
+	struct VEC(struct ring) rings;
+	struct arena *strings;
+	uint8_t record[UINT16_MAX + 1];
+};
+
+static void unmap_ring(void *resource)
+{
+	const struct ring *ring = resource;
+
+	munmap(ring->control, ring->mapped_size);
+}
+
+static int open_event(struct perf_event_attr *attributes, int cpu)
+{
+	int fd = (int)syscall(SYS_perf_event_open, attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	/* Kernels before 5.12 cannot add build ids. */
+	if (fd < 0 && errno == EINVAL && attributes->build_id) {
+		attributes->build_id = false;
+		return open_event(attributes, cpu);
+	}
+	return fd;
+}
+
+err_t sideband_open(struct arena *arena, bool wants_mappings, struct sideband **result)
+{
+	struct perf_event_attr attributes = {
+		.size = sizeof(attributes),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_TIME,
+		.sample_id_all = true,
+		.comm = true,
+		.comm_exec = true,
+		.task = true,
+		.mmap = wants_mappings,
+		.mmap2 = wants_mappings,
+		.build_id = wants_mappings,
+		.use_clockid = true,
+		.clockid = CLOCK_MONOTONIC,
+	};
+	struct sideband *sideband = *result = arena_alloc(arena, 1, sizeof(*sideband));
+	size_t page = sysconf(_SC_PAGESIZE);
+
+	sideband->strings = arena_child(arena);
+	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
+		SCOPED_FD fd = open_event(&attributes, cpu);
+		struct ring ring = { MAP_FAILED, page + RING_SIZE };
+
+		if (fd < 0 && errno == ENODEV)
+			continue; /* offline */
+		if (fd >= 0)
+			ring.control = mmap(NULL, ring.mapped_size, PROT_READ | PROT_WRITE,
+					    MAP_SHARED, fd, 0);
+		if (ring.control == MAP_FAILED)
+			return fail_errno("cannot follow processes with perf_event_open");
+		ring.data = (const uint8_t *)ring.control + page;
+		arena_defer(arena, unmap_ring, arena_copy(arena, &ring, sizeof(ring)));
+		vec_push(arena, &sideband->rings, ring);
+	}
+	return NULL;
+}
+
+static void copy_out(const struct ring *ring, uint64_t position, void *out, size_t size)
+{
+	size_t start = position % RING_SIZE, first = MINIMUM(size, RING_SIZE - start);
+
+	memcpy(out, ring->data + start, first);
+	memcpy((uint8_t *)out + first, ring->data, size - first);
+}
+
+/* Every record ends with its time. */
+static bool peek(const struct ring *ring, struct perf_event_header *header, uint64_t *time_ns)
+{
+	uint64_t tail = ring->control->data_tail;
+
+	if (__atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) == tail)
+		return false;
+	copy_out(ring, tail, header, sizeof(*header));
+	copy_out(ring, tail + header->size - sizeof(*time_ns), time_ns, sizeof(*time_ns));
+	return true;
+}
+
+static void read_mapping(struct sideband *sideband, uint16_t misc, struct reader *reader,
+			 struct mapped_file *file)
+{
+	size_t id_size;
+	const uint8_t *id;
+
+	file->mapping.start = read_number(reader, 8);
+	file->mapping.end = file->mapping.start + read_number(reader, 8);
+	file->mapping.offset.bytes = read_number(reader, 8);
+	id_size = read_number(reader, 1);
+	read_skip(reader, 3);
+	id = read_skip(reader, BUILD_ID_ROOM);
+	if (id && (misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
+		file->build_id = text_hex(sideband->strings, id, MINIMUM(id_size, BUILD_ID_ROOM));
+	read_skip(reader, 8); /* protection and flags */
+	file->mapping.path = read_string(reader);
+}
+
+static bool parse(struct sideband *sideband, const struct perf_event_header *header,
+		  struct task_change *change)
+{
+	struct reader reader = reader_at((struct bytes){ sideband->record, header->size },
+					 sizeof(*header), __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	bool is_task = header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_EXIT;
+
+	*change = (struct task_change){ .pid = (pid_t)read_number(&reader, 4) };
+	read_skip(&reader, is_task ? 4 : 0);
+	change->tid = (pid_t)read_number(&reader, 4);
+	if (is_task) {
+		change->kind = header->type == PERF_RECORD_FORK ? TASK_FORK : TASK_EXIT;
+		change->parent_tid = (pid_t)read_number(&reader, 4);
+	} else if (header->type == PERF_RECORD_COMM) {
+		change->kind = header->misc & PERF_RECORD_MISC_COMM_EXEC ? TASK_EXEC : TASK_RENAME;
+		change->comm = read_string(&reader);
+	} else if (header->type == PERF_RECORD_MMAP2) {
+		change->kind = TASK_MAP;
+		arena_reset(sideband->strings);
+		read_mapping(sideband, header->misc, &reader, &change->file);
+		return *change->file.mapping.path == '/' && change->file.mapping.path[1] != '/';
+	} else {
+		return false;
+	}
+	return !reader.overrun;
+}
+
+bool sideband_next(struct sideband *sideband, uint64_t until_ns, struct task_change *change)
+{
+	for (;;) {
+		struct perf_event_header header, oldest_header = {};
+		uint64_t time_ns, oldest_ns = until_ns;
+		struct ring *oldest = NULL;
+
+		vec_each(ring, &sideband->rings) {
+			if (!peek(ring, &header, &time_ns) || time_ns > oldest_ns)
+				continue;
+			oldest = ring;
+			oldest_ns = time_ns;
+			oldest_header = header;
+		}
+		if (!oldest)
+			return false;
+		copy_out(oldest, oldest->control->data_tail, sideband->record, oldest_header.size);
+		__atomic_store_n(&oldest->control->data_tail,
+				 oldest->control->data_tail + oldest_header.size, __ATOMIC_RELEASE);
+		if (parse(sideband, &oldest_header, change))
+			return true;
+	}
+}

@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "trace/trace.h"
+
+#include <time.h>
+
+#include "emit/syntax.h"
+#include "format/value.h"
+#include "kernel/delete.h"
+#include "notes/store.h"
+#include "trace/sharing.h"
+#include "trace/symbolise.h"
+
+#define BATCH 4096
+#define IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+/* When no hits come, perf's records are still consumed, up to this long ago. */
+#define IDLE_LAG_NS UINT64_C(1000000000)
+
+struct column {
+	struct field field;
+	const struct tep_format_field *format;
+};
+
+/* How to print one event. */
+struct printed_event {
+	const char *name, *entry_name;
+	enum sdtprobe_edge edge;
+	struct VEC(struct column) columns;
+	const struct tep_format_field *frame, *flow;
+	unsigned int frame_bias;
+};
+
+/* One kernel event: a printed one, or a shared one with the field that picks among several. */
+struct source {
+	const struct tep_format_field *tid, *selector;
+	struct printed_event *printed;
+};
+
+struct trace {
+	struct arena *arena;
+	struct recorder *recorder;
+	struct map sources; /* by event id */
+	struct VEC(struct printed_event) passengers;
+	struct symboliser symboliser;
+	struct value_style style;
+	struct sdtprobe_trace_totals totals;
+	struct text texts;
+	struct VEC(struct sdtprobe_value) values;
+	struct VEC(const struct sdtprobe_value *) value_pointers;
+	bool needs_mappings, is_finished;
+};
+
+static const char *full_name(struct arena *arena, const char *group, const char *name)
+{
+	return text_format(arena, "%s:%s", group, name);
+}
+
+static void add_column(struct trace *trace, struct printed_event *printed, struct field field,
+		       const struct tep_format_field *format)
+{
+	trace->needs_mappings |= field.display.kind == SHOW_SYMBOL;
+	vec_push(trace->arena, &printed->columns, (struct column){ field, format });
+	vec_reserve(trace->arena, &trace->values, printed->columns.count);
+	vec_reserve(trace->arena, &trace->value_pointers, printed->columns.count);
+}
+
+static void add_source(struct trace *trace, struct tep_event *format, struct source source)
+{
+	source.tid = tep_find_common_field(format, "common_pid");
+	*map_place_number(trace->arena, &trace->sources, format->id) =
+		arena_copy(trace->arena, &source, sizeof(source));
+}
+
+static struct printed_event
+describe_passenger(struct trace *trace, const struct passenger *passenger, struct tep_event *format)
+{
+	const struct event *event = passenger->event;
+	struct printed_event printed = { full_name(trace->arena, event->group, event->name),
+					 .frame_bias = event->frame_bias };
+
+	if (event->entry) {
+		printed.edge = event->edge;
+		printed.entry_name =
+			full_name(trace->arena, event->entry->group, event->entry->name);
+	}
+	for (size_t i = 0; format && i < event->fields.count; i++) {
+		const struct tep_format_field *slot = tep_find_field(
+			format, passenger->shared->fields.at[passenger->slots[i]].name);
+
+		if (event->entry && equal(event->fields.at[i].name, FRAME_FIELD))
+			printed.frame = slot;
+		else if (event->entry)
+			printed.flow = slot;
+		else if (slot)
+			add_column(trace, &printed, event->fields.at[i], slot);
+	}
+	return printed;
+}
+
+static err_t learn_private_events(struct trace *trace, const struct sharing *sharing)
+{
+	struct map formats = {};
+
+	vec_each(shared, &sharing->shared) {
+		struct tep_event *format;
+
+		if ((*shared)->is_skipped)
+			continue;
+		TRY(recorder_format(trace->recorder, (*shared)->group, (*shared)->name, &format));
+		add_source(trace, format,
+			   (struct source){ .selector = tep_find_field(
+						    format, (*shared)->fields.at[0].name) });
+		*map_place(trace->arena, &formats, (*shared)->name) = format;
+	}
+	vec_each(passenger, &sharing->passengers)
+		vec_push(trace->arena, &trace->passengers,
+			 describe_passenger(trace, passenger,
+					    map_get(&formats, passenger->shared->name)));
+	return NULL;
+}
+
+static err_t add_existing(struct trace *trace, const struct notes *notes, const char *group,
+			  const char *name)
+{
+	struct printed_event *printed = arena_make(trace->arena, struct printed_event,
+						   full_name(trace->arena, group, name));
+	const struct events *noted = notes_named(trace->arena, notes, group, name);
+	struct tep_event *format;
+
+	TRY(recorder_format(trace->recorder, group, name, &format));
+
+	for (const struct tep_format_field *each = format->format.fields; each; each = each->next) {
+		const struct field *field = noted->count ? vec_find(own, &noted->at[0]->fields,
+								    field_fits_format(own, each))
+							 : NULL;
+
+		if (!is_reserved_field(each->name))
+			add_column(trace, printed, field ? *field : field_of_format(each), each);
+	}
+	add_source(trace, format, (struct source){ .printed = printed });
+	return recorder_enable(trace->recorder, group, name);
+}
+
+static err_t learn_existing_events(struct trace *trace, const struct tracefs *tracefs,
+				   const char *filters)
+{
+	struct strings texts = text_split(trace->arena, filters, ",");
+	char *available = try_read_file(trace->arena,
+					tracefs_path(trace->arena, tracefs, "available_events"));
+	struct strings events = text_split(trace->arena, available ?: "", ":\n");
+	struct notes notes = {};
+	struct map chosen = {};
+
+	notes_load(trace->arena, notes_folder(), &notes);
+	vec_each(text, &texts) {
+		const struct filter *filter;
+		bool matches = false;
+
+		TRY(parse_filter(trace->arena, *text, &filter));
+		for (size_t i = 0; i + 1 < events.count; i += 2) {
+			const char *group = events.at[i], *name = events.at[i + 1];
+
+			if (after_prefix(group, "sdtprobe_") ||
+			    (!event_passes(trace->arena, filter, group, name) &&
+			     !equal(*text, group)))
+				continue;
+			matches = true;
+			if (set_add_number(trace->arena, &chosen, i))
+				TRY(add_existing(trace, &notes, group, name));
+		}
+		if (!matches)
+			return fail(SDTPROBE_ENOTFOUND, "no event matches '%s'", *text);
+	}
+	return NULL;
+}
+
+static err_t arm(struct trace *trace, const struct tracefs *tracefs, const struct sharing *sharing,
+		 const struct sdtprobe_trace_opts *opts)
+{
+	TRY(learn_private_events(trace, sharing));
+	TRY(recorder_follow(trace->recorder, opts->pid));
+	if (opts->events)
+		TRY(learn_existing_events(trace, tracefs, opts->events));
+	TRY(recorder_enable(trace->recorder, NULL, NULL));
+	trace->symboliser.tasks = tasks_open(tracefs->context, opts->pid, trace->needs_mappings);
+	return recorder_switch(trace->recorder, true);
+}
+
+err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const struct events *events,
+		  const struct sdtprobe_trace_opts *opts, struct trace **result)
+{
+	struct arena *arena = tracefs->context->arena;
+	struct trace *trace = *result =
+		arena_make(arena, struct trace, arena, .symboliser = { tracefs->context, kernel },
+			   .texts.arena = arena);
+	struct sharing sharing = share_events(arena, events);
+	err_t error;
+
+	if (events->count && !(tracefs->abilities.several_sites && tracefs->abilities.constants))
+		return fail(SDTPROBE_EKERNEL,
+			    "tracing needs events with several sites, which came with Linux 5.4");
+	vec_each(shared, &sharing.shared)
+		TRY(check_event(arena, *shared));
+	trace->style = (struct value_style){ opts->json_values, symbolise, &trace->symboliser };
+	TRY(recorder_open(tracefs, &sharing.shared, opts->buffer_kb, &trace->recorder));
+	error = arm(trace, tracefs, &sharing, opts);
+	if (error)
+		sdtprobe_error_free(recorder_close(trace->recorder));
+	return error;
+}
+
+static uint64_t number_in(const struct tep_format_field *format, struct bytes record)
+{
+	return format ? raw_number(raw_value_of(format, record, IS_BIG_ENDIAN)) : 0;
+}
+
+static void format_values(struct trace *trace, const struct printed_event *printed,
+			  struct bytes record)
+{
+	const char *text;
+
+	trace->texts.count = 0;
+	vec_each(column, &printed->columns) {
+		format_value(&trace->texts, &column->field,
+			     raw_value_of(column->format, record, IS_BIG_ENDIAN), &trace->style);
+		text_add_char(&trace->texts, '\0');
+	}
+	text = trace->texts.at;
+	for (size_t i = 0; i < printed->columns.count; text += strlen(text) + 1, i++) {
+		trace->values.at[i] =
+			(struct sdtprobe_value){ printed->columns.at[i].field.name, text };
+		trace->value_pointers.at[i] = &trace->values.at[i];
+	}
+}
+
+static void deliver(struct trace *trace, const struct record *record, sdtprobe_hit_fn *each,
+		    void *data)
+{
+	struct bytes bytes = { record->data, record->size };
+	struct reader id = reader_of(bytes, IS_BIG_ENDIAN);
+	const struct source *source = map_get_number(&trace->sources, read_number(&id, 2));
+	const struct printed_event *printed = source ? source->printed : NULL;
+	const struct task *task;
+	uint64_t frame;
+
+	if (source && source->selector &&
+	    number_in(source->selector, bytes) < trace->passengers.count)
+		printed = &trace->passengers.at[number_in(source->selector, bytes)];
+	if (!printed)
+		return;
+	tasks_advance(trace->symboliser.tasks, record->time_ns);
+	task = trace->symboliser.task =
+		tasks_find(trace->symboliser.tasks, (pid_t)number_in(source->tid, bytes));
+	format_values(trace, printed, bytes);
+	frame = number_in(printed->frame, bytes);
+	trace->totals.recorded++;
+	each(&(struct sdtprobe_hit){ sizeof(struct sdtprobe_hit), record->time_ns, task->comm,
+				     task->pid, task->tid, printed->name, printed->columns.count,
+				     trace->value_pointers.at, printed->edge, printed->entry_name,
+				     number_in(printed->flow, bytes),
+				     frame ? frame - printed->frame_bias : 0 },
+	     data);
+}
+
+bool trace_read(struct trace *trace, sdtprobe_hit_fn *each, void *data)
+{
+	struct record record;
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	for (int i = 0; i < BATCH; i++) {
+		if (!recorder_next(trace->recorder, &record)) {
+			uint64_t ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+
+			tasks_advance(trace->symboliser.tasks, ns - MINIMUM(ns, IDLE_LAG_NS));
+			return false;
+		}
+		deliver(trace, &record, each, data);
+	}
+	return true;
+}
+
+err_t trace_stop(struct trace *trace)
+{
+	return trace->is_finished ? NULL : recorder_switch(trace->recorder, false);
+}
+
+err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **totals)
+{
+	err_t stopping = trace_stop(trace), closing;
+	uint64_t offered;
+
+	*totals = &trace->totals;
+	if (trace->is_finished)
+		return NULL;
+	trace->is_finished = true;
+	recorder_count(trace->recorder, &offered, &trace->totals.lost_in_kernel);
+	trace->totals.lost_in_buffer = offered - MINIMUM(offered, trace->totals.recorded);
+	closing = recorder_close(trace->recorder);
+	if (closing)
+		sdtprobe_error_free(stopping);
+	return closing ?: stopping;
+}

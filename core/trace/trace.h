@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A running trace: records in, hits out. */
+#pragma once
+
+#include "kernel/recorder.h"
+#include "target/kernel.h"
+
+struct trace;
+
+err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const struct events *events,
+		  const struct sdtprobe_trace_opts *opts, struct trace **trace);
+/* Returns whether another batch is ready. */
+bool trace_read(struct trace *trace, sdtprobe_hit_fn *each, void *data);
+err_t trace_stop(struct trace *trace);
+err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **totals);
