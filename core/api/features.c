@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What this kernel, these privileges and this installation allow. Nothing is changed or mounted. */
+#include <unistd.h>
+
+#include "api/session.h"
+#include "elf/debuginfod.h"
+#include "notes/store.h"
+
+#define PLUGIN "plugin_sdtprobe.so"
+
+struct reporter {
+	struct arena *arena;
+	sdtprobe_feature_fn *each;
+	void *data;
+};
+
+static void report(const struct reporter *reporter, const char *name, bool available,
+		   const char *gives, const char *mend)
+{
+	reporter->each(&(struct sdtprobe_feature){ name, available, available ? gives : mend },
+		       reporter->data);
+}
+
+static const char *explain(struct arena *arena, err_t error)
+{
+	const char *hint = text_copy(arena, sdtprobe_error_hint(error) ?: "");
+
+	return text_format(arena, "%s%s%s", error_text(arena, error), *hint ? "; " : "", hint);
+}
+
+static void report_tracefs(const struct reporter *reporter, const struct context *context)
+{
+	struct tracefs tracefs;
+	const struct abilities *can = &tracefs.abilities;
+	err_t error = tracefs_connect(context, false, &tracefs);
+
+	if (error)
+		return report(reporter, "tracefs", false, NULL, explain(reporter->arena, error));
+	report(reporter, "tracefs", true, tracefs.path, NULL);
+	report(reporter, "uprobes", can->uprobes, "probes in programs and libraries",
+	       "needs a kernel with CONFIG_UPROBE_EVENTS");
+	report(reporter, "kprobes", can->kprobes, "probes in the kernel",
+	       "needs a kernel with CONFIG_KPROBE_EVENTS");
+	report(reporter, "multi-site", can->several_sites,
+	       "one event for all copies of a function, and --trace", "needs Linux 5.4");
+	report(reporter, "semaphores", can->semaphores, "markers that a semaphore guards",
+	       "needs Linux 4.20");
+	report(reporter, "constants", can->constants, "arguments that the compiler made constant",
+	       "needs Linux 5.4");
+	report(reporter, "return-arguments", can->arguments_at_return,
+	       "$argN in the kernel's return probes", "needs Linux 6.9");
+}
+
+static void report_kernel(const struct reporter *reporter, struct sdtprobe *session)
+{
+	const char *lockdown = try_read_file(reporter->arena, "/sys/kernel/security/lockdown");
+	struct kernel_target *core;
+	struct kallsyms *kallsyms;
+	bool has_dwarf =
+		!failed(kernel_core(&session->kernel, &core)) && core->target.debug->with_dwarf;
+
+	report(reporter, "no-lockdown", !lockdown || !strstr(lockdown, "[confidentiality]"),
+	       "lockdown does not forbid probes",
+	       "lockdown forbids probes; boot without lockdown=confidentiality");
+	report(reporter, "kernel-addresses",
+	       !failed(kernel_symbols(&session->kernel, &kallsyms)) && !kallsyms->is_hidden,
+	       "functions that share a name",
+	       "hidden; be root, with sysctl kernel.kptr_restrict at 0 or 1");
+	report(reporter, "kprobe-blacklist", !access("/sys/kernel/debug/kprobes/blacklist", R_OK),
+	       "forbidden functions are known in advance",
+	       "as root: mount -t debugfs nodev /sys/kernel/debug");
+	report(reporter, "kernel-btf", !access("/sys/kernel/btf/vmlinux", R_OK),
+	       "the kernel's parameters by name", "needs a kernel with CONFIG_DEBUG_INFO_BTF");
+	report(reporter, "kernel-dwarf", has_dwarf,
+	       has_dwarf ? core->target.debug->with_dwarf->path : NULL,
+	       "for lines, locals and inlined copies, install the kernel's debug package or give "
+	       "-k");
+}
+
+static bool has_plugin(struct arena *arena, const char *folder)
+{
+	return folder && !access(text_format(arena, "%s/" PLUGIN, folder), R_OK);
+}
+
+static void report_plugin(const struct reporter *reporter)
+{
+	struct arena *arena = reporter->arena;
+	const char *program = folder_of(arena, read_link(arena, "/proc/self/exe") ?: "");
+	const char *personal =
+		text_format(arena, "%s/.local/lib/traceevent/plugins", getenv("HOME") ?: "~");
+	const char *homes[] = { text_format(arena, "%s/plugins", program),
+				text_format(arena, "%s/../lib/traceevent/plugins", program),
+				TRACEEVENT_PLUGIN_DIR };
+	bool perf_finds =
+		has_plugin(arena, getenv("TRACEEVENT_PLUGIN_DIR")) || has_plugin(arena, personal);
+	const char *mend = PLUGIN " is not installed: run make install";
+
+	for (size_t i = ARRAY_SIZE(homes); i--;)
+		if (has_plugin(arena, homes[i]))
+			mend = text_format(arena, "run: mkdir -p %s && ln -s %s/" PLUGIN " %s/",
+					   personal, real_path(arena, OUR_ROOT, homes[i]),
+					   personal);
+	report(reporter, "plugin-trace-cmd", perf_finds || has_plugin(arena, TRACEEVENT_PLUGIN_DIR),
+	       "readable values in trace-cmd report", mend);
+	report(reporter, "plugin-perf", perf_finds, "readable values in perf script", mend);
+}
+
+static void report_notes(const struct reporter *reporter)
+{
+	SCOPED_FD folder = -1;
+	err_t error = open_private_folder(reporter->arena, notes_folder(), false, &folder);
+	bool will_be_made = error && sdtprobe_error_code(error) == SDTPROBE_ENOTFOUND && !geteuid();
+
+	report(reporter, "notes", will_be_made || (!error && !access(notes_folder(), W_OK)),
+	       notes_folder(),
+	       text_format(reporter->arena, "%s; SDTPROBE_NOTES names another folder",
+			   error ? error_text(reporter->arena, error)
+				 : "the folder cannot be written"));
+}
+
+static err_t report_all(struct sdtprobe *session, sdtprobe_feature_fn *each, void *data)
+{
+	struct reporter reporter = { session->context.arena, each, data };
+
+	report(&reporter, "root", !geteuid(), "adding, listing, deleting and tracing",
+	       "run it with sudo");
+	report_tracefs(&reporter, &session->context);
+	report_kernel(&reporter, session);
+	report(&reporter, "debuginfod", debuginfod_is_configured() && debuginfod_is_installed(),
+	       getenv("DEBUGINFOD_URLS"),
+	       debuginfod_is_installed() ? "set DEBUGINFOD_URLS to download debug information"
+					 : "needs libdebuginfod, and a build that is not static");
+	report_notes(&reporter);
+	report_plugin(&reporter);
+	return NULL;
+}
+
+err_t sdtprobe_features(struct sdtprobe *session, sdtprobe_feature_fn *each, void *data)
+{
+	return guarded(report_all(session, each, data));
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Inside api/: what the public handles are. Every public call runs under guarded(). */
+#pragma once
+
+#include "kernel/tracefs.h"
+#include "resolve/resolve.h"
+#include "target/kernel.h"
+
+struct sdtprobe {
+	struct context context;
+	struct tracefs tracefs; /* its path is NULL until connected */
+	struct abilities abilities;
+	struct kernel kernel;
+};
+
+struct sdtprobe_target {
+	struct sdtprobe *session;
+	struct target_set set;
+};
+
+struct sdtprobe_plan {
+	struct sdtprobe *session;
+	struct sdtprobe_plan_opts opts;
+	struct events events;
+	struct VEC(struct events) to_cache; /* for each probe */
+	bool is_applied;
+};
+
+err_t session_connect(struct sdtprobe *session);
+
+/* Takes options from a caller that was built against an older or a newer header. */
+err_t copy_opts(void *ours, size_t our_size, const void *theirs);
+#define TAKE_OPTS(type, name, given) \
+	struct type name;            \
+	TRY(copy_opts(&(name), sizeof(name), given))
+
+/* Describes a site of a plan or of the cache. */
+void report_site(struct arena *arena, const struct event *event, const struct site *site,
+		 sdtprobe_site_fn *each, void *data);

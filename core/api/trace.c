@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "trace/trace.h"
+
+#include "api/session.h"
+#include "trace/tally.h"
+
+/* The public handles are the inner objects under other names. */
+#define INNER(type, handle) ((struct type *)(handle))
+
+static err_t start(struct sdtprobe_plan *plan, const struct sdtprobe_trace_opts *given,
+		   struct sdtprobe_trace **result)
+{
+	TAKE_OPTS(sdtprobe_trace_opts, opts, given);
+	struct sdtprobe *session = plan->session;
+	struct trace *trace;
+
+	if (!plan->events.count && !opts.events)
+		return fail(SDTPROBE_EUSAGE, "there is nothing to trace");
+	TRY(session_connect(session));
+	TRY(trace_start(&session->tracefs, &session->kernel, &plan->events, &opts, &trace));
+	*result = (struct sdtprobe_trace *)trace;
+	return NULL;
+}
+
+err_t sdtprobe_trace_start(struct sdtprobe_plan *plan, const struct sdtprobe_trace_opts *opts,
+			   struct sdtprobe_trace **trace)
+{
+	return guarded(start(plan, opts, trace));
+}
+
+err_t sdtprobe_trace_read(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each, void *data,
+			  bool *more)
+{
+	return guarded((*more = trace_read(INNER(trace, trace), each, data), NULL));
+}
+
+err_t sdtprobe_trace_stop(struct sdtprobe_trace *trace)
+{
+	return guarded(trace_stop(INNER(trace, trace)));
+}
+
+err_t sdtprobe_trace_finish(struct sdtprobe_trace *trace,
+			    const struct sdtprobe_trace_totals **totals)
+{
+	return guarded(trace_finish(INNER(trace, trace), totals));
+}
+
+err_t sdtprobe_tally_new(struct sdtprobe *session, struct sdtprobe_tally **tally)
+{
+	return guarded((*tally = (struct sdtprobe_tally *)tally_new(session->context.arena), NULL));
+}
+
+err_t sdtprobe_tally_add(struct sdtprobe_tally *tally, const struct sdtprobe_hit *given)
+{
+	TAKE_OPTS(sdtprobe_hit, hit, given);
+
+	return guarded((tally_add(INNER(tally, tally), &hit), NULL));
+}
+
+err_t sdtprobe_tally_report(struct sdtprobe_tally *tally, sdtprobe_count_fn *each_count,
+			    sdtprobe_latency_fn *each_latency, void *data)
+{
+	return guarded((tally_report(INNER(tally, tally), each_count, each_latency, data), NULL));
+}

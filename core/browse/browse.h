@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Looking around: -F, -S, -L and -V. Whatever these give can be given back as a probe. */
+#pragma once
+
+#include "resolve/resolve.h"
+
+err_t browse_functions(struct resolver *resolver, const struct sdtprobe_list_opts *opts,
+		       sdtprobe_function_fn *each, void *data);
+err_t browse_markers(struct resolver *resolver, const struct sdtprobe_list_opts *opts,
+		     sdtprobe_marker_fn *each, void *data);
+err_t browse_lines(struct resolver *resolver, const char *range, sdtprobe_line_fn *each,
+		   void *data);
+err_t browse_variables(struct resolver *resolver, const char *point,
+		       const struct sdtprobe_list_opts *opts, sdtprobe_scope_fn *each, void *data);

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "browse/browse.h"
+
+#include "code/linkage.h"
+#include "elf/names.h"
+#include "spec/filter.h"
+
+#define DEFAULT_FILTER "!_* & !*@plt"
+
+struct listed {
+	const char *name;
+	const struct symbol *symbol;
+};
+
+struct lister {
+	struct arena *arena;
+	const struct sdtprobe_list_opts *opts;
+	const struct filter *filter;
+	struct VEC(struct listed) found;
+	struct strings names;
+};
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct listed *)a)->name, ((const struct listed *)b)->name);
+}
+
+static void consider(struct lister *lister, const struct symbol *symbol)
+{
+	bool is_raw = lister->opts->raw_names && mangling_of(symbol->name);
+	enum part_kind kind;
+	size_t length = split_suffixes(symbol->name, &kind);
+	const char *name = symbol->name;
+
+	if (kind == PART_COLD || kind == PART_WRAPPER || symbol->is_thumb)
+		return;
+	if (is_raw)
+		name = text_slice(lister->arena, name, length);
+	else if (kind != PART_SPLIT)
+		name = source_name(lister->arena, name, false);
+	/* The default filter hides reserved names, which mangled ones only look like. */
+	if (is_raw && !lister->opts->filter
+		    ? filter_passes(lister->filter, source_name(lister->arena, name, false))
+		    : filter_passes(lister->filter, name) ||
+			      (!lister->opts->filter && kind == PART_SPLIT && mangling_of(name)))
+		vec_push(lister->arena, &lister->found, (struct listed){ name, symbol });
+}
+
+/* A version or a signature is added only where the name has several. */
+static void add_namesakes(struct lister *lister, const struct listed *first,
+			  const struct listed *end)
+{
+	struct strings *names = &lister->names;
+	const struct symbol *versioned = NULL;
+	bool has_versions = false, has_overloads = false;
+
+	for (const struct listed *each = first; each < end; each++) {
+		has_overloads |= !equal(each->symbol->name, first->symbol->name) &&
+				 !lister->opts->raw_names &&
+				 mangling_of(each->symbol->name) == MANGLING_CXX;
+		has_versions |= versioned && each->symbol->version &&
+				equal(each->symbol->name, versioned->name) &&
+				!equal(each->symbol->version, versioned->version);
+		versioned = each->symbol->version ? each->symbol : versioned;
+	}
+	if (has_overloads) {
+		struct strings signatures = {};
+
+		for (const struct listed *each = first; each < end; each++)
+			vec_push(lister->arena, &signatures,
+				 source_name(lister->arena, each->symbol->name, true));
+		strings_sort_unique(&signatures);
+		vec_each(signature, &signatures)
+			vec_push(lister->arena, names,
+				 signatures.count > 1 ? *signature : first->name);
+		return;
+	}
+	if (!has_versions)
+		vec_push(lister->arena, names, first->name);
+	for (const struct listed *each = first; has_versions && each < end; each++)
+		if (each->symbol->version)
+			vec_push(lister->arena, names,
+				 text_format(lister->arena, "%s@%s%s", each->name,
+					     each->symbol->is_default_version ? "@" : "",
+					     each->symbol->version));
+}
+
+static void list_target(struct lister *lister, struct target *target)
+{
+	struct symbols *symbols = target_symbols(target);
+	struct plt_stubs stubs = {};
+
+	vec_each(symbol, &symbols->all)
+		if (symbol_is_code(symbol))
+			consider(lister, symbol);
+	vec_sort(&lister->found, by_name);
+	for (size_t start = 0, end; start < lister->found.count; start = end) {
+		for (end = start + 1;
+		     end < lister->found.count &&
+		     equal(lister->found.at[end].name, lister->found.at[start].name);)
+			end++;
+		add_namesakes(lister, lister->found.at + start, lister->found.at + end);
+	}
+	if (!target->is_kernel && lister->opts->filter && strstr(lister->opts->filter, "plt"))
+		stubs = plt_stubs(target->program);
+	vec_each(stub, &stubs) {
+		const char *name = text_format(lister->arena, "%s@plt", stub->slot->symbol);
+
+		if (filter_passes(lister->filter, name))
+			vec_push(lister->arena, &lister->names, name);
+	}
+	strings_sort_unique(&lister->names);
+}
+
+err_t browse_functions(struct resolver *resolver, const struct sdtprobe_list_opts *opts,
+		       sdtprobe_function_fn *each, void *data)
+{
+	const struct filter *filter;
+
+	TRY(parse_filter(resolver->arena, opts->filter ?: DEFAULT_FILTER, &filter));
+	vec_each(target, &resolver->targets->all) {
+		SCRATCH(scratch, resolver->arena);
+		struct lister lister = { scratch, opts, filter };
+
+		list_target(&lister, *target);
+		if (!target_symbols(*target)->all.count && resolver->targets->all.count == 1)
+			say(resolver->context, SDTPROBE_NOTE,
+			    "%s has no symbols: it is stripped, and no debug file was found",
+			    (*target)->name);
+		vec_each(name, &lister.names)
+			each(&(struct sdtprobe_function){ *name, (*target)->file.path }, data);
+	}
+	return NULL;
+}
