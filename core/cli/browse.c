@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* -F, -S, -L, -V and --features. */
+#include "cli/app.h"
+
+static err_t last_target(struct app *app, struct sdtprobe_target **target)
+{
+	return open_target(app, app->options.target, app->options.pid, target);
+}
+
+static struct sdtprobe_list_opts list_opts(const struct app *app)
+{
+	const struct options *options = &app->options;
+	bool is_kernel = !options->target.file && (!options->pid || options->target.module);
+
+	return (struct sdtprobe_list_opts){ sizeof(struct sdtprobe_list_opts),
+					    options->filter,
+					    is_kernel ? !options->demangle_kernel
+						      : options->no_demangle,
+					    options->externs,
+					    options->range,
+					    options->no_inlines };
+}
+
+static void end_object(struct app *app)
+{
+	text_add_char(&app->line, '}');
+	end_line(app, stdout);
+}
+
+static void print_function(const struct sdtprobe_function *function, void *data)
+{
+	struct app *app = data;
+
+	if (!app->options.json) {
+		text_add_printable(&app->line, function->name);
+		return end_line(app, stdout);
+	}
+	json_open(&app->line, NULL, '{');
+	json_text(&app->line, "name", function->name);
+	json_text(&app->line, "file", function->file);
+	end_object(app);
+}
+
+err_t run_functions(struct app *app)
+{
+	struct sdtprobe_list_opts opts = list_opts(app);
+	struct sdtprobe_target *target;
+
+	TRY(last_target(app, &target));
+	return sdtprobe_functions(target, &opts, print_function, app);
+}
+
+static void print_marker_json(struct app *app, const struct sdtprobe_marker *marker)
+{
+	struct text *line = &app->line;
+
+	json_open(line, NULL, '{');
+	json_text(line, "provider", marker->provider);
+	json_text(line, "name", marker->name);
+	json_text(line, "file", marker->file);
+	json_text(line, "function", marker->function);
+	json_number(line, "address", marker->address);
+	json_number(line, "offset", marker->offset);
+	json_number(line, "semaphore", marker->semaphore_offset);
+	json_open(line, "args", '[');
+	for (size_t i = 0; i < marker->argument_count; i++) {
+		json_open(line, NULL, '{');
+		json_text(line, "type", marker->arguments[i]->type);
+		json_text(line, "operand", marker->arguments[i]->operand);
+		json_text(line, "unavailable", marker->arguments[i]->unavailable);
+		text_add_char(line, '}');
+	}
+	text_add_char(line, ']');
+	end_object(app);
+}
+
+struct marker_printer {
+	struct app *app;
+	const char *last;
+};
+
+static void print_marker(const struct sdtprobe_marker *marker, void *data)
+{
+	struct marker_printer *printer = data;
+	struct app *app = printer->app;
+	const char *name = text_format(app->arena, "%%%s:%s", marker->provider, marker->name);
+
+	if (app->options.json)
+		return print_marker_json(app, marker);
+	if (!equal(name, printer->last)) {
+		put(app, "%s", printer->last = name);
+		end_line(app, stdout);
+	}
+	put(app, "    at 0x%jx", (uintmax_t)marker->offset);
+	if (marker->function)
+		put(app, " (%s)", marker->function);
+	if (app->options.pid)
+		put(app, " in %s", marker->file);
+	if (marker->semaphore_offset)
+		put(app, ", semaphore 0x%jx", (uintmax_t)marker->semaphore_offset);
+	for (size_t i = 0; i < marker->argument_count; i++)
+		put(app, "%s $arg%zu:%s%s", i ? "" : ",", i + 1, marker->arguments[i]->type,
+		    marker->arguments[i]->unavailable ? "(unavailable)" : "");
+	end_line(app, stdout);
+}
+
+err_t run_markers(struct app *app)
+{
+	struct sdtprobe_list_opts opts = list_opts(app);
+	struct sdtprobe_target *target;
+
+	TRY(last_target(app, &target));
+	return sdtprobe_markers(target, &opts, print_marker, &(struct marker_printer){ app });
+}
+
+/* Tabs are the one control character that source text keeps. */
+static void put_source(struct app *app, const char *text)
+{
+	for (; text && *text; text += strcspn(text, "\t")) {
+		text_add_bytes(&app->line, text, strspn(text, "\t"));
+		text += strspn(text, "\t");
+		put(app, "%.*s", (int)strcspn(text, "\t"), text);
+	}
+}
+
+static void print_line(const struct sdtprobe_line *line, void *data)
+{
+	unsigned int number = line->line - line->function_line;
+	struct app *app = data;
+
+	if (app->options.json) {
+		json_open(&app->line, NULL, '{');
+		json_text(&app->line, "function", line->function);
+		json_text(&app->line, "source", line->path);
+		json_number(&app->line, "line", line->line);
+		json_number(&app->line, "relative", number);
+		json_bool(&app->line, "can_probe", line->can_probe);
+		json_text(&app->line, "text", line->text);
+		return end_object(app);
+	}
+	if (line->starts_listing) {
+		put(app, "<%s%s%s:%u>", line->function ?: "", line->function ? "@" : "", line->path,
+		    number);
+		end_line(app, stdout);
+	}
+	put(app, "%7s  ", line->can_probe ? text_format(app->arena, "%u", number) : "");
+	put_source(app, line->text);
+	end_line(app, stdout);
+}
+
+err_t run_lines(struct app *app)
+{
+	struct sdtprobe_target *target;
+
+	TRY(last_target(app, &target));
+	vec_each(range, &app->options.probes)
+		TRY(sdtprobe_lines(target, range->text, print_line, app));
+	return NULL;
+}
+
+struct scope_printer {
+	struct app *app;
+	const char *point;
+	bool has_heading;
+};
+
+static void print_scope_json(const struct scope_printer *printer,
+			     const struct sdtprobe_scope *scope)
+{
+	struct text *line = &printer->app->line;
+
+	json_open(line, NULL, '{');
+	json_text(line, "point", printer->point);
+	json_text(line, "place", scope->place);
+	json_text(line, "file", scope->file);
+	json_open(line, "variables", '[');
+	for (size_t i = 0; i < scope->variable_count; i++) {
+		const struct sdtprobe_variable *variable = scope->variables[i];
+
+		json_open(line, NULL, '{');
+		json_text(line, "name", variable->name);
+		json_text(line, "type", variable->type);
+		json_bool(line, "extern", variable->is_extern);
+		json_text(line, "unavailable", variable->unavailable);
+		json_text(line, "ranges", variable->ranges);
+		text_add_char(line, '}');
+	}
+	text_add_char(line, ']');
+	end_object(printer->app);
+}
+
+static void put_column(struct app *app, const char *text)
+{
+	text_add_char(&app->line, '\t');
+	text_add_printable(&app->line, text);
+}
+
+static bool print_variable(struct app *app, const struct sdtprobe_variable *variable)
+{
+	if (variable->unavailable && (!app->options.range || variable->is_extern))
+		return false;
+	text_add_char(&app->line, '\t');
+	if (app->options.range)
+		put_column(app, variable->is_extern	? "[EXT]"
+				: variable->unavailable ? "[INV]"
+							: "[VAL]");
+	put_column(app, variable->type);
+	put_column(app, variable->name);
+	if (variable->ranges)
+		put_column(app, text_format(app->arena, "@<%s>", variable->ranges));
+	end_line(app, stdout);
+	return true;
+}
+
+static void print_scope(const struct sdtprobe_scope *scope, void *data)
+{
+	struct scope_printer *printer = data;
+	struct app *app = printer->app;
+	bool has_any = false;
+
+	if (app->options.json)
+		return print_scope_json(printer, scope);
+	if (!printer->has_heading) {
+		put(app, "Available variables at %s", printer->point);
+		end_line(app, stdout);
+		printer->has_heading = true;
+	}
+	put_column(app, text_format(app->arena, "@<%s>", scope->place));
+	end_line(app, stdout);
+	for (size_t i = 0; i < scope->variable_count; i++)
+		has_any |= print_variable(app, scope->variables[i]);
+	if (!has_any)
+		puts("\t\t(none can be recorded here)");
+}
+
+err_t run_variables(struct app *app)
+{
+	struct sdtprobe_list_opts opts = list_opts(app);
+	struct sdtprobe_target *target;
+
+	TRY(last_target(app, &target));
+	vec_each(point, &app->options.probes)
+		TRY(sdtprobe_variables(target, point->text, &opts, print_scope,
+				       &(struct scope_printer){ app, point->text }));
+	return NULL;
+}
+
+static void print_feature(const struct sdtprobe_feature *feature, void *data)
+{
+	struct app *app = data;
+
+	if (!app->options.json) {
+		put(app, "%-17s %-4s %s", feature->name, feature->available ? "yes" : "no",
+		    feature->detail);
+		return end_line(app, stdout);
+	}
+	json_open(&app->line, NULL, '{');
+	json_text(&app->line, "feature", feature->name);
+	json_bool(&app->line, "available", feature->available);
+	json_text(&app->line, "detail", feature->detail);
+	end_object(app);
+}
+
+err_t run_features(struct app *app)
+{
+	return sdtprobe_features(app->session, print_feature, app);
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#include <unistd.h>
+
+#include "cli/app.h"
+
+volatile sig_atomic_t stop_signal;
+
+static void note_signal(int number)
+{
+	stop_signal = stop_signal ?: number;
+}
+
+void catch_signals(void)
+{
+	static const int ending[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
+	struct sigaction action = { .sa_handler = note_signal }, before;
+
+	for (size_t i = 0; i < ARRAY_SIZE(ending); i++)
+		if (ending[i] != SIGHUP ||
+		    (!sigaction(SIGHUP, NULL, &before) && before.sa_handler != SIG_IGN))
+			sigaction(ending[i], &action, NULL);
+}
+
+static void show_message(enum sdtprobe_level level, const char *text, void *data)
+{
+	struct app *app = data;
+
+	if (level == SDTPROBE_PROGRESS) {
+		if (!app->options.quiet && isatty(STDERR_FILENO)) {
+			fprintf(stderr, "\r%s\033[K", text);
+			fflush(stderr);
+		}
+	} else if (level != SDTPROBE_DETAIL || app->options.verbose) {
+		tell(app, "sdtprobe: %s%s", level == SDTPROBE_WARNING ? "warning: " : "", text);
+		fflush(stderr);
+	}
+}
+
+err_t open_target(struct app *app, struct target_name name, pid_t pid,
+		  struct sdtprobe_target **target)
+{
+	const struct opened_target *known =
+		vec_find(each, &app->targets,
+			 equal(each->name.file, name.file) &&
+				 equal(each->name.module, name.module) && each->pid == pid);
+	SDTPROBE_OPTS(sdtprobe_target_opts, opts, .file = name.file, .module = name.module,
+		      .pid = name.module ? 0 : pid, .namespace_pid = app->options.namespace_pid);
+
+	if (known) {
+		*target = known->target;
+		return NULL;
+	}
+	TRY(sdtprobe_target_open(app->session, &opts, target));
+	vec_push(app->arena, &app->targets, (struct opened_target){ name, pid, *target });
+	return NULL;
+}
+
+static err_t plan_probe(struct app *app, struct sdtprobe_plan *plan, const char *text,
+			struct target_name name, pid_t pid)
+{
+	struct sdtprobe_target *target;
+
+	TRY(open_target(app, name, pid, &target));
+	return sdtprobe_plan_add(plan, target, text);
+}
+
+/* Without -x, a name may be the traced command's, or with -p the kernel's. */
+static err_t plan_elsewhere(struct app *app, struct sdtprobe_plan *plan, const char *text,
+			    err_t error)
+{
+	const struct options *options = &app->options;
+	struct target_name other = { options->command ? *options->command : NULL };
+	enum sdtprobe_code code = sdtprobe_error_code(error);
+	err_t second;
+
+	if (code != SDTPROBE_ENOTFOUND && code != SDTPROBE_EUSAGE)
+		return error;
+	second = plan_probe(app, plan, text, other, 0);
+	if (second &&
+	    (!other.file || (code == SDTPROBE_ENOTFOUND && sdtprobe_error_code(second) == code))) {
+		sdtprobe_error_free(second);
+		return error;
+	}
+	sdtprobe_error_free(error);
+	if (!second)
+		tell(app, "sdtprobe: taking '%s' from %s", text, other.file ?: "the kernel");
+	return second;
+}
+
+/* perf's %PROVIDER:NAME@FILE needs no -x. */
+static const char *file_of_marker(struct app *app, const char *text)
+{
+	const char *at = strstr(text, "@/");
+
+	return at && (*text == '%' || after_prefix(text, "sdt_")) && at < text + strcspn(text, " ")
+		       ? text_slice(app->arena, at + 1, strcspn(at + 1, " "))
+		       : NULL;
+}
+
+err_t make_plan(struct app *app, enum sdtprobe_purpose purpose, struct sdtprobe_plan **plan)
+{
+	const struct options *options = &app->options;
+	SDTPROBE_OPTS(sdtprobe_plan_opts, opts, .purpose = purpose,
+		      .max_sites = options->max_probes, .no_inlines = options->no_inlines,
+		      .unsafe = options->unsafe, .cache = options->cache);
+
+	TRY(sdtprobe_plan_new(app->session, &opts, plan));
+	vec_each(probe, &options->probes)
+		TRY(sdtprobe_check_syntax(app->session, probe->text));
+	vec_each(probe, &options->probes) {
+		struct target_name name = probe->target;
+		err_t error;
+
+		if (!name.module)
+			name.file = name.file ?: file_of_marker(app, probe->text);
+		error = plan_probe(app, *plan, probe->text, name, options->pid);
+		if (error && purpose && !name.file && !name.module &&
+		    (options->command || options->pid))
+			error = plan_elsewhere(app, *plan, probe->text, error);
+		TRY(error);
+	}
+	return NULL;
+}
+
+static err_t run_help(struct app *app)
+{
+	print_help(app->front_end->name);
+	return NULL;
+}
+
+static err_t run_version(UNUSED struct app *app)
+{
+	puts("sdtprobe " SDTPROBE_VERSION);
+	return NULL;
+}
+
+static const struct {
+	err_t (*run)(struct app *app);
+	bool is_offline;
+	const char *failure; /* perf's last line, which scripts look for */
+} runners[] = {
+	[ACTION_NONE] = {},
+	[ACTION_ADD] = { run_add, false, "Failed to add events." },
+	[ACTION_DEFINE] = { run_define, true, "Failed to add events." },
+	[ACTION_DELETE] = { run_delete },
+	[ACTION_LIST] = { run_list },
+	[ACTION_FUNCTIONS] = { run_functions, true },
+	[ACTION_MARKERS] = { run_markers, true },
+	[ACTION_LINES] = { run_lines, true },
+	[ACTION_VARIABLES] = { run_variables, true },
+	[ACTION_TRACE] = { run_trace },
+	[ACTION_LATENCY] = { run_trace },
+	[ACTION_REPORT] = { run_report, true },
+	[ACTION_FEATURES] = { run_features },
+	[ACTION_HELP] = { run_help, true },
+	[ACTION_VERSION] = { run_version, true },
+};
+
+static err_t run(struct app *app)
+{
+	const struct options *options = &app->options;
+	SDTPROBE_OPTS(sdtprobe_opts, opts, .on_message = show_message, .message_data = app,
+		      .debug_dirs = options->debug_dirs.at, .symfs = options->symfs,
+		      .source_dir = options->source_dir, .vmlinux = options->vmlinux,
+		      .offline = runners[options->action].is_offline);
+
+	TRY(sdtprobe_new(&opts, &app->session));
+	TRY(runners[options->action].run(app));
+	if (fflush(stdout) || ferror(stdout))
+		return fail_errno("cannot write the output");
+	return NULL;
+}
+
+static int report_error(struct app *app, err_t error, bool was_running)
+{
+	enum sdtprobe_code code = sdtprobe_error_code(error);
+	const char *hint = sdtprobe_error_hint(error), *message = sdtprobe_error_message(error);
+
+	app->line.count = 0;
+	fflush(stdout);
+	if (code == SDTPROBE_EEXISTS)
+		tell(app, "Error: %s", message);
+	else
+		tell(app, "sdtprobe: %s%s", code == SDTPROBE_ESYNTAX ? "Semantic error: " : "",
+		     message);
+	if (hint)
+		tell(app, "  %s", hint);
+	else if (!was_running)
+		tell(app, "  %s --help lists the options", app->front_end->name);
+	if (was_running && runners[app->options.action].failure)
+		tell(app, "  Error: %s", runners[app->options.action].failure);
+	sdtprobe_error_free(error);
+	return code == SDTPROBE_ESYNTAX || code == SDTPROBE_EUSAGE ? 2 : 1;
+}
+
+int cli_main(const struct front_end *front_end, int argc, char **argv)
+{
+	static char error_buffer[16384];
+	struct arena *arena = arena_new();
+	struct app app = { front_end, arena, .line.arena = arena };
+	err_t error = guarded(parse_options(arena, argc, argv, &app.options));
+	int status;
+
+	/* Thousands of events are reported there. Whatever must be seen at once is flushed. */
+	setvbuf(stderr, error_buffer, _IOFBF, sizeof(error_buffer));
+	if (error) {
+		app.options.quiet = false;
+		status = report_error(&app, error, false);
+	} else {
+		error = guarded(run(&app));
+		status = error ? report_error(&app, error, true) : app.status;
+	}
+	fflush(stderr);
+	sdtprobe_free(app.session);
+	arena_free(arena);
+	return status;
+}

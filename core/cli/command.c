@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "cli/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define STOP_POLLS 200
+#define STOP_POLL_US 10000
+
+/* Stopping after the exec keeps our own last calls out of the trace. Under a debugger, before it.
+ */
+static _Noreturn void become(char **words, int report)
+{
+	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+		raise(SIGSTOP);
+	execvp(words[0], words);
+	write_all(report, &errno, sizeof(errno));
+	_exit(127);
+}
+
+err_t command_start(char **words, struct command *command)
+{
+	int ends[2], status = 0, number;
+	SCOPED_FD report = -1;
+
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
+		return fail_errno("cannot run %s", words[0]);
+	report = ends[0];
+	fflush(NULL);
+	signal(SIGCHLD, SIG_DFL);
+	*command = (struct command){ fork() };
+	if (!command->pid)
+		become(words, ends[1]);
+	close_scoped(&ends[1]);
+	if (command->pid < 0 || waitpid(command->pid, &status, WUNTRACED) < 0)
+		return fail_errno("cannot run %s", words[0]);
+	if (WIFSTOPPED(status))
+		return NULL;
+	command->has_ended = true;
+	errno = read(report, &number, sizeof(number)) == sizeof(number) ? number : ECHILD;
+	return fail_errno("cannot run %s", words[0]);
+}
+
+void command_release(const struct command *command)
+{
+	if (ptrace(PTRACE_DETACH, command->pid, NULL, NULL))
+		kill(command->pid, SIGCONT);
+}
+
+bool command_has_ended(struct command *command)
+{
+	int status;
+
+	if (!command->has_ended && waitpid(command->pid, &status, WNOHANG) == command->pid &&
+	    !WIFSTOPPED(status)) {
+		command->has_ended = true;
+		command->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+	}
+	return command->has_ended;
+}
+
+void command_stop(struct command *command, int signal)
+{
+	if (command->pid <= 0 || command_has_ended(command))
+		return;
+	kill(command->pid, signal);
+	command->status = 128 + signal;
+	for (int i = 0; i < STOP_POLLS && !command_has_ended(command); i++)
+		usleep(STOP_POLL_US);
+}

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "cli/cli.h"
+
+int main(int argc, char **argv)
+{
+	return cli_main(&(struct front_end){ .name = "sdtprobe" }, argc, argv);
+}

@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+
+#define usage_error(...) fail(SDTPROBE_EUSAGE, __VA_ARGS__)
+
+enum {
+	BARE_WORD = 1,
+	OPT_FILTER = 256,
+	OPT_MAX_PROBES,
+	OPT_TARGET_NS,
+	OPT_SYMFS,
+	OPT_DEBUG_DIR,
+	OPT_BUFFER_SIZE,
+	OPT_TRACE,
+	OPT_LATENCY,
+	OPT_REPORT,
+	OPT_FEATURES,
+	OPT_VERSION,
+	/* A switch's code holds where its bool is, and which way it is set. */
+	SWITCH_OFF = 0x1000,
+	SWITCH_ON = 0x2000,
+};
+
+#define ON(member) (SWITCH_ON + (int)offsetof(struct options, member))
+#define OFF(member) (SWITCH_OFF + (int)offsetof(struct options, member))
+#define SWITCH(name, member)                               \
+	{ name, no_argument, NULL, ON(member) },           \
+	{                                                  \
+		"no-" name, no_argument, NULL, OFF(member) \
+	}
+
+static const char short_options[] = "-:a:d:D:l::L:V:F::S::x:m:k:s:p:e:o:vqfnh";
+
+static const struct option long_options[] = {
+	{ "add", required_argument, NULL, 'a' },
+	{ "del", required_argument, NULL, 'd' },
+	{ "definition", required_argument, NULL, 'D' },
+	{ "list", optional_argument, NULL, 'l' },
+	{ "line", required_argument, NULL, 'L' },
+	{ "vars", required_argument, NULL, 'V' },
+	{ "funcs", optional_argument, NULL, 'F' },
+	{ "markers", optional_argument, NULL, 'S' },
+	{ "exec", required_argument, NULL, 'x' },
+	{ "module", required_argument, NULL, 'm' },
+	{ "vmlinux", required_argument, NULL, 'k' },
+	{ "source", required_argument, NULL, 's' },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "event", required_argument, NULL, 'e' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "filter", required_argument, NULL, OPT_FILTER },
+	{ "max-probes", required_argument, NULL, OPT_MAX_PROBES },
+	{ "target-ns", required_argument, NULL, OPT_TARGET_NS },
+	{ "symfs", required_argument, NULL, OPT_SYMFS },
+	{ "debug-dir", required_argument, NULL, OPT_DEBUG_DIR },
+	{ "buffer-size", required_argument, NULL, OPT_BUFFER_SIZE },
+	{ "trace", no_argument, NULL, OPT_TRACE },
+	{ "latency", no_argument, NULL, OPT_LATENCY },
+	{ "report", optional_argument, NULL, OPT_REPORT },
+	{ "features", no_argument, NULL, OPT_FEATURES },
+	{ "version", no_argument, NULL, OPT_VERSION },
+	{ "no-inlines", no_argument, NULL, ON(no_inlines) },
+	{ "inlines", no_argument, NULL, OFF(no_inlines) },
+	{ "no-demangle", no_argument, NULL, ON(no_demangle) },
+	{ "demangle", no_argument, NULL, OFF(no_demangle) },
+	SWITCH("demangle-kernel", demangle_kernel),
+	SWITCH("verbose", verbose),
+	SWITCH("quiet", quiet),
+	SWITCH("force", force),
+	SWITCH("dry-run", dry_run),
+	SWITCH("replace", replace),
+	SWITCH("unsafe", unsafe),
+	SWITCH("json", json),
+	SWITCH("cache", cache),
+	SWITCH("bootconfig", bootconfig),
+	SWITCH("externs", externs),
+	SWITCH("range", range),
+	{},
+};
+
+static const struct {
+	int code;
+	const char *name;
+} actions[] = {
+	[ACTION_ADD] = { 'a', "--add" },
+	[ACTION_DEFINE] = { 'D', "--definition" },
+	[ACTION_DELETE] = { 'd', "--del" },
+	[ACTION_LIST] = { 'l', "--list" },
+	[ACTION_FUNCTIONS] = { 'F', "--funcs" },
+	[ACTION_MARKERS] = { 'S', "--markers" },
+	[ACTION_LINES] = { 'L', "--line" },
+	[ACTION_VARIABLES] = { 'V', "--vars" },
+	[ACTION_TRACE] = { OPT_TRACE, "--trace" },
+	[ACTION_LATENCY] = { OPT_LATENCY, "--latency" },
+	[ACTION_REPORT] = { OPT_REPORT, "--report" },
+	[ACTION_FEATURES] = { OPT_FEATURES, "--features" },
+	[ACTION_HELP] = { 'h', "--help" },
+	[ACTION_VERSION] = { OPT_VERSION, "--version" },
+};
+
+struct parser {
+	struct arena *arena;
+	struct options *options;
+	struct strings words, filters;
+	bool is_target_unused;
+};
+
+static bool is_tracing(enum action action)
+{
+	return action == ACTION_TRACE || action == ACTION_LATENCY;
+}
+
+static void add_probe(struct parser *parser, const char *text)
+{
+	vec_push(parser->arena, &parser->options->probes,
+		 (struct asked_probe){ text, parser->options->target });
+	parser->is_target_unused = false;
+}
+
+static err_t take_action(struct parser *parser, enum action action, const char *value)
+{
+	struct options *options = parser->options;
+	enum action before = options->action;
+
+	/* With a trace, -a only gives the probes. */
+	if (action == ACTION_ADD && is_tracing(before))
+		action = before;
+	else if (before && before != action && !(before == ACTION_ADD && is_tracing(action)) &&
+		 action != ACTION_HELP)
+		return usage_error("%s and %s cannot be used together", actions[before].name,
+				   actions[action].name);
+	options->action = action;
+	if (value && action == ACTION_REPORT)
+		vec_push(parser->arena, &parser->words, value);
+	else if (value && action >= ACTION_DELETE && action <= ACTION_MARKERS)
+		vec_push(parser->arena, &parser->filters, value);
+	else if (value)
+		add_probe(parser, value);
+	return NULL;
+}
+
+static err_t take_count(const char *option, const char *value, size_t *count)
+{
+	char *end;
+
+	*count = strtoul(value, &end, 10);
+	if (is_digit(*value) && !*end && *count && *count <= INT_MAX)
+		return NULL;
+	return usage_error("%s needs a whole number above 0, not '%s'", option, value);
+}
+
+static err_t take_pid(const char *option, const char *value, pid_t *pid)
+{
+	size_t number;
+
+	TRY(take_count(option, value, &number));
+	*pid = (pid_t)number;
+	return NULL;
+}
+
+static err_t take_setting(struct parser *parser, int code, const char *value)
+{
+	struct options *options = parser->options;
+
+	switch (code) {
+	case 'x':
+	case 'm':
+		options->target = code == 'x' ? (struct target_name){ .file = value }
+					      : (struct target_name){ .module = value };
+		parser->is_target_unused = true;
+		return *value ? NULL : usage_error("-%c needs a name", code);
+	case 'k':
+		options->vmlinux = value;
+		return NULL;
+	case 's':
+		options->source_dir = value;
+		return NULL;
+	case 'o':
+		options->output = value;
+		return NULL;
+	case 'e':
+		options->events = options->events ? text_format(parser->arena, "%s,%s",
+								options->events, value)
+						  : value;
+		return NULL;
+	case 'p':
+		return take_pid("--pid", value, &options->pid);
+	case OPT_TARGET_NS:
+		return take_pid("--target-ns", value, &options->namespace_pid);
+	case OPT_MAX_PROBES:
+		return take_count("--max-probes", value, &options->max_probes);
+	case OPT_BUFFER_SIZE:
+		return take_count("--buffer-size", value, &options->buffer_kb);
+	case OPT_SYMFS:
+		options->symfs = value;
+		return NULL;
+	case OPT_DEBUG_DIR:
+		vec_push(parser->arena, &options->debug_dirs, value);
+		return NULL;
+	default:
+		vec_push(parser->arena, code == OPT_FILTER ? &parser->filters : &parser->words,
+			 value);
+		return NULL;
+	}
+}
+
+static err_t take_option(struct parser *parser, int code, const char *value)
+{
+	static const char letters[] = "vqfn";
+	static const int switches[] = { ON(verbose), ON(quiet), ON(force), ON(dry_run) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(switches); i++)
+		if (code == letters[i])
+			code = switches[i];
+	if (code >= SWITCH_OFF) {
+		*(bool *)((char *)parser->options + code % SWITCH_OFF) = code >= SWITCH_ON;
+		return NULL;
+	}
+	for (size_t action = ACTION_ADD; action < ARRAY_SIZE(actions); action++)
+		if (actions[action].code == code)
+			return take_action(parser, action, value);
+	return take_setting(parser, code, value);
+}
+
+/* -8(%sp) is a probe's argument. */
+static bool is_fetch_text(const char *word)
+{
+	return word[0] == '-' && (is_digit(word[1]) || (word[1] == 'u' && is_digit(word[2])));
+}
+
+static err_t read_words(struct parser *parser, int argc, char **argv)
+{
+	opterr = 0;
+	while (optind < argc && parser->options->action != ACTION_HELP) {
+		const char *word = argv[optind];
+		int code;
+
+		if (equal(word, "--")) {
+			parser->options->command = argv + optind + 1;
+			break;
+		}
+		if (parser->words.count && is_fetch_text(word)) {
+			vec_push(parser->arena, &parser->words, argv[optind++]);
+			continue;
+		}
+		code = getopt_long(argc, argv, short_options, long_options, NULL);
+		if (code == ':')
+			return usage_error("%s needs a value", word);
+		if (code == '?')
+			return usage_error("unknown or ambiguous option in '%s'", word);
+		TRY(take_option(parser, code, optarg));
+	}
+	return NULL;
+}
+
+static err_t use_words(struct parser *parser)
+{
+	struct options *options = parser->options;
+	struct strings *words = &parser->words;
+
+	for (; options->command && !is_tracing(options->action) && *options->command;
+	     options->command++)
+		vec_push(parser->arena, words, *options->command);
+	/* As in perf, a first word that is an absolute path is the target. */
+	if (words->count && *words->at[0] == '/' && !options->target.file &&
+	    !options->target.module && !options->pid && options->action != ACTION_REPORT) {
+		TRY(take_setting(parser, strstr(base_name(words->at[0]), ".ko") ? 'm' : 'x',
+				 words->at[0]));
+		*words = (struct strings){ words->at + 1, words->count - 1 };
+	}
+	if (!words->count)
+		return NULL;
+	options->action = options->action ?: ACTION_ADD;
+	if (options->action == ACTION_ADD || is_tracing(options->action))
+		add_probe(parser, strings_join(parser->arena, words, " ", SIZE_MAX));
+	else if (options->action >= ACTION_DELETE && options->action <= ACTION_MARKERS)
+		vec_each(word, words)
+			vec_push(parser->arena, &parser->filters, *word);
+	else if (options->action == ACTION_REPORT && words->count == 1)
+		options->recording = words->at[0];
+	else
+		return usage_error(
+			"'%s' is not expected after %s; quote a probe that has several words",
+			*vec_last(words), actions[options->action].name);
+	return NULL;
+}
+
+static err_t check_tracing(const struct options *options)
+{
+	if (!is_tracing(options->action)) {
+		if (options->events || options->buffer_kb ||
+		    (options->output && options->action != ACTION_REPORT))
+			return usage_error("-e, -o and --buffer-size go with --trace or --latency");
+		return NULL;
+	}
+	if (!options->probes.count && !options->events)
+		return usage_error("%s needs a probe, or events given with -e",
+				   actions[options->action].name);
+	if (options->command && !*options->command)
+		return usage_error("-- needs a command after it");
+	if (options->command && options->pid)
+		return usage_error("a trace is for -p or for a command, not both");
+	if (options->cache || options->replace)
+		return usage_error("--cache and --replace do not go with a trace");
+	return NULL;
+}
+
+static err_t check(const struct parser *parser)
+{
+	const struct options *options = parser->options;
+	enum action action = options->action;
+
+	if (!action)
+		return usage_error("nothing to do: give a probe or an action");
+	if (options->quiet && options->verbose)
+		return usage_error("-v and -q cannot be used together");
+	if (options->force && options->replace)
+		return usage_error("-f and --replace cannot be used together");
+	if (action == ACTION_LIST && (options->target.file || options->pid))
+		return usage_error("--list shows the events of every file, and takes no -x or -p");
+	if (options->bootconfig && action != ACTION_DEFINE)
+		return usage_error("--bootconfig goes with -D");
+	if (parser->is_target_unused && options->probes.count && action != ACTION_LINES &&
+	    action != ACTION_VARIABLES)
+		return usage_error(
+			"-x and -m apply to the probes after them, and none follows the last");
+	if (parser->filters.count &&
+	    (action == ACTION_ADD || action == ACTION_DEFINE || is_tracing(action)))
+		return usage_error("--filter goes with -l, -d, -F, -S and -V");
+	return check_tracing(options);
+}
+
+err_t parse_options(struct arena *arena, int argc, char **argv, struct options *options)
+{
+	struct parser parser = { arena, options };
+
+	*options = (struct options){};
+	TRY(read_words(&parser, argc, argv));
+	if (options->action == ACTION_HELP)
+		return NULL;
+	TRY(use_words(&parser));
+	TRY(check(&parser));
+	if (parser.filters.count > 1)
+		options->filter = text_format(
+			arena, "(%s)", strings_join(arena, &parser.filters, ")|(", SIZE_MAX));
+	else if (parser.filters.count)
+		options->filter = parser.filters.at[0];
+	vec_push(arena, &options->debug_dirs, NULL);
+	return NULL;
+}

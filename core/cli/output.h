@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Inside cli/: where a trace goes. A reader that has stalled must not keep a signal waiting. */
+#pragma once
+
+#include "cli/app.h"
+
+struct output {
+	struct text text;
+	int fd;
+	bool may_block;
+	uint64_t unwritten; /* lines */
+	int problem;	    /* an errno; after one, nothing more is written */
+};
+
+err_t output_open(struct app *app, struct output *output);
+void output_flush(struct output *output);
+
+/* Counts, latencies and losses, after a trace or for a recording. @tally may be NULL. */
+err_t print_summary(struct app *app, struct output *output, struct sdtprobe_tally *tally,
+		    const struct sdtprobe_trace_totals *totals);

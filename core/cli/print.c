@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "cli/app.h"
+
+static void add_formatted(struct app *app, const char *format, va_list arguments)
+	__attribute__((format(printf, 2, 0)));
+
+static void add_formatted(struct app *app, const char *format, va_list arguments)
+{
+	SCRATCH(scratch, app->arena);
+	TEXT(raw, scratch);
+
+	text_vaddf(&raw, format, arguments);
+	text_add_printable(&app->line, text_string(&raw));
+}
+
+void put(struct app *app, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	add_formatted(app, format, arguments);
+	va_end(arguments);
+}
+
+void end_line(struct app *app, FILE *stream)
+{
+	text_add_char(&app->line, '\n');
+	fwrite(app->line.at, 1, app->line.count, stream);
+	app->line.count = 0;
+}
+
+void tell(struct app *app, const char *format, ...)
+{
+	va_list arguments;
+
+	if (app->options.quiet)
+		return;
+	va_start(arguments, format);
+	add_formatted(app, format, arguments);
+	va_end(arguments);
+	end_line(app, stderr);
+}
+
+void json_raw(struct text *text, const char *key, const char *json)
+{
+	if (text->count && !strchr("{[\n", *vec_last(text)))
+		text_add_char(text, ',');
+	if (key) {
+		text_add_json(text, key);
+		text_add_char(text, ':');
+	}
+	text_add(text, json);
+}
+
+void json_open(struct text *text, const char *key, char bracket)
+{
+	json_raw(text, key, (char[]){ bracket, '\0' });
+}
+
+void json_text(struct text *text, const char *key, const char *value)
+{
+	json_raw(text, key, value ? "" : "null");
+	if (value)
+		text_add_json(text, value);
+}
+
+void json_number(struct text *text, const char *key, uint64_t value)
+{
+	json_raw(text, key, "");
+	text_add_decimal(text, value);
+}
+
+void json_bool(struct text *text, const char *key, bool value)
+{
+	json_raw(text, key, value ? "true" : "false");
+}

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* --trace and --latency. */
+#include <errno.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/output.h"
+
+#define IDLE_MS 40
+#define FLUSH_SIZE 65536
+#define NS_PER_S UINT64_C(1000000000)
+
+struct tracer {
+	struct app *app;
+	struct sdtprobe_trace *trace;
+	struct sdtprobe_tally *tally; /* for --latency */
+	struct command command;
+	struct output output;
+	uint64_t start_ns;
+	int process; /* a pidfd of what is followed, or -1 */
+	err_t error;
+};
+
+static void add_seconds(struct text *text, uint64_t ns)
+{
+	text_add_decimal(text, ns / NS_PER_S);
+	/* A leading 1 keeps the zeroes, and then makes way for the point. */
+	text_add_decimal(text, 1000000 + ns % NS_PER_S / 1000);
+	text->at[text->count - 7] = '.';
+}
+
+static void add_json_hit(struct text *text, const struct sdtprobe_hit *hit)
+{
+	text_add(text, "{\"time\":");
+	add_seconds(text, hit->time_ns);
+	json_text(text, "comm", hit->comm);
+	json_number(text, "pid", hit->pid);
+	json_number(text, "tid", hit->tid);
+	json_text(text, "event", hit->event);
+	json_open(text, "args", '{');
+	for (size_t i = 0; i < hit->value_count; i++)
+		json_raw(text, hit->values[i]->name, hit->values[i]->text);
+	text_add(text, "}}");
+}
+
+static void add_text_hit(struct text *text, const struct sdtprobe_hit *hit, uint64_t start_ns)
+{
+	text_add_printable(text, hit->comm);
+	text_add_char(text, '-');
+	text_add_decimal(text, hit->tid);
+	text_add(text, "  ");
+	add_seconds(text, hit->time_ns - MINIMUM(start_ns, hit->time_ns));
+	text_add(text, "  ");
+	text_add(text, strchr(hit->event, ':') + 1);
+	text_add_char(text, ':');
+	for (size_t i = 0; i < hit->value_count; i++) {
+		text_add_char(text, ' ');
+		text_add(text, hit->values[i]->name);
+		text_add_char(text, '=');
+		text_add(text, hit->values[i]->text);
+	}
+}
+
+static void take_hit(const struct sdtprobe_hit *hit, void *data)
+{
+	struct tracer *tracer = data;
+	struct text *text = &tracer->output.text;
+
+	if (tracer->tally) {
+		tracer->error = tracer->error ?: sdtprobe_tally_add(tracer->tally, hit);
+		return;
+	}
+	if (tracer->app->options.json)
+		add_json_hit(text, hit);
+	else
+		add_text_hit(text, hit, tracer->start_ns);
+	text_add_char(text, '\n');
+	if (text->count >= FLUSH_SIZE)
+		output_flush(&tracer->output);
+}
+
+/* Waits for @ms at most. */
+static bool is_over(struct tracer *tracer, int ms)
+{
+	struct pollfd watched[] = { { tracer->process, POLLIN }, { tracer->output.fd, 0 } };
+	pid_t pid = tracer->app->options.pid;
+
+	if (!stop_signal && poll(watched, ARRAY_SIZE(watched), ms) > 0 && watched[1].revents)
+		tracer->output.problem = EPIPE;
+	if (stop_signal || tracer->output.problem || tracer->error)
+		return true;
+	if (tracer->command.pid)
+		return command_has_ended(&tracer->command);
+	return pid && (watched[0].revents || (kill(pid, 0) && errno == ESRCH));
+}
+
+static err_t read_hits(struct tracer *tracer)
+{
+	bool more = true;
+
+	while (!is_over(tracer, more ? 0 : IDLE_MS)) {
+		TRY(sdtprobe_trace_read(tracer->trace, take_hit, tracer, &more));
+		if (!more)
+			output_flush(&tracer->output);
+	}
+	TRY(sdtprobe_trace_stop(tracer->trace));
+	for (more = true; more && !tracer->output.problem;)
+		TRY(sdtprobe_trace_read(tracer->trace, take_hit, tracer, &more));
+	output_flush(&tracer->output);
+	return tracer->error;
+}
+
+static err_t start(struct tracer *tracer, struct sdtprobe_plan *plan)
+{
+	struct app *app = tracer->app;
+	const struct options *options = &app->options;
+	SDTPROBE_OPTS(sdtprobe_trace_opts, opts, .pid = tracer->command.pid ?: options->pid,
+		      .events = options->events, .buffer_kb = options->buffer_kb,
+		      .json_values = options->json);
+	struct timespec now;
+
+	catch_signals();
+	TRY(sdtprobe_trace_start(plan, &opts, &tracer->trace));
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	tracer->start_ns = now.tv_sec * NS_PER_S + now.tv_nsec;
+	tracer->process = opts.pid ? (int)syscall(SYS_pidfd_open, opts.pid, 0) : -1;
+	if (tracer->process >= 0)
+		arena_own_fd(app->arena, tracer->process);
+	if (!options->command)
+		tell(app, "sdtprobe: tracing; Ctrl-C ends it");
+	fflush(stderr);
+	if (options->command && !stop_signal)
+		command_release(&tracer->command);
+	return NULL;
+}
+
+static err_t finish(struct tracer *tracer, err_t error)
+{
+	const struct sdtprobe_trace_totals *counted;
+	err_t closing = sdtprobe_trace_finish(tracer->trace, &counted);
+	struct sdtprobe_trace_totals totals = *counted;
+	uint64_t unwritten = MINIMUM(tracer->output.unwritten, totals.recorded);
+
+	command_stop(&tracer->command, stop_signal == SIGINT ? SIGINT : SIGTERM);
+	tracer->app->status = tracer->command.status;
+	totals.recorded -= unwritten;
+	totals.lost_in_buffer += unwritten;
+	error = error ?: print_summary(tracer->app, &tracer->output, tracer->tally, &totals);
+	if (closing)
+		sdtprobe_error_free(error);
+	return closing ?: error;
+}
+
+err_t run_trace(struct app *app)
+{
+	bool is_latency = app->options.action == ACTION_LATENCY;
+	struct tracer tracer = { app };
+	struct sdtprobe_plan *plan;
+	err_t error;
+
+	TRY(make_plan(app, is_latency ? SDTPROBE_FOR_LATENCY : SDTPROBE_FOR_TRACE, &plan));
+	if (app->options.dry_run) {
+		tell(app,
+		     "sdtprobe: this is a dry run: the probes resolve, and nothing was traced");
+		return NULL;
+	}
+	if (is_latency)
+		TRY(sdtprobe_tally_new(app->session, &tracer.tally));
+	TRY(output_open(app, &tracer.output));
+	if (app->options.command)
+		TRY(command_start(app->options.command, &tracer.command));
+	error = start(&tracer, plan);
+	/* A command that is still held has not run at all, and nothing is lost with it. */
+	if (error || stop_signal)
+		command_stop(&tracer.command, SIGKILL);
+	return error ?: finish(&tracer, read_hits(&tracer));
+}

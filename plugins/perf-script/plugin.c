@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The event-format plugin for perf script, trace-cmd report and KernelShark.
+ *
+ * Readers load plugins before they know the recording's events, and a handler is for one exact
+ * name. So the names come from the notes. perf 6.1 has a private libtraceevent and exports only 24
+ * of its symbols: link to no copy of that library, and use no others.
+ */
+#include <trace-seq.h>
+
+#include "base/file.h"
+#include "printer.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+#define USE_STOCK_OUTPUT 1
+
+struct plugin {
+	struct plugin *next;
+	struct tep_handle *tep;
+	struct arena *arena;
+	struct VEC(const struct events *) registered;
+};
+
+static struct plugin *loaded;
+
+static int print_event(struct trace_seq *sequence, struct tep_record *record,
+		       struct tep_event *format, void *noted)
+{
+	struct arena *volatile arena = NULL;
+	volatile bool is_printed = false;
+
+	sdtprobe_error_free(guarded(({
+		TEXT(out, arena = arena_new());
+
+		is_printed = print_record(&out, noted, format, record);
+		if (is_printed)
+			trace_seq_puts(sequence, text_string(&out));
+		NULL;
+	})));
+	arena_free(arena);
+	return is_printed ? 0 : USE_STOCK_OUTPUT;
+}
+
+/* Nothing tells a plugin what is being read, so it looks at the reader's command line. */
+static const char *recording_path(struct arena *arena, struct stat *status)
+{
+	const char *found = NULL, *before = "";
+	TEXT(words, arena);
+
+	if (failed(read_file(arena, "/proc/self/cmdline", &words)))
+		words.count = 0;
+	for (const char *word = words.at; words.count && word < words.at + words.count;
+	     word += strlen(word) + 1) {
+		const char *attached = after_prefix(word, "--input=") ?: after_prefix(word, "-i");
+
+		if (attached && *attached)
+			found = attached;
+		else if (equal(before, "-i") || equal(before, "--input") ||
+			 (!found && word > words.at && !stat(word, status) &&
+			  S_ISREG(status->st_mode)))
+			found = word;
+		before = word;
+	}
+	if (found)
+		return stat(found, status) ? NULL : found;
+	return !stat("trace.dat", status) || !stat("perf.data", status) ? "trace.dat" : NULL;
+}
+
+static void register_notes(struct plugin *plugin, const struct notes *notes, struct map *seen)
+{
+	vec_each(event, &notes->events) {
+		const char *group = (*event)->group, *name = (*event)->name;
+		const struct events *noted = notes_named(plugin->arena, notes, group, name);
+
+		if (!set_add(plugin->arena, seen, event_key(plugin->arena, group, name)))
+			continue;
+		vec_push(plugin->arena, &plugin->registered, noted);
+		tep_register_event_handler(plugin->tep, -1, group, name, print_event,
+					   (void *)noted);
+	}
+}
+
+static err_t load(struct tep_handle *tep)
+{
+	struct arena *arena = arena_new();
+	struct notes beside = {}, system = {};
+	struct map seen = {};
+	struct stat status;
+	const char *recording;
+
+	loaded = arena_make(arena, struct plugin, loaded, tep, arena);
+	recording = recording_path(arena, &status);
+	if (recording) {
+		notes_load_owned(arena, folder_of(arena, recording), status.st_uid, &beside);
+		notes_load_owned(arena,
+				 text_format(arena, "%s/sdtprobe", folder_of(arena, recording)),
+				 status.st_uid, &beside);
+	}
+	notes_load(arena, notes_folder(), &system);
+	register_notes(loaded, &beside, &seen);
+	register_notes(loaded, &system, &seen);
+	return NULL;
+}
+
+EXPORTED int TEP_PLUGIN_LOADER(struct tep_handle *tep);
+EXPORTED void TEP_PLUGIN_UNLOADER(struct tep_handle *tep);
+
+int TEP_PLUGIN_LOADER(struct tep_handle *tep)
+{
+	sdtprobe_error_free(guarded(load(tep)));
+	return 0;
+}
+
+void TEP_PLUGIN_UNLOADER(struct tep_handle *tep)
+{
+	for (struct plugin **link = &loaded; *link; link = &(*link)->next) {
+		struct plugin *plugin = *link;
+
+		if (plugin->tep != tep)
+			continue;
+		/* Newest first, as the library keeps them, or each search would pass all the rest.
+		 */
+		for (size_t i = plugin->registered.count; i--;) {
+			const struct events *noted = plugin->registered.at[i];
+
+			tep_unregister_event_handler(tep, -1, noted->at[0]->group,
+						     noted->at[0]->name, print_event,
+						     (void *)noted);
+		}
+		*link = plugin->next;
+		arena_free(plugin->arena);
+		return;
+	}
+}

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * A recording holds an event's name and layout, but not its definition. So a note fits a record if
+ * the layouts agree and, for a uprobe, the hit is at a noted site's offset within its page. Where
+ * several fit, only what they all agree on is believed.
+ */
+#include "printer.h"
+
+#include "base/escape.h"
+#include "emit/syntax.h"
+#include "format/value.h"
+
+#define PAGE_MASK 0xfff
+
+struct candidate {
+	const struct event *event;
+	const struct site *site; /* NULL for a kprobe */
+};
+
+struct hit {
+	struct arena *arena;
+	struct tep_event *format;
+	struct bytes record;
+	bool big_endian;
+	uint64_t address, return_address;
+	struct VEC(struct candidate) candidates;
+};
+
+static const struct tep_format_field *first_argument(const struct tep_event *format)
+{
+	const struct tep_format_field *field = format->format.fields;
+
+	while (field && is_reserved_field(field->name))
+		field = field->next;
+	return field;
+}
+
+static bool has_layout(const struct event *event, struct tep_event *format)
+{
+	const struct tep_format_field *field = first_argument(format);
+
+	if (!tep_find_field(format, event->is_return ? "__probe_func" : "__probe_ip"))
+		return false;
+	vec_each(noted, &event->fields) {
+		if (!field || !field_fits_format(noted, field))
+			return false;
+		field = field->next;
+	}
+	return !field;
+}
+
+static uint64_t number_named(const struct hit *hit, const char *name)
+{
+	const struct tep_format_field *field = tep_find_field(hit->format, name);
+
+	return field ? raw_number(raw_value_of(field, hit->record, hit->big_endian)) : 0;
+}
+
+static void find_candidates(struct hit *hit, const struct events *noted)
+{
+	vec_each(event, noted) {
+		if (!has_layout(*event, hit->format))
+			continue;
+		if ((*event)->is_kernel)
+			vec_push(hit->arena, &hit->candidates, (struct candidate){ *event, NULL });
+		else
+			vec_each(site, &(*event)->sites)
+				if (!((site->address ^ hit->address) & PAGE_MASK))
+					vec_push(hit->arena, &hit->candidates,
+						 (struct candidate){ *event, site });
+	}
+}
+
+static const char *name_by(const struct hit *hit, const struct candidate *candidate,
+			   uint64_t address)
+{
+	const struct named_range *function = NULL;
+	const struct probed_file *file;
+	TEXT(name, hit->arena);
+	size_t after;
+
+	if (!candidate->site) {
+		const char *symbol = tep_find_function(hit->format->tep, address);
+
+		if (!symbol)
+			return NULL;
+		text_add_place(&name, symbol,
+			       address - tep_find_function_address(hit->format->tep, address));
+		return text_string(&name);
+	}
+	/* The hit's own address shows where the file was loaded. */
+	address -= hit->address - candidate->site->address;
+	file = candidate->site->file;
+	after = vec_partition(each, &file->functions, each->address <= address);
+	function = after ? &file->functions.at[after - 1] : NULL;
+	if (!function || address - function->address >= MAXIMUM(function->size, 1))
+		return NULL;
+	text_add_place(&name, function->name, address - function->address);
+	return text_string(&name);
+}
+
+static bool name_address(uint64_t address, struct text *out, void *data)
+{
+	const struct hit *hit = data;
+	const char *name = name_by(hit, &hit->candidates.at[0], address);
+
+	if (!name ||
+	    vec_find(other, &hit->candidates,
+		     other > hit->candidates.at && !equal(name_by(hit, other, address), name)))
+		return false;
+	text_add(out, name);
+	return true;
+}
+
+static const char *shown_by(struct hit *hit, const struct field *field,
+			    const struct tep_format_field *format)
+{
+	TEXT(text, hit->arena);
+
+	format_value(&text, field, raw_value_of(format, hit->record, hit->big_endian),
+		     &(struct value_style){ false, name_address, hit });
+	return text_string(&text);
+}
+
+static bool is_same_display(const struct display *a, const struct display *b)
+{
+	size_t same = 0;
+
+	while (same < MINIMUM(a->enumerators.count, b->enumerators.count) &&
+	       a->enumerators.at[same].value == b->enumerators.at[same].value &&
+	       equal(a->enumerators.at[same].name, b->enumerators.at[same].name))
+		same++;
+	return a->kind == b->kind && a->bits == b->bits && a->is_signed == b->is_signed &&
+	       same == a->enumerators.count && same == b->enumerators.count;
+}
+
+static const char *show_field(struct hit *hit, size_t index, const struct tep_format_field *format)
+{
+	struct field field = hit->candidates.at[0].event->fields.at[index];
+
+	if (vec_find(other, &hit->candidates,
+		     !is_same_display(&other->event->fields.at[index].display, &field.display)))
+		field.display =
+			(struct display){ field.storage.kind == STORE_SIGNED ? SHOW_SIGNED
+					  : field.storage.kind == STORE_HEX  ? SHOW_HEX
+									     : SHOW_UNSIGNED };
+	return shown_by(hit, &field, format);
+}
+
+static void add_address(struct text *out, struct hit *hit, uint64_t address)
+{
+	TEXT(name, hit->arena);
+
+	if (name_address(address, &name, hit))
+		text_add_printable(out, text_string(&name));
+	else
+		text_addf(out, "0x%jx", (uintmax_t)address);
+}
+
+/* A noted point is "function", "function+12", "function%return" or a marker. */
+static void add_site(struct text *out, struct hit *hit)
+{
+	const struct site *site = hit->candidates.at[0].site;
+	const char *plus;
+	uint64_t offset = 0;
+	char *point;
+
+	if (!site || vec_find(other, &hit->candidates,
+			      !other->site || !equal(other->site->point, site->point)))
+		return add_address(out, hit, hit->address);
+	point = text_slice(hit->arena, site->point,
+			   strlen(site->point) -
+				   (ends_with(site->point, "%return") ? strlen("%return") : 0));
+	plus = strrchr(point, '+');
+	if (plus && parse_number(plus + 1, &offset))
+		point[plus - point] = '\0';
+	text_add_printable(out, point);
+	if (*point != '%')
+		text_addf(out, "+0x%jx", (uintmax_t)offset);
+}
+
+bool print_record(struct text *out, const struct events *noted, struct tep_event *format,
+		  const struct tep_record *record)
+{
+	struct hit hit = { out->arena,
+			   format,
+			   { record->data, record->size },
+			   tep_is_file_bigendian(format->tep) };
+	size_t index = 0;
+
+	hit.address = number_named(&hit, "__probe_ip") ?: number_named(&hit, "__probe_func");
+	hit.return_address = number_named(&hit, "__probe_ret_ip");
+	find_candidates(&hit, noted);
+	if (!hit.candidates.count)
+		return false;
+	for (const struct tep_format_field *field = first_argument(format); field;
+	     field = field->next)
+		text_addf(out, "%s=%s ", field->name, show_field(&hit, index++, field));
+	text_add_char(out, '[');
+	add_site(out, &hit);
+	if (hit.return_address) {
+		text_add(out, " <- ");
+		add_address(out, &hit, hit.return_address);
+	}
+	text_add_char(out, ']');
+	return true;
+}
