@@ -50,6 +50,7 @@ struct event {
 	struct fields fields;
 	struct VEC(struct site) sites;
 	enum sdtprobe_state state;
+	unsigned int id; /* the kernel's, which recordings hold too; 0 if not known */
 	bool is_skipped;
 	bool is_shared;		   /* its sites belong to different functions */
 	const struct event *entry; /* of a latency pair's return */

@@ -7,10 +7,8 @@
 #include "kernel/add.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <unistd.h>
 
-#include "emit/syntax.h"
+#include "kernel/ids.h"
 #include "kernel/users.h"
 #include "notes/store.h"
 
@@ -60,15 +58,14 @@ static err_t write_event(struct transaction *transaction, struct step *step)
 	struct event *event = step->event;
 
 	vec_each(site, &event->sites) {
-		const char *line = text_format(change->arena, "%s\n",
-					       spell_definition(change->arena, event, site));
+
 		int number;
 
 		if (event->is_skipped)
 			break;
 		if (change_is_interrupted(change))
 			return fail(SDTPROBE_EINTERRUPTED, "interrupted; the kernel is as it was");
-		number = change_write(change, event->is_kernel, line);
+		number = change_define(change, event, site);
 		step->is_written |= !number;
 		if (number && site->is_optional && is_about_the_place(number) && !step->removed_old)
 			TRY(skip_site(transaction, step,
@@ -88,7 +85,7 @@ static err_t try_out(struct transaction *transaction, struct event *event)
 	struct event *trial = arena_copy(change->arena, event, sizeof(*event));
 	struct step *step = vec_last(&transaction->steps);
 
-	trial->group = text_format(change->arena, "sdtprobe_%d", getpid());
+	trial->group = private_group(change->arena);
 	*step = (struct step){ trial };
 	TRY(write_event(transaction, step));
 	event->is_skipped = trial->is_skipped;
@@ -232,6 +229,8 @@ static err_t save_notes(struct change *change, const struct events *events)
 {
 	struct map live = {};
 
+	learn_ids(change, events);
+
 	vec_each(site, &change->listed)
 		set_add(change->arena, &live, event_key(change->arena, site->group, site->name));
 	return notes_save(change->arena, events, &live);
@@ -243,6 +242,7 @@ err_t apply_events(const struct tracefs *tracefs, struct events *events,
 	SCRATCH(scratch, tracefs->context->arena);
 	struct buffer_fills fills = {};
 	SCOPED_CHANGE(change);
+	size_t reserved;
 	err_t error;
 
 	TRY(change_begin(scratch, tracefs, &change));
@@ -254,7 +254,9 @@ err_t apply_events(const struct tracefs *tracefs, struct events *events,
 	}
 	if (vec_find(event, events, (*event)->state == SDTPROBE_REPLACED))
 		fills = measure_buffers(scratch, tracefs);
+	reserved = reserve_old_ids(&change, events);
 	error = add_events(&change, events);
+	release_ids(&change, events, reserved);
 	report_emptied_buffers(scratch, tracefs, &fills);
 	TRY(error);
 	error = guarded(save_notes(&change, events));

@@ -11,7 +11,6 @@
 #include "kernel/buffers.h"
 #include "kernel/users.h"
 
-#define PRIVATE_PREFIX "sdtprobe_"
 #define DEFAULT_BUFFER_KB ((size_t)16384)
 #define ALL_BUFFERS_KB ((size_t)262144)
 #define SMALLEST_DEFAULT_KB ((size_t)1024)
@@ -118,10 +117,10 @@ static err_t size_buffers(struct recorder *recorder, size_t wanted_kb)
 static err_t create_instance(struct recorder *recorder)
 {
 	struct arena *arena = recorder->arena;
-	const char *name = text_format(arena, PRIVATE_PREFIX "%d", getpid());
+	const char *name = private_group(arena);
 
 	for (unsigned int n = 1; tracefs_instance_exists(name); n++)
-		name = text_format(arena, PRIVATE_PREFIX "%d_%u", getpid(), n);
+		name = text_format(arena, "%s_%u", private_group(arena), n);
 	recorder->instance = tracefs_instance_create(name);
 	if (!recorder->instance)
 		return fail_errno("cannot create a tracing instance");

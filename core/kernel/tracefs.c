@@ -8,11 +8,18 @@
 #include <tracefs.h>
 #include <unistd.h>
 
+#include "emit/syntax.h"
+
 static const char *const events_files[] = { "uprobe_events", "kprobe_events" };
 
 const char *tracefs_path(struct arena *arena, const struct tracefs *tracefs, const char *name)
 {
 	return text_format(arena, "%s/%s", tracefs->path, name);
+}
+
+const char *private_group(struct arena *arena)
+{
+	return text_format(arena, PRIVATE_PREFIX "%d", getpid());
 }
 
 static err_t explain_denial(struct arena *arena, err_t error)
@@ -203,6 +210,13 @@ void change_end(struct change *change)
 int change_write(struct change *change, bool is_kernel, const char *line)
 {
 	return put_whole(change->files[is_kernel], line);
+}
+
+int change_define(struct change *change, const struct event *event, const struct site *site)
+{
+	return change_write(
+		change, event->is_kernel,
+		text_format(change->arena, "%s\n", spell_definition(change->arena, event, site)));
 }
 
 int change_remove(struct change *change, bool is_kernel, const char *group, const char *name)

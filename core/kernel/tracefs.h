@@ -27,6 +27,10 @@ const char *tracefs_path(struct arena *arena, const struct tracefs *tracefs, con
 int tracefs_put(struct arena *arena, const struct tracefs *tracefs, const char *name,
 		const char *text);
 
+#define PRIVATE_PREFIX "sdtprobe_"
+/* For events and instances that only this process uses. */
+const char *private_group(struct arena *arena);
+
 /* One line of uprobe_events or kprobe_events. */
 struct listed_site {
 	const char *line;
@@ -59,7 +63,8 @@ void change_end(struct change *change);
 #define SCOPED_CHANGE(name) \
 	struct change name CLEANUP(change_end) = { .lock = -1, .files = { -1, -1 } }
 
-/* @line ends with a newline. Returns 0 or an errno, and allocates nothing. */
+/* These return 0 or an errno. @line ends with a newline. Removing allocates nothing. */
 int change_write(struct change *change, bool is_kernel, const char *line);
+int change_define(struct change *change, const struct event *event, const struct site *site);
 int change_remove(struct change *change, bool is_kernel, const char *group, const char *name);
 bool change_is_interrupted(const struct change *change);

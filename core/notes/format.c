@@ -84,6 +84,7 @@ static void put_event(struct text *text, const struct event *event, const struct
 							     : "plain");
 	put_number(text, event->maxactive);
 	put_text(text, event->probe);
+	put_number(text, event->id);
 	vec_each(field, &event->fields)
 		put_field(text, field);
 	vec_each(site, &event->sites) {
@@ -205,6 +206,7 @@ static void read_event(struct note_reader *reader)
 	event->edge = equal(edge, "plain") ? SDTPROBE_EDGE_ENTRY : SDTPROBE_EDGE_RETURN;
 	event->maxactive = take_number(reader);
 	event->probe = take_text(reader);
+	event->id = take_number(reader);
 	vec_push(reader->arena, &reader->events, event);
 }
 

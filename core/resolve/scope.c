@@ -284,10 +284,10 @@ err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t numbe
 				    ? &prototype.parameters.at[number - 1]
 				    : NULL;
 	if (!parameter)
-		return with_hint(
-			fail(SDTPROBE_EREFUSED, "an inlined copy or clone follows no calling "
-						"convention, and no parameter is that argument"),
-			"name the parameter, or give --no-inlines");
+		return with_hint(fail(SDTPROBE_EREFUSED,
+				      "an inlined copy or clone follows no calling "
+				      "convention, and no parameter is that argument"),
+				 "name the parameter, or give --no-inlines");
 	*value = *parameter;
 	return NULL;
 }

@@ -159,7 +159,7 @@ static err_t learn_existing_events(struct trace *trace, const struct tracefs *tr
 		for (size_t i = 0; i + 1 < events.count; i += 2) {
 			const char *group = events.at[i], *name = events.at[i + 1];
 
-			if (after_prefix(group, "sdtprobe_") ||
+			if (after_prefix(group, PRIVATE_PREFIX) ||
 			    (!event_passes(trace->arena, filter, group, name) &&
 			     !equal(*text, group)))
 				continue;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A recording holds an event's name and layout, but not its definition. So a note fits a record if
- * the layouts agree and, for a uprobe, the hit is at a noted site's offset within its page. Where
+ * A recording holds an event's name, id and layout, but not its definition. So a note fits a record
+ * if those agree and, for a uprobe, the hit is at a noted site's offset within its page. Where
  * several fit, only what they all agree on is believed.
  */
 #include "printer.h"
@@ -39,7 +39,8 @@ static bool has_layout(const struct event *event, struct tep_event *format)
 {
 	const struct tep_format_field *field = first_argument(format);
 
-	if (!tep_find_field(format, event->is_return ? "__probe_func" : "__probe_ip"))
+	if ((event->id && event->id != (unsigned int)format->id) ||
+	    !tep_find_field(format, event->is_return ? "__probe_func" : "__probe_ip"))
 		return false;
 	vec_each(noted, &event->fields) {
 		if (!field || !field_fits_format(noted, field))
