@@ -9,8 +9,7 @@ OBJCOPY ?= objcopy
 VERSION := $(shell sed -n 's/^\#define SDTPROBE_VERSION "\(.*\)"/\1/p' include/sdtprobe.h)
 TRACEEVENT_PLUGINS := $(shell $(PKG_CONFIG) --variable=libdir libtraceevent 2>/dev/null)/traceevent/plugins
 
-# Structs are often given their first members by position, and the rest left zero.
-WARNINGS := -Wall -Wextra -Wno-missing-field-initializers -Wmissing-prototypes $(if $(WERROR),-Werror)
+WARNINGS := -Wall -Wextra -Wmissing-prototypes $(if $(WERROR),-Werror)
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Icore -DTRACEEVENT_PLUGIN_DIR='"$(TRACEEVENT_PLUGINS)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtracecmd 2>/dev/null))
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -fstack-protector-strong \
@@ -72,5 +71,7 @@ clean: ## remove build/
 
 help: ## this list
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
+
+include core/packaging/install.mk tests/tests.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

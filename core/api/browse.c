@@ -7,7 +7,9 @@ static struct resolver resolver_for(struct sdtprobe_target *target, bool no_inli
 {
 	const struct context *context = &target->session->context;
 
-	return (struct resolver){ context, context->arena, &target->set,
+	return (struct resolver){ .context = context,
+				  .arena = context->arena,
+				  .targets = &target->set,
 				  .opts.no_inlines = no_inlines };
 }
 

@@ -24,7 +24,7 @@ static err_t list_events(struct sdtprobe *session, const struct sdtprobe_events_
 			 sdtprobe_site_fn *each, void *data)
 {
 	TAKE_OPTS(sdtprobe_events_opts, opts, given);
-	struct site_mapper mapper = { &session->context, &session->kernel };
+	struct site_mapper mapper = { .context = &session->context, .kernel = &session->kernel };
 	struct arena *arena = session->context.arena;
 	const struct filter *filter = NULL;
 	struct listed_sites sites;
@@ -66,7 +66,9 @@ static err_t delete_cached(struct arena *arena, const struct filter *filter,
 	vec_each(event, &events) {
 		if (!opts->dry_run)
 			TRY(cache_remove(arena, *event));
-		each(&(struct sdtprobe_removal){ (*event)->group, (*event)->name }, data);
+		each(&(struct sdtprobe_removal){ .group = (*event)->group,
+						 .event = (*event)->name },
+		     data);
 	}
 	return events.count
 		       ? NULL

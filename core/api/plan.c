@@ -18,7 +18,8 @@ static err_t new_plan(struct sdtprobe *session, const struct sdtprobe_plan_opts 
 	if (opts.cache && (opts.unsafe || opts.purpose))
 		return fail(SDTPROBE_EUSAGE,
 			    "neither unsafe probes nor those of a trace can be cached");
-	*plan = arena_make(session->context.arena, struct sdtprobe_plan, session, opts);
+	*plan = arena_make(session->context.arena, struct sdtprobe_plan, .session = session,
+			   .opts = opts);
 	return NULL;
 }
 
@@ -122,7 +123,11 @@ static err_t add_to_plan(struct sdtprobe_plan *plan, struct sdtprobe_target *tar
 	struct sdtprobe *session = plan->session;
 	struct arena *arena = session->context.arena;
 	struct probe_spec spec;
-	struct resolver resolver = { &session->context, arena, &target->set, &spec, plan->opts };
+	struct resolver resolver = { .context = &session->context,
+				     .arena = arena,
+				     .targets = &target->set,
+				     .spec = &spec,
+				     .opts = plan->opts };
 	struct events events = {};
 	err_t error;
 
@@ -188,11 +193,16 @@ void report_site(struct arena *arena, const struct event *event, const struct si
 		text_separate(&names, " ");
 		text_add(&names, field->name);
 	}
-	each(&(struct sdtprobe_site){ event->group, event->name, site->point, NULL,
-				      site->file->path, text_string(&names),
-				      spell_definition(arena, event, site), NULL,
-				      site->file->build_id, event->state, event->is_kernel,
-				      event->edge == SDTPROBE_EDGE_RETURN },
+	each(&(struct sdtprobe_site){ .group = event->group,
+				      .event = event->name,
+				      .point = site->point,
+				      .file = site->file->path,
+				      .arguments = text_string(&names),
+				      .definition = spell_definition(arena, event, site),
+				      .build_id = site->file->build_id,
+				      .state = event->state,
+				      .is_kernel = event->is_kernel,
+				      .is_return = event->edge == SDTPROBE_EDGE_RETURN },
 	     data);
 }
 

@@ -26,10 +26,11 @@ static err_t new_session(const struct sdtprobe_opts *given, struct sdtprobe **re
 {
 	TAKE_OPTS(sdtprobe_opts, opts, given);
 	struct arena *arena = arena_new();
-	struct sdtprobe *session =
-		arena_make(arena, struct sdtprobe, { arena, opts }, .abilities = USUAL_ABILITIES);
+	struct sdtprobe *session = arena_make(arena, struct sdtprobe, .context = { arena, opts },
+					      .abilities = USUAL_ABILITIES);
 
-	session->kernel = (struct kernel){ &session->context, &session->abilities };
+	session->kernel =
+		(struct kernel){ .context = &session->context, .abilities = &session->abilities };
 	*result = session;
 	return NULL;
 }

@@ -3,7 +3,8 @@
 
 struct decoder *decoder_new(struct arena *arena, const struct arch *arch, bool big_endian)
 {
-	return arena_make(arena, struct decoder, arena, arch, big_endian, NULL);
+	return arena_make(arena, struct decoder, .arena = arena, .arch = arch,
+			  .big_endian = big_endian);
 }
 
 bool decode(struct decoder *decoder, struct bytes code, vaddr_t address,

@@ -177,7 +177,8 @@ struct marker_operands parse_marker_operands(struct arena *arena, const struct a
 	struct marker_operands operands = {};
 
 	for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
-		struct marker_operand operand = { text_slice(arena, text, operand_length(text)),
+		struct marker_operand operand = { .text = text_slice(arena, text,
+								     operand_length(text)),
 						  .size = arch->word_size };
 		struct parser parser = { arena, arch, &operand };
 		unsigned int size;

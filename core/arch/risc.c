@@ -27,8 +27,10 @@ static void go(struct instruction *instruction, enum flow flow, int64_t distance
 static void refer(struct instruction *instruction, enum reference_kind kind, uint32_t destination,
 		  int64_t base, uint64_t value)
 {
-	instruction->reference =
-		(struct reference){ kind, (int)base, (int)destination, (int64_t)value, false };
+	instruction->reference = (struct reference){ .kind = kind,
+						     .base = (int)base,
+						     .destination = (int)destination,
+						     .value = (int64_t)value };
 }
 
 static bool read_word(struct bytes code, size_t length, bool big_endian,

@@ -180,9 +180,10 @@ static void read_reference(const struct x86_state *state, struct instruction *in
 		const x86_op_mem *memory = &operand->mem;
 
 		if (operand->type == X86_OP_IMM && decoded->id == X86_INS_MOV) {
-			*reference =
-				(struct reference){ REFERENCE_CONSTANT, NO_REGISTER,
-						    reference->destination, operand->imm, false };
+			*reference = (struct reference){ .kind = REFERENCE_CONSTANT,
+							 .base = NO_REGISTER,
+							 .destination = reference->destination,
+							 .value = operand->imm };
 		} else if (operand->type == X86_OP_MEM && memory->segment != X86_REG_FS &&
 			   memory->segment != X86_REG_GS) {
 			reference->kind = decoded->id == X86_INS_LEA ? REFERENCE_ADDRESS

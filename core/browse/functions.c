@@ -120,7 +120,7 @@ err_t browse_functions(struct resolver *resolver, const struct sdtprobe_list_opt
 	TRY(parse_filter(resolver->arena, opts->filter ?: DEFAULT_FILTER, &filter));
 	vec_each(target, &resolver->targets->all) {
 		SCRATCH(scratch, resolver->arena);
-		struct lister lister = { scratch, opts, filter };
+		struct lister lister = { .arena = scratch, .opts = opts, .filter = filter };
 
 		list_target(&lister, *target);
 		if (!target_symbols(*target)->all.count && resolver->targets->all.count == 1)

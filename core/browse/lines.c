@@ -72,13 +72,14 @@ static err_t show_functions(struct resolver *resolver, const struct line_range *
 		TRY(find_written_functions(resolver, subject, &functions));
 		vec_each(function, &functions) {
 			unsigned int base = function->place.line;
-			struct listing listing = { function->target,
-						   &function->rows,
-						   { function->name, function->place.path,
-						     .function_line = base },
-						   base + range->first,
-						   base + range->last,
-						   !range->has_last };
+			struct listing listing = { .target = function->target,
+						   .rows = &function->rows,
+						   .line = { .function = function->name,
+							     .path = function->place.path,
+							     .function_line = base },
+						   .first = base + range->first,
+						   .last = base + range->last,
+						   .is_open_ended = !range->has_last };
 
 			TRY(show(resolver, &listing, each, data));
 		}
@@ -101,9 +102,11 @@ err_t browse_lines(struct resolver *resolver, const char *text, sdtprobe_line_fn
 	    symbols_find(target_symbols(resolver->targets->all.at[0]), range.point.name))
 		return show_functions(resolver, &range, each, data);
 	TRY(find_file_rows(resolver, range.point.name, &target, &rows));
-	listing = (struct listing){
-		target,	    &rows,	    { .path = rows.at[0].path }, MAXIMUM(range.first, 1),
-		range.last, !range.has_last
-	};
+	listing = (struct listing){ .target = target,
+				    .rows = &rows,
+				    .line = { .path = rows.at[0].path },
+				    .first = MAXIMUM(range.first, 1),
+				    .last = range.last,
+				    .is_open_ended = !range.has_last };
 	return show(resolver, &listing, each, data);
 }

@@ -161,8 +161,8 @@ static void map_kprobe(struct site_mapper *mapper, const struct listed_site *lis
 struct sdtprobe_site map_listed_site(struct site_mapper *mapper, const struct listed_site *listed)
 {
 	struct arena *arena = mapper->context->arena;
-	struct sdtprobe_site site = { listed->group,
-				      listed->name,
+	struct sdtprobe_site site = { .group = listed->group,
+				      .event = listed->name,
 				      .arguments = argument_names(arena, listed->arguments),
 				      .definition = listed->line,
 				      .state = SDTPROBE_LISTED,

@@ -32,10 +32,16 @@ static void describe(struct arena *parent, struct target *target, const struct m
 	binary_offset_of(target->program->binary, marker->address, &offset);
 	if (marker->semaphore)
 		binary_offset_of(target->program->binary, marker->semaphore, &semaphore);
-	each(&(struct sdtprobe_marker){ marker->provider, marker->name, target->name,
-					target_describe(arena, target, marker->address, false),
-					marker->address, offset.bytes, semaphore.bytes,
-					arguments.count, arguments.at },
+	each(&(struct sdtprobe_marker){ .provider = marker->provider,
+					.name = marker->name,
+					.file = target->name,
+					.function = target_describe(arena, target, marker->address,
+								    false),
+					.address = marker->address,
+					.offset = offset.bytes,
+					.semaphore_offset = semaphore.bytes,
+					.argument_count = arguments.count,
+					.arguments = arguments.at },
 	     data);
 }
 

@@ -52,13 +52,14 @@ static void add_variables(struct lister *lister, struct spot *spot,
 		if (!filter_passes(lister->filter, variable->name))
 			continue;
 		vec_push(arena, &lister->found,
-			 arena_make(arena, struct sdtprobe_variable, variable->name,
-				    type_spelling(variable->type),
-				    why_unfetchable(&variable->location, variable->type),
-				    lister->opts->ranges && !is_extern
-					    ? describe_ranges(arena, spot, variable)
-					    : NULL,
-				    is_extern));
+			 arena_make(arena, struct sdtprobe_variable, .name = variable->name,
+				    .type = type_spelling(variable->type),
+				    .unavailable =
+					    why_unfetchable(&variable->location, variable->type),
+				    .ranges = lister->opts->ranges && !is_extern
+						      ? describe_ranges(arena, spot, variable)
+						      : NULL,
+				    .is_extern = is_extern));
 	}
 }
 
@@ -84,9 +85,10 @@ static err_t list_spot(struct lister *lister, struct spot *spot, sdtprobe_scope_
 		add_variables(lister, spot, &variables);
 	}
 	vec_sort(&lister->found, by_type_and_name);
-	each(&(struct sdtprobe_scope){ place ?: spot_describe(resolver->arena, spot),
-				       spot->target->file.path, lister->found.count,
-				       lister->found.at },
+	each(&(struct sdtprobe_scope){ .place = place ?: spot_describe(resolver->arena, spot),
+				       .file = spot->target->file.path,
+				       .variable_count = lister->found.count,
+				       .variables = lister->found.at },
 	     data);
 	return NULL;
 }
@@ -95,7 +97,7 @@ err_t browse_variables(struct resolver *resolver, const char *point,
 		       const struct sdtprobe_list_opts *opts, sdtprobe_scope_fn *each, void *data)
 {
 	struct probe_spec *spec = arena_alloc(resolver->arena, 1, sizeof(*spec));
-	struct lister lister = { resolver, opts };
+	struct lister lister = { .resolver = resolver, .opts = opts };
 	struct subjects subjects;
 	size_t shown = 0;
 	err_t first = NULL;

@@ -41,7 +41,7 @@ err_t btf_info_open(const struct context *context, const char *path, const struc
 	if (error)
 		return error;
 	arena_defer(context->arena, free_btf, btf);
-	*info = arena_make(context->arena, struct btf_info, context->arena, btf);
+	*info = arena_make(context->arena, struct btf_info, .arena = context->arena, .btf = btf);
 	return NULL;
 }
 
@@ -117,8 +117,9 @@ static bool is_signed(const struct btf_type *raw)
 static const struct type *make_type(const struct btf_info *info, uint32_t id)
 {
 	const struct btf_type *raw = peel(info, id, NULL);
-	struct btf_backed_type *made = arena_make(info->arena, struct btf_backed_type,
-						  { .source = &btf_source }, info, id, raw);
+	struct btf_backed_type *made =
+		arena_make(info->arena, struct btf_backed_type, .type = { .source = &btf_source },
+			   .info = info, .declared = id, .peeled = raw);
 
 	if (!raw)
 		return &made->type;
@@ -149,10 +150,10 @@ static bool members_of(const struct type *type, struct members *members)
 		return false;
 	for (int i = 0; i < btf_vlen(raw); i++)
 		vec_push(info->arena, members,
-			 (struct member){ name_at(info, btf_members(raw)[i].name_off),
-					  make_type(info, btf_members(raw)[i].type),
-					  btf_member_bit_offset(raw, i),
-					  btf_member_bitfield_size(raw, i) });
+			 (struct member){ .name = name_at(info, btf_members(raw)[i].name_off),
+					  .type = make_type(info, btf_members(raw)[i].type),
+					  .bit_offset = btf_member_bit_offset(raw, i),
+					  .bit_size = btf_member_bitfield_size(raw, i) });
 	return true;
 }
 
@@ -207,7 +208,10 @@ static const char *spelling_of(const struct type *type)
 	return spell(own(type)->info, own(type)->declared, 0);
 }
 
-static const struct type_source btf_source = { inner_of, members_of, enumerators_of, spelling_of };
+static const struct type_source btf_source = { .inner = inner_of,
+					       .members = members_of,
+					       .enumerators = enumerators_of,
+					       .spelling = spelling_of };
 
 /* Only this file's own functions: a module's must not be mistaken for the kernel's namesake. */
 static void index_functions(struct btf_info *info, const char *only)
@@ -245,10 +249,11 @@ bool btf_prototype(struct btf_info *info, const char *function, struct prototype
 		prototype->is_variadic = !parameter->type;
 		if (parameter->type)
 			vec_push(info->arena, &prototype->parameters,
-				 (struct variable){
-					 name_at(info, parameter->name_off), VARIABLE_PARAMETER,
-					 make_type(info, parameter->type),
-					 location_missing("BTF does not say where it is") });
+				 (struct variable){ .name = name_at(info, parameter->name_off),
+						    .kind = VARIABLE_PARAMETER,
+						    .type = make_type(info, parameter->type),
+						    .location = location_missing(
+							    "BTF does not say where it is") });
 	}
 	return true;
 }

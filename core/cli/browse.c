@@ -12,13 +12,13 @@ static struct sdtprobe_list_opts list_opts(const struct app *app)
 	const struct options *options = &app->options;
 	bool is_kernel = !options->target.file && (!options->pid || options->target.module);
 
-	return (struct sdtprobe_list_opts){ sizeof(struct sdtprobe_list_opts),
-					    options->filter,
-					    is_kernel ? !options->demangle_kernel
-						      : options->no_demangle,
-					    options->externs,
-					    options->range,
-					    options->no_inlines };
+	return (struct sdtprobe_list_opts){ .size = sizeof(struct sdtprobe_list_opts),
+					    .filter = options->filter,
+					    .raw_names = is_kernel ? !options->demangle_kernel
+								   : options->no_demangle,
+					    .externs = options->externs,
+					    .ranges = options->range,
+					    .no_inlines = options->no_inlines };
 }
 
 static void end_object(struct app *app)
@@ -110,7 +110,8 @@ err_t run_markers(struct app *app)
 	struct sdtprobe_target *target;
 
 	TRY(last_target(app, &target));
-	return sdtprobe_markers(target, &opts, print_marker, &(struct marker_printer){ app });
+	return sdtprobe_markers(target, &opts, print_marker,
+				&(struct marker_printer){ .app = app });
 }
 
 /* Tabs are the one control character that source text keeps. */
@@ -240,8 +241,9 @@ err_t run_variables(struct app *app)
 
 	TRY(last_target(app, &target));
 	vec_each(point, &app->options.probes)
-		TRY(sdtprobe_variables(target, point->text, &opts, print_scope,
-				       &(struct scope_printer){ app, point->text }));
+		TRY(sdtprobe_variables(
+			target, point->text, &opts, print_scope,
+			&(struct scope_printer){ .app = app, .point = point->text }));
 	return NULL;
 }
 

@@ -70,7 +70,7 @@ static err_t plan_elsewhere(struct app *app, struct sdtprobe_plan *plan, const c
 			    err_t error)
 {
 	const struct options *options = &app->options;
-	struct target_name other = { options->command ? *options->command : NULL };
+	struct target_name other = { .file = options->command ? *options->command : NULL };
 	enum sdtprobe_code code = sdtprobe_error_code(error);
 	err_t second;
 
@@ -198,7 +198,7 @@ int cli_main(const struct front_end *front_end, int argc, char **argv)
 {
 	static char error_buffer[16384];
 	struct arena *arena = arena_new();
-	struct app app = { front_end, arena, .line.arena = arena };
+	struct app app = { .front_end = front_end, .arena = arena, .line.arena = arena };
 	err_t error = guarded(parse_options(arena, argc, argv, &app.options));
 	int status;
 

@@ -35,7 +35,7 @@ err_t command_start(char **words, struct command *command)
 	report = ends[0];
 	fflush(NULL);
 	signal(SIGCHLD, SIG_DFL);
-	*command = (struct command){ fork() };
+	*command = (struct command){ .pid = fork() };
 	if (!command->pid)
 		become(words, ends[1]);
 	close_scoped(&ends[1]);

@@ -113,7 +113,7 @@ static void survey_site(const struct sdtprobe_site *site, void *data)
 static err_t report_sites(struct app *app, struct sdtprobe_plan *plan, enum sdtprobe_state wanted,
 			  const char *heading)
 {
-	struct site_printer printer = { app, NULL, wanted };
+	struct site_printer printer = { .app = app, .wanted = wanted };
 
 	TRY(sdtprobe_plan_sites(plan, survey_site, &printer));
 	if (!printer.count)
@@ -191,7 +191,7 @@ static void print_definition(const struct sdtprobe_site *site, void *data)
 err_t run_define(struct app *app)
 {
 	SDTPROBE_OPTS(sdtprobe_apply_opts, opts, .force = true, .dry_run = true);
-	struct site_printer survey = { app }, printer = { app };
+	struct site_printer survey = { .app = app }, printer = { .app = app };
 	struct sdtprobe_plan *plan;
 
 	TRY(make_plan(app, SDTPROBE_FOR_EVENTS, &plan));

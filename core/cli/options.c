@@ -269,7 +269,7 @@ static err_t use_words(struct parser *parser)
 	    !options->target.module && !options->pid && options->action != ACTION_REPORT) {
 		TRY(take_setting(parser, strstr(base_name(words->at[0]), ".ko") ? 'm' : 'x',
 				 words->at[0]));
-		*words = (struct strings){ words->at + 1, words->count - 1 };
+		*words = (struct strings){ .at = words->at + 1, .count = words->count - 1 };
 	}
 	if (!words->count)
 		return NULL;
@@ -335,7 +335,7 @@ static err_t check(const struct parser *parser)
 
 err_t parse_options(struct arena *arena, int argc, char **argv, struct options *options)
 {
-	struct parser parser = { arena, options };
+	struct parser parser = { .arena = arena, .options = options };
 
 	*options = (struct options){};
 	TRY(read_words(&parser, argc, argv));

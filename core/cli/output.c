@@ -16,7 +16,7 @@ err_t output_open(struct app *app, struct output *output)
 	const char *path = app->options.output;
 	struct stat status;
 
-	*output = (struct output){ { app->arena }, STDOUT_FILENO };
+	*output = (struct output){ .text = { .arena = app->arena }, .fd = STDOUT_FILENO };
 	if (path && !equal(path, "-")) {
 		output->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 		if (output->fd < 0)
@@ -32,7 +32,7 @@ err_t output_open(struct app *app, struct output *output)
 static bool wait_for_room(int fd)
 {
 	for (int polls_left = POLLS_AFTER_STOP; polls_left; polls_left -= !!stop_signal)
-		if (poll(&(struct pollfd){ fd, POLLOUT }, 1, POLL_MS) > 0)
+		if (poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, POLL_MS) > 0)
 			return true;
 	return false;
 }

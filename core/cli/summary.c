@@ -131,7 +131,7 @@ err_t print_summary(struct app *app, struct output *output, struct sdtprobe_tall
 		    const struct sdtprobe_trace_totals *totals)
 {
 	uint64_t lost = totals->lost_in_buffer + totals->lost_in_kernel;
-	struct summary summary = { app, &output->text };
+	struct summary summary = { .app = app, .text = &output->text };
 
 	if (app->options.json) {
 		json_open(summary.text, NULL, '{');

@@ -86,7 +86,7 @@ static void take_hit(const struct sdtprobe_hit *hit, void *data)
 /* Waits for @ms at most. */
 static bool is_over(struct tracer *tracer, int ms)
 {
-	struct pollfd watched[] = { { tracer->process, POLLIN }, { tracer->output.fd, 0 } };
+	struct pollfd watched[] = { { .fd = tracer->process, .events = POLLIN }, { .fd = tracer->output.fd } };
 	pid_t pid = tracer->app->options.pid;
 
 	if (!stop_signal && poll(watched, ARRAY_SIZE(watched), ms) > 0 && watched[1].revents)
@@ -158,7 +158,7 @@ static err_t finish(struct tracer *tracer, err_t error)
 err_t run_trace(struct app *app)
 {
 	bool is_latency = app->options.action == ACTION_LATENCY;
-	struct tracer tracer = { app };
+	struct tracer tracer = { .app = app };
 	struct sdtprobe_plan *plan;
 	err_t error;
 

@@ -19,7 +19,7 @@ static struct tracker tracker_for(struct program *program)
 	const struct binary *binary = program->binary;
 	const struct section *got = binary_section(binary, ".got");
 	const struct section *plt_got = binary_section(binary, ".got.plt") ?: got;
-	struct tracker tracker = { program };
+	struct tracker tracker = { .program = program };
 
 	if (binary->header.e_machine == EM_386 && plt_got)
 		tracker.any_register = plt_got->header.sh_addr;
@@ -136,7 +136,7 @@ static void scan_resolver(struct resolver_scan *scan, vaddr_t entry, unsigned in
 err_t ifunc_implementations(struct program *program, vaddr_t resolver, struct addresses *found)
 {
 	SCRATCH(scratch, program->arena);
-	struct resolver_scan scan = { program, scratch, found };
+	struct resolver_scan scan = { .program = program, .scratch = scratch, .found = found };
 
 	*found = (struct addresses){};
 	scan_resolver(&scan, resolver, 0);

@@ -7,9 +7,10 @@ struct program *program_new(struct binary *binary)
 {
 	struct arena *arena = binary->context->arena;
 
-	return arena_make(arena, struct program, arena, binary, frames_new(binary),
-			  decoder_new(arena, binary->arch, binary->machine.big_endian),
-			  go_version(binary), .symbols.arena = arena);
+	return arena_make(arena, struct program, .arena = arena, .binary = binary,
+			  .frames = frames_new(binary),
+			  .decoder = decoder_new(arena, binary->arch, binary->machine.big_endian),
+			  .go_version = go_version(binary), .symbols.arena = arena);
 }
 
 struct debug_search *program_debug(struct program *program)

@@ -105,7 +105,7 @@ static void visit_scope(struct visitor *visitor, Dwarf_Die *scope, const char *p
 
 void visit_unit(struct arena *arena, Dwarf_Die *unit, visit_fn *visit, void *data)
 {
-	struct visitor visitor = { arena, visit, data, {} };
+	struct visitor visitor = { .arena = arena, .visit = visit, .data = data };
 
 	visit_scope(&visitor, unit, "", 0);
 }

@@ -68,7 +68,8 @@ static struct operand in_register(struct evaluation *state, uint64_t number, int
 	const char *name = arch_dwarf_register(arch, number);
 
 	if (name)
-		return (struct operand){ fetch_register(state->arena, name), addend };
+		return (struct operand){ .base = fetch_register(state->arena, name),
+					 .addend = addend };
 	if (number - arch->first_vector < arch->vector_count)
 		give_up(state, text_format(state->arena,
 					   "it is in %s%u, and probes cannot read vector registers",
@@ -84,9 +85,9 @@ static bool find_cfa(struct evaluation *state, vaddr_t address, struct cfa_rule 
 {
 	/* At the entry it needs no tables, which take milliseconds to load for a kernel. */
 	if (address == state->function->entry) {
-		*rule = (struct cfa_rule){ arch_register_number(state->arch,
-								state->arch->stack_pointer),
-					   state->arch->entry_frame_size };
+		*rule = (struct cfa_rule){ .base = arch_register_number(state->arch,
+									state->arch->stack_pointer),
+					   .offset = state->arch->entry_frame_size };
 		return true;
 	}
 	return frames_cfa_at(state->function->debuginfo->frames, address, rule);
@@ -104,8 +105,8 @@ static struct operand from_cfa(struct evaluation *state, int64_t addend)
 	}
 	operand = in_register(state, rule.base, rule.offset);
 	if (rule.is_indirect)
-		operand = (struct operand){ fetch_memory(state->arena, operand.base,
-							 operand.addend) };
+		operand = (struct operand){ .base = fetch_memory(state->arena, operand.base,
+								 operand.addend) };
 	operand.addend = wrapping_add(operand.addend, addend);
 	return operand;
 }
@@ -176,8 +177,9 @@ static void dereference(struct evaluation *state, uint64_t size)
 		give_up(state, COMPUTED);
 	if (is_unstored(state, &address))
 		settle(state, (struct location){ .kind = LOCATION_UNSTORED });
-	push(state, (struct operand){ fetch_memory(state->arena, address.base, address.addend),
-				      .bits = size < machine->word_size ? 8 * size : 0 });
+	push(state,
+	     (struct operand){ .base = fetch_memory(state->arena, address.base, address.addend),
+			       .bits = size < machine->word_size ? 8 * size : 0 });
 }
 
 static void entry_value(struct evaluation *state, const Dwarf_Op *op)
@@ -257,7 +259,7 @@ static void push_address(struct evaluation *state, const Dwarf_Op *op)
 	if (!binary_segment_at(state->function->debuginfo->binary, address) || !address)
 		give_up(state, "it has no one address: the linker dropped it, or it is per-CPU or "
 			       "thread-local");
-	push(state, (struct operand){ &fetch_link_base, (int64_t)address });
+	push(state, (struct operand){ .base = &fetch_link_base, .addend = (int64_t)address });
 }
 
 static void settle_on_value(struct evaluation *state, struct operand value)
@@ -373,8 +375,11 @@ struct location evaluate_location(struct arena *arena, const struct code_point *
 				  Dwarf_Attribute *attribute, const Dwarf_Op *ops, size_t count)
 {
 	const struct instance *function = instance_outermost(point->instance);
-	struct evaluation state = { arena, point, function, function->debuginfo->binary->arch,
-				    attribute };
+	struct evaluation state = { .arena = arena,
+				    .point = point,
+				    .function = function,
+				    .arch = function->debuginfo->binary->arch,
+				    .attribute = attribute };
 	struct location pieces = { .kind = LOCATION_PIECES };
 
 	for (const Dwarf_Op *op = ops; op && op < ops + count; op++) {

@@ -43,10 +43,13 @@ static bool read_rule(Dwarf_CFI *cfi, vaddr_t address, struct cfa_rule *rule)
 	is_simple = !dwarf_frame_cfa(frame, &ops, &count) &&
 		    (count == 1 || (count == 2 && ops[1].atom == DW_OP_deref));
 	if (is_simple && ops->atom == DW_OP_bregx)
-		*rule = (struct cfa_rule){ (int)ops->number, (int64_t)ops->number2, count == 2 };
+		*rule = (struct cfa_rule){ .base = (int)ops->number,
+					   .offset = (int64_t)ops->number2,
+					   .is_indirect = count == 2 };
 	else if (is_simple && ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31)
-		*rule = (struct cfa_rule){ ops->atom - DW_OP_breg0, (int64_t)ops->number,
-					   count == 2 };
+		*rule = (struct cfa_rule){ .base = ops->atom - DW_OP_breg0,
+					   .offset = (int64_t)ops->number,
+					   .is_indirect = count == 2 };
 	else
 		is_simple = false;
 	dwarf_frame_info(frame, NULL, &rule->end, NULL);

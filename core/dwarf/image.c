@@ -173,7 +173,8 @@ static err_t open_elf(struct dwarf_image *image, Elf **elf)
 	size_t size = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(used_sections); i++) {
-		struct pending_section pending = { debug_section(file, used_sections[i].name),
+		struct pending_section pending = { .section = debug_section(file,
+									    used_sections[i].name),
 						   .part = used_sections[i].part };
 
 		if (!pending.section)

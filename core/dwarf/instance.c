@@ -103,8 +103,11 @@ static void describe(struct instance *instance, Dwarf_Die *die)
 const struct instance *instance_of(struct debuginfo *debuginfo, struct unit *unit,
 				   struct function_die *function)
 {
-	struct unit_instance made = { { debuginfo, function->name ?: "", function->linkage_name,
-					function->origin, .source = function },
+	struct unit_instance made = { { .debuginfo = debuginfo,
+					.name = function->name ?: "",
+					.linkage_name = function->linkage_name,
+					.function = function->origin,
+					.source = function },
 				      unit };
 	struct instance *instance = &made.instance;
 	Dwarf_Die die;

@@ -307,7 +307,8 @@ static bool skim_dies(struct skimmer *skimmer, struct function_dies *functions)
 			read_unit_die(skimmer, abbreviation);
 		} else if (abbreviation->tag == DW_TAG_subprogram ||
 			   abbreviation->tag == DW_TAG_inlined_subroutine) {
-			struct function_die function = { die, .parent = parent,
+			struct function_die function = { .die = die,
+							 .parent = parent,
 							 .is_inlined = abbreviation->tag ==
 								       DW_TAG_inlined_subroutine };
 
@@ -327,7 +328,7 @@ bool skim_unit(struct debuginfo *debuginfo, const struct unit *unit,
 	       struct function_dies *functions)
 {
 	SCRATCH(scratch, debuginfo->arena);
-	struct skimmer skimmer = { debuginfo, unit, scratch };
+	struct skimmer skimmer = { .debuginfo = debuginfo, .unit = unit, .scratch = scratch };
 	struct function_dies found = {};
 
 	skimmer.reader =

@@ -138,7 +138,8 @@ static void consider_definition(Dwarf_Die *die, UNUSED const char *scope, void *
 /* A struct that one unit only declares is taken from the others, if they agree on it. */
 static bool find_definition(struct debuginfo *debuginfo, Dwarf_Die *die)
 {
-	struct definition_search wanted = { dwarf_diename(die), dwarf_tag(die) }, *search;
+	struct definition_search wanted = { .name = dwarf_diename(die), .tag = dwarf_tag(die) },
+				 *search;
 	unsigned int seen = 0;
 	struct sieve sieve;
 
@@ -267,8 +268,10 @@ static bool read_byte_offset(Dwarf_Die *die, uint64_t *offset)
 
 static struct member member_of(struct debuginfo *debuginfo, Dwarf_Die *die)
 {
-	struct member member = { dwarf_diename(die), type_of(debuginfo, die), 0,
-				 MINIMUM(die_number(die, DW_AT_bit_size, 0), 1024) };
+	struct member member = { .name = dwarf_diename(die),
+				 .type = type_of(debuginfo, die),
+				 .bit_offset = 0,
+				 .bit_size = MINIMUM(die_number(die, DW_AT_bit_size, 0), 1024) };
 	Dwarf_Attribute attribute;
 	uint64_t bytes;
 
@@ -330,5 +333,7 @@ static const char *spelling_of(const struct type *type)
 			  made->dimension);
 }
 
-static const struct type_source dwarf_source = { inner_of, members_of, enumerators_of,
-						 spelling_of };
+static const struct type_source dwarf_source = { .inner = inner_of,
+						 .members = members_of,
+						 .enumerators = enumerators_of,
+						 .spelling = spelling_of };

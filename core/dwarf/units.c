@@ -24,7 +24,7 @@ void debuginfo_use_plain_walk(struct debuginfo *debuginfo)
 static void list_units(struct debuginfo *debuginfo, struct dwarf_image *image)
 {
 	for (Dwarf_Off offset = 0, next; offset < image->info.size; offset = next) {
-		struct unit unit = { image };
+		struct unit unit = { .image = image };
 		size_t header_size;
 
 		if (dwarf_next_unit(image->dwarf, offset, &next, &header_size, &unit.version,

@@ -53,9 +53,11 @@ static void list_variables(struct collector *collector, Dwarf_Die *scope, struct
 static struct variable variable_of(struct arena *arena, const struct code_point *point,
 				   Dwarf_Die *die, enum variable_kind kind)
 {
-	struct variable variable = { dwarf_diename(die), kind,
-				     type_of(point->instance->debuginfo, die),
-				     locate_variable(arena, point, die), .origin = die->addr };
+	struct variable variable = { .name = dwarf_diename(die),
+				     .kind = kind,
+				     .type = type_of(point->instance->debuginfo, die),
+				     .location = locate_variable(arena, point, die),
+				     .origin = die->addr };
 
 	if (!dwarf_hasattr_integrate(die, DW_AT_location) &&
 	    variable.location.kind == LOCATION_MISSING &&
@@ -121,7 +123,7 @@ static void collect_blocks(struct collector *collector, Dwarf_Die *scope, unsign
 
 struct prototype debuginfo_prototype(struct arena *arena, const struct code_point *point)
 {
-	struct collector collector = { arena, point };
+	struct collector collector = { .arena = arena, .point = point };
 	Dwarf_Die die;
 
 	instance_die(point->instance, &die);
@@ -132,7 +134,7 @@ struct prototype debuginfo_prototype(struct arena *arena, const struct code_poin
 
 struct variables debuginfo_variables(struct arena *arena, const struct code_point *point)
 {
-	struct collector collector = { arena, point, .wants_locals = true };
+	struct collector collector = { .arena = arena, .point = point, .wants_locals = true };
 	struct variables *all = &collector.parameters;
 	struct map innermost = {};
 	size_t own_count;
@@ -209,7 +211,7 @@ struct variables debuginfo_globals(struct arena *arena, const struct code_point 
 				   const char *name)
 {
 	struct debuginfo *debuginfo = point->instance->debuginfo;
-	struct global_search search = { arena, point, name };
+	struct global_search search = { .arena = arena, .point = point, .name = name };
 	struct sieve sieve;
 
 	/* Under LTO the source's unit says which variable is meant, and the code's where it is. */

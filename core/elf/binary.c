@@ -83,9 +83,12 @@ static err_t read_segments(struct binary *binary)
 				   bytes_within(binary->image, header.p_offset, header.p_filesz));
 		if (header.p_type == PT_LOAD)
 			vec_push(binary->context->arena, &binary->segments,
-				 (struct segment){ header.p_vaddr, header.p_offset, header.p_filesz,
-						   header.p_memsz, header.p_flags & PF_X,
-						   header.p_flags & PF_W });
+				 (struct segment){ .address = header.p_vaddr,
+						   .offset = header.p_offset,
+						   .file_size = header.p_filesz,
+						   .memory_size = header.p_memsz,
+						   .is_code = header.p_flags & PF_X,
+						   .is_writable = header.p_flags & PF_W });
 	}
 	return NULL;
 }
@@ -99,10 +102,12 @@ static void lay_out(struct binary *binary, struct section *section)
 	header->sh_addr = last ? (last->address + last->memory_size + 4096) & ~UINT64_C(4095)
 			       : RELOCATABLE_BASE;
 	vec_push(binary->context->arena, &binary->segments,
-		 (struct segment){ header->sh_addr, header->sh_offset,
-				   section_bytes(binary, section).size, header->sh_size,
-				   header->sh_flags & SHF_EXECINSTR,
-				   header->sh_flags & SHF_WRITE });
+		 (struct segment){ .address = header->sh_addr,
+				   .offset = header->sh_offset,
+				   .file_size = section_bytes(binary, section).size,
+				   .memory_size = header->sh_size,
+				   .is_code = header->sh_flags & SHF_EXECINSTR,
+				   .is_writable = header->sh_flags & SHF_WRITE });
 }
 
 static err_t read_sections(struct binary *binary)

@@ -137,7 +137,10 @@ void debug_search_binary(struct debug_search *search, struct binary *binary)
 {
 	const struct context *context = binary->context;
 
-	*search = (struct debug_search){ context, binary->root, binary->path, binary->build_id };
+	*search = (struct debug_search){ .context = context,
+					 .root = binary->root,
+					 .name = binary->path,
+					 .build_id = binary->build_id };
 	consider(search, binary);
 	if (search->with_dwarf)
 		return;
@@ -159,7 +162,9 @@ err_t debug_search_common(const struct binary *debug, struct binary **common)
 		debug, section_bytes(debug, binary_section(debug, ".gnu_debugaltlink")));
 	struct arena *arena = debug->context->arena;
 	const char *path = read_string(&reader);
-	struct debug_search search = { debug->context, debug->root, path };
+	struct debug_search search = { .context = debug->context,
+				       .root = debug->root,
+				       .name = path };
 
 	*common = NULL;
 	if (!*path || reader.left < 2)

@@ -30,7 +30,8 @@ static struct relocations open_relocations(struct arena *arena, const struct bin
 					   const struct section *section)
 {
 	const struct section *symbols = binary_section_at(binary, section->header.sh_link);
-	struct relocations table = { binary, .has_addends = section->header.sh_type == SHT_RELA };
+	struct relocations table = { .binary = binary,
+				     .has_addends = section->header.sh_type == SHT_RELA };
 
 	table.entries = binary_reader(binary, section_expanded(arena, binary, section));
 	if (symbols && symbols->index && section_bytes(binary, symbols).size) {
@@ -46,7 +47,7 @@ static bool next_relocation(struct relocations *table, struct relocation *reloca
 	size_t word = table->binary->machine.word_size;
 	uint64_t info, index;
 
-	*relocation = (struct relocation){ read_number(&table->entries, word),
+	*relocation = (struct relocation){ .offset = read_number(&table->entries, word),
 					   .has_addend = table->has_addends };
 	info = read_number(&table->entries, word);
 	if (table->has_addends)
@@ -68,9 +69,11 @@ static vaddr_t word_at(const struct binary *binary, vaddr_t address)
 static struct slot slot_of(const struct binary *binary, const struct relocation *relocation)
 {
 	const struct relocation_types *types = &binary->arch->relocations;
-	struct slot slot = { relocation->offset, relocation->name, 0,
-			     relocation->type == types->jump_slot,
-			     relocation->type == types->global_data };
+	struct slot slot = { .address = relocation->offset,
+			     .symbol = relocation->name,
+			     .value = 0,
+			     .is_plt = relocation->type == types->jump_slot,
+			     .is_got = relocation->type == types->global_data };
 
 	if (relocation->type == types->relative || relocation->type == types->indirect)
 		slot.value = relocation->has_addend ? (vaddr_t)relocation->addend

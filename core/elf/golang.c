@@ -29,7 +29,9 @@ static bool read_table_header(const struct binary *binary, struct bytes bytes,
 	size_t word = binary->machine.word_size;
 	uint64_t magic;
 
-	*table = (struct function_table){ bytes, binary->machine.big_endian, .field_size = word };
+	*table = (struct function_table){ .bytes = bytes,
+					  .big_endian = binary->machine.big_endian,
+					  .field_size = word };
 	magic = number_at(table, 0, 4);
 	if (number_at(table, 4, 2) || number_at(table, 7, 1) != word)
 		return false;

@@ -150,7 +150,7 @@ static bool is_file(int root, const char *path, mode_t any_of)
 err_t locate_binary(const struct context *context, int root, const char *name,
 		    struct binary **binary)
 {
-	struct search search = { context, root, .name = name };
+	struct search search = { .context = context, .root = root, .name = name };
 	struct stat status;
 	struct strings folders;
 	struct utsname host;
@@ -181,7 +181,11 @@ err_t locate_binary(const struct context *context, int root, const char *name,
 static struct binary *locate_dependency(const struct binary *program, const struct binary *user,
 					const char *name)
 {
-	struct search search = { user->context, user->root, user->arch, name, true, NULL };
+	struct search search = { .context = user->context,
+				 .root = user->root,
+				 .arch = user->arch,
+				 .name = name,
+				 .is_exact = true };
 	struct arena *arena = user->context->arena;
 	struct strings runpath = dynamic_strings(arena, user, DT_RUNPATH);
 	const struct binary *holders[] = { user, program };

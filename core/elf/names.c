@@ -202,7 +202,9 @@ static const char *mangled_hint(const struct name_query *query)
 
 struct name_query name_query(struct arena *arena, const char *text, bool as_glob)
 {
-	struct name_query query = { arena, text, text, .is_glob = as_glob };
+	struct name_query query = {
+		.arena = arena, .text = text, .name = text, .is_glob = as_glob
+	};
 	const char *generic;
 
 	query.signature = as_glob ? NULL : signature_of(text);

@@ -137,7 +137,9 @@ static void add_symbol(struct symbols *symbols, struct table *table, const GElf_
 static void read_table(struct symbols *symbols, const struct binary *binary,
 		       const struct binary *source, GElf_Word type)
 {
-	struct table table = { binary, source, .is_dynamic = type == SHT_DYNSYM };
+	struct table table = { .binary = binary,
+			       .source = source,
+			       .is_dynamic = type == SHT_DYNSYM };
 	const struct section *section = of_type(source, type);
 	Elf_Data *data = data_of(source, section);
 	GElf_Sym raw;

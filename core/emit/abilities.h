@@ -12,5 +12,12 @@ struct abilities {
 };
 
 /* Offline, what every kernel from 5.4 on has. */
-#define USUAL_ABILITIES \
-	((struct abilities){ true, true, true, true, true, true, true, true, false })
+#define USUAL_ABILITIES                              \
+	((struct abilities){ .kprobes = true,        \
+			     .uprobes = true,        \
+			     .several_sites = true,  \
+			     .semaphores = true,     \
+			     .constants = true,      \
+			     .user_strings = true,   \
+			     .symbol_strings = true, \
+			     .dentry_names = true })

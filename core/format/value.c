@@ -214,7 +214,9 @@ static bool is_text(const struct tep_format_field *format)
 
 struct field field_of_format(const struct tep_format_field *format)
 {
-	struct field field = { format->name, { STORE_HEX, format->size }, { SHOW_UNSIGNED } };
+	struct field field = { format->name,
+			       { .kind = STORE_HEX, .size = format->size },
+			       { .kind = SHOW_UNSIGNED } };
 
 	if (format->flags & TEP_FIELD_IS_SIGNED)
 		field.display.kind = SHOW_SIGNED;

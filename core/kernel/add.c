@@ -86,7 +86,7 @@ static err_t try_out(struct transaction *transaction, struct event *event)
 	struct step *step = vec_last(&transaction->steps);
 
 	trial->group = private_group(change->arena);
-	*step = (struct step){ trial };
+	*step = (struct step){ .event = trial };
 	TRY(write_event(transaction, step));
 	event->is_skipped = trial->is_skipped;
 	errno = step->is_written
@@ -202,12 +202,12 @@ static err_t check_supported(const struct abilities *abilities, const struct eve
 
 err_t add_events(struct change *change, struct events *events)
 {
-	struct transaction transaction = { change };
+	struct transaction transaction = { .change = change };
 	err_t error;
 
 	vec_each(event, events) {
 		TRY(check_supported(&change->tracefs->abilities, *event));
-		vec_push(change->arena, &transaction.steps, (struct step){ *event });
+		vec_push(change->arena, &transaction.steps, (struct step){ .event = *event });
 	}
 	vec_push(change->arena, &transaction.steps, (struct step){}); /* for trials */
 	error = guarded(run_steps(&transaction));

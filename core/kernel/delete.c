@@ -83,7 +83,7 @@ err_t delete_events(const struct tracefs *tracefs, const struct filter *filter,
 	TRY(change_begin(scratch, tracefs, &change));
 	fills = measure_buffers(scratch, tracefs);
 	vec_each(site, &change.listed) {
-		struct sdtprobe_removal removal = { site->group, site->name };
+		struct sdtprobe_removal removal = { .group = site->group, .event = site->name };
 
 		if (!event_passes(scratch, filter, site->group, site->name) ||
 		    !set_add(scratch, &seen, event_key(scratch, site->group, site->name)))

@@ -49,8 +49,8 @@ static unsigned int highest_old_id(struct arena *arena, const struct events *eve
 /* Never enabled, and in a private group, which the next run clears up if this one is killed. */
 static struct event stand_in(struct change *change, const struct events *events, size_t number)
 {
-	return (struct event){ private_group(change->arena),
-			       text_format(change->arena, "id%zu", number),
+	return (struct event){ .group = private_group(change->arena),
+			       .name = text_format(change->arena, "id%zu", number),
 			       .is_kernel = events->at[0]->is_kernel };
 }
 

@@ -127,7 +127,7 @@ static err_t settle_name(struct namer *namer, struct event *event,
 err_t settle_names(struct arena *arena, const struct change *change, struct events *events,
 		   const struct sdtprobe_apply_opts *opts)
 {
-	struct namer namer = { arena, change };
+	struct namer namer = { .arena = arena, .change = change };
 
 	for (size_t i = 0; change && i < change->listed.count; i++) {
 		const struct listed_site *site = &change->listed.at[i];

@@ -168,7 +168,7 @@ err_t recorder_open(const struct tracefs *tracefs, struct events *events, size_t
 {
 	struct arena *arena = tracefs->context->arena;
 	struct recorder *recorder = *result =
-		arena_make(arena, struct recorder, tracefs, arena, .claim = -1);
+		arena_make(arena, struct recorder, .tracefs = tracefs, .arena = arena, .claim = -1);
 	err_t error;
 
 	tep_set_loglevel(TEP_LOG_NONE);

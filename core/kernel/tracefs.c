@@ -82,7 +82,7 @@ err_t tracefs_connect(const struct context *context, bool may_mount, struct trac
 		path = may_mount && !geteuid() ? tracefs_tracing_dir() : NULL;
 	if (!path)
 		return not_mounted(arena);
-	*tracefs = (struct tracefs){ context, text_copy(arena, path) };
+	*tracefs = (struct tracefs){ .context = context, .path = text_copy(arena, path) };
 	error = read_file(arena, tracefs_path(arena, tracefs, "README"), &readme);
 	if (error)
 		return explain_denial(arena, error);
@@ -126,7 +126,9 @@ bool parse_listed_site(struct arena *arena, const char *line, bool is_kernel,
 {
 	char *rest = text_copy(arena, line), *kind = strsep(&rest, ":"), *place;
 
-	*site = (struct listed_site){ line, .is_kernel = is_kernel, .is_return = *kind == 'r' };
+	*site = (struct listed_site){ .line = line,
+				      .is_kernel = is_kernel,
+				      .is_return = *kind == 'r' };
 	site->group = strsep(&rest, "/");
 	site->name = strsep(&rest, " ");
 	site->place = place = strsep(&rest, " ");

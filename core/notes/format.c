@@ -212,7 +212,7 @@ static void read_event(struct note_reader *reader)
 
 static void read_field(struct note_reader *reader, struct event *event)
 {
-	struct field field = { take_text(reader) };
+	struct field field = { .name = take_text(reader) };
 	struct cast cast = {};
 	const char *display;
 
@@ -238,7 +238,7 @@ static void read_enumerator(struct note_reader *reader, struct field *field)
 static void read_site(struct note_reader *reader, struct event *event)
 {
 	uint64_t file = take_number(reader);
-	struct site site = { file < reader->files.count ? reader->files.at[file] : NULL };
+	struct site site = { .file = file < reader->files.count ? reader->files.at[file] : NULL };
 
 	site.point = take_text(reader);
 	site.address = take_number(reader);
@@ -286,7 +286,7 @@ static bool cut_off_checksum(struct arena *arena, char *text)
 
 bool note_read(struct arena *arena, char *text, struct events *events)
 {
-	struct note_reader reader = { arena };
+	struct note_reader reader = { .arena = arena };
 
 	if (!after_prefix(text, HEADING) || !cut_off_checksum(arena, text))
 		return false;

@@ -131,7 +131,7 @@ static struct stored_notes list_notes(struct arena *arena, int folder)
 	struct stored_notes notes = {};
 
 	vec_each(name, &names) {
-		struct stored note = { *name };
+		struct stored note = { .name = *name };
 
 		if (ends_with(*name, NOTE_SUFFIX) &&
 		    !fstatat(folder, *name, &note.status, AT_SYMLINK_NOFOLLOW))

@@ -49,11 +49,13 @@ static bool starts_function(struct spot *spot)
 err_t find_address(struct resolver *resolver, struct subjects *subjects)
 {
 	const struct point *point = &resolver->spec->point;
-	struct spot spot = { SPOT_CHOSEN, resolver->targets->all.at[0], point->number };
+	struct spot spot = { .kind = SPOT_CHOSEN,
+			     .target = resolver->targets->all.at[0],
+			     .address = point->number };
 	struct target *target = spot.target;
 	struct subject subject = {
-		text_format(resolver->arena, "abs_%jx", (uintmax_t)point->number),
-		resolver->targets->group ?: group_for_file(resolver->arena, target->name)
+		.name = text_format(resolver->arena, "abs_%jx", (uintmax_t)point->number),
+		.group = resolver->targets->group ?: group_for_file(resolver->arena, target->name)
 	};
 
 	if (!target->is_kernel)

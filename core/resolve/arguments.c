@@ -69,7 +69,7 @@ static err_t add_strings(struct binder *binder, const struct argument *array)
 			pointer->number, (int64_t)i * binder->spot->target->machine.word_size);
 		element.name = free_name(binder, text_format(arena, "%s_%u", array->name, i));
 		element.fetch = fetch_memory(arena, pointer, 0);
-		element.storage = (struct storage){ array->storage.kind };
+		element.storage = (struct storage){ .kind = array->storage.kind };
 		TRY(finish_argument(binder->resolver, binder->spot, &element));
 		vec_push(arena, &binder->spot->arguments, element);
 	}
@@ -99,7 +99,7 @@ static err_t add_argument(struct binder *binder, struct argument *argument)
 static err_t add_value(struct binder *binder, const struct request *request,
 		       const struct variable *value, const char *name)
 {
-	struct argument argument = { name };
+	struct argument argument = { .name = name };
 
 	binder->met_unstored |=
 		value->kind == VARIABLE_PARAMETER && value->location.kind == LOCATION_UNSTORED;
@@ -133,18 +133,19 @@ static void add_operands(struct binder *binder)
 		if (!has_argument(binder->spot, name))
 			leave_out(binder, name,
 				  marker_argument(binder->resolver, binder->spot, number, &value)
-					  ?: add_value(binder, &(struct request){ REQUEST_RAW },
+					  ?: add_value(binder,
+						       &(struct request){ .kind = REQUEST_RAW },
 						       &value, name));
 	}
 }
 
 static struct request as_shown(const struct type *type, bool text_as_string)
 {
-	struct request request = { REQUEST_VARIABLE };
+	struct request request = { .kind = REQUEST_VARIABLE };
 
 	if (text_as_string && type && type->kind == TYPE_POINTER &&
 	    type_inner(type)->kind == TYPE_CHAR)
-		request.cast = (struct cast){ { STORE_STRING }, SHOW_STRING };
+		request.cast = (struct cast){ { .kind = STORE_STRING }, SHOW_STRING };
 	return request;
 }
 
@@ -156,7 +157,8 @@ static void add_shown(struct binder *binder, const struct variable *variable, co
 
 	if (!request.cast.display || failed(add_value(binder, &request, variable, name)))
 		leave_out(binder, name,
-			  add_value(binder, &(struct request){ REQUEST_VARIABLE }, variable, name));
+			  add_value(binder, &(struct request){ .kind = REQUEST_VARIABLE }, variable,
+				    name));
 }
 
 static err_t add_variables(struct binder *binder, bool locals_too)
@@ -181,8 +183,9 @@ static err_t add_variables(struct binder *binder, bool locals_too)
 static err_t add_named(struct binder *binder, const struct request *request)
 {
 	struct resolver *resolver = binder->resolver;
-	struct argument argument = { request->name
-					     ?: free_name(binder, default_name(binder, request)) };
+	struct argument argument = {
+		.name = request->name ?: free_name(binder, default_name(binder, request))
+	};
 	struct variable variable;
 	const char *lines;
 	err_t error;
@@ -237,10 +240,10 @@ static void add_hidden(struct binder *binder, const char *name, const char *sour
 	unsigned int word = binder->spot->target->machine.word_size;
 
 	vec_push(arena, &binder->spot->arguments,
-		 (struct argument){ name,
-				    fetch_register(arena, source),
-				    { STORE_HEX, word },
-				    { SHOW_HEX, 8 * word } });
+		 (struct argument){ .name = name,
+				    .fetch = fetch_register(arena, source),
+				    .storage = { .kind = STORE_HEX, .size = word },
+				    .display = { .kind = SHOW_HEX, .bits = 8 * word } });
 }
 
 /* A call's entry and return share a stack pointer; in Go, where stacks move, a goroutine. */
@@ -298,7 +301,7 @@ bool reads_machine_state(const struct request *request)
 
 err_t bind_arguments(struct resolver *resolver, struct spot *spot)
 {
-	struct binder binder = { resolver, spot };
+	struct binder binder = { .resolver = resolver, .spot = spot };
 	const char *entry = NULL;
 	err_t error;
 

@@ -92,11 +92,12 @@ static struct event *new_event(struct resolver *resolver, const struct subject *
 	bool is_return = spot->kind == SPOT_RETURN || spot->kind == SPOT_RETURN_INSTRUCTION;
 	const struct arch *arch = spot->target->arch;
 	struct event *event = arena_make(
-		resolver->arena, struct event, resolver->spec->group ?: subject->group,
-		event_name(resolver, subject, is_return, variant), resolver->spec->text,
-		spot->target->is_kernel, spot->kind == SPOT_RETURN,
-		spot->kind == SPOT_RETURN ? resolver->spec->point.maxactive : 0,
-		is_return ? SDTPROBE_EDGE_RETURN : SDTPROBE_EDGE_ENTRY,
+		resolver->arena, struct event, .group = resolver->spec->group ?: subject->group,
+		.name = event_name(resolver, subject, is_return, variant),
+		.probe = resolver->spec->text, .is_kernel = spot->target->is_kernel,
+		.is_return = spot->kind == SPOT_RETURN,
+		.maxactive = spot->kind == SPOT_RETURN ? resolver->spec->point.maxactive : 0,
+		.edge = is_return ? SDTPROBE_EDGE_RETURN : SDTPROBE_EDGE_ENTRY,
 		.frame_bias =
 			spot->kind == SPOT_RETURN && !arch->link_register ? arch->word_size : 0);
 

@@ -97,7 +97,9 @@ static err_t value_of(struct resolver *resolver, struct spot *spot, const struct
 static err_t dereference_value(struct resolver *resolver, struct spot *spot,
 			       const struct fetch *raw, const struct fetch **bound)
 {
-	struct request word = { REQUEST_RAW, .cast = { { STORE_HEX, 1, .count = 1 } } };
+	struct request word = { .kind = REQUEST_RAW,
+				.cast = {
+					.storage = { .kind = STORE_HEX, .size = 1, .count = 1 } } };
 	struct argument argument = {};
 	struct variable value;
 	struct fetch memory;
@@ -202,10 +204,11 @@ static void type_raw(const struct request *request, unsigned int natural_size,
 		storage->kind = STORE_USER_STRING;
 	if (!storage->size && !is_string_storage(storage))
 		storage->size = display == SHOW_ERRNO ? 4 : display == SHOW_BOOL ? 1 : natural_size;
-	argument->display = (struct display){ display
-						      ?: raw->kind == FETCH_CALLER ? SHOW_SYMBOL
-										   : SHOW_HEX,
-					      storage->bit_width ?: 8 * storage->size };
+	argument->display =
+		(struct display){ .kind = display
+						  ?: raw->kind == FETCH_CALLER ? SHOW_SYMBOL
+									       : SHOW_HEX,
+				  .bits = storage->bit_width ?: 8 * storage->size };
 }
 
 err_t fetch_raw(struct resolver *resolver, struct spot *spot, const struct request *request,

@@ -203,7 +203,7 @@ static struct subject *subject_for(struct resolver *resolver, struct map *known,
 					 : text_format(arena, "%s %s", group, match->function));
 
 	if (!*place)
-		*place = arena_make(arena, struct subject, match->function, group);
+		*place = arena_make(arena, struct subject, .name = match->function, .group = group);
 	return *place;
 }
 

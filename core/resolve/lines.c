@@ -30,12 +30,12 @@ static void add_spot(struct resolver *resolver, struct target *target,
 {
 	const struct instance *owner = owned->owner;
 	vaddr_t entry = instance_outermost(owner)->entry;
-	struct spot spot = { SPOT_LINE,
-			     target,
-			     owned->row.address,
-			     entry,
-			     symbols_function_at(target_symbols(target), entry),
-			     owner,
+	struct spot spot = { .kind = SPOT_LINE,
+			     .target = target,
+			     .address = owned->row.address,
+			     .entry = entry,
+			     .symbol = symbols_function_at(target_symbols(target), entry),
+			     .instance = owner,
 			     .view = owned->row.view,
 			     .line = owned->row.line };
 
@@ -47,7 +47,7 @@ static void add_spot(struct resolver *resolver, struct target *target,
 static void add_entry(struct resolver *resolver, struct target *target,
 		      const struct instance *owner, struct spots *spots)
 {
-	struct owned_row entry = { { owner->entry, .view = owner->view }, owner };
+	struct owned_row entry = { { .address = owner->entry, .view = owner->view }, owner };
 	const struct symbol *symbol = symbols_function_at(target_symbols(target), owner->entry);
 	enum part_kind kind = PART_WHOLE;
 	size_t before = spots->count;
@@ -148,7 +148,8 @@ static void add_line(struct resolver *resolver, struct target *target, const str
 		     end < owned.count && owned.at[end].owner == owned.at[start].owner;)
 			end++;
 		add_owned_rows(resolver, target,
-			       (struct owned_rows){ owned.at + start, end - start }, spots);
+			       (struct owned_rows){ .at = owned.at + start, .count = end - start },
+			       spots);
 	}
 }
 

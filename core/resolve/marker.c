@@ -87,7 +87,9 @@ static err_t add_site(struct resolver *resolver, struct target *target, const st
 {
 	struct arena *arena = resolver->arena;
 	const char *full = text_format(arena, "%s:%s", marker->provider, marker->name);
-	struct spot spot = { SPOT_MARKER, target, marker->address, .marker = marker };
+	struct spot spot = {
+		.kind = SPOT_MARKER, .target = target, .address = marker->address, .marker = marker
+	};
 	const struct binary *binary = target->program->binary;
 	const char *problem =
 		marker->semaphore ? semaphore_problem(binary, marker->semaphore) : NULL;
@@ -105,9 +107,10 @@ static err_t add_site(struct resolver *resolver, struct target *target, const st
 		*index = arena_make(arena, size_t, subjects->count);
 		vec_push(arena, subjects,
 			 (struct subject){
-				 marker->name,
-				 clean_name(arena, text_format(arena, "sdt_%s", marker->provider),
-					    "", LONGEST_EVENT_NAME) });
+				 .name = marker->name,
+				 .group = clean_name(arena,
+						     text_format(arena, "sdt_%s", marker->provider),
+						     "", LONGEST_EVENT_NAME) });
 	}
 	/* A linker that folds identical functions leaves both their notes. */
 	if (!vec_find(other, &subjects->at[**index].spots,

@@ -27,7 +27,8 @@ static void add(struct search *search, const char *function, enum fit fit, struc
 {
 	spot.target = search->target;
 	vec_push(search->resolver->arena, search->matches,
-		 (struct match){ function + search->prefix_length, fit, spot });
+		 (struct match){
+			 .function = function + search->prefix_length, .fit = fit, .spot = spot });
 }
 
 static void add_entry(struct search *search, const char *function, enum fit fit,
@@ -36,7 +37,9 @@ static void add_entry(struct search *search, const char *function, enum fit fit,
 	vaddr_t entry = symbol_entry(symbol);
 
 	set_add_number(search->resolver->arena, &search->claimed, symbol->address);
-	add(search, function, fit, (struct spot){ SPOT_ENTRY, NULL, entry, entry, symbol });
+	add(search, function, fit,
+	    (struct spot){
+		    .kind = SPOT_ENTRY, .address = entry, .entry = entry, .symbol = symbol });
 }
 
 static void add_ifunc(struct search *search, const char *function, enum fit fit,
@@ -54,9 +57,12 @@ static void add_ifunc(struct search *search, const char *function, enum fit fit,
 	}
 	vec_each(address, &found) {
 		add(search, function, fit,
-		    (struct spot){ SPOT_ENTRY, NULL, *address, *address,
-				   symbols_function_at(target_symbols(search->target), *address),
-				   .is_implementation = true });
+		    (struct spot){
+			    .kind = SPOT_ENTRY,
+			    .address = *address,
+			    .entry = *address,
+			    .symbol = symbols_function_at(target_symbols(search->target), *address),
+			    .is_implementation = true });
 		vec_last(search->matches)->named_by = symbol;
 	}
 }
@@ -82,8 +88,9 @@ static void consider_symbol(struct search *search, const struct symbol *symbol)
 	split_suffixes(symbol->name, &kind);
 	if (kind == PART_SPLIT)
 		vec_push(search->resolver->arena, &search->halves,
-			 (struct match){
-				 function, fit, { .target = search->target, .symbol = symbol } });
+			 (struct match){ .function = function,
+					 .fit = fit,
+					 .spot = { .target = search->target, .symbol = symbol } });
 	else if (symbol->kind == SYMBOL_IFUNC)
 		add_ifunc(search, function, fit, symbol);
 	else if (kind <= PART_CLONE)
@@ -146,10 +153,11 @@ static void search_stubs(struct search *search)
 		enum fit fit = name_fit(&search->query, stub->slot->symbol, &function);
 
 		if (fit)
-			add_entry(search, function, fit,
-				  arena_make(arena, struct symbol,
-					     text_format(arena, "%s@plt", stub->slot->symbol),
-					     .address = stub->address));
+			add_entry(
+				search, function, fit,
+				arena_make(arena, struct symbol,
+					   .name = text_format(arena, "%s@plt", stub->slot->symbol),
+					   .address = stub->address));
 	}
 }
 
@@ -180,8 +188,10 @@ static void add_instance(struct search *search, const char *function, enum fit f
 		    set_add_number(search->resolver->arena, &search->claimed,
 				   (uintptr_t)instance | UINT64_C(1) << 62))
 			add(search, function, fit,
-			    (struct spot){ SPOT_INLINED, NULL, instance->entry,
-					   .instance = instance, .view = instance->view });
+			    (struct spot){ .kind = SPOT_INLINED,
+					   .address = instance->entry,
+					   .instance = instance,
+					   .view = instance->view });
 		return;
 	}
 	if (!set_add_number(search->resolver->arena, &search->claimed, instance->entry))
@@ -193,7 +203,11 @@ static void add_instance(struct search *search, const char *function, enum fit f
 		vaddr_t entry = instance->entry + (symbol ? symbol->entry_offset : 0);
 
 		add(search, function, fit,
-		    (struct spot){ SPOT_ENTRY, NULL, entry, entry, symbol, instance });
+		    (struct spot){ .kind = SPOT_ENTRY,
+				   .address = entry,
+				   .entry = entry,
+				   .symbol = symbol,
+				   .instance = instance });
 	}
 }
 
@@ -352,10 +366,10 @@ static bool names_a_version(struct target *target, const struct point *point)
 void match_in_target(struct resolver *resolver, struct target *target, const struct point *point,
 		     bool as_glob, struct matches *matches)
 {
-	struct search search = { resolver,
-				 target,
-				 point,
-				 name_query(resolver->arena, point->name, as_glob),
+	struct search search = { .resolver = resolver,
+				 .target = target,
+				 .point = point,
+				 .query = name_query(resolver->arena, point->name, as_glob),
 				 .matches = matches,
 				 .first = matches->count };
 	enum part_kind kind;

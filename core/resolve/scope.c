@@ -255,8 +255,9 @@ err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t numbe
 
 	if (is_at_return(spot) && spot->target->is_kernel &&
 	    resolver->targets->abilities->arguments_at_return && spot_follows_convention(spot)) {
-		struct fetch saved = { FETCH_VERBATIM,
-				       text_format(resolver->arena, "$arg%ju", (uintmax_t)number) };
+		struct fetch saved = { .kind = FETCH_VERBATIM,
+				       .name = text_format(resolver->arena, "$arg%ju",
+							   (uintmax_t)number) };
 
 		*value = (struct variable){
 			.location =
@@ -377,7 +378,10 @@ const char *spot_available_lines(struct resolver *resolver, struct spot *spot,
 	place = instance_declaration(point.instance);
 	rows = instance_rows(instance_outermost(point.instance));
 	vec_each(row, &rows) {
-		struct code_point there = { point.instance, row->address, row->view, row->line };
+		struct code_point there = { .instance = point.instance,
+					    .address = row->address,
+					    .view = row->view,
+					    .line = row->line };
 		struct variables visible;
 
 		if (!ranges_contain(&ranges, row->address) || !equal(row->path, place.path) ||

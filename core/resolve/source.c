@@ -59,7 +59,7 @@ static void fill_cache(struct arena *arena, const struct instance *function,
 {
 	struct instances inlines = instance_inlines(function);
 
-	*cache = (struct owner_cache){ function };
+	*cache = (struct owner_cache){ .function = function };
 	vec_push(arena, &cache->declared,
 		 (struct declared_instance){ function, instance_declaration(function) });
 	vec_each(inner, &inlines)
@@ -129,7 +129,10 @@ static void add_rows_of(struct resolver *resolver, struct written_function *writ
 static struct written_function write_up(struct resolver *resolver, struct subject *subject,
 					struct spot *first, struct source_place place)
 {
-	struct written_function written = { first->target, subject->name, place, place.line };
+	struct written_function written = { .target = first->target,
+					    .name = subject->name,
+					    .place = place,
+					    .last_line = place.line };
 	struct instances copies = debuginfo_named(
 		first->target->debuginfo, generic_name(resolver->arena, first->instance->name));
 	struct map seen = {}, wanted = {};

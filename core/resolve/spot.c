@@ -44,8 +44,10 @@ const struct instance *spot_instance(struct spot *spot)
 struct code_point spot_point(struct spot *spot)
 {
 	bool is_at_entry = spot->kind == SPOT_RETURN || spot->kind == SPOT_RETURN_INSTRUCTION;
-	struct code_point point = { spot_instance(spot), is_at_entry ? spot->entry : spot->address,
-				    spot->view, spot->line };
+	struct code_point point = { .instance = spot_instance(spot),
+				    .address = is_at_entry ? spot->entry : spot->address,
+				    .view = spot->view,
+				    .line = spot->line };
 
 	/* POWER's local entry lies past two instructions that only set the TOC pointer. */
 	if (point.instance && spot->kind == SPOT_ENTRY && spot->symbol &&

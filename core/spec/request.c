@@ -79,7 +79,8 @@ static bool take_element_type(const char **text, struct cast *cast)
 
 		if (!rest || (!has_size && is_word_char(*rest)))
 			continue;
-		*cast = (struct cast){ { named_casts[i].storage, named_casts[i].size,
+		*cast = (struct cast){ { .kind = named_casts[i].storage,
+					 .size = named_casts[i].size,
 					 .name = name },
 				       named_casts[i].display };
 		*text = rest;

@@ -63,12 +63,15 @@ static void slice_up(struct kallsyms *kallsyms)
 	struct symbols *current = &kallsyms->core;
 	const char *module = NULL;
 
-	*current = (struct symbols){ kallsyms->arena, { kallsyms->all.all.at } };
+	*current =
+		(struct symbols){ .arena = kallsyms->arena, .all = { .at = kallsyms->all.all.at } };
 	vec_each(symbol, &kallsyms->all.all) {
 		if (symbol->file && !equal(symbol->file, module)) {
 			module = symbol->file;
 			vec_push(kallsyms->arena, &kallsyms->modules,
-				 (struct listed_module){ module, { kallsyms->arena, { symbol } } });
+				 (struct listed_module){
+					 module,
+					 { .arena = kallsyms->arena, .all = { .at = symbol } } });
 			current = &vec_last(&kallsyms->modules)->symbols;
 		}
 		current->all.count++;
@@ -79,7 +82,8 @@ void kallsyms_parse(struct arena *arena, char *text, struct kallsyms *kallsyms)
 {
 	struct symbol symbol;
 
-	*kallsyms = (struct kallsyms){ arena, { arena }, .is_hidden = true };
+	*kallsyms =
+		(struct kallsyms){ .arena = arena, .all = { .arena = arena }, .is_hidden = true };
 	for (char *line; (line = next_line(&text));) {
 		if (!parse_line(line, &symbol))
 			continue;
@@ -139,7 +143,7 @@ static void read_blacklist(struct kallsyms *kallsyms)
 	char *text = try_read_file(kallsyms->arena, BLACKLIST);
 
 	for (char *line; (line = next_line(&text));) {
-		struct range range = { strtoull(line, &line, 16) };
+		struct range range = { .start = strtoull(line, &line, 16) };
 
 		range.end = strtoull(line + !!*line, &line, 16);
 		vec_push(kallsyms->arena, &kallsyms->blacklist, range);

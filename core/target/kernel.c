@@ -39,11 +39,15 @@ static struct kernel_target *new_target(struct kernel *kernel, const char *modul
 	const char *name = module ? text_format(context->arena, "module %s", module) : "the kernel";
 
 	return arena_make(context->arena, struct kernel_target,
-			  { &kernel_ops, context, name, true,
-			    .debug = arena_make(context->arena, struct debug_search, context,
-						OUR_ROOT, name, build_id),
-			    .file = { .path = module, .build_id = build_id } },
-			  kernel, module);
+			  .target = { .ops = &kernel_ops,
+				      .context = context,
+				      .name = name,
+				      .is_kernel = true,
+				      .debug = arena_make(context->arena, struct debug_search,
+							  .context = context, .root = OUR_ROOT,
+							  .name = name, .build_id = build_id),
+				      .file = { .path = module, .build_id = build_id } },
+			  .kernel = kernel, .module = module);
 }
 
 static void use_file(struct kernel_target *own, struct binary *binary)

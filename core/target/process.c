@@ -75,7 +75,7 @@ err_t process_open(const struct context *context, pid_t pid, struct process *pro
 	struct map seen = {};
 	struct stat status;
 
-	*process = (struct process){ context, pid };
+	*process = (struct process){ .context = context, .pid = pid };
 	if (pid <= 0 || stat(text_format(arena, "/proc/%d", pid), &status))
 		return fail(SDTPROBE_ENOTFOUND, "there is no process %d", pid);
 	TRY(open_root(process));

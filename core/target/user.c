@@ -53,14 +53,15 @@ struct target *user_target_new(struct binary *binary, const char *reach)
 	const struct stat *status = &binary->status;
 	struct arena *arena = binary->context->arena;
 	struct probed_file file = {
-		binary->path,
-		binary->path,
-		reach,
-		binary->build_id,
-		status->st_dev,
-		status->st_ino,
-		status->st_size,
-		status->st_mtim.tv_sec * UINT64_C(1000000000) + status->st_mtim.tv_nsec,
+		.path = binary->path,
+		.kernel_path = binary->path,
+		.reach = reach,
+		.build_id = binary->build_id,
+		.device = status->st_dev,
+		.inode = status->st_ino,
+		.size = status->st_size,
+		.modified_ns =
+			status->st_mtim.tv_sec * UINT64_C(1000000000) + status->st_mtim.tv_nsec,
 	};
 	struct stat there;
 
@@ -70,8 +71,9 @@ struct target *user_target_new(struct binary *binary, const char *reach)
 		file.reach = binary->path;
 	if (!file.kernel_path || !is_plain_path(binary->path))
 		file.kernel_path = text_format(arena, "/proc/self/fd/%d", binary->fd);
-	return arena_make(arena, struct target, &user_ops, binary->context, binary->path, false,
-			  binary->arch, binary->machine, program_new(binary), .file = file);
+	return arena_make(arena, struct target, .ops = &user_ops, .context = binary->context,
+			  .name = binary->path, .arch = binary->arch, .machine = binary->machine,
+			  .program = program_new(binary), .file = file);
 }
 
 static struct targets needed_libraries(struct target_set *set, UNUSED const char *name)

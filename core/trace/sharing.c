@@ -32,20 +32,23 @@ static struct storage as_shared(struct storage storage)
 static void add_slot(struct arena *arena, struct event *shared, struct storage storage)
 {
 	vec_push(arena, &shared->fields,
-		 (struct field){ text_format(arena, "f%zu", shared->fields.count), storage });
+		 (struct field){ .name = text_format(arena, "f%zu", shared->fields.count),
+				 .storage = storage });
 }
 
 static struct layout *layout_for(struct arena *arena, struct sharing *sharing, struct map *layouts,
 				 const struct event *event)
 {
-	struct event shared = { "sdtprobe", .is_kernel = event->is_kernel,
-				.is_return = event->is_return, .maxactive = event->maxactive,
+	struct event shared = { .group = "sdtprobe",
+				.is_kernel = event->is_kernel,
+				.is_return = event->is_return,
+				.maxactive = event->maxactive,
 				.is_shared = true };
 	struct layout **layout;
 	size_t words = 0;
 	TEXT(key, arena);
 
-	add_slot(arena, &shared, (struct storage){ STORE_UNSIGNED, 4 });
+	add_slot(arena, &shared, (struct storage){ .kind = STORE_UNSIGNED, .size = 4 });
 	for (size_t i = 0; i < event->fields.count; i++) {
 		if (is_word(event, i)) {
 			words++;
@@ -59,13 +62,14 @@ static struct layout *layout_for(struct arena *arena, struct sharing *sharing, s
 	layout = (struct layout **)map_place(arena, layouts, text_string(&key));
 	if (!*layout) {
 		shared.name = text_format(arena, "e%zu", sharing->shared.count);
-		*layout =
-			arena_make(arena, struct layout, arena_copy(arena, &shared, sizeof(shared)),
-				   shared.fields.count);
+		*layout = arena_make(arena, struct layout,
+				     .shared = arena_copy(arena, &shared, sizeof(shared)),
+				     .fixed_count = shared.fields.count);
 		vec_push(arena, &sharing->shared, (*layout)->shared);
 	}
 	for (; (*layout)->word_count < words; (*layout)->word_count++)
-		add_slot(arena, (*layout)->shared, (struct storage){ STORE_HEX, sizeof(long) });
+		add_slot(arena, (*layout)->shared,
+			 (struct storage){ .kind = STORE_HEX, .size = sizeof(long) });
 	return *layout;
 }
 
@@ -101,7 +105,7 @@ struct sharing share_events(struct arena *arena, const struct events *events)
 
 	vec_each(event, events) {
 		vec_push(arena, &chosen, layout_for(arena, &sharing, &layouts, *event));
-		vec_push(arena, &sharing.passengers, (struct passenger){ *event });
+		vec_push(arena, &sharing.passengers, (struct passenger){ .event = *event });
 	}
 	/*
 	 * The kernel runs the probes on one instruction newest first, and a function's entry must

@@ -65,7 +65,7 @@ err_t sideband_open(struct arena *arena, bool wants_mappings, struct sideband **
 	sideband->strings = arena_child(arena);
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
 		SCOPED_FD fd = open_event(&attributes, cpu);
-		struct ring ring = { MAP_FAILED, page + RING_SIZE };
+		struct ring ring = { .control = MAP_FAILED, .mapped_size = page + RING_SIZE };
 
 		if (fd < 0 && errno == ENODEV)
 			continue; /* offline */

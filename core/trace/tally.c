@@ -47,7 +47,7 @@ static const char *entry_by_name(struct arena *arena, const char *event)
 
 struct tally *tally_new(struct arena *arena)
 {
-	return arena_make(arena, struct tally, arena);
+	return arena_make(arena, struct tally, .arena = arena);
 }
 
 static struct counted *counted_for(struct tally *tally, const char *event)

@@ -36,7 +36,8 @@ static struct address_space *new_space(struct tasks *tasks, bool is_known)
 {
 	struct arena *arena = arena_child(tasks->arena);
 
-	return arena_make(arena, struct address_space, arena, 0, is_known);
+	return arena_make(arena, struct address_space, .arena = arena, .users = 0,
+			  .is_known = is_known);
 }
 
 static void use_space(struct task *task, struct address_space *space)
@@ -96,7 +97,7 @@ static struct known_task *new_task(struct tasks *tasks, pid_t pid, pid_t tid)
 		forget(tasks, known);
 	known = tasks->free ?: arena_alloc(tasks->arena, 1, sizeof(*known));
 	tasks->free = known->next_free;
-	*known = (struct known_task){ { pid, tid, "<...>" } };
+	*known = (struct known_task){ .task = { .pid = pid, .tid = tid, .comm = "<...>" } };
 	*map_place_number(tasks->arena, &tasks->by_tid, tid) = known;
 	return known;
 }
@@ -146,7 +147,7 @@ static void read_space(struct tasks *tasks, const struct task *task)
 	task->space->is_known = true;
 	if (!failed(read_mappings(scratch, task->pid, &mappings)))
 		vec_each(mapping, &mappings)
-			add_file(task->space, (struct mapped_file){ *mapping });
+			add_file(task->space, (struct mapped_file){ .mapping = *mapping });
 }
 
 const struct mapped_file *task_mapping(struct tasks *tasks, const struct task *task,
@@ -219,7 +220,7 @@ static void read_process(struct tasks *tasks, const char *pid, bool wants_mappin
 
 struct tasks *tasks_open(const struct context *context, pid_t pid, bool wants_mappings)
 {
-	struct tasks *tasks = arena_make(context->arena, struct tasks, context->arena);
+	struct tasks *tasks = arena_make(context->arena, struct tasks, .arena = context->arena);
 	SCRATCH(scratch, context->arena);
 	struct strings processes = {};
 	err_t error = sideband_open(context->arena, wants_mappings, &tasks->sideband);

@@ -74,7 +74,7 @@ static struct printed_event
 describe_passenger(struct trace *trace, const struct passenger *passenger, struct tep_event *format)
 {
 	const struct event *event = passenger->event;
-	struct printed_event printed = { full_name(trace->arena, event->group, event->name),
+	struct printed_event printed = { .name = full_name(trace->arena, event->group, event->name),
 					 .frame_bias = event->frame_bias };
 
 	if (event->entry) {
@@ -122,7 +122,7 @@ static err_t add_existing(struct trace *trace, const struct notes *notes, const 
 			  const char *name)
 {
 	struct printed_event *printed = arena_make(trace->arena, struct printed_event,
-						   full_name(trace->arena, group, name));
+						   .name = full_name(trace->arena, group, name));
 	const struct events *noted = notes_named(trace->arena, notes, group, name);
 	struct tep_event *format;
 
@@ -190,7 +190,8 @@ err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const st
 {
 	struct arena *arena = tracefs->context->arena;
 	struct trace *trace = *result =
-		arena_make(arena, struct trace, arena, .symboliser = { tracefs->context, kernel },
+		arena_make(arena, struct trace, .arena = arena,
+			   .symboliser = { .context = tracefs->context, .kernel = kernel },
 			   .texts.arena = arena);
 	struct sharing sharing = share_events(arena, events);
 	err_t error;
@@ -253,11 +254,18 @@ static void deliver(struct trace *trace, const struct record *record, sdtprobe_h
 	format_values(trace, printed, bytes);
 	frame = number_in(printed->frame, bytes);
 	trace->totals.recorded++;
-	each(&(struct sdtprobe_hit){ sizeof(struct sdtprobe_hit), record->time_ns, task->comm,
-				     task->pid, task->tid, printed->name, printed->columns.count,
-				     trace->value_pointers.at, printed->edge, printed->entry_name,
-				     number_in(printed->flow, bytes),
-				     frame ? frame - printed->frame_bias : 0 },
+	each(&(struct sdtprobe_hit){ .size = sizeof(struct sdtprobe_hit),
+				     .time_ns = record->time_ns,
+				     .comm = task->comm,
+				     .pid = task->pid,
+				     .tid = task->tid,
+				     .event = printed->name,
+				     .value_count = printed->columns.count,
+				     .values = trace->value_pointers.at,
+				     .edge = printed->edge,
+				     .entry_event = printed->entry_name,
+				     .flow = number_in(printed->flow, bytes),
+				     .frame = frame ? frame - printed->frame_bias : 0 },
 	     data);
 }
 

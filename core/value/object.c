@@ -72,7 +72,9 @@ static bool find_member(const struct type *type, struct member_search *search, u
 
 err_t walk_member(struct walk *walk, const char *name, bool through_pointer)
 {
-	struct member_search search = { name, suggestions_for(walk->arena, name), {}, 0 };
+	struct member_search search = { .name = name,
+					.near = suggestions_for(walk->arena, name),
+					.visits = 0 };
 	struct object *object = &walk->object;
 	const struct type *holder = object->type;
 	struct members members = {};

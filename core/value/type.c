@@ -5,7 +5,9 @@ static const struct type_source plain_source;
 
 static const struct type *plain_inner(UNUSED const struct type *type)
 {
-	static const struct type byte = { &plain_source, TYPE_INTEGER, 1 };
+	static const struct type byte = { .source = &plain_source,
+					  .kind = TYPE_INTEGER,
+					  .size = 1 };
 
 	return &byte;
 }
@@ -20,5 +22,6 @@ static const struct type_source plain_source = { .inner = plain_inner, .spelling
 const struct type *type_plain(struct arena *arena, enum type_kind kind, uint64_t size,
 			      bool is_signed)
 {
-	return arena_make(arena, struct type, &plain_source, kind, size, .is_signed = is_signed);
+	return arena_make(arena, struct type, .source = &plain_source, .kind = kind, .size = size,
+			  .is_signed = is_signed);
 }
