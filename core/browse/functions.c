@@ -27,19 +27,21 @@ static int by_name(const void *a, const void *b)
 
 static void consider(struct lister *lister, const struct symbol *symbol)
 {
-	bool is_raw = lister->opts->raw_names && mangling_of(symbol->name);
+	/* "virtual thunk to f" and its like are not names that can be given back. */
+	bool is_raw = mangling_of(symbol->name) &&
+		      (lister->opts->raw_names || strchr("TG", symbol->name[2]));
 	enum part_kind kind;
 	size_t length = split_suffixes(symbol->name, &kind);
 	const char *name = symbol->name;
 
-	if (kind == PART_COLD || kind == PART_WRAPPER || symbol->is_thumb)
+	if (kind == PART_COLD || symbol->is_thumb)
 		return;
 	if (is_raw)
 		name = text_slice(lister->arena, name, length);
 	else if (kind != PART_SPLIT)
 		name = source_name(lister->arena, name, false);
 	/* The default filter hides reserved names, which mangled ones only look like. */
-	if (is_raw && !lister->opts->filter
+	if (is_raw && lister->opts->raw_names && !lister->opts->filter
 		    ? filter_passes(lister->filter, source_name(lister->arena, name, false))
 		    : filter_passes(lister->filter, name) ||
 			      (!lister->opts->filter && kind == PART_SPLIT && mangling_of(name)))

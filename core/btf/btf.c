@@ -246,7 +246,7 @@ bool btf_prototype(struct btf_info *info, const char *function, struct prototype
 	for (int i = 0; i < btf_vlen(raw); i++) {
 		const struct btf_param *parameter = &btf_params(raw)[i];
 
-		prototype->is_variadic = !parameter->type;
+		/* A parameter without a type is the "..." */
 		if (parameter->type)
 			vec_push(info->arena, &prototype->parameters,
 				 (struct variable){ .name = name_at(info, parameter->name_off),

@@ -86,7 +86,8 @@ static void take_hit(const struct sdtprobe_hit *hit, void *data)
 /* Waits for @ms at most. */
 static bool is_over(struct tracer *tracer, int ms)
 {
-	struct pollfd watched[] = { { .fd = tracer->process, .events = POLLIN }, { .fd = tracer->output.fd } };
+	struct pollfd watched[] = { { .fd = tracer->process, .events = POLLIN },
+				    { .fd = tracer->output.fd } };
 	pid_t pid = tracer->app->options.pid;
 
 	if (!stop_signal && poll(watched, ARRAY_SIZE(watched), ms) > 0 && watched[1].revents)

@@ -91,27 +91,34 @@ bool body_jumps_to(const struct body *body, vaddr_t address)
 	return map_get_number(&body->jump_targets, address);
 }
 
-/* Where control arrives from outside, from a jump table or from the unwinder. */
-static struct addresses roots_of(const struct body *body)
+bool body_loops_over(const struct body *body, vaddr_t address)
 {
-	struct addresses roots = {};
-	bool is_cut_off = true;
+	return vec_find(each, &body->instructions,
+			each->flow == FLOW_BRANCH && each->address >= address &&
+				each->target <= address &&
+				each->target >= body->ranges.at[0].start);
+}
 
-	vec_push(body->arena, &roots, body->ranges.at[0].start);
+/* What nothing leads to directly is a case of a switch, or is for the unwinder. */
+static void add_cut_off_blocks(const struct body *body, struct addresses *pending)
+{
+	bool is_cut_off = false;
 	vec_each(each, &body->instructions) {
 		if (is_cut_off && each->is_padding && !body_jumps_to(body, each->address))
 			continue;
 		if (is_cut_off && !body_jumps_to(body, each->address))
-			vec_push(body->arena, &roots, each->address);
+			vec_push(body->arena, pending, each->address);
 		is_cut_off = !falls_through(each);
 	}
-	return roots;
 }
 
 struct addresses body_first_reached(const struct body *body, const struct addresses *marks)
 {
-	struct addresses pending = roots_of(body), reached = {};
+	struct addresses pending = {}, reached = {};
 	struct map marked = {}, seen = {};
+	bool met_switch = false;
+
+	vec_push(body->arena, &pending, body->ranges.at[0].start);
 
 	vec_each(mark, marks)
 		set_add_number(body->arena, &marked, *mark);
@@ -125,6 +132,9 @@ struct addresses body_first_reached(const struct body *body, const struct addres
 			vec_push(body->arena, &reached, at);
 			continue;
 		}
+		if (instruction->flow == FLOW_INDIRECT_JUMP && !met_switch)
+			add_cut_off_blocks(body, &pending);
+		met_switch |= instruction->flow == FLOW_INDIRECT_JUMP;
 		if (falls_through(instruction))
 			vec_push(body->arena, &pending, instruction_end(instruction));
 		if (jumps_directly(instruction))

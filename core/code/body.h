@@ -22,6 +22,8 @@ bool body_read(struct arena *arena, struct program *program, vaddr_t address,
 const struct instruction *body_at(const struct body *body, vaddr_t address);
 bool body_jumps_to(const struct body *body, vaddr_t address);
 
+bool body_loops_over(const struct body *body, vaddr_t address);
+
 /* The members of @marks that some path reaches before any other of them. */
 struct addresses body_first_reached(const struct body *body, const struct addresses *marks);
 /* Past Go's stack check, which runs again whenever the stack has grown. */

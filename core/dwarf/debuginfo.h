@@ -31,7 +31,8 @@ struct instance {
 	bool is_rejoined_part;	 /* the second half of a split function, inlined back */
 	bool has_own_convention; /* the compiler says that it changed the parameters */
 	bool is_from_gcc;
-	bool is_assembly;
+	bool lacks_types; /* as from an assembler or -g1: it only seems to take and return nothing
+			   */
 	struct function_die *source;
 };
 

@@ -64,6 +64,14 @@ int64_t constant_of(Dwarf_Attribute *attribute, bool is_signed, unsigned int bit
 	return is_signed ? sign_extend(number, bits) : (int64_t)low_bits(number, bits ?: 64);
 }
 
+Dwarf_Attribute *as_expression(Dwarf_Attribute *attribute)
+{
+	/* A length below 128 reads the same in both forms. */
+	if (attribute && attribute->form == DW_FORM_block1 && *attribute->valp < 0x80)
+		attribute->form = DW_FORM_exprloc;
+	return attribute;
+}
+
 bool next_sibling(Dwarf_Die *die)
 {
 	const void *before = die->addr;

@@ -142,7 +142,8 @@ static struct operand from_frame_base(struct evaluation *state, int64_t addend)
 	Dwarf_Die die;
 	size_t count;
 
-	if (instance_die(state->function, &die) && dwarf_attr(&die, DW_AT_frame_base, &attribute) &&
+	if (instance_die(state->function, &die) &&
+	    as_expression(dwarf_attr(&die, DW_AT_frame_base, &attribute)) &&
 	    dwarf_getlocation_addr(&attribute, state->point->address, &ops, &count, 1) == 1 &&
 	    count == 1) {
 		if (ops->atom == DW_OP_call_frame_cfa)

@@ -79,13 +79,28 @@ static bool is_rejoined_part(const struct instance *instance, Dwarf_Die *die)
 	       die_number(die, DW_AT_call_column, 0) == die_number(die, DW_AT_decl_column, 0);
 }
 
+static bool says_anything_of_types(Dwarf_Die *function)
+{
+	Dwarf_Die child, origin = *function;
+
+	die_reference(function, DW_AT_abstract_origin, &origin);
+	dwarf_each_child(&child, &origin)
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter ||
+		    dwarf_tag(&child) == DW_TAG_variable)
+			return true;
+	return dwarf_hasattr_integrate(function, DW_AT_type) ||
+	       die_flag(function, DW_AT_prototyped);
+}
+
 static void describe(struct instance *instance, Dwarf_Die *die)
 {
 	Dwarf_Die unit_die;
 
 	if (source_unit_die(instance, &unit_die)) {
 		instance->language = language_of(&unit_die);
-		instance->is_assembly = dwarf_srclang(&unit_die) == DW_LANG_Mips_Assembler;
+		instance->lacks_types =
+			dwarf_srclang(&unit_die) == DW_LANG_Mips_Assembler ||
+			(instance->language != LANGUAGE_GO && !says_anything_of_types(die));
 		instance->is_from_gcc =
 			after_prefix(die_string(&unit_die, DW_AT_producer) ?: "", "GNU ");
 	}

@@ -124,6 +124,8 @@ const char *die_linkage_name(Dwarf_Die *die);
 struct ranges die_ranges(struct arena *arena, Dwarf_Die *die);
 /* A constant of @bits bits, whichever form holds it. */
 int64_t constant_of(Dwarf_Attribute *attribute, bool is_signed, unsigned int bits);
+/* Makes an expression that is written as a block, as Go's are, one that libdw will parse. */
+Dwarf_Attribute *as_expression(Dwarf_Attribute *attribute);
 bool next_sibling(Dwarf_Die *die);
 
 /* Visits the named things in a unit, in its namespaces and in the units that it imports. */

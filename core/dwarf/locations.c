@@ -70,7 +70,7 @@ static bool read_entries(struct arena *arena, struct debuginfo *debuginfo, Dwarf
 	Dwarf_Addr base;
 	ptrdiff_t at = 0;
 
-	if (dwarf_formblock(attribute, &block)) {
+	if (dwarf_formblock(as_expression(attribute), &block)) {
 		err_t error = image_need(&debuginfo->main, IMAGE_LOCATIONS);
 
 		if (error)

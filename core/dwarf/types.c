@@ -178,6 +178,9 @@ static void describe(struct dwarf_type *made, unsigned int depth)
 	type->size = die_number(die, DW_AT_byte_size, 0);
 	if (tag == DW_TAG_base_type) {
 		describe_encoding(type, die_number(die, DW_AT_encoding, 0));
+		type->is_byte_swapped =
+			die_number(die, DW_AT_endianity, 0) ==
+			(made->debuginfo->binary->machine.big_endian ? DW_END_little : DW_END_big);
 		/* signed char and unsigned char are mostly small numbers. */
 		if (type->size == 1 && equal(dwarf_diename(die), "char"))
 			type->kind = TYPE_CHAR;

@@ -13,7 +13,8 @@ struct collector {
 	struct arena *arena;
 	const struct code_point *point;
 	struct variables parameters, locals; /* locals: outermost first */
-	bool wants_locals, is_variadic;
+	const struct type *first_result;     /* in Go */
+	bool wants_locals;
 };
 
 static bool follow_origins(Dwarf_Die *die)
@@ -46,7 +47,6 @@ static void list_variables(struct collector *collector, Dwarf_Die *scope, struct
 			vec_push(collector->arena, dies, child);
 		else if (tag == DW_TAG_GNU_formal_parameter_pack && !depth)
 			list_variables(collector, &child, dies, 1);
-		collector->is_variadic |= tag == DW_TAG_unspecified_parameters;
 	}
 }
 
@@ -79,6 +79,8 @@ static void add_variable(struct collector *collector, Dwarf_Die *die)
 		vec_push(collector->arena, &collector->parameters, variable);
 		return;
 	}
+	if (dwarf_tag(die) == DW_TAG_formal_parameter && !collector->first_result)
+		collector->first_result = variable.type;
 	if (variable.name && (!point->line || die_number(die, DW_AT_decl_line, 0) <= point->line))
 		vec_push(collector->arena, &collector->locals, variable);
 }
@@ -128,8 +130,9 @@ struct prototype debuginfo_prototype(struct arena *arena, const struct code_poin
 
 	instance_die(point->instance, &die);
 	collect_scope(&collector, &die);
-	return (struct prototype){ collector.parameters, type_of(point->instance->debuginfo, &die),
-				   collector.is_variadic };
+	return (struct prototype){ collector.parameters,
+				   collector.first_result
+					   ?: type_of(point->instance->debuginfo, &die) };
 }
 
 struct variables debuginfo_variables(struct arena *arena, const struct code_point *point)
@@ -198,13 +201,27 @@ static void consider_global(Dwarf_Die *die, const char *scope, void *data)
 	}
 }
 
-static void search_unit_of(struct global_search *search, const void *address)
+static void consider_placed_copy(Dwarf_Die *die, UNUSED const char *scope, void *data)
+{
+	struct global_search *search = data;
+
+	if (dwarf_tag(die) != DW_TAG_variable || !dwarf_hasattr(die, DW_AT_location))
+		return;
+	vec_each(variable, &search->found) {
+		if (variable->symbol && variable->origin == identity_of(*die)) {
+			variable->location = locate_variable(search->arena, search->point, die);
+			variable->symbol = NULL;
+		}
+	}
+}
+
+static void search_unit_of(struct global_search *search, const void *address, visit_fn *visit)
 {
 	Dwarf_Die die, unit_die;
 
 	if (die_at(search->point->instance->debuginfo, address, &die) &&
 	    dwarf_diecu(&die, &unit_die, NULL, NULL))
-		visit_unit(search->arena, &unit_die, consider_global, search);
+		visit_unit(search->arena, &unit_die, visit, search);
 }
 
 struct variables debuginfo_globals(struct arena *arena, const struct code_point *point,
@@ -216,9 +233,9 @@ struct variables debuginfo_globals(struct arena *arena, const struct code_point 
 
 	/* Under LTO the source's unit says which variable is meant, and the code's where it is. */
 	if (unit_holding(debuginfo, point->instance->function) != instance_unit(point->instance))
-		search_unit_of(&search, point->instance->function);
-	if (!name || !search.found.count)
-		search_unit_of(&search, point->instance->source->die);
+		search_unit_of(&search, point->instance->function, consider_global);
+	search_unit_of(&search, point->instance->source->die,
+		       search.found.count ? consider_placed_copy : consider_global);
 	if (!name || search.found.count)
 		return search.found;
 	sieve = sieve_for_function(debuginfo, strrchr(name, ':') ? strrchr(name, ':') + 1 : name);

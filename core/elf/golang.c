@@ -6,6 +6,7 @@
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 #define INLINE_VERSION 2
+#define FLAG_ASSEMBLY 4 /* and so may take its arguments on the stack */
 
 struct function_table {
 	struct bytes bytes;
@@ -14,6 +15,7 @@ struct function_table {
 	vaddr_t text_start;
 	uint64_t names, entries, records; /* offsets in bytes */
 	size_t field_size;
+	size_t flags_offset; /* within a function's record; 0 if there are none */
 };
 
 static uint64_t number_at(const struct function_table *table, uint64_t offset, size_t size)
@@ -46,6 +48,7 @@ static bool read_table_header(const struct binary *binary, struct bytes bytes,
 		table->names = number_at(table, 8 + 3 * word, word);
 		table->entries = table->records = number_at(table, 8 + 7 * word, word);
 		table->field_size = 4;
+		table->flags_offset = magic == MAGIC_1_18 ? 37 : 41;
 	} else {
 		return false;
 	}
@@ -94,6 +97,9 @@ void symbols_read_go(struct symbols *symbols, const struct binary *binary)
 			.size = number_at(&table, entry + 2 * size, size) - start,
 		};
 
+		if (table.flags_offset &&
+		    (number_at(&table, record + table.flags_offset, 1) & FLAG_ASSEMBLY))
+			symbol.name = text_format(symbols->arena, "%s.abi0", symbol.name);
 		if (*symbol.name && binary_is_code(binary, symbol.address))
 			vec_push(symbols->arena, &symbols->all, symbol);
 	}

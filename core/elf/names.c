@@ -16,7 +16,8 @@ static const struct {
 	{ "cold", PART_COLD },	     { "part", PART_SPLIT },	    { "isra", PART_CLONE },
 	{ "constprop", PART_CLONE }, { "specialized", PART_CLONE }, { "argelim", PART_CLONE },
 	{ "argprom", PART_CLONE },   { "lto_priv", PART_WHOLE },    { "llvm", PART_WHOLE },
-	{ "__uniq", PART_WHOLE },    { "localalias", PART_WHOLE },  { "abi0", PART_WRAPPER },
+	{ "__uniq", PART_WHOLE },    { "localalias", PART_WHOLE },  { "abi0", PART_CLONE },
+	{ "__part", PART_COLD },
 };
 
 /* Whether @text is nothing but suffixes, each with an optional number. */

@@ -9,7 +9,6 @@ enum part_kind {
 	PART_CLONE, /* a whole function, with a calling convention of its own */
 	PART_SPLIT, /* .part: the half that the first half calls */
 	PART_COLD,
-	PART_WRAPPER, /* converts between Go's two conventions */
 };
 
 /* How much of @symbol is the source's name, and what the compiler's suffixes say. */

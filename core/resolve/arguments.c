@@ -171,6 +171,13 @@ static err_t add_variables(struct binder *binder, bool locals_too)
 		return NULL;
 	}
 	TRY(spot_variables(resolver, binder->spot, &variables));
+	if (binder->spot->instance && binder->spot->instance->lacks_types &&
+	    binder->spot->instance->language == LANGUAGE_C)
+		vec_push(resolver->arena, &binder->notes,
+			 text_format(resolver->arena,
+				     "the debug information names no parameters of %s: ask for "
+				     "$arg1, $arg2...",
+				     binder->spot->instance->name));
 	vec_each(variable, &variables)
 		if ((locals_too || variable->kind == VARIABLE_PARAMETER) &&
 		    !has_argument(binder->spot, variable->name) &&
@@ -221,7 +228,7 @@ static void add_defaults(struct binder *binder)
 		return add_operands(binder);
 	if (resolver->opts.purpose != SDTPROBE_FOR_TRACE)
 		return;
-	if (spot->kind != SPOT_RETURN && spot->kind != SPOT_RETURN_INSTRUCTION) {
+	if (!is_at_return(spot)) {
 		if (failed(add_variables(binder, false)))
 			vec_push(resolver->arena, &binder->notes,
 				 text_format(resolver->arena,

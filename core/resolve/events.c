@@ -89,7 +89,7 @@ static const char *event_name(struct resolver *resolver, const struct subject *s
 static struct event *new_event(struct resolver *resolver, const struct subject *subject,
 			       const struct spot *spot, size_t variant)
 {
-	bool is_return = spot->kind == SPOT_RETURN || spot->kind == SPOT_RETURN_INSTRUCTION;
+	bool is_return = is_at_return(spot);
 	const struct arch *arch = spot->target->arch;
 	struct event *event = arena_make(
 		resolver->arena, struct event, .group = resolver->spec->group ?: subject->group,

@@ -7,7 +7,7 @@
 static bool may_be_literal(const char *name)
 {
 	return !is_glob(name) || strpbrk(name, "(<") || strstr(name, "operator") ||
-	       (strchr(name, '[') && strchr(name, '.'));
+	       strstr(name, "[abi:") || (strchr(name, '[') && strchr(name, '.'));
 }
 
 static const struct symbol *naming_symbol(const struct match *match)
@@ -288,7 +288,9 @@ err_t find_functions(struct resolver *resolver, const struct point *point,
 		TRY(check_one_scope(resolver, point->name, &matches));
 	group_matches(resolver, &matches, subjects);
 	if (!resolver->is_wildcard)
-		vec_each(subject, subjects)
+		vec_each(subject, subjects) {
+			add_thunks_with_bodies(resolver, subject);
 			mention_shared_implementations(resolver, subject);
+		}
 	return NULL;
 }

@@ -104,9 +104,21 @@ static void keep_first_reached(struct resolver *resolver, struct target *target,
 		rows->count = 1;
 		return;
 	}
-	vec_each(each, rows)
-		if (vec_find(address, &reached, *address == each->row.address))
+	vec_each(each, rows) {
+		const struct instruction *first = body_at(&body, each->row.address);
+
+		/* A while loop's opening jump leads straight to its condition. */
+		if (vec_find(address, &reached, *address == each->row.address) &&
+		    !(first->flow == FLOW_JUMP && first->target != first->address &&
+		      vec_find(address, &reached, *address == first->target)))
 			vec_push(scratch, &firsts, *each);
+	}
+	if (instance_is_optimised(function) && function->language != LANGUAGE_GO &&
+	    vec_find(each, &firsts, body_loops_over(&body, each->row.address)))
+		remark(resolver, SDTPROBE_WARNING,
+		       "line %u is in a loop in %s; if the compiler unrolled that, several turns "
+		       "make one hit",
+		       rows->at[0].row.line, function->name);
 	vec_keep(each, rows,
 		 vec_find(first, &firsts,
 			  first->row.address == each->row.address || repeats(&body, each, first)));
@@ -219,8 +231,10 @@ err_t move_to_lines(struct resolver *resolver, struct subject *subject)
 	struct written_functions functions;
 	struct spots spots = {};
 
-	if (point->has_line && !point->line)
+	if (point->has_line && !point->line) {
+		add_duplicated_entries(resolver, subject);
 		return NULL;
+	}
 	TRY(find_written_functions(resolver, subject, &functions));
 	vec_each(function, &functions) {
 		if (point->pattern)
@@ -265,6 +279,7 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects)
 		add_line(resolver, target, &rows, point->line, &subject.spots);
 	if (!subject.spots.count)
 		return point->pattern ? no_match(point) : no_code(resolver, &rows, 0);
+	add_duplicated_entries(resolver, &subject);
 	subject.name = generic_name(resolver->arena, subject.spots.at[0].instance->name);
 	subject.group = resolver->targets->group ?: group_for_file(resolver->arena, target->name);
 	vec_push(resolver->arena, subjects, subject);

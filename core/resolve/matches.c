@@ -194,7 +194,9 @@ static void add_instance(struct search *search, const char *function, enum fit f
 					   .view = instance->view });
 		return;
 	}
-	if (!set_add_number(search->resolver->arena, &search->claimed, instance->entry))
+	/* A function in several parts need not list the one with its symbol first. */
+	if (vec_find(range, &instance->ranges, map_get_number(&search->claimed, range->start)) ||
+	    !set_add_number(search->resolver->arena, &search->claimed, instance->entry))
 		return;
 	symbol = symbols_function_at(target_symbols(search->target), instance->entry);
 	if (symbol)
@@ -265,14 +267,23 @@ static void search_by_alias(struct search *search, struct debuginfo *debuginfo, 
 	const struct instance *instance;
 	struct instances copies;
 
-	if (match.problem || match.spot.instance || match.spot.is_implementation ||
-	    (!search->version && !mangling_of(match.spot.symbol->name) && !search->query.is_glob &&
-	     debuginfo_defines(debuginfo, search->query.identifier)))
+	if (match.problem || match.spot.instance || match.spot.is_implementation)
 		return;
 	instance = spot_instance(&search->matches->at[index].spot);
 	if (!instance || instance->entry != match.spot.symbol->address ||
 	    search->resolver->opts.no_inlines)
 		return;
+	if (!search->version && !mangling_of(match.spot.symbol->name) && !search->query.is_glob &&
+	    debuginfo_defines(debuginfo, search->query.identifier)) {
+		/* Otherwise it is an alias, and its namesake is an inline function or another
+		 * version. */
+		if (!instance->lacks_types && !match.spot.symbol->version &&
+		    !match.spot.symbol->is_weak)
+			remark(search->resolver, SDTPROBE_WARNING,
+			       "%s shares its code with %s, whose calls are counted too",
+			       match.function, instance->name);
+		return;
+	}
 	copies = debuginfo_named(debuginfo, generic_name(search->resolver->arena, instance->name));
 	search->prefix_length = 0;
 	vec_each(copy, &copies)

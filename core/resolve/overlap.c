@@ -21,17 +21,57 @@ static bool is_earlier_variant(const char *a, const char *b)
 	       a[same] < b[same] && equal(a + same + 1, b + same + 1);
 }
 
-static bool calls_directly(struct resolver *resolver, struct spot *caller, vaddr_t callee)
+enum forwarding {
+	NEVER,
+	SOMETIMES,
+	ALWAYS,
+};
+
+static enum forwarding calls_directly(struct resolver *resolver, struct spot *caller,
+				      vaddr_t callee)
 {
 	SCRATCH(scratch, resolver->arena);
+	struct addresses marks = {};
 	struct body body;
 
-	return spot_body(scratch, caller, &body) &&
-	       vec_find(each, &body.instructions,
-			each->target && !ranges_contain(&body.ranges, each->target) &&
-				(caller->kind != SPOT_INLINED ||
-				 ranges_contain(&caller->instance->ranges, each->address)) &&
-				call_destination(body.program, each->target) == callee);
+	if (!spot_body(scratch, caller, &body))
+		return NEVER;
+	vec_each(each, &body.instructions)
+		if (each->target && !ranges_contain(&body.ranges, each->target) &&
+		    (caller->kind != SPOT_INLINED ||
+		     ranges_contain(&caller->instance->ranges, each->address)) &&
+		    call_destination(body.program, each->target) == callee)
+			vec_push(scratch, &marks, each->address);
+	if (!marks.count)
+		return NEVER;
+	vec_each(each, &body.instructions)
+		if (each->flow == FLOW_RETURN)
+			vec_push(scratch, &marks, each->address);
+	marks = body_first_reached(&body, &marks);
+	return vec_find(mark, &marks,
+			body_at(&body, *mark)->flow != FLOW_CALL &&
+				body_at(&body, *mark)->flow != FLOW_JUMP)
+		       ? SOMETIMES
+		       : ALWAYS;
+}
+
+static bool is_old_version(const struct spot *spot)
+{
+	return spot->symbol && spot->symbol->version && !spot->symbol->is_default_version &&
+	       !spot->is_implementation;
+}
+
+static bool old_version_forwards(struct resolver *resolver, struct spot *from,
+				 const struct spot *to)
+{
+	enum forwarding forwarding =
+		to->kind == SPOT_ENTRY ? calls_directly(resolver, from, to->address) : NEVER;
+
+	if (forwarding == SOMETIMES)
+		remark(resolver, SDTPROBE_WARNING,
+		       "%s@%s may pass a call on to another version, and then it counts twice",
+		       from->symbol->name, from->symbol->version);
+	return forwarding == ALWAYS;
 }
 
 static bool forwards_to(struct resolver *resolver, struct spot *from, const struct spot *to,
@@ -39,8 +79,10 @@ static bool forwards_to(struct resolver *resolver, struct spot *from, const stru
 {
 	if (from == to || from->target != to->target)
 		return false;
-	/* In a stripped Go file, the wrapper between conventions has its function's own name. */
-	if (is_go ? !equal(linkage_of(from), linkage_of(to)) || from->kind == SPOT_INLINED
+	if (is_old_version(from))
+		return old_version_forwards(resolver, from, to);
+	/* Go has wrappers between its two conventions, under the function's own name. */
+	if (is_go ? from->kind == SPOT_INLINED || strchr(linkage_of(from), '[')
 		  : !is_earlier_variant(linkage_of(from), linkage_of(to)))
 		return false;
 	if (to->kind == SPOT_INLINED)
@@ -65,7 +107,8 @@ void drop_forwarders(struct resolver *resolver, struct subject *subject)
 	const struct program *program = all.count > 1 ? all.at[0].target->program : NULL;
 
 	if (!program || all.count > MOST_COMPARED ||
-	    (!program->go_version && !is_constructor_or_destructor(subject->name)))
+	    (!program->go_version && !is_constructor_or_destructor(subject->name) &&
+	     !vec_find(spot, &all, is_old_version(spot))))
 		return;
 	*spots = (struct spots){};
 	vec_each(spot, &all)
@@ -73,6 +116,54 @@ void drop_forwarders(struct resolver *resolver, struct subject *subject)
 			vec_push(resolver->arena, spots, *spot);
 	if (!spots->count)
 		*spots = all;
+}
+
+/* _ZThn16_N1C1wEi and _ZTv0_n24_N1C1wEi are thunks for _ZN1C1wEi. */
+static bool is_thunk_for(const char *thunk, const char *method)
+{
+	const char *rest = after_prefix(thunk, "_ZTh") ?: after_prefix(thunk, "_ZTv");
+
+	return rest && after_prefix(method, "_ZN") &&
+	       equal(rest + strspn(rest, "n0123456789_"), method + strlen("_Z"));
+}
+
+static void add_thunk(struct resolver *resolver, struct subject *subject, struct spot thunk)
+{
+	struct range extent = { thunk.address, thunk.address + thunk.symbol->size };
+
+	if (vec_find(spot, &subject->spots,
+		     (spot->address >= extent.start && spot->address < extent.end) ||
+			     (spot->kind == SPOT_ENTRY &&
+			      calls_directly(resolver, &thunk, spot->address))))
+		return;
+	if (resolver->spec->requests.count)
+		remark(resolver, SDTPROBE_WARNING,
+		       "calls of %s through the thunk %s are missed: its arguments are not "
+		       "described",
+		       subject->name, thunk.symbol->name);
+	else
+		vec_push(resolver->arena, &subject->spots, thunk);
+}
+
+void add_thunks_with_bodies(struct resolver *resolver, struct subject *subject)
+{
+	for (size_t i = 0, count = subject->spots.count; i < count; i++) {
+		struct spot method = subject->spots.at[i];
+		const struct symbol_refs *mangled;
+
+		if (!method.symbol || !after_prefix(method.symbol->name, "_ZN"))
+			continue;
+		mangled = target_mangled(method.target);
+		vec_each(each, mangled)
+			if ((*each)->name[2] == 'T' &&
+			    is_thunk_for((*each)->name, method.symbol->name))
+				add_thunk(resolver, subject,
+					  (struct spot){ .kind = SPOT_ENTRY,
+							 .target = method.target,
+							 .address = symbol_entry(*each),
+							 .entry = symbol_entry(*each),
+							 .symbol = *each });
+	}
 }
 
 void mention_shared_implementations(struct resolver *resolver, struct subject *subject)

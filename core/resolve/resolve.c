@@ -35,6 +35,8 @@ err_t refine_subject(struct resolver *resolver, struct subject *subject)
 		return move_by_offset(resolver, subject);
 	if (point->kind == POINT_FUNCTION && (point->has_line || point->pattern))
 		return move_to_lines(resolver, subject);
+	if (!point->is_return && resolver->opts.purpose != SDTPROBE_FOR_LATENCY)
+		add_duplicated_entries(resolver, subject);
 	return NULL;
 }
 

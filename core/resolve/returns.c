@@ -54,14 +54,34 @@ static bool is_known_to_mind(struct spot *spot)
 					  minds_return_address));
 }
 
-/* C compiled with -fexceptions has such tables too, but another personality routine. */
+static bool holds_text(const struct binary *binary, const char *text)
+{
+	struct bytes constants = section_bytes(binary, binary_section(binary, ".rodata"));
+
+	return constants.size && memmem(constants.at, constants.size, text, strlen(text));
+}
+
+/* C compiled with -fexceptions has such tables too. A stripped static runtime shows by its strings.
+ */
 static bool has_exceptions(struct program *program)
 {
 	return program_mentions(program, "__gxx_personality_v0") ||
 	       program_mentions(program, "__cxa_throw") ||
 	       program_mentions(program, "rust_eh_personality") ||
 	       (binary_section(program->binary, ".gcc_except_table") &&
-		strings_contain(&program_symbols(program)->imports, "_Unwind_RaiseException"));
+		(strings_contain(&program_symbols(program)->imports, "_Unwind_RaiseException") ||
+		 holds_text(program->binary, "St9exception") ||
+		 holds_text(program->binary, "RUST_BACKTRACE")));
+}
+
+/* libc only offers it. */
+static bool switches_stacks(struct program *program)
+{
+	const struct symbol *own = symbols_find(program_symbols(program), "swapcontext");
+
+	return program_mentions(program, "swapcontext") &&
+	       (!own || program->binary->header.e_type == ET_EXEC ||
+		!dynamic_strings(program->arena, program->binary, DT_SONAME).count);
 }
 
 /* Why the kernel's return probe would harm this function's program, or NULL. */
@@ -76,7 +96,7 @@ static const char *return_probe_hazard(struct spot *spot)
 		return "a panic may pass through it";
 	if (language == LANGUAGE_CXX || (language == LANGUAGE_UNKNOWN && has_exceptions(program)))
 		return "an exception may pass through it";
-	if (strings_contain(&program_symbols(program)->imports, "swapcontext"))
+	if (switches_stacks(program))
 		return "the program switches stacks with swapcontext";
 	if (is_known_to_mind(spot) || reads_return_address(program, spot->address))
 		return "it uses its own return address";

@@ -127,6 +127,12 @@ static void check_reentry(struct resolver *resolver, struct spot *spot)
 	if ((resolver->is_wildcard && !is_go) || !spot_body(scratch, spot, &body) ||
 	    !body_jumps_to(&body, spot->address))
 		return;
+	if (spot->kind == SPOT_INLINED &&
+	    !vec_find(each, &body.instructions,
+		      jumps_directly(each) && each->target == spot->address &&
+			      each->address >= spot->address &&
+			      ranges_contain(&spot->instance->ranges, each->address)))
+		return;
 	if (is_go && body_after_stack_check(&body, spot->address) != spot->address)
 		spot->address = body_after_stack_check(&body, spot->address);
 	else
@@ -156,7 +162,7 @@ err_t make_safe(struct resolver *resolver, struct spot *spot)
 		return fail(SDTPROBE_EREFUSED,
 			    "cannot probe %s: it %s Thumb code, which uprobes do not support",
 			    spot_describe(resolver->arena, spot), function ? "is" : "may be");
-	if (spot->address == spot->entry && (spot->kind == SPOT_ENTRY || spot->kind == SPOT_LINE))
+	if (is_at_entry(spot) || spot->kind == SPOT_INLINED)
 		check_reentry(resolver, spot);
 	if (resolver->opts.unsafe && !resolver->is_wildcard)
 		return NULL;

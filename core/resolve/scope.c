@@ -5,33 +5,20 @@
 #include "base/match.h"
 #include "elf/names.h"
 
-static bool is_at_entry(const struct spot *spot)
-{
-	return spot->address == spot->entry &&
-	       (spot->kind == SPOT_ENTRY || spot->kind == SPOT_LINE);
-}
-
-static bool is_at_return(const struct spot *spot)
-{
-	return spot->kind == SPOT_RETURN || spot->kind == SPOT_RETURN_INSTRUCTION;
-}
-
-static bool uses_c_convention(struct spot *spot)
-{
-	enum language language = spot_language(spot);
-
-	return language != LANGUAGE_GO && language != LANGUAGE_RUST &&
-	       spot_follows_convention(spot);
-}
-
 /* Unoptimised code gives a "register" parameter the register that it is about to be moved to. */
-static bool is_unstored(const struct spot *spot, const struct location *location)
+static bool is_unstored(const struct spot *spot, const struct location *location,
+			const struct location *passed)
 {
 	const struct fetch *base = location->operand.base;
 
 	if (location->kind == LOCATION_PIECES)
 		return vec_find(piece, &location->pieces,
 				piece->location.kind == LOCATION_UNSTORED);
+	/* With ms_abi it is saved in the caller's frame. */
+	if (location->kind == LOCATION_MEMORY && passed->kind == LOCATION_VALUE && base &&
+	    equal(base->name, spot->target->arch->stack_pointer) &&
+	    spot->instance->language != LANGUAGE_GO)
+		return !instance_is_optimised(spot->instance);
 	return location->kind == LOCATION_UNSTORED ||
 	       (location->kind == LOCATION_VALUE && base && base->kind == FETCH_REGISTER &&
 		!is_one_of(base->name, spot->target->arch->c.arguments) &&
@@ -49,7 +36,7 @@ static void place_by_convention(struct resolver *resolver, struct spot *spot,
 
 		if (!spot->instance)
 			*location = places[i];
-		else if (is_unstored(spot, location))
+		else if (is_unstored(spot, location, &places[i]))
 			*location = uses_c_convention(spot) && !spot->may_skip_prologue
 					    ? places[i]
 					    : (struct location){ .kind = LOCATION_UNSTORED };
@@ -154,23 +141,73 @@ struct variables spot_globals(struct resolver *resolver, struct spot *spot, cons
 	return globals;
 }
 
+/* What the language puts before the function's own name: "a::b::", or Go's "main.". */
+static const char *enclosing_scope(struct arena *arena, const struct instance *instance)
+{
+	const char *name = instance->name, *end;
+
+	if (instance->language == LANGUAGE_GO) {
+		end = strchr(base_name(name), '.');
+	} else {
+		name = instance->linkage_name && mangling_of(instance->linkage_name)
+			       ? source_name(arena, instance->linkage_name, false)
+			       : instance_qualified_name(instance);
+		end = strrchr(name, ':');
+	}
+	return end ? text_slice(arena, name, end + 1 - name) : "";
+}
+
+static const struct variable *find_global(struct resolver *resolver, struct spot *spot,
+					  const char *name)
+{
+	const char *scope = spot->instance ? enclosing_scope(resolver->arena, spot->instance) : "";
+	struct variables globals = spot_globals(
+		resolver, spot,
+		ends_with(scope, ".") ? text_format(resolver->arena, "%s%s", scope, name) : name);
+
+	/* From the innermost scope outwards, as the compiler looks. */
+	for (size_t length = strlen(scope) + 1; length--;) {
+		const struct variable *found =
+			length && scope[length - 1] != ':'
+				? NULL
+				: vec_find(each, &globals,
+					   !strncmp(each->name, scope, length) &&
+						   equal(each->name + length, name));
+
+		if (found)
+			return found;
+	}
+	return globals.count == 1 ? globals.at : NULL;
+}
+
+static bool is_member_of_this(struct resolver *resolver, const struct spot *spot,
+			      const struct variables *variables, const char *name)
+{
+	const struct variable *self = vec_find(each, variables, equal(each->name, "this"));
+	struct walk walk;
+
+	if (!self)
+		return false;
+	walk = walk_start(resolver->arena, spot->target->machine, self->type,
+			  location_of(LOCATION_VALUE, NULL, 0));
+	return !failed(walk_member(&walk, name, true));
+}
+
 err_t spot_find_variable(struct resolver *resolver, struct spot *spot, const char *name,
 			 struct variable *variable)
 {
 	struct suggestions near = suggestions_for(resolver->arena, name);
-	struct variables variables, globals;
+	struct variables variables;
 	const struct variable *found;
 	struct strings names = {};
 	err_t error;
 
 	TRY(spot_variables(resolver, spot, &variables));
 	found = vec_find(each, &variables, equal(each->name, name));
-	if (!found) {
-		globals = spot_globals(resolver, spot, name);
-		found = vec_find(each, &globals, equal(each->name, name))
-				?: globals.count == 1 ? globals.at
-						      : NULL;
-	}
+	if (!found && is_member_of_this(resolver, spot, &variables, name))
+		return with_hint(fail(SDTPROBE_ENOTFOUND, "it is a member, not a variable"),
+				 "write this->%s", name);
+	found = found ?: find_global(resolver, spot, name);
 	if (found) {
 		*variable = *found;
 		if (variable->symbol && variable->kind != VARIABLE_GLOBAL)
@@ -188,157 +225,6 @@ err_t spot_find_variable(struct resolver *resolver, struct spot *spot, const cha
 		error = with_hint(error, "in scope: %s",
 				  strings_join(resolver->arena, &names, ", ", 12));
 	return with_suggestions(error, &near);
-}
-
-static bool is_same_place(const struct fetch *a, const struct fetch *b)
-{
-	return a && b ? a->kind == b->kind && a->number == b->number && equal(a->name, b->name) &&
-				is_same_place(a->base, b->base)
-		      : a == b;
-}
-
-/* The parameter that the convention passes whole as the given integer argument, or NULL. */
-static const struct variable *parameter_in(struct resolver *resolver, const struct spot *spot,
-					   const struct prototype *prototype,
-					   const struct fetch *slot)
-{
-	const struct location *places =
-		abi_place_parameters(resolver->arena, spot->target->arch, prototype);
-
-	for (size_t i = 0; slot && i < prototype->parameters.count; i++) {
-		const struct operand *operand = &places[i].operand;
-		const struct fetch *place =
-			places[i].kind == LOCATION_MEMORY
-				? fetch_memory(resolver->arena, operand->base, operand->addend)
-				: operand->base;
-
-		if (is_same_place(place, slot) &&
-		    prototype->parameters.at[i].type->size <= spot->target->arch->word_size)
-			return &prototype->parameters.at[i];
-	}
-	return NULL;
-}
-
-static err_t argument_by_convention(struct resolver *resolver, struct spot *spot, uint64_t number,
-				    struct variable *value)
-{
-	const struct arch *arch = spot->target->arch;
-	bool is_go = spot_language(spot) == LANGUAGE_GO;
-	const struct variable *parameter = NULL;
-	struct prototype prototype;
-	const struct fetch *slot;
-
-	if (is_go && spot->target->program->go_version < (arch->link_register ? 19 : 17))
-		return fail(SDTPROBE_EREFUSED,
-			    "this version of Go may pass arguments on the stack: use $stackN");
-	slot = abi_integer_argument(resolver->arena, arch, is_go ? &arch->go : &arch->c,
-				    number - 1);
-	if (!slot)
-		return fail(SDTPROBE_EREFUSED,
-			    "the calling convention does not pass it in a register");
-	if (uses_c_convention(spot) && !failed(spot_prototype(resolver, spot, &prototype)))
-		parameter = parameter_in(resolver, spot, &prototype, slot);
-	*value = (struct variable){ .type = parameter ? parameter->type : NULL,
-				    .location = location_of(LOCATION_VALUE, slot, 0) };
-	if (slot->kind == FETCH_MEMORY && (parameter || !spot->target->machine.big_endian))
-		value->location = location_of(LOCATION_MEMORY, slot->base, slot->number);
-	return NULL;
-}
-
-err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t number,
-		    struct variable *value)
-{
-	const struct arch *arch = spot->target->arch;
-	const struct variable *parameter;
-	struct prototype prototype;
-	err_t error;
-
-	if (is_at_return(spot) && spot->target->is_kernel &&
-	    resolver->targets->abilities->arguments_at_return && spot_follows_convention(spot)) {
-		struct fetch saved = { .kind = FETCH_VERBATIM,
-				       .name = text_format(resolver->arena, "$arg%ju",
-							   (uintmax_t)number) };
-
-		*value = (struct variable){
-			.location =
-				location_of(LOCATION_VALUE,
-					    arena_copy(resolver->arena, &saved, sizeof(saved)), 0)
-		};
-		return NULL;
-	}
-	if (spot->kind != SPOT_INLINED && !is_at_entry(spot))
-		return fail(SDTPROBE_EREFUSED,
-			    "$argN is known only at a function's entry or at a marker");
-	if (spot_follows_convention(spot))
-		return argument_by_convention(resolver, spot, number, value);
-	error = spot_prototype(resolver, spot, &prototype);
-	if (error)
-		return with_context(error, "a clone follows no calling convention");
-	/* Beside a real entry, $argN must be the same parameter here as it is there. */
-	if (spot->has_conventional_sibling && spot_language(spot) != LANGUAGE_GO &&
-	    spot_language(spot) != LANGUAGE_RUST)
-		parameter = parameter_in(
-			resolver, spot, &prototype,
-			abi_integer_argument(resolver->arena, arch, &arch->c, number - 1));
-	else
-		parameter = number <= prototype.parameters.count
-				    ? &prototype.parameters.at[number - 1]
-				    : NULL;
-	if (!parameter)
-		return with_hint(fail(SDTPROBE_EREFUSED,
-				      "an inlined copy or clone follows no calling "
-				      "convention, and no parameter is that argument"),
-				 "name the parameter, or give --no-inlines");
-	*value = *parameter;
-	return NULL;
-}
-
-err_t spot_result(struct resolver *resolver, struct spot *spot, struct variable *value)
-{
-	static const struct fetch retval = { .kind = FETCH_RETVAL };
-	enum language language = spot_language(spot);
-	const struct arch *arch = spot->target->arch;
-	struct prototype prototype;
-
-	if (!is_at_return(spot))
-		return with_hint(fail(SDTPROBE_EREFUSED, "$retval exists only in a return probe"),
-				 "write FUNCTION%%return");
-	*value = (struct variable){ .location = location_of(LOCATION_VALUE, &retval, 0) };
-	if (language == LANGUAGE_GO &&
-	    (!arch->go.result ||
-	     spot->target->program->go_version < (arch->link_register ? 19 : 17)))
-		return fail(SDTPROBE_EREFUSED,
-			    "this Go program may return its results on the stack");
-	if (spot->symbol && strstr(spot->symbol->name, ".isra"))
-		remark(resolver, SDTPROBE_WARNING,
-		       "%s is a clone, which returns nothing if no caller uses the result",
-		       spot->symbol->name);
-	/* An assembler describes every function as returning nothing. */
-	if (language == LANGUAGE_GO || failed(spot_prototype(resolver, spot, &prototype)) ||
-	    (spot->instance && spot->instance->is_assembly))
-		return NULL;
-	value->type = prototype.result;
-	value->location = abi_place_result(resolver->arena, arch, prototype.result);
-	if (language == LANGUAGE_RUST && prototype.result->kind == TYPE_STRUCT)
-		value->location = location_missing("Rust does not say how it returns a struct");
-	return NULL;
-}
-
-err_t spot_caller(struct resolver *resolver, struct spot *spot, const struct fetch **fetch)
-{
-	const struct arch *arch = spot->target->arch;
-	struct arena *arena = resolver->arena;
-
-	if (spot->kind == SPOT_RETURN && arch->program_counter)
-		*fetch = fetch_register(arena, arch->program_counter);
-	else if (!is_at_entry(spot) && spot->kind != SPOT_RETURN_INSTRUCTION)
-		return fail(SDTPROBE_EREFUSED,
-			    "the return address is known only at a function's entry and return");
-	else if (arch->link_register)
-		*fetch = fetch_register(arena, arch->link_register);
-	else
-		*fetch = fetch_memory(arena, fetch_register(arena, arch->stack_pointer), 0);
-	return NULL;
 }
 
 bool spot_skip_prologue(struct resolver *resolver, struct spot *spot)

@@ -11,6 +11,8 @@ err_t spot_variables(struct resolver *resolver, struct spot *spot, struct variab
 struct variables spot_globals(struct resolver *resolver, struct spot *spot, const char *name);
 err_t spot_find_variable(struct resolver *resolver, struct spot *spot, const char *name,
 			 struct variable *variable);
+/* Neither Go's nor Rust's, and not changed by the compiler. */
+bool uses_c_convention(struct spot *spot);
 /* $argN, from 1. *type is NULL if nothing says what it is. */
 err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t number,
 		    struct variable *value);

@@ -43,9 +43,9 @@ const struct instance *spot_instance(struct spot *spot)
 
 struct code_point spot_point(struct spot *spot)
 {
-	bool is_at_entry = spot->kind == SPOT_RETURN || spot->kind == SPOT_RETURN_INSTRUCTION;
+
 	struct code_point point = { .instance = spot_instance(spot),
-				    .address = is_at_entry ? spot->entry : spot->address,
+				    .address = is_at_return(spot) ? spot->entry : spot->address,
 				    .view = spot->view,
 				    .line = spot->line };
 
@@ -105,27 +105,4 @@ enum language spot_language(struct spot *spot)
 	default:
 		return LANGUAGE_UNKNOWN;
 	}
-}
-
-bool spot_follows_convention(struct spot *spot)
-{
-	const struct instance *instance;
-	enum part_kind kind = PART_WHOLE;
-
-	if (spot->symbol)
-		split_suffixes(spot->symbol->name, &kind);
-	if (kind != PART_WHOLE || spot->kind == SPOT_INLINED)
-		return false;
-	instance = spot_instance(spot);
-	if (!instance || instance->language == LANGUAGE_GO || instance->language == LANGUAGE_RUST)
-		return true;
-	if (instance->has_own_convention)
-		return false;
-	/* gcc renames what it changes, except to use i386's registers. clang changes statics
-	 * silently. */
-	if (instance->is_external &&
-	    !(spot->symbol && spot->symbol->is_local && !instance->is_from_gcc))
-		return true;
-	return (instance->is_from_gcc && spot->target->arch->word_size == 8) ||
-	       !instance_is_optimised(instance);
 }

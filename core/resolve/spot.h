@@ -56,6 +56,17 @@ struct code_point spot_point(struct spot *spot);
 const char *spot_describe(struct arena *arena, const struct spot *spot);
 bool spot_body(struct arena *arena, struct spot *spot, struct body *body);
 enum language spot_language(struct spot *spot);
+static inline bool is_at_entry(const struct spot *spot)
+{
+	return spot->address == spot->entry &&
+	       (spot->kind == SPOT_ENTRY || spot->kind == SPOT_LINE);
+}
+
+static inline bool is_at_return(const struct spot *spot)
+{
+	return spot->kind == SPOT_RETURN || spot->kind == SPOT_RETURN_INSTRUCTION;
+}
+
 /* Whether the arguments are where the calling convention puts them. */
 bool spot_follows_convention(struct spot *spot);
 
@@ -69,6 +80,7 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects);
 /* Applies the point's offset, line or pattern to a function's entries. */
 err_t refine_subject(struct resolver *resolver, struct subject *subject);
 err_t move_to_lines(struct resolver *resolver, struct subject *subject);
+void add_duplicated_entries(struct resolver *resolver, struct subject *subject);
 err_t move_by_offset(struct resolver *resolver, struct subject *subject);
 err_t move_to_returns(struct resolver *resolver, struct subject *subject);
 

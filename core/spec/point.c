@@ -25,7 +25,8 @@ static const char *skip_operator(const char *text)
 
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
 		if (after_prefix(text, signs[i]))
-			return text + strlen(signs[i]);
+			return text + strlen(signs[i]) +
+			       !!after_prefix(text + strlen(signs[i]), " <");
 	if (*text && strchr("+-*/%^&|~!=<>,", *text) && !after_word(text, "%return"))
 		return text + 1 + !!after_prefix(text + 1, " <");
 	/* operator new, and conversions: the words up to the parameters, or else one word. */

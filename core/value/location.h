@@ -71,5 +71,4 @@ struct variables VEC(struct variable);
 struct prototype {
 	struct variables parameters;
 	const struct type *result;
-	bool is_variadic;
 };

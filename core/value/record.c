@@ -133,6 +133,11 @@ static err_t record_scalar(struct walk *walk, const struct cast *cast, struct ar
 						 : "a field holds 1, 2, 4 or 8 bytes");
 		width = 8 * cast->storage.size;
 	}
+	if (type->is_byte_swapped && cast->storage.kind != STORE_HEX)
+		return with_hint(
+			fail(SDTPROBE_EREFUSED,
+			     "it is stored in the other byte order, and probes cannot swap bytes"),
+			":x records it as it is");
 	if (cast->storage.size && cast->storage.size * 8 < width) {
 		if (walk->machine.big_endian)
 			walk->object.bit_offset += width - 8 * cast->storage.size;

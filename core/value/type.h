@@ -46,6 +46,7 @@ struct type {
 	uint64_t size;
 	uint64_t length; /* of an array; 0 if unknown */
 	bool is_signed;
+	bool is_byte_swapped;
 	bool is_user;	    /* a pointer marked __user */
 	bool is_not_simple; /* a class that calls may pass by hidden reference */
 };
