@@ -20,7 +20,9 @@ bool glob_matches(const char *pattern, const char *string)
 	/* Most names fail on the literal start, at a tenth of the cost of calling fnmatch(). */
 	if (strncmp(pattern, string, literal) != 0)
 		return false;
-	return equal(pattern + literal, "*") || !fnmatch(pattern + literal, string + literal, 0);
+	if (pattern[literal] == '*' && !strpbrk(pattern + literal + 1, "*?[\\"))
+		return ends_with(string + literal, pattern + literal + 1);
+	return !fnmatch(pattern + literal, string + literal, 0);
 }
 
 static bool same_letter(char a, char b)

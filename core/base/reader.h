@@ -78,6 +78,8 @@ static inline uint64_t read_leb128(struct reader *reader, bool is_signed)
 
 static inline uint64_t read_uleb128(struct reader *reader)
 {
+	if (reader->left && *reader->at < 0x80)
+		return *read_skip(reader, 1);
 	return read_leb128(reader, false);
 }
 

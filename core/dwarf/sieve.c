@@ -26,17 +26,16 @@ static const uint8_t *find_bytes(struct bytes haystack, struct bytes needle)
 	uint8_t first = needle.at[0], second = needle.at[gap];
 
 	for (; at + STRIDE + needle.size <= haystack.size; at += STRIDE) {
-		const uint8_t *start = haystack.at + at, *found;
+		const uint8_t *start = haystack.at + at;
 		halves any = (halves)(pairs_at(start, gap, first, second) |
 				      pairs_at(start + 16, gap, first, second) |
 				      pairs_at(start + 32, gap, first, second) |
 				      pairs_at(start + 48, gap, first, second));
 
-		if (!(any[0] | any[1]))
-			continue;
-		found = memmem(start, STRIDE + needle.size - 1, needle.at, needle.size);
-		if (found)
-			return found;
+		for (size_t i = 0; (any[0] | any[1]) && i < STRIDE; i++)
+			if (start[i] == first && start[i + gap] == second &&
+			    !memcmp(start + i, needle.at, needle.size))
+				return start + i;
 	}
 	return at < haystack.size
 		       ? memmem(haystack.at + at, haystack.size - at, needle.at, needle.size)

@@ -17,11 +17,18 @@ struct attribute_spec {
 	int size;
 };
 
+/* Bytes of known size, and then one attribute that has to be read to be passed. */
+struct stride {
+	uint32_t fixed;
+	uint16_t form;
+};
+
 struct abbreviation {
 	uint32_t first, count; /* in the specs */
-	int size;	       /* of all its attributes, or VARIABLE_SIZE */
+	uint32_t first_stride, stride_count;
+	uint32_t tail; /* the bytes after its last stride */
 	uint16_t tag;
-	bool has_children;
+	bool has_children, is_function, is_leaf;
 };
 
 struct skimmer {
@@ -30,6 +37,7 @@ struct skimmer {
 	struct arena *scratch;
 	struct VEC(struct abbreviation) abbreviations; /* by code */
 	struct VEC(struct attribute_spec) specs;
+	struct VEC(struct stride) strides;
 	struct reader reader;
 	uint64_t str_offsets_base;
 	bool gave_up;
@@ -97,9 +105,13 @@ static int size_of_form(const struct unit *unit, uint64_t form)
 static bool read_abbreviation(struct skimmer *skimmer, struct reader *reader,
 			      struct abbreviation *abbreviation)
 {
-	*abbreviation = (struct abbreviation){ .first = skimmer->specs.count };
+	*abbreviation = (struct abbreviation){ .first = skimmer->specs.count,
+					       .first_stride = skimmer->strides.count };
 	abbreviation->tag = read_uleb128(reader);
 	abbreviation->has_children = read_number(reader, 1);
+	abbreviation->is_function = abbreviation->tag == DW_TAG_subprogram ||
+				    abbreviation->tag == DW_TAG_inlined_subroutine;
+	abbreviation->is_leaf = !abbreviation->has_children && !abbreviation->is_function;
 	for (;;) {
 		uint64_t name = read_uleb128(reader), form = read_uleb128(reader);
 		struct attribute_spec spec = { name, form, size_of_form(skimmer->unit, form) };
@@ -111,10 +123,13 @@ static bool read_abbreviation(struct skimmer *skimmer, struct reader *reader,
 			return false;
 		if (form == DW_FORM_implicit_const)
 			read_uleb128(reader);
-		if (spec.size == VARIABLE_SIZE || abbreviation->size == VARIABLE_SIZE)
-			abbreviation->size = VARIABLE_SIZE;
-		else
-			abbreviation->size += spec.size;
+		if (spec.size == VARIABLE_SIZE) {
+			vec_push(skimmer->scratch, &skimmer->strides,
+				 (struct stride){ abbreviation->tail, form });
+			abbreviation->stride_count++;
+		}
+		abbreviation->tail =
+			spec.size == VARIABLE_SIZE ? 0 : abbreviation->tail + spec.size;
 		vec_push(skimmer->scratch, &skimmer->specs, spec);
 		abbreviation->count++;
 	}
@@ -140,13 +155,10 @@ static bool read_abbreviations(struct skimmer *skimmer)
 	return !reader.overrun;
 }
 
-static inline void skip_attribute(struct reader *reader, const struct attribute_spec *spec)
+static inline __attribute__((always_inline)) void skip_variable(struct reader *reader,
+								uint16_t form)
 {
-	if (spec->size != VARIABLE_SIZE) {
-		read_skip(reader, spec->size);
-		return;
-	}
-	switch (spec->form) {
+	switch (form) {
 	case DW_FORM_string:
 		read_string(reader);
 		break;
@@ -166,6 +178,14 @@ static inline void skip_attribute(struct reader *reader, const struct attribute_
 	default:
 		read_uleb128(reader);
 	}
+}
+
+static inline void skip_attribute(struct reader *reader, const struct attribute_spec *spec)
+{
+	if (spec->size == VARIABLE_SIZE)
+		skip_variable(reader, spec->form);
+	else
+		read_skip(reader, spec->size);
 }
 
 static inline uint64_t read_value(struct reader *reader, const struct attribute_spec *spec)
@@ -259,6 +279,17 @@ static void read_function(struct skimmer *skimmer, const struct abbreviation *ab
 	}
 }
 
+static inline __attribute__((always_inline)) void skip_die(struct reader *reader,
+							   const struct stride *strides,
+							   const struct abbreviation *abbreviation)
+{
+	for (uint32_t i = 0; i < abbreviation->stride_count; i++) {
+		read_skip(reader, strides[abbreviation->first_stride + i].fixed);
+		skip_variable(reader, strides[abbreviation->first_stride + i].form);
+	}
+	read_skip(reader, abbreviation->tail);
+}
+
 static void read_unit_die(struct skimmer *skimmer, const struct abbreviation *abbreviation)
 {
 	for (uint32_t i = 0; i < abbreviation->count; i++) {
@@ -273,14 +304,19 @@ static void read_unit_die(struct skimmer *skimmer, const struct abbreviation *ab
 	}
 }
 
-static inline void skip_die(struct skimmer *skimmer, const struct abbreviation *abbreviation)
+/* The hot loop: passes all the DIEs ahead that have no children and are not functions. */
+static void skip_leaves(struct skimmer *skimmer)
 {
-	if (abbreviation->size != VARIABLE_SIZE) {
-		read_skip(&skimmer->reader, abbreviation->size);
-		return;
+	const struct abbreviation *abbreviations = skimmer->abbreviations.at;
+	size_t limit = MINIMUM(skimmer->abbreviations.count, 0x80);
+	struct reader reader = skimmer->reader;
+
+	while (reader.left && *reader.at < limit && abbreviations[*reader.at].is_leaf) {
+		const struct abbreviation *abbreviation = &abbreviations[*read_skip(&reader, 1)];
+
+		skip_die(&reader, skimmer->strides.at, abbreviation);
 	}
-	for (uint32_t i = 0; i < abbreviation->count; i++)
-		skip_attribute(&skimmer->reader, &skimmer->specs.at[abbreviation->first + i]);
+	skimmer->reader = reader;
 }
 
 static bool skim_dies(struct skimmer *skimmer, struct function_dies *functions)
@@ -305,8 +341,7 @@ static bool skim_dies(struct skimmer *skimmer, struct function_dies *functions)
 			return false;
 		if (!depth) {
 			read_unit_die(skimmer, abbreviation);
-		} else if (abbreviation->tag == DW_TAG_subprogram ||
-			   abbreviation->tag == DW_TAG_inlined_subroutine) {
+		} else if (abbreviation->is_function) {
 			struct function_die function = { .die = die,
 							 .parent = parent,
 							 .is_inlined = abbreviation->tag ==
@@ -316,10 +351,12 @@ static bool skim_dies(struct skimmer *skimmer, struct function_dies *functions)
 			vec_push(skimmer->scratch, functions, function);
 			parent = functions->count;
 		} else {
-			skip_die(skimmer, abbreviation);
+			skip_die(&skimmer->reader, skimmer->strides.at, abbreviation);
 		}
 		if (abbreviation->has_children)
 			parents[++depth] = parent;
+		if (depth)
+			skip_leaves(skimmer);
 	} while (depth && skimmer->reader.left && !skimmer->gave_up);
 	return !skimmer->gave_up && !skimmer->reader.overrun;
 }

@@ -17,6 +17,11 @@ static void add_entry(struct resolver *resolver, const struct spot *model, vaddr
 		vec_push(resolver->arena, extra, spot);
 }
 
+static bool is_copy_of(const struct line_row *row, const struct line_row *mark)
+{
+	return row->line == mark->line && row->column == mark->column && row->path == mark->path;
+}
+
 static void add_marked_entries(struct resolver *resolver, const struct spot *spot,
 			       struct map *known, struct spots *extra)
 {
@@ -27,7 +32,9 @@ static void add_marked_entries(struct resolver *resolver, const struct spot *spo
 	struct owner_cache owners = {};
 	struct instances inlines;
 
-	if (!mark || mark->line != instance_declaration(spot->instance).line)
+	if (!mark ||
+	    !vec_find(row, &rows, is_copy_of(row, mark) && !map_get_number(known, row->address)) ||
+	    mark->line != instance_declaration(spot->instance).line)
 		return;
 	/* These have such a row too, and are counted already or not calls at all. */
 	inlines = instance_inlines(function);
@@ -37,8 +44,7 @@ static void add_marked_entries(struct resolver *resolver, const struct spot *spo
 	vec_each(row, &rows) {
 		struct spot copy = *spot;
 
-		if (row->line != mark->line || row->column != mark->column ||
-		    row->path != mark->path || map_get_number(known, row->address) ||
+		if (!is_copy_of(row, mark) || map_get_number(known, row->address) ||
 		    (function->function == spot->instance->function &&
 		     vec_find(range, &function->ranges, range->start == row->address)))
 			continue;
