@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# bash completion for sdtprobe. Names come from files that nobody vouches for, and are never evaluated.
+
+# _sdtprobe_names PREFIX TARGET...: the functions or markers that start with PREFIX.
+_sdtprobe_names() {
+	local prefix=$1
+	shift
+	if [[ $prefix == %* ]]; then
+		DEBUGINFOD_URLS='' sdtprobe -q "$@" -S | grep '^%'
+	else
+		DEBUGINFOD_URLS='' sdtprobe -q "$@" -F "${prefix%%[^[:alnum:]_:.]*}*"
+	fi
+}
+
+_sdtprobe_candidates() {
+	local word=$1 before=$2 target=()
+	shift 2
+	for (( ; $# > 1; )); do
+		case $1 in
+		-x | --exec | -m | --module | -p | --pid | -k | --vmlinux | --target-ns) target+=("$1" "${2/#\~/$HOME}") ;;
+		esac
+		shift
+	done
+	case $before,$word in
+	*,-*) sdtprobe --help | grep -oE -- '--[a-z][a-z-]+' ;;
+	-d,* | --del,* | -l,* | --list,* | -e,* | --event,*) sdtprobe -q -l | awk '{ print $1 }' ;;
+	-m,* | --module,*) cut -d' ' -f1 /proc/modules ;;
+	-p,* | --pid,* | --target-ns,*) (cd /proc && printf '%s\n' [0-9]*) ;;
+	*) _sdtprobe_names "$word" "${target[@]}" ;;
+	esac
+}
+
+_sdtprobe() {
+	local words word name last=${COMP_WORDS[COMP_CWORD]}
+	# readline splits words at colons, which events, markers and C++ names all have.
+	read -ra words <<<"${COMP_LINE:0:COMP_POINT}."
+	word=${words[-1]%.} && word=${word#[\"\']}
+	[[ $last == [:@] ]] && last=''
+	COMPREPLY=()
+	[[ " ${words[*]} " == *' -- '* ]] && return
+	case ${words[-2]} in
+	-x | --exec | -k | --vmlinux | -o | --output | -s | --source | --symfs | --debug-dir) return ;;
+	esac
+	while IFS= read -r name; do
+		[[ $name == "$word"* && $name != *[\$\`\;\\\"\']* ]] || continue
+		name=${last#[\"\']}${name#"$word"}
+		[[ ${words[-1]} == [\"\']* ]] || printf -v name %q "$name"
+		COMPREPLY+=("$name")
+	done < <(_sdtprobe_candidates "$word" "${words[-2]}" "${words[@]}" 2>/dev/null | sort -u)
+}
+
+complete -o default -F _sdtprobe sdtprobe

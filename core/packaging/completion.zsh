@@ -1,0 +1,24 @@
+#compdef sdtprobe
+# zsh completion for sdtprobe.
+
+local -a target names
+local i word=${(Q)PREFIX}
+
+for ((i = 2; i < CURRENT - 1; i++)); do
+	case $words[i] in
+	-x | --exec | -m | --module | -p | --pid | -k | --vmlinux | --target-ns)
+		target+=($words[i] ${${(Q)words[i + 1]}/#\~/$HOME}) ;;
+	esac
+done
+
+case $words[CURRENT-1],$word in
+-[xko],* | --(exec|vmlinux|output),* | --,*) _files; return ;;
+-s,* | --(source|symfs|debug-dir),*) _files -/; return ;;
+-p,* | --(pid|target-ns),*) _pids; return ;;
+*,-*) names=(${(f)"$(sdtprobe --help | grep -oE -- '--[a-z][a-z-]+')"}) ;;
+-[dle],* | --(del|list|event),*) names=(${(f)"$(sdtprobe -q -l | awk '{ print $1 }')"}) ;;
+-m,* | --module,*) names=(${(f)"$(cut -d' ' -f1 /proc/modules)"}) ;;
+*,%*) names=(${(f)"$(DEBUGINFOD_URLS= sdtprobe -q $target -S | grep '^%')"}) ;;
+*) names=(${(f)"$(DEBUGINFOD_URLS= sdtprobe -q $target -F "${word%%[^[:alnum:]_:.]*}*")"}) ;;
+esac
+compadd -- $names
