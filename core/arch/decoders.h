@@ -19,6 +19,6 @@ bool decode_s390(struct decoder *decoder, struct bytes code, struct instruction 
 bool decode_riscv(struct decoder *decoder, struct bytes code, struct instruction *instruction);
 
 /* x86 in VEX or EVEX encoding. @code starts at the c4, c5 or 62. */
-bool decode_x86_vector(struct bytes code, struct instruction *instruction);
+bool decode_x86_vector(const struct arch *arch, struct bytes code, struct instruction *instruction);
 /* The kernel's verdict on a one-byte opcode. */
 bool x86_opcode_is_refused(uint8_t opcode);

@@ -227,7 +227,7 @@ bool decode_x86(struct decoder *decoder, struct bytes code, struct instruction *
 	if (!rest.size)
 		return false;
 	if (is_vector(rest, is_64_bit)) {
-		if (!decode_x86_vector(rest, instruction))
+		if (!decode_x86_vector(decoder->arch, rest, instruction))
 			return false;
 		instruction->length += prefixes.length;
 	} else {

@@ -67,7 +67,16 @@ static bool skip_operand(struct reader *reader)
 	return true;
 }
 
-bool decode_x86_vector(struct bytes code, struct instruction *instruction)
+/* vmovd and vmovq, to the register that ModRM names. */
+static uint64_t moved_to(const struct arch *arch, unsigned int number)
+{
+	static const char *const names[] = { "ax", "cx", "dx", "bx", "sp", "bp", "si", "di" };
+
+	return UINT64_C(1) << (number < 8 ? (unsigned int)arch_register_number(arch, names[number])
+					  : number);
+}
+
+bool decode_x86_vector(const struct arch *arch, struct bytes code, struct instruction *instruction)
 {
 	struct reader reader = reader_of(code, false);
 	unsigned int lead = read_number(&reader, 1), first = read_number(&reader, 1);
@@ -89,6 +98,12 @@ bool decode_x86_vector(struct bytes code, struct instruction *instruction)
 	instruction->hazard = hazard_of(opcode);
 	if (instruction->hazard && writes_only_vectors(map, opcode, has_memory)) {
 		instruction->may_write = 0;
+		instruction->may_write_memory = false;
+	}
+	if (map == MAP_0F && opcode == 0x7e && !has_memory && !reader.overrun) {
+		bool is_extended = lead != 0xc5 && !(first & 0x20);
+
+		instruction->may_write = moved_to(arch, (reader.at[-1] & 7) + 8 * is_extended);
 		instruction->may_write_memory = false;
 	}
 	return !reader.overrun;

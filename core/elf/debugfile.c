@@ -51,7 +51,7 @@ void debug_search_path(struct debug_search *search, int root, const char *path)
 	else if (!matches(search, file))
 		problem =
 			text_format(arena, "%s does not match it: it is from another build", path);
-	else
+	else if (!equal(file->path, search->name))
 		consider(search, search->last_match = file);
 	search->mismatch = search->mismatch ?: problem;
 }

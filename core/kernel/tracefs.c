@@ -224,12 +224,17 @@ int change_define(struct change *change, const struct event *event, const struct
 int change_remove(struct change *change, bool is_kernel, const char *group, const char *name)
 {
 	char line[256];
+	int number;
 
 	/* Without a group, the kernel would delete that name in every group. */
 	if (!*group || !*name ||
 	    snprintf(line, sizeof(line), "-:%s/%s\n", group, name) >= (int)sizeof(line))
 		return EINVAL;
-	return change_write(change, is_kernel, line);
+	number = change_write(change, is_kernel, line);
+	/* Undoing has no fallback, so a failure that may pass gets a second try. */
+	return !number || number == EBUSY || number == ENOENT
+		       ? number
+		       : change_write(change, is_kernel, line);
 }
 
 bool change_is_interrupted(const struct change *change)

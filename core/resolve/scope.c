@@ -28,13 +28,20 @@ static bool is_unstored(const struct spot *spot, const struct location *location
 static void place_by_convention(struct resolver *resolver, struct spot *spot,
 				struct prototype *prototype)
 {
+	struct code_point point = spot_point(spot);
 	const struct location *places =
 		abi_place_parameters(resolver->arena, spot->target->arch, prototype);
 
 	for (size_t i = 0; i < prototype->parameters.count; i++) {
 		struct location *location = &prototype->parameters.at[i].location;
 
-		if (!spot->instance)
+		/* clang may describe a struct only once it has been taken apart. */
+		if (!spot->instance ||
+		    (location->kind == LOCATION_MISSING &&
+		     prototype->parameters.at[i].type->kind == TYPE_STRUCT &&
+		     debuginfo_availability(resolver->arena, &point, &prototype->parameters.at[i])
+			     .count &&
+		     uses_c_convention(spot)))
 			*location = places[i];
 		else if (is_unstored(spot, location, &places[i]))
 			*location = uses_c_convention(spot) && !spot->may_skip_prologue

@@ -17,6 +17,7 @@ struct parser {
 	struct arena *arena;
 	const char *at;
 	unsigned int depth;
+	bool is_too_deep;
 };
 
 static const struct filter *parse_joined(struct parser *parser, char sign);
@@ -51,7 +52,8 @@ static const struct filter *parse_operand(struct parser *parser)
 {
 	const struct filter *filter;
 
-	if (++parser->depth > DEEPEST_FILTER)
+	parser->is_too_deep = ++parser->depth > DEEPEST_FILTER;
+	if (parser->is_too_deep)
 		return NULL;
 	if (take(parser, '!')) {
 		struct filter *negation = arena_make(parser->arena, struct filter, .sign = '!');
@@ -86,14 +88,14 @@ static const struct filter *parse_joined(struct parser *parser, char sign)
 
 err_t parse_filter(struct arena *arena, const char *text, const struct filter **filter)
 {
-	struct parser parser = { arena, text, 0 };
+	struct parser parser = { .arena = arena, .at = text };
 
 	if (strlen(text) > LONGEST_FILTER)
 		return syntax_error("the filter is longer than %zu bytes", LONGEST_FILTER);
 	*filter = parse_joined(&parser, '|');
 	if (*filter && take(&parser, '\0'))
 		return NULL;
-	if (parser.depth > DEEPEST_FILTER)
+	if (parser.is_too_deep)
 		return syntax_error("the filter is nested more than %d deep", DEEPEST_FILTER);
 	return with_hint(syntax_error("the filter '%.200s' is malformed at %s%.40s%s", text,
 				      *parser.at ? "'" : "its end", parser.at,

@@ -226,8 +226,6 @@ static err_t prototype_from_btf(struct target *base, const struct symbol *functi
 	vec_each(alias, &aliases) {
 		const char *name = source_name(base->context->arena, (*alias)->name, false);
 
-		if (!btf_prototype(target->btf, name, prototype))
-			continue;
 		if ((*alias)->is_local && count_definitions(base, name) > 1)
 			return with_hint(fail(SDTPROBE_EREFUSED,
 					      "several functions are called %s, and BTF does not "
@@ -235,7 +233,8 @@ static err_t prototype_from_btf(struct target *base, const struct symbol *functi
 					      "describes",
 					      name),
 					 "install the kernel's debug package, or use $argN");
-		return NULL;
+		if (btf_prototype(target->btf, name, prototype))
+			return NULL;
 	}
 	return fail(SDTPROBE_ENOTFOUND,
 		    "%s has no debug information, and its BTF does not describe %s", base->name,
