@@ -1,0 +1,69 @@
+"""In the guest: listing, adding, deleting and tracing, beside the kernel's own cost."""
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from measure import medians, once
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+from common import FIXTURES, TOOL, objects, output_of  # noqa: E402
+from guest import TRACEFS, defined, write  # noqa: E402
+
+# Files on the shared folders are slow to open, which is no part of what is measured.
+os.chdir("/tmp")
+tool, wide, burst, python = (shutil.copy(path, "/tmp") for path in (TOOL, FIXTURES / "wide", FIXTURES / "burst", "/usr/bin/python3.11d"))
+output_of("strip", "-g", "-R", ".note.gnu.build-id", python)
+
+
+def listing():
+    output_of(tool, "-q", "-x", wide, "many_*")
+    theirs, ours = medians([["cat", TRACEFS / "uprobe_events"], [tool, "-l"]], 9)
+    write("uprobe_events", "")
+    print(f"-l with 1,000 probes: {ours / theirs:.1f} times cat")
+
+
+def raw_writes(lines):
+    batches = ["".join(f"{line}\n" for line in lines[at:at + 25]).encode() for at in range(0, len(lines), 25)]
+    fd, start = os.open(TRACEFS / "uprobe_events", os.O_WRONLY | os.O_APPEND), time.perf_counter()
+    for batch in batches:
+        os.write(fd, batch)
+    os.close(fd)
+    return (time.perf_counter() - start) * 1000
+
+
+def adding_and_deleting():
+    pattern = "[_A-Za-c]*"
+    lines = output_of(tool, "-q", "-x", python, "-D", pattern).splitlines()
+    removals = [f"-:{name}" for name in dict.fromkeys(line.split()[0][2:] for line in lines)]
+    ratios = []
+    for _ in range(3):
+        raw = raw_writes(lines) + raw_writes(removals)
+        ours = [once([tool, "-x", python, pattern]), once([tool, "-d", "probe_python3:*"])]
+        assert not defined() and not any(status for _ms, status in ours)
+        ratios.append(sum(ms for ms, _ in ours) / raw)
+    print(f"adding, then deleting, {len(lines)} functions: {statistics.median(ratios):.2f} times raw writes")
+
+
+def tracing():
+    workload = [burst, "4", "50000"]
+    script = f"{tool} -q -x {burst} 'tick n'; trace-cmd record -c -e probe_burst -F {' '.join(workload)}; trace-cmd report >text; {tool} -d '*'"
+    theirs, ours = medians([["sh", "-ec", script], [tool, "-x", burst, "--trace", "--json", "-o", "hits", "tick n", "--", *workload]], 2)
+    print(f"--trace of 200,000 hits: {ours / theirs:.2f} times trace-cmd record and report;", objects(output_of("tail", "-n1", "hits"))[0])
+
+
+def ending_a_trace():
+    tracer = subprocess.Popen([tool, "-x", wide, "--trace", "many_*"], stderr=subprocess.PIPE)
+    tracer.stderr.readline()
+    tracer.stderr.readline()
+    start = time.perf_counter()
+    tracer.terminate()
+    tracer.wait()
+    print(f"ending a trace of 1,000 functions: {time.perf_counter() - start:.2f} s")
+
+
+for row in (listing, adding_and_deleting, tracing, ending_a_trace):
+    row()

@@ -1,0 +1,26 @@
+"""Whole-process wall time and peak memory of commands, with their runs interleaved."""
+import os
+import statistics
+import subprocess
+import time
+
+
+def once(command, **how):
+    start = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **how)
+    status = os.waitpid(process.pid, 0)[1]
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return (time.perf_counter() - start) * 1000, process.returncode
+
+
+def peak_mib(command, **how):
+    """By GNU time, since a child of Python would inherit Python's peak."""
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **how)
+    return int(done.stderr.split()[-1]) / 1024
+
+
+def medians(commands, runs, succeeds=True, **how):
+    """In ms. The last command is ours. The first round only warms the page cache."""
+    rounds = [[once(command, **how) for command in commands] for _ in range(runs + 1)][1:]
+    assert (rounds[0][-1][1] == 0) == succeeds, f"{commands[-1]} ended with {rounds[0][-1][1]}"
+    return [statistics.median(ms for ms, _status in column) for column in zip(*rounds)]

@@ -1,0 +1,138 @@
+"""The dispatcher, installing, packaging, completion, the manual, and what has been released."""
+import os
+import re
+import signal
+import subprocess
+
+from common import BUILD, PLAIN_BUILD, ROOT, ToolTest, objects, output_of
+
+RELEASED = ROOT / "tests/released"
+
+
+def make(*arguments):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
+    return output_of("make", "-s", "-C", ROOT, f"BUILD={os.path.relpath(PLAIN_BUILD, ROOT)}", *arguments, env=environment)
+
+
+class ShippingTest(ToolTest):
+    def fake_trace_cmd(self, path, body='printf "[%s]" "$@"; exit 42'):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"#!/bin/sh\n{body}\n")
+        path.chmod(0o755)
+        return path
+
+
+class Dispatcher(ShippingTest):
+    def dispatch(self, *arguments):
+        path = f"{BUILD}:{self.scratch}:{self.scratch}/real"
+        return subprocess.run(["trace-cmd", *arguments], env={"PATH": path}, capture_output=True, text=True, timeout=60)
+
+    def test_passes_through_even_past_another_dispatcher(self):
+        self.copy(BUILD / "trace-cmd")
+        self.assertEqual(self.dispatch("record").returncode, 127)
+        self.fake_trace_cmd(self.scratch / "real/trace-cmd")
+        done = self.dispatch("record", "a b", "")
+        self.assertEqual((done.returncode, done.stdout), (42, "[record][a b][]"))
+        self.fake_trace_cmd(self.scratch / "real/trace-cmd", "kill -TERM $$")
+        self.assertEqual(self.dispatch().returncode, -signal.SIGTERM)
+
+    def test_probe_is_sdtprobe(self):
+        self.assertEqual(self.dispatch("probe", "-x", "./shapes", "-D", "twice n").stdout.splitlines(), self.define("./shapes", "twice n"))
+        self.fails("probe", "--report", "/etc/passwd", tool=(BUILD / "trace-cmd",), saying="not a trace.dat")
+
+
+class Installing(ShippingTest):
+    def files(self):
+        return sorted(str(path.relative_to(self.scratch)) for path in self.scratch.rglob("*") if path.is_file())
+
+    def test_install_use_and_uninstall(self):
+        make("install", f"PREFIX={self.scratch}")
+        flags = output_of("pkg-config", "--cflags", "--libs", self.scratch / "lib/pkgconfig/libsdtprobe.pc").split()
+        output_of("gcc", ROOT / "Documentation/example.c", *flags, "-o", self.scratch / "example")
+        for command in ((self.scratch / "example", "./shapes", "twice"), (self.scratch / "bin/trace-cmd", "probe", "-x", "./shapes", "-D", "twice"),
+                        (PLAIN_BUILD / "sdtprobe-static", "-x", "./shapes", "-D", "twice")):
+            self.assertEqual(output_of(*command).splitlines(), self.define("./shapes", "twice"))
+        make("uninstall", f"PREFIX={self.scratch}")
+        self.assertEqual(self.files(), ["example"])
+
+    def test_a_real_trace_cmd_is_left_alone(self):
+        real = self.fake_trace_cmd(self.scratch / "usr/bin/trace-cmd")
+        before = real.read_text()
+        self.assertIn("left alone", make("install", "PREFIX=/usr", f"DESTDIR={self.scratch}"))
+        make("uninstall", "PREFIX=/usr", f"DESTDIR={self.scratch}")
+        self.assertEqual((self.files(), real.read_text()), (["usr/bin/trace-cmd"], before))
+
+    def test_package_diverts_and_restores(self):
+        make("deb")
+        real = self.fake_trace_cmd(self.scratch / "usr/bin/trace-cmd")
+        (self.scratch / "var/lib/dpkg").mkdir(parents=True)
+        dpkg = ("dpkg", f"--root={self.scratch}", "--log=/dev/null", "--force-depends,script-chrootless,not-root,bad-path")
+        self.ok("-i", next(PLAIN_BUILD.glob("sdtprobe_*.deb")), tool=dpkg)
+        self.assertIn("sdtprobe", self.ok("probe", "--version", tool=(real,)).stdout)
+        self.assertEqual(self.run_tool("list", tool=(real,)).stdout, "[list]")
+        self.ok("--purge", "sdtprobe", tool=dpkg)
+        self.assertEqual([name for name in self.files() if not name.startswith("var/lib/dpkg")], ["usr/bin/trace-cmd"])
+        self.assertEqual(self.run_tool("probe", tool=(real,)).stdout, "[probe]")
+
+    def test_library_and_plugin_keep_to_their_symbols(self):
+        exported = output_of("nm", "-g", "--defined-only", "-j", PLAIN_BUILD / "libsdtprobe.a").split()
+        self.assertEqual(sorted(exported), sorted(set(re.findall(r"\b(sdtprobe_\w+)(?<!_fn)\(", (ROOT / "include/sdtprobe.h").read_text()))))
+        used = set(re.findall(r"(?:tep|trace_seq)_\w+", output_of("nm", "-Du", PLAIN_BUILD / "plugins/plugin_sdtprobe.so")))
+        self.assertLessEqual(used, {"tep_find_field", "tep_find_function", "tep_find_function_address", "tep_is_file_bigendian",
+                                    "tep_register_event_handler", "tep_unregister_event_handler", "trace_seq_puts"})
+
+    def test_completion(self):
+        environment = dict(os.environ, PATH=f"{BUILD}:{os.environ['PATH']}")
+        for line, last, in_bash, in_zsh in (("-x ./shapes twi", "twi", "twice", "twice"), ("--late", "--late", "--latency", "--latency"),
+                                            ("-x ./markers.symbols %demo:gc", "gc", "gc__done", "%demo:gc__done")):
+            script = f"""source {ROOT}/core/packaging/completion.bash; COMP_LINE='sdtprobe {line}' COMP_POINT=999 COMP_CWORD=0
+                COMP_WORDS=({last}); _sdtprobe; echo "${{COMPREPLY[@]}}" """
+            self.assertEqual(output_of("bash", "-c", script, env=environment), in_bash + "\n")
+            script = f"""compadd() {{ print -l -- $@ }}; words=(sdtprobe {line}); CURRENT=$#words PREFIX=$words[-1]
+                () {{ source {ROOT}/core/packaging/completion.zsh }}"""
+            self.assertIn(in_zsh, output_of("zsh", "-fc", script, env=environment).split())
+
+
+class Manual(ToolTest):
+    def test_every_option_and_call_is_described(self):
+        pages = {page.name: self.ok("--warnings", "-l", page, tool=("man",), env=dict(os.environ, MANWIDTH="300", MANOPT="--nh"))
+                 for page in (*ROOT.glob("Documentation/*.1"), PLAIN_BUILD / "libsdtprobe.3")}
+        self.assertEqual([done.stderr for done in pages.values()], ["", "", ""])
+        for option in re.findall(r"--[a-z][a-z-]+", self.ok("--help").stdout):
+            self.assertIn(option, pages["sdtprobe.1"].stdout)
+        for call in re.findall(r"\b(sdtprobe_\w+)(?<!_fn)\(", (ROOT / "include/sdtprobe.h").read_text()):
+            self.assertIn(call, pages["libsdtprobe.3"].stdout)
+
+
+class Released(ToolTest):
+    """tests/released holds what users may depend on. It is only ever added to."""
+
+    @staticmethod
+    def declarations(header):
+        text = re.sub(r"/\*.*?\*/|^#.*?$", "", header.read_text(), flags=re.S | re.M)
+        text = " ".join(text.split())
+        bodies = dict(re.findall(r"((?:struct|enum) \w+) \{(.*?)\};", text))
+        return bodies, set(re.findall(r"[^;{}]*\bsdtprobe_\w+\([^;]*;", text))
+
+    def test_header_only_grows(self):
+        old_bodies, old_calls = self.declarations(RELEASED / "sdtprobe.h")
+        bodies, calls = self.declarations(ROOT / "include/sdtprobe.h")
+        self.assertGreater(len(old_calls), 20)
+        self.assertLessEqual(old_calls, calls)
+        for name, body in old_bodies.items():
+            self.assertEqual(bodies[name][:len(body)], body)
+
+    def test_json_keys_stay(self):
+        def keys(value):
+            inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+            return set(value if isinstance(value, dict) else ()).union(*map(keys, inner))
+
+        for line in (RELEASED / "json-keys").read_text().splitlines():
+            command, released = line.split(": ")
+            self.assertLessEqual(set(released.split()), keys(objects(self.ok("--json", *command.split()).stdout)), command)
+
+    def test_notes_of_version_1_open(self):
+        (self.notes / "cache").mkdir(parents=True)
+        (self.notes / "cache/old.sdtnote").write_bytes((RELEASED / "version-1.sdtnote").read_bytes())
+        self.assertEqual([site["definition"].split(None, 2)[2] for site in objects(self.ok("--cache", "-l", "--json").stdout)],
+                         ["colour=%di:x32 callback=%cx:x64"])

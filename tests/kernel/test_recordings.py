@@ -1,0 +1,79 @@
+"""Recordings made by trace-cmd and perf, read through the plugin after the probes are gone."""
+import re
+
+from common import PLAIN_BUILD, ROOT, objects
+from guest import GuestTest, defined, instances
+
+ADD = """sdtprobe -q -x $FIXTURES/values.gcc-O2 -a 'report colour urgent item->price callback g=item->grid[1] item->grid' \
+    -a 'report%return r=$retval:errno'
+"""
+READERS = {"trace-cmd report": "trace-cmd record -e 'probe_values:*' -F", "perf script": "perf record -q -e 'probe_values:*'"}
+READABLE = r"report: +colour=BLUE urgent=false price=2.5 callback=use g=-2 grid=\{1,-2,3,4\} \[report\+0x0\]\n" \
+           r".*report__return: +r=-2 \(ENOENT\) \[report\+0x0 <- main\+0x\w+\]"
+
+
+class Plugin(GuestTest):
+    def record_with(self, recorder):
+        self.shell(f"{ADD}{recorder} $FIXTURES/values.gcc-O2 >/dev/null; sdtprobe -q -d '*'")
+
+    def test_both_readers(self):
+        for reader, recorder in READERS.items():
+            self.record_with(recorder)
+            self.assertRegex(self.shell(reader), READABLE)
+
+    def test_notes_beside_the_recording_and_none_at_all(self):
+        self.record_with(READERS["trace-cmd report"])
+        self.assertRegex(self.shell("mkdir far; mv trace.dat notes/*.sdtnote far; trace-cmd report -i far/trace.dat"), READABLE)
+        stock = self.shell("mv far/trace.dat .; trace-cmd report")
+        self.assertIn("colour=0x6", stock)
+        self.assertEqual(self.shell("for note in far/*; do head -c 300 $note >notes/cut.sdtnote; done; trace-cmd report"), stock)
+
+    def test_a_later_probe_of_the_same_name_changes_nothing(self):
+        self.record_with(READERS["trace-cmd report"])
+        text = self.shell("""sdtprobe -q -x $FIXTURES/values.gcc-O2 'report%return r=$retval'
+            trace-cmd record -o later.dat -e 'probe_values:*' -F $FIXTURES/values.gcc-O2 >/dev/null
+            trace-cmd report; echo later; trace-cmd report -i later.dat""")
+        self.assertRegex(text, READABLE + r"\nlater(.|\n)*r=-2 \[report")
+        self.assertEqual(len(defined()), 1)
+
+    def test_another_tools_probe_of_the_same_name_is_left_alone(self):
+        text = self.shell("""sdtprobe -q -x $FIXTURES/values.gcc-O2 'report colour'; sdtprobe -q -d '*'
+            sdtprobe -x $FIXTURES/values.gcc-O2 -D 'report=use colour=%di:x32' >>/sys/kernel/tracing/uprobe_events
+            trace-cmd record -e 'probe_values:*' -F $FIXTURES/values.gcc-O2 >/dev/null; trace-cmd report""")
+        self.assertRegex(text, r"\(\w+\) colour=0x6c")
+
+
+class TraceCmd(GuestTest):
+    def test_probe_record_report(self):
+        text = self.shell("""cp $FIXTURES/libver.so lib.so; trace-cmd probe -q -x lib.so pthread_create
+            trace-cmd record -e 'probe_lib:*' -F $FIXTURES/usever >/dev/null; trace-cmd report""")
+        self.assertEqual(text.count("pthread_create:"), 2)
+
+    def test_counts_and_latencies_from_a_recording(self):
+        (report,) = objects(self.shell("""sdtprobe -q -x $FIXTURES/calls.gcc-O2 -a work -a work%return
+            trace-cmd record -B side -e 'probe_calls:*' -F $FIXTURES/calls.gcc-O2 >/dev/null; trace-cmd probe --json --report"""))
+        self.assertEqual(report["summary"]["counts"], [{"event": f"probe_calls:work{end}", "hits": 4} for end in ("", "__return")])
+        self.assertEqual([(row["calls"], row["unmatched"]) for row in report["summary"]["latency"]], [(4, 0)])
+
+    def test_static_binary_cache_and_a_listening_collector(self):
+        text = self.shell(f"""busybox ip link set lo up
+            sdtprobe --cache -x $FIXTURES/calls.gcc-O2 -D 'work n word:string' >/dev/null; strip $FIXTURES/calls.gcc-O2 -o calls
+            {PLAIN_BUILD}/sdtprobe-static -q -x ./calls 'work n word:string'
+            mkdir collected; trace-cmd listen -p 12345 -d collected >/dev/null 2>&1 & listener=$!
+            trap 'kill $listener' EXIT
+            for try in $(seq 30); do trace-cmd record -t -N 127.0.0.1:12345 -e probe_calls -F ./calls >/dev/null && break; sleep 1; done
+            for try in $(seq 30); do trace-cmd report -i collected/*.dat 2>/dev/null | grep w4 && break; sleep 1; done""")
+        self.assertIn('n=4 word_string="w4"', text)
+
+
+class Cookbook(GuestTest):
+    def test_every_recipe_prints_what_the_page_shows(self):
+        """In a console block, "$ " starts a command; each other line must appear, with ... for anything."""
+        self.shell("cp $FIXTURES/{cart,deep,waiter} .")
+        for block in re.findall(r"```console\n(.*?)```", (ROOT / "Documentation/cookbook.md").read_text(), re.S):
+            lines = block.splitlines()
+            with self.subTest(recipe=lines[0]):
+                text = self.shell("exec 2>&1\n" + "\n".join(line[2:] for line in lines if line.startswith("$ ")))
+                for line in (line for line in lines if not line.startswith("$ ")):
+                    self.assertRegex(text, ".*".join(re.escape(part.strip()) for part in line.split("...")))
+                self.assertEqual((defined(), instances()), ([], []))

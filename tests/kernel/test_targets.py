@@ -1,0 +1,119 @@
+"""C++, Rust, Go, running processes, and the safety of each."""
+import os
+import re
+import shutil
+import subprocess
+
+from common import LIBC, output_of
+from guest import GuestTest, defined, rows, switch, write
+
+
+class Languages(GuestTest):
+    def test_cxx_names(self):
+        self.sees("./cart", {"shop::Cart::add count": rows("count", [1, 2, 3]), "Cart::operator+": 1,
+                             "shop::Cart::add(long) count this->items": [{"count": 3, "items": 3}]})
+
+    def test_cxx_constructors_templates_and_bases(self):
+        for program in ("./zoo", "./zoo.clang"):
+            self.sees(program, {
+                "zoo::Animal::Animal count": rows("count", [2, 4]), "zoo::Animal::~Animal this->legs": rows("legs", [2, 4]),
+                "zoo::biggest a": rows("a", [1, 30]), "zoo::biggest<long> b": rows("b", [4]),
+                "zoo::Animal::feed(const int &) const amount this->tag": [{"amount": 3, "tag": 9}] * 2})
+
+    def test_exception_passes_through_a_return_probe(self):
+        for program in ("./zoo", "./zoo.clang", "./zoo.stripped"):
+            self.sees(program, {"zoo::checked%return r=$retval:s32": rows("r", [10, 30, 701])})
+
+    def test_tail_call_is_named(self):
+        self.assertRegex(self.ok("-x", "./zoo", "zoo::relay%return r=$retval").stderr, "tail call to zoo::feed.*--unsafe")
+        self.assertEqual(self.hits("./zoo"), [{"r": -1}])
+
+    def test_rust_in_both_manglings(self):
+        for program in ("./till", "./till.v0"):
+            self.sees(program, {"till::shop::total": 3, "total%return r=$retval:u64": rows("r", [2, 3, 4])})
+
+    def test_go_while_its_stack_grows(self):
+        depths = rows("depth", range(300, -1, -1))
+        self.sees("./deep", {"main.(*Tree).Walk depth": depths, "main.(*Tree).Walk%return": 301})
+        self.sees("./deep.stripped", {"main.(*Tree).Walk depth=$arg2:s64": depths, "main.(*Tree).Walk%return $retval": 301})
+
+
+class Safety(GuestTest):
+    def test_instructions_that_the_kernel_skips_or_refuses(self):
+        self.sees("./vector", {"spread s=+0(%di):string": [{"s": "A"}], "bump": 2, "bump%return": 2})
+
+    def test_functions_that_mind_their_return_address(self):
+        self.sees("./context", {"hop%return": 3, "leap%return": 1, "whence%return": 1})
+
+    def test_rebuilt_and_replaced_files_are_flagged(self):
+        for change, word in ((shutil.copy, "changed"), (os.replace, "replaced")):
+            program = self.copy("calls.symbols", word)
+            self.ok("-x", program, "work")
+            self.assertNotIn("stale", self.ok("-l", f"probe_{word}:*").stdout)
+            change(self.copy("burst"), program)
+            self.assertRegex(self.ok("-l", f"probe_{word}:*").stdout, f"on work .*stale.*{word}")
+
+    def test_programs_are_unharmed_with_all_of_libc_probed(self):
+        """A private copy of libc, so that only these programs pay for the probes."""
+        library = self.scratch / "libc.so.6"
+        output_of("objcopy", "--remove-section=.note.gnu.build-id", "--remove-section=.gnu_debuglink", LIBC, library)
+        script = "import os, threading; t = threading.Thread(target=print, args=[1.5]); t.start(); t.join(); os.system('echo hi')"
+        commands = (["ls", "-l", "/usr/lib/gcc"], ["sort", "/etc/passwd"], ["python3", "-IS", "-c", script])
+        expected = [output_of(*command) for command in commands]
+        for suffix in ("", "%return"):
+            # Events are joined into a few, since disabling thousands takes minutes on newer kernels.
+            lines = {re.sub(r"^(.):\S+", r"\1:all/\1", line) for line in self.define(library, f"*{suffix}")}
+            self.assertGreater(len(lines), 2000)
+            for line in lines:
+                write("uprobe_events", line + "\n", os.O_APPEND)
+            switch(True)
+            outputs = [output_of(*command, env=dict(os.environ, LD_LIBRARY_PATH=self.scratch)) for command in commands]
+            switch(False)
+            hits = sum(int(line.split()[-1]) for line in output_of("cat", "/sys/kernel/tracing/uprobe_profile").splitlines())
+            self.ok("-d", "all:*")
+            self.assertGreater(hits, 1000)
+            self.assertEqual(outputs, expected)
+
+
+class Processes(GuestTest):
+    REQUESTS = rows("request", [1, 2, 3])
+
+    def test_mount_namespace(self):
+        service = self.copy("burst", "service")
+        for option in ("--target-ns", "-p"):
+            process = self.waiter("unshare", "-m", "sh", "-c", f"mount --bind waiter {service} && exec {service}")
+            self.ok(option, process.pid, "-x", service, "serve request")
+            self.assertNotIn("stale", self.ok("-l").stdout)
+            self.assertEqual(self.hits(running=process), self.REQUESTS)
+            self.ok("-d", "*")
+
+    def test_replaced_and_deleted_files(self):
+        for spoil in (lambda path: os.replace(self.copy("burst"), path), os.unlink):
+            program = self.copy("waiter")
+            process = self.waiter(program)
+            spoil(program)
+            self.ok("-p", process.pid, "serve request")
+            self.assertEqual(self.hits(running=process), self.REQUESTS)
+            self.ok("-d", "*")
+
+    def test_mapped_library(self):
+        process = self.waiter("./waiter")
+        self.ok("-p", process.pid, "exit status")
+        self.assertEqual(self.hits(running=process), [{"status": 0}])
+
+    def test_chroot_has_its_own_links_and_debug_files(self):
+        root = self.scratch / "root"
+        self.shell(f"""mkdir -p root/usr/lib/debug root/lib64 root/lib; cp {LIBC} root/lib; cp /lib64/ld-linux-x86-64.so.2 root/lib64
+            objcopy --only-keep-debug $FIXTURES/waiter root/usr/lib/debug/waiter.debug
+            objcopy -S --add-gnu-debuglink=root/usr/lib/debug/waiter.debug $FIXTURES/waiter root/waiter
+            ln -s /waiter root/inside; ln -s /usr/bin/ls root/outside""")
+        process = self.waiter("chroot", root, "/waiter")
+        self.refuses("--target-ns", process.pid, "-x", "/outside", "main", saying="No such file")
+        self.ok("--target-ns", process.pid, "-x", "/inside", "serve request")
+        self.assertEqual(self.hits(running=process), self.REQUESTS)
+
+    def test_process_that_has_ended(self):
+        process = subprocess.Popen(["true"])
+        process.wait()
+        self.refuses("-p", process.pid, "main", saying="no process")
+        self.assertEqual(defined(), [])

@@ -1,0 +1,131 @@
+"""--trace and --latency."""
+import signal
+import subprocess
+
+from common import TOOL, objects
+from guest import GuestTest, defined, instances, wait_for
+
+
+class TraceTest(GuestTest):
+    def traced(self, *arguments, action="--trace"):
+        self.ok(action, "--json", "-o", self.scratch / "hits", *arguments)
+        self.assert_nothing_left()
+        *hits, last = objects((self.scratch / "hits").read_text())
+        return hits, last["summary"]
+
+    def assert_nothing_left(self):
+        self.assertEqual((defined(), instances()), ([], []))
+
+    def start(self, *arguments):
+        tracer = subprocess.Popen([TOOL, "--trace", *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        self.addCleanup(tracer.kill)
+        while "Ctrl-C" not in (line := tracer.stderr.readline()):
+            self.assertTrue(line, "it ended before it began")
+        return tracer
+
+
+class Trace(TraceTest):
+    def test_short_program_with_children(self):
+        hits, summary = self.traced("-x", "./burst", "tick", "--", "sh", "-c", "./burst 1 2; ./burst 1 1")
+        self.assertEqual([(hit["comm"], hit["args"]["n"]) for hit in hits], [("burst", 0), ("burst", 1), ("burst", 0)])
+        self.assertEqual(list(hits[0]), ["time", "comm", "pid", "tid", "event", "args"])
+        self.assertEqual(summary, {"recorded": 3, "lost": 0})
+
+    def test_threads_in_time_order(self):
+        hits, summary = self.traced("-x", "./burst", "tick n", "--", "./burst", 4, 5000)
+        self.assertEqual((len(hits), summary["lost"]), (20000, 0))
+        self.assertEqual([hit["time"] for hit in hits], sorted(hit["time"] for hit in hits))
+        self.assertEqual((len({hit["pid"] for hit in hits}), len({hit["tid"] for hit in hits})), (1, 4))
+
+    def test_every_hit_is_printed_or_counted_as_lost(self):
+        hits, summary = self.traced("--buffer-size", 8, "-x", "./burst", "tick n", "--", "./burst", 4, 5000)
+        self.assertGreater(summary["lost_in_buffer"], 0)
+        self.assertEqual((len(hits), summary["recorded"] + summary["lost"]), (summary["recorded"], 20000))
+
+    def test_values_as_the_programmer_wrote_them(self):
+        text = self.ok("-x", "./values.gcc-O2", "--trace", "-a", "report colour urgent item->price callback item->grid from=$caller",
+                       "-a", "report%return r=$retval:errno", "--", "./values.gcc-O2").stdout
+        self.assertRegex(text, r"values.gcc-O2-\d+  \d+\.\d{6}  report: colour=BLUE urgent=false price=2.5 callback=use "
+                               r"grid=\{1,-2,3,4\} from=main\+0x\w+\n.*report__return: r=-2 \(ENOENT\)\n")
+
+    def test_signs_faults_and_control_codes(self):
+        hits, _ = self.traced("-x", "./loops.gcc-O2", "-a", "signs packed->small w=words:string[2] bad=@8:string",
+                              "-a", "paired pair.left pair.right", "--", "./loops.gcc-O2")
+        self.assertEqual([hit["args"] for hit in hits],
+                         [{"left": -3, "right": 4}, {"small": -3, "w_0": "one", "w_1": 't"w\033o', "bad": None}])
+
+    def test_parameters_by_default_from_the_command(self):
+        self.assertIn('work: n=4 word="w4"', self.ok("--trace", "work", "--", "./calls.gcc-O2").stdout)
+
+    def test_kernel_probe_and_existing_event(self):
+        hits, _ = self.traced("-e", "syscalls:sys_exit_write", "vfs_write count from=$caller", "--",
+                              "dd", "if=/dev/zero", "of=/dev/null", "bs=777", "count=1", "status=none")
+        self.assertEqual([(hit["event"], hit["args"].get("count"), hit["args"].get("ret")) for hit in hits],
+                         [("probe:vfs_write", 777, None), ("syscalls:sys_exit_write", None, 777)])
+        self.assertRegex(hits[0]["args"]["from"], r"^ksys_write\+0x")
+
+    def test_it_never_traces_itself(self):
+        self.assertEqual(self.traced("-x", "libc", "execve", "--", "true")[0], [])
+        tracer = self.start("--json", "vfs_read")
+        subprocess.run(["head", "-c1", "/dev/zero"], stdout=subprocess.DEVNULL, check=True)
+        tracer.send_signal(signal.SIGINT)
+        names = {hit.get("comm") for hit in objects(tracer.communicate()[0])}
+        self.assertIn("head", names)
+        self.assertNotIn("sdtprobe", names)
+
+    def test_a_thousand_functions_share_one_event(self):
+        tracer = self.start("-x", "./wide", "--json", "many_*")
+        self.assertEqual(len({line.split()[0] for line in defined()}), 1)
+        subprocess.run(["./wide"], check=True)
+        tracer.terminate()
+        self.assertEqual([hit["event"] for hit in objects(tracer.communicate()[0])[:-1]],
+                         [f"probe_wide:many_{n}" for n in range(1, 1001)])
+
+    def test_two_at_once_on_a_running_process(self):
+        process = self.waiter("./waiter")
+        tracers = [self.start("-p", process.pid, "serve") for _ in range(2)]
+        process.communicate("\n")
+        for tracer in tracers:
+            self.assertRegex(tracer.communicate()[0], r"^(waiter-\d+ .* serve: request=[123]\n){3}$")
+        self.assert_nothing_left()
+
+    def test_status_of_the_command(self):
+        self.fails("-x", "./burst", "--trace", "tick", "--", "sh", "-c", "exit 7", status=7, saying="0 hits")
+        self.fails("-x", "./burst", "--trace", "tick", "--", "./absent", saying="cannot run")
+        self.assert_nothing_left()
+
+    def test_closed_pipe_and_stalled_reader(self):
+        for end in (lambda tracer: tracer.stdout.close(), lambda tracer: tracer.terminate()):
+            tracer = self.start("-x", "./burst", "tick")
+            subprocess.run(["./burst", "1", "5000"], check=True)
+            end(tracer)
+            tracer.wait(60)
+            self.assert_nothing_left()
+
+    def test_the_next_run_clears_up_after_a_kill(self):
+        tracer = self.start("-x", "./burst", "tick")
+        tracer.kill()
+        wait_for(lambda: tracer.poll() is not None)
+        self.assertTrue(defined())
+        self.traced("-x", "./burst", "tick", "--", "true")
+
+
+class Latency(TraceTest):
+    def latency(self, target, function):
+        (row,) = self.traced("-x", target, function, "--", target, action="--latency")[1]["latency"]
+        self.assertTrue(0 < row["min_ns"] <= row["p50_ns"] <= row["p99_ns"] <= row["max_ns"], row)
+        return row["calls"], row["unmatched"]
+
+    def test_pairs(self):
+        self.assertEqual(self.latency("./calls.gcc-O2", "work"), (4, 0))
+
+    def test_exception_and_longjmp_are_unmatched(self):
+        self.assertEqual(self.latency("./zoo", "zoo::checked"), (3, 1))
+        self.assertEqual(self.latency("./context", "leap"), (1, 1))
+
+    def test_recursion_on_a_moving_stack(self):
+        self.assertEqual(self.latency("./deep", "main.(*Tree).Walk"), (301, 0))
+
+    def test_kernel_function_as_text(self):
+        text = self.ok("--latency", "read_zero*", "-a", "vfs_write", "--", "dd", "if=/dev/zero", "of=/dev/null", "count=3", "status=none").stdout
+        self.assertRegex(text, r"probe:vfs_write: 3 calls, min .*, median .*, p99 .*, max .*s\n +\S+ .?s - .*\|#+")

@@ -1,0 +1,123 @@
+"""For tests that run in the guest: add probes, run a program, and read what the kernel recorded."""
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+from common import BUILD, PLAIN_BUILD, ToolTest
+
+TRACEFS = Path("/sys/kernel/tracing")
+
+if "sdtprobe.guest" not in Path("/proc/cmdline").read_text():
+    raise RuntimeError("these tests change the kernel's probes, and run only in the guest: use make check-kernel")
+
+
+def write(name, text, how=os.O_TRUNC):
+    with open(os.open(TRACEFS / name, os.O_WRONLY | how), "w") as file:
+        file.write(text)
+
+
+def defined():
+    return (TRACEFS / "dynamic_events").read_text().splitlines()
+
+
+def events():
+    return sorted({line.split()[0].split(":")[1] for line in defined()})
+
+
+def instances():
+    return sorted(path.name for path in (TRACEFS / "instances").iterdir())
+
+
+def switch(on):
+    for group in {event.split("/")[0] for event in events()}:
+        write(f"events/{group}/enable", "1" if on else "0")
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError("waited two minutes in vain")
+        time.sleep(0.05)
+
+
+def value_of(text):
+    try:
+        return int(text, 0)
+    except ValueError:
+        return text.strip('"')
+
+
+def rows(field, values):
+    return [{field: value} for value in values]
+
+
+def clear():
+    switch(False)
+    for name in instances():
+        (TRACEFS / "instances" / name).rmdir()
+    write("set_event_pid", "")
+    write("dynamic_events", "")
+
+
+class GuestTest(ToolTest):
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(clear)
+
+    def record(self, *command, running=None):
+        """(event, fields) for each hit in a command and its children, or in a running waiter."""
+        def follow(pid="self"):
+            write("set_event_pid", Path(f"/proc/{pid}").resolve().name)
+            write("tracing_on", "1")
+
+        write("tracing_on", "0")
+        write("trace", "")
+        write("options/event-fork", "1")
+        switch(True)
+        if running:
+            follow(running.pid)
+            running.communicate("\n")
+        done = running or subprocess.run(command, capture_output=True, preexec_fn=follow)
+        write("tracing_on", "0")
+        lines = re.findall(r"\d+\.\d+: (\w+): \(.*?\)(.*)", (TRACEFS / "trace").read_text(errors="replace"))
+        switch(False)
+        self.assertEqual(done.returncode, 0, "the probed program failed")
+        return [(event, {name: value_of(text) for name, text in re.findall(r'(\w+)=("[^"]*"|\S+)', line)})
+                for event, line in lines]
+
+    def hits(self, *command, **how):
+        return [fields for _event, fields in self.record(*command, **how)]
+
+    def sees(self, target, truths, program=None, options=()):
+        """Adds each probe in truths, runs the program once, and compares: a count, or each hit's fields."""
+        with self.subTest(target=target):
+            try:
+                probes = [f"e{index}={probe}" for index, probe in enumerate(truths)]
+                self.ok(*options, *(["-x", target] if target else []), *[word for p in probes for word in ("-a", p)])
+                recorded = self.record(*(program or [target]))
+                for index, (probe, truth) in enumerate(truths.items()):
+                    hits = [fields for event, fields in recorded if re.match(rf"e{index}(_|$)", event)]
+                    self.assertEqual(len(hits) if isinstance(truth, int) else hits, truth, probe)
+            finally:
+                clear()
+
+    def refuses(self, *arguments, saying, **how):
+        before = defined()
+        done = self.fails(*arguments, saying=saying, **how)
+        self.assertEqual(sorted(defined()), sorted(before))
+        return done
+
+    def waiter(self, *command):
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.addCleanup(process.kill)
+        self.assertEqual(process.stdout.readline(), "ready\n")
+        return process
+
+    def shell(self, script):
+        """Runs in the scratch folder, with the built commands and plugin in front."""
+        environment = dict(os.environ, PATH=f"{BUILD}:{os.environ['PATH']}", FIXTURES=os.getcwd(),
+                           TRACEEVENT_PLUGIN_DIR=str(PLAIN_BUILD / "plugins"))
+        return self.ok(script, tool=("bash", "-ec"), env=environment, cwd=self.scratch).stdout

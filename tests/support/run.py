@@ -1,0 +1,12 @@
+"""run.py FOLDER [PATTERN...]: runs a folder's tests, and ends with the counts."""
+import sys
+import unittest
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+loader = unittest.TestLoader()
+loader.testNamePatterns = [f"*{pattern}*" for pattern in sys.argv[2:]] or None
+result = unittest.TextTestRunner(stream=sys.stdout, verbosity=2).run(loader.discover(str(Path(sys.argv[1]).resolve())))
+failed = len({getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors})
+print(f"{result.testsRun - failed - len(result.skipped)} passed, {failed} failed, {len(result.skipped)} skipped")
+sys.exit(failed or not result.testsRun)

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/escape.h"
+#include "base/map.h"
+#include "base/match.h"
+#include "base/reader.h"
+#include "unit.h"
+
+static const char *escaped(void (*add)(struct text *, const char *), const char *string)
+{
+	TEXT(text, arena);
+
+	add(&text, string);
+	return text_string(&text);
+}
+
+static void text_stays_text(void)
+{
+	CU_ASSERT_STRING_EQUAL(escaped(text_add_printable, "à\033[2J\xc2\x9b\xff"),
+			       "à\\x1b[2J\\xc2\\x9b\\xff");
+	CU_ASSERT_STRING_EQUAL(escaped(text_add_quoted, "a\"\\\n"), "\"a\\\"\\\\\\n\"");
+	CU_ASSERT_STRING_EQUAL(escaped(text_add_json, "\001\xed\xa0\x80"),
+			       "\"\\u0001\\\\xed\\\\xa0\\\\x80\"");
+}
+
+static void map_survives_removals(void)
+{
+	bool present[512] = {};
+	struct map map = {};
+
+	for (int step = 0; step < 20000; step++) {
+		uint64_t key = next_random() % ARRAY_SIZE(present);
+
+		CU_ASSERT_FATAL(!!map_get_number(&map, key) == present[key]);
+		if (present[key])
+			map_remove_number(&map, key);
+		else
+			set_add_number(arena, &map, key);
+		present[key] = !present[key];
+	}
+}
+
+static void reader_stops_at_the_end(void)
+{
+	struct reader reader =
+		reader_of((struct bytes){ (const uint8_t *)"\x01\x02\x80\x80", 4 }, true);
+
+	CU_ASSERT_EQUAL(read_number(&reader, 2), 0x102);
+	CU_ASSERT_FALSE(reader.overrun);
+	read_uleb128(&reader);
+	CU_ASSERT_TRUE(reader.overrun);
+	CU_ASSERT_STRING_EQUAL(read_string(&reader), "");
+}
+
+static void paths_match_by_whole_components(void)
+{
+	CU_ASSERT_TRUE(path_ends_with("/src/fs/open.c", "./fs/open.c"));
+	CU_ASSERT_FALSE(path_ends_with("/src/procfs/open.c", "fs/open.c"));
+	CU_ASSERT_FALSE(path_ends_with("/src/fs/open.c", "/fs/open.c"));
+}
+
+static void closest_names_come_first(void)
+{
+	struct suggestions near = suggestions_for(arena, "vfs_raed");
+	err_t error;
+
+	suggestions_offer(&near, "vfs_readv");
+	suggestions_offer(&near, "schedule");
+	suggestions_offer(&near, "vfs_read");
+	error = with_suggestions(fail(SDTPROBE_ENOTFOUND, "no"), &near);
+	CU_ASSERT_STRING_EQUAL(sdtprobe_error_hint(error), "did you mean: vfs_read, vfs_readv");
+	sdtprobe_error_free(error);
+}
+
+static void exhaustion_is_an_error(void)
+{
+	err_t error = guarded((arena_alloc(arena, SIZE_MAX / 2, 4), NULL));
+
+	CU_ASSERT_EQUAL(sdtprobe_error_code(error), SDTPROBE_ENOMEM);
+}
+
+static void options_may_be_older_or_newer(void)
+{
+	struct {
+		struct sdtprobe_opts known;
+		long later;
+	} opts = { .known.size = sizeof(opts) };
+	struct sdtprobe *session;
+
+	ASSERT_OK(sdtprobe_new(&opts.known, &session));
+	sdtprobe_free(session);
+	opts.later = 1;
+	CU_ASSERT_TRUE(failed(sdtprobe_new(&opts.known, &session)));
+	opts.known.size = sizeof(size_t);
+	ASSERT_OK(sdtprobe_new(&opts.known, &session));
+	sdtprobe_free(session);
+}
+
+CU_TestInfo base_tests[] = {
+	TEST(text_stays_text),
+	TEST(map_survives_removals),
+	TEST(reader_stops_at_the_end),
+	TEST(paths_match_by_whole_components),
+	TEST(closest_names_come_first),
+	TEST(exhaustion_is_an_error),
+	TEST(options_may_be_older_or_newer),
+	CU_TEST_INFO_NULL,
+};

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "elf/names.h"
+
+#include "target/kallsyms.h"
+#include "unit.h"
+
+static enum fit fit(const char *asked, const char *symbol)
+{
+	struct name_query query = name_query(arena, asked, false);
+	const char *function;
+
+	return name_fit(&query, symbol, &function);
+}
+
+static void cxx_and_rust(void)
+{
+	CU_ASSERT_EQUAL(fit("a::f", "_ZN1a1fIiEEvT_.isra.0"), FIT_EXACT);
+	CU_ASSERT_EQUAL(fit("a::f<long>", "_ZN1a1fIiEEvT_"), FIT_NONE);
+	CU_ASSERT_EQUAL(fit("f", "_ZN1a1fEv"), FIT_TAIL);
+	CU_ASSERT_EQUAL(fit("::f", "_ZN1a1fEv"), FIT_NONE);
+	CU_ASSERT_EQUAL(fit("a::f(void)", "_ZN1a1fB5cxx11Ev"), FIT_EXACT);
+	CU_ASSERT_EQUAL(fit("f(const char *)", "_Z1fPKc"), FIT_LOOSE);
+	CU_ASSERT_EQUAL(fit("a::operator<", "_ZN1altEi"), FIT_EXACT);
+	CU_ASSERT_EQUAL(fit("a::operator()(int)", "_ZN1aclEi"), FIT_EXACT);
+	CU_ASSERT_EQUAL(fit("k::m", "_ZN1k1m17h0123456789abcdefE"), FIT_EXACT);
+	CU_ASSERT_EQUAL(fit("k::T::m", "_RNvMCs1_1kNtB2_1T1m"), FIT_EXACT);
+}
+
+static void suffixes(void)
+{
+	enum part_kind kind;
+
+	CU_ASSERT(split_suffixes("f.part.0.cold", &kind) == 1 && kind == PART_COLD);
+	CU_ASSERT(split_suffixes("f.constprop.0.isra.0", &kind) == 1 && kind == PART_CLONE);
+	CU_ASSERT(split_suffixes("main.part", &kind) == 9 && kind == PART_WHOLE);
+}
+
+static void kallsyms_with_and_without_addresses(void)
+{
+	struct kallsyms table;
+
+	kallsyms_parse(
+		arena,
+		text_copy(arena,
+			  "ff00 T _text\nff10 t f\nff30 t f\nff90 t g\t[m]\nff80 t f\t[m]\nbad\n"),
+		&table);
+	CU_ASSERT(!table.is_hidden && table.text == 0xff00 && table.core.all.count == 3);
+	CU_ASSERT(kallsyms_count(&table, NULL, "f") == 3 && kallsyms_count(&table, "m", "f") == 1);
+	CU_ASSERT_EQUAL(symbols_find(kallsyms_module(&table, "m"), "f")->size, 16);
+	kallsyms_parse(arena, text_copy(arena, "0000 T f\n0000 T g\n"), &table);
+	CU_ASSERT(table.is_hidden && table.core.all.at[0].address < table.core.all.at[1].address);
+}
+
+CU_TestInfo name_tests[] = {
+	TEST(cxx_and_rust),
+	TEST(suffixes),
+	TEST(kallsyms_with_and_without_addresses),
+	CU_TEST_INFO_NULL,
+};

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Our fast paths against libdw's plain walk, and our x86 decoding against Zydis. */
+#include <Zydis/Zydis.h>
+#include <stdio.h>
+
+#include "elf/names.h"
+#include "target/target.h"
+#include "unit.h"
+
+/* Each sieved query needs the file opened afresh, so a large file is sampled. */
+#define MOST_SIEVED 300
+
+static char **files_or(char **fixtures)
+{
+	return given_files ?: fixtures;
+}
+
+static struct debuginfo *open_debuginfo(const struct context *own, const char *path)
+{
+	struct binary *binary;
+
+	ASSERT_OK(binary_open(own, OUR_ROOT, path, &binary));
+	return target_debuginfo(user_target_new(binary, NULL));
+}
+
+static const char *describe(struct arena *in, struct instances instances)
+{
+	TEXT(text, in);
+
+	vec_each(each, &instances)
+		text_addf(&text, "%s %s %jx %jx\n", (*each)->name, (*each)->linkage_name ?: "",
+			  (uintmax_t)(*each)->entry,
+			  (uintmax_t)((*each)->parent ? (*each)->parent->entry : 0));
+	return text_string(&text);
+}
+
+static bool any_name(UNUSED const char *name, UNUSED const char *linkage_name, UNUSED void *data)
+{
+	return true;
+}
+
+static void compare_sieved(const char *path, struct debuginfo *plain, const struct instance *sample)
+{
+	SCRATCH(scratch, arena);
+	struct context own = { .arena = scratch };
+	struct debuginfo *fast = open_debuginfo(&own, path);
+	const char *name = generic_name(scratch, sample->name);
+
+	CU_ASSERT_STRING_EQUAL(describe(scratch, debuginfo_named(fast, name)),
+			       describe(scratch, debuginfo_named(plain, name)));
+}
+
+static void compare_files(const char *path, struct debuginfo *plain, const char *source)
+{
+	SCRATCH(scratch, arena);
+	struct context own = { .arena = scratch };
+
+	CU_ASSERT_EQUAL(debuginfo_file_rows(open_debuginfo(&own, path), base_name(source)).count,
+			debuginfo_file_rows(plain, base_name(source)).count);
+}
+
+static void dwarf_fast_paths_equal_the_plain_walk(void)
+{
+	char *fixtures[] = { "shapes",
+			     "shapes.lto",
+			     "values.gcc-Os-dwarf4",
+			     "values.clang-O2",
+			     "values.clang-lto",
+			     "values.gcc-split",
+			     "values.dwz",
+			     "values.zstd",
+			     "calls.i386",
+			     "zoo",
+			     "zoo.clang",
+			     "module.ko",
+			     "foreign.s390x-linux-gnu",
+			     NULL };
+
+	for (char **path = files_or(fixtures); *path; path++) {
+		struct debuginfo *plain = open_debuginfo(&context, *path);
+		struct map names = {};
+		struct instances all;
+
+		CU_ASSERT_PTR_NOT_NULL_FATAL(plain);
+		debuginfo_use_plain_walk(plain);
+		all = debuginfo_matching(plain, any_name, NULL);
+		CU_ASSERT(all.count > 0);
+		CU_ASSERT_STRING_EQUAL(
+			describe(arena, all),
+			describe(arena, debuginfo_matching(open_debuginfo(&context, *path),
+							   any_name, NULL)));
+		for (size_t i = 0; i < all.count; i += 1 + all.count / MOST_SIEVED) {
+			const char *source = i % 8 ? NULL : instance_declaration(all.at[i]).path;
+
+			if (set_add(arena, &names, all.at[i]->name))
+				compare_sieved(*path, plain, all.at[i]);
+			if (source && set_add(arena, &names, source))
+				compare_files(*path, plain, source);
+		}
+		if (given_files)
+			printf("%s: %zu copies of functions, %zu names and files sieved\n", *path,
+			       all.count, names.count);
+	}
+}
+
+static bool writes_more(const struct arch *arch, const ZydisDecodedInstruction *theirs,
+			const ZydisDecodedOperand *operands, const struct instruction *ours)
+{
+	for (int i = 0; i < theirs->operand_count; i++) {
+		struct register_part part;
+
+		if (!(operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+			continue;
+		if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY && !ours->may_write_memory)
+			return true;
+		if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		    arch_find_register(arch, ZydisRegisterGetString(operands[i].reg.value),
+				       &part) &&
+		    arch_register_number(arch, part.name) >= 0 &&
+		    !(ours->may_write >> arch_register_number(arch, part.name) & 1))
+			return true;
+	}
+	return false;
+}
+
+/* Every length must agree, and so must what is written by anything that a probe may be moved past.
+ */
+static void x86_decoding_equals_zydis(void)
+{
+	char *libraries[] = { "/usr/lib/x86_64-linux-gnu/libc.so.6",
+			      "/usr/lib/x86_64-linux-gnu/libm.so.6", NULL };
+	size_t wrong = 0, hazards = 0;
+	ZydisDecoder zydis;
+
+	ZydisDecoderInit(&zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	for (char **path = libraries; *path; path++) {
+		ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+		ZydisDecodedInstruction theirs;
+		struct instruction ours;
+		struct decoder *decoder;
+		struct binary *binary;
+
+		ASSERT_OK(binary_open(&context, OUR_ROOT, *path, &binary));
+		decoder = decoder_new(arena, binary->arch, false);
+		for (struct bytes code = section_bytes(binary, binary_section(binary, ".text"));
+		     ZYAN_SUCCESS(
+			     ZydisDecoderDecodeFull(&zydis, code.at, code.size, &theirs, operands));
+		     code.at += theirs.length, code.size -= theirs.length) {
+			wrong += !decode(decoder, code, 0, &ours) || ours.length != theirs.length ||
+				 (ours.hazard && ours.flow == FLOW_NEXT &&
+				  writes_more(binary->arch, &theirs, operands, &ours));
+			hazards += !!ours.hazard;
+		}
+	}
+	CU_ASSERT_EQUAL(wrong, 0);
+	CU_ASSERT(hazards > 1000);
+}
+
+CU_TestInfo oracle_tests[] = {
+	TEST(dwarf_fast_paths_equal_the_plain_walk),
+	TEST(x86_decoding_equals_zydis),
+	CU_TEST_INFO_NULL,
+};

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Notes, the kernel's lists, values and latencies. */
+#include "emit/syntax.h"
+#include "format/value.h"
+#include "kernel/tracefs.h"
+#include "notes/format.h"
+#include "trace/tally.h"
+#include "unit.h"
+
+static struct event *sample_event(void)
+{
+	struct event *event = arena_make(arena, struct event, .group = "g", .name = "e",
+					 .probe = "f\ta=b\n", .is_return = true);
+	struct site site = { .file = arena_make(arena, struct probed_file, .path = "/a\nb",
+						.kernel_path = "/a:b(c"),
+			     .point = "f",
+			     .offset = { 0x10 },
+			     .semaphore = { 0x22 } };
+	struct field field = { "a",
+			       { .kind = STORE_SIGNED, .size = 2 },
+			       { .kind = SHOW_ENUM, .bits = 16 } };
+
+	vec_push(arena, &field.display.enumerators, (struct enumerator){ "LOW", -5 });
+	vec_push(arena, &event->fields, field);
+	vec_push(arena, &site.fetches, "+8(%di)");
+	vec_push(arena, &event->sites, site);
+	return event;
+}
+
+static void notes_read_back_whole_or_not_at_all(void)
+{
+	struct events written = {}, read = {};
+	const char *text;
+
+	vec_push(arena, &written, sample_event());
+	text = note_write(arena, &written);
+	for (size_t i = 0; text[i]; i++) {
+		char *damaged = text_copy(arena, text);
+
+		damaged[i] ^= 1;
+		CU_ASSERT_FALSE(note_read(arena, damaged, &read));
+	}
+	CU_ASSERT_FATAL(note_read(arena, text_copy(arena, text), &read));
+	CU_ASSERT_STRING_EQUAL(note_write(arena, &read), text);
+	CU_ASSERT_STRING_EQUAL(read.at[0]->probe, "f\ta=b\n");
+}
+
+static void definitions_parse_back(void)
+{
+	struct event *event = sample_event();
+	struct listed_site site;
+
+	CU_ASSERT_FATAL(parse_listed_site(arena, spell_definition(arena, event, event->sites.at),
+					  false, &site));
+	CU_ASSERT(site.is_return && equal(site.place, "/a:b(c") && site.offset.bytes == 0x10 &&
+		  site.semaphore.bytes == 0x22);
+	CU_ASSERT_STRING_EQUAL(site.arguments, "a=+8(%di):s16");
+	event->sites.at[0].fetches.at[0] = "%ax\n-:other";
+	CU_ASSERT_TRUE(failed(check_event(arena, event)));
+}
+
+static const char *shown(enum display_kind kind, unsigned int bits, uint64_t value, bool is_json)
+{
+	struct field field = { .display = { .kind = kind, .bits = bits } };
+	TEXT(text, arena);
+
+	format_value(&text, &field,
+		     (struct raw_value){ { (const uint8_t *)&value, 8 },
+					 __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ },
+		     &(struct value_style){ .is_json = is_json });
+	return text_string(&text);
+}
+
+static void values(void)
+{
+	CU_ASSERT_STRING_EQUAL(shown(SHOW_SIGNED, 5, 29, false), "-3");
+	CU_ASSERT_STRING_EQUAL(shown(SHOW_SIGNED, 64, UINT64_C(1) << 63, true),
+			       "-9223372036854775808");
+	CU_ASSERT_STRING_EQUAL(shown(SHOW_FLOAT, 32, 0x3dcccccd, false), "0.1");
+	CU_ASSERT_STRING_EQUAL(shown(SHOW_FLOAT, 64, 0x7ff0000000000000, true), "\"inf\"");
+	CU_ASSERT_STRING_EQUAL(shown(SHOW_CHAR, 8, 27, false), "'\\x1b'");
+	CU_ASSERT_STRING_EQUAL(shown(SHOW_BOOL, 8, 0x100, false), "false");
+	CU_ASSERT_STRING_EQUAL(shown(SHOW_ERRNO, 32, 0xfffffffe, true), "-2");
+}
+
+static void keep_latency(const struct sdtprobe_latency *latency, void *data)
+{
+	*(struct sdtprobe_latency *)data = *latency;
+}
+
+static void hit(struct tally *tally, const char *event, pid_t tid, uint64_t ns, uint64_t frame)
+{
+	tally_add(tally, &(struct sdtprobe_hit){
+				 .event = event, .tid = tid, .time_ns = ns, .frame = frame });
+}
+
+static void calls_pair_by_thread_and_frame(void)
+{
+	struct tally *tally = tally_new(arena);
+	struct sdtprobe_latency latency = {};
+
+	hit(tally, "g:f__return", 1, 5, 900);
+	hit(tally, "g:f", 1, 10, 900);
+	hit(tally, "g:f", 2, 20, 900);
+	hit(tally, "g:f", 1, 30, 800); /* never returns */
+	hit(tally, "g:f__return", 1, 110, 900);
+	hit(tally, "g:f__return", 2, 27, 900);
+	tally_report(tally, NULL, keep_latency, &latency);
+	CU_ASSERT(latency.calls == 2 && latency.unmatched == 1 && latency.unmatched_returns == 1);
+	CU_ASSERT(latency.min_ns == 7 && latency.max_ns == 100);
+}
+
+static void percentiles_are_close(void)
+{
+	struct tally *tally = tally_new(arena);
+	struct sdtprobe_latency latency = {};
+
+	for (uint64_t ns = 1000; ns <= 1000000; ns += 1000) {
+		hit(tally, "g:f", 1, 0, 0);
+		hit(tally, "g:f__return", 1, ns, 0);
+	}
+	tally_report(tally, NULL, keep_latency, &latency);
+	CU_ASSERT(latency.p50_ns > 498000 && latency.p50_ns < 502000);
+	CU_ASSERT(latency.p99_ns > 986000 && latency.p99_ns < 994000);
+}
+
+CU_TestInfo record_tests[] = {
+	TEST(notes_read_back_whole_or_not_at_all), TEST(definitions_parse_back), TEST(values),
+	TEST(calls_pair_by_thread_and_frame),	   TEST(percentiles_are_close),	 CU_TEST_INFO_NULL,
+};

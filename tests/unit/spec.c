@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/text.h"
+#include "emit/syntax.h"
+#include "spec/filter.h"
+#include "spec/probe.h"
+#include "unit.h"
+
+static void names_keep_their_marks(void)
+{
+	static const char *const names[] = {
+		"ns::C::f(int, char const*) const",
+		"C::operator+=",
+		"C::operator%",
+		"C::operator()(int)",
+		"operator new(unsigned long)",
+		"std::operator<< <char>",
+		"main.(*T).F",
+		"net/http.Get",
+		"<a::T as b::Trait>::m",
+		"f<std::pair<int, long> >",
+		"f.isra.0",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		struct probe_spec spec;
+
+		ASSERT_OK(parse_probe(
+			arena, text_format(arena, "g:e=%s%%return r=$retval", names[i]), &spec));
+		CU_ASSERT_STRING_EQUAL(spec.point.name, names[i]);
+		CU_ASSERT(spec.point.is_return && spec.requests.count == 1 &&
+			  equal(spec.event, "e"));
+	}
+}
+
+static void kinds_of_point(void)
+{
+	struct probe_spec spec;
+
+	ASSERT_OK(parse_probe(arena, "a/b+c.c:12", &spec));
+	CU_ASSERT(spec.point.kind == POINT_FILE && spec.point.line == 12);
+	ASSERT_OK(parse_probe(arena, "f\\@\\@V_2.1+0x10", &spec));
+	CU_ASSERT(spec.point.is_default_version && equal(spec.point.qualifier, "V_2.1") &&
+		  spec.point.number == 16);
+	ASSERT_OK(parse_probe(arena, "f@a.c;if(a<b* x", &spec));
+	CU_ASSERT(equal(spec.point.pattern, "if(a<b*") && spec.requests.count == 1);
+	ASSERT_OK(parse_probe(arena, "sdt_p:n", &spec));
+	CU_ASSERT_EQUAL(spec.point.kind, POINT_MARKER);
+	ASSERT_OK(parse_probe(arena, "sdt_f:3", &spec));
+	CU_ASSERT_EQUAL(spec.point.kind, POINT_FUNCTION);
+}
+
+static void bad_probes(void)
+{
+	static const char *const texts[] = {
+		"",	      "f+",	"f:1+2",  "f%ret",	 "f%return%return", "1e=f",
+		"f a->",      "f a[x]", "f a:u7", "f $arg0",	 "f x=$params",	    "f +8(%ax",
+		"f a:u8[65]", "%p:",	"0xg",	  "f \\\"a#b\"", "f a:b9@60/64"
+	};
+	struct probe_spec spec;
+
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		CU_ASSERT_TRUE(failed(parse_probe(arena, texts[i], &spec)));
+}
+
+static void line_ranges(void)
+{
+	struct line_range range;
+
+	ASSERT_OK(parse_line_range(arena, "f@a.c:5+3", &range));
+	CU_ASSERT(range.point.kind == POINT_FUNCTION && range.first == 5 && range.last == 7);
+	ASSERT_OK(parse_line_range(arena, "fs/open.c", &range));
+	CU_ASSERT(range.point.kind == POINT_FILE && !range.has_first);
+	CU_ASSERT_TRUE(failed(parse_line_range(arena, "f:9-3", &range)));
+}
+
+static void and_binds_tighter_than_or(void)
+{
+	const struct filter *filter;
+
+	ASSERT_OK(parse_filter(arena, "a | [!a]* & !(*x | *y)", &filter));
+	CU_ASSERT(filter_passes(filter, "a") && filter_passes(filter, "bz"));
+	CU_ASSERT(!filter_passes(filter, "ab") && !filter_passes(filter, "by"));
+}
+
+/* Whatever is spelled is within the kernel's limits, and parses back to the same text. */
+static void spelled_fetches_parse_back(void)
+{
+	static const char *const types[] = { "u8", "s64", "x16[4]", "string", "b3@2/32" };
+	int spelled = 0;
+
+	for (int round = 0; round < 3000; round++) {
+		const struct fetch *fetch = next_random() % 2 ? fetch_register(arena, "r12") : NULL;
+		const char *type = types[next_random() % ARRAY_SIZE(types)], *text, *again;
+		struct request request;
+		struct cast cast;
+
+		for (uint64_t depth = 1 + next_random() % 16; depth--;)
+			fetch = fetch_memory(arena, fetch,
+					     sign_extend(next_random(), 1 + next_random() % 20));
+		ASSERT_OK(parse_cast(type, &cast));
+		if (failed(spell_fetch(arena, fetch, &cast.storage, &text)))
+			continue;
+		spelled++;
+		CU_ASSERT(strlen(text) + 1 + strlen(type) <= 63);
+		ASSERT_OK(parse_request(
+			arena,
+			text_format(arena, "%s:%s", text, spell_storage(arena, &cast.storage)),
+			&request));
+		ASSERT_OK(spell_fetch(arena, request.raw, &request.cast.storage, &again));
+		CU_ASSERT(equal(text, again) && equal(request.cast_text, type));
+	}
+	CU_ASSERT(spelled > 1000 && spelled < 3000);
+}
+
+static void any_name_cleans_to_an_identifier(void)
+{
+	for (int round = 0; round < 3000; round++) {
+		TEXT(raw, arena);
+		const char *name;
+
+		for (uint64_t length = next_random() % 150; length--;)
+			text_add_char(&raw, (char)(1 + next_random() % 255));
+		name = clean_name(arena, text_string(&raw), "__return", LONGEST_EVENT_NAME);
+		CU_ASSERT(is_identifier(name) && strlen(name) <= LONGEST_EVENT_NAME &&
+			  ends_with(name, "__return"));
+	}
+}
+
+CU_TestInfo spec_tests[] = {
+	TEST(names_keep_their_marks),
+	TEST(kinds_of_point),
+	TEST(bad_probes),
+	TEST(line_ranges),
+	TEST(and_binds_tighter_than_or),
+	TEST(spelled_fetches_parse_back),
+	TEST(any_name_cleans_to_an_identifier),
+	CU_TEST_INFO_NULL,
+};
