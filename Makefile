@@ -29,6 +29,7 @@ PRODUCTS := $(addprefix $(BUILD)/,libsdtprobe.a sdtprobe trace-cmd plugins/plugi
 
 .PHONY: all static clean help
 .DELETE_ON_ERROR:
+.SECONDARY:
 all: $(PRODUCTS) ## build everything into build/
 static: $(BUILD)/sdtprobe-static ## one file that needs none of our libraries
 

@@ -74,7 +74,6 @@ fuzz: fixtures ## a short seeded pass of each fuzzer, or FUZZ_SECONDS of each
 
 C_FILES := $(shell find core include plugins tests Documentation -name '*.[ch]' -o -name '*.cc')
 SCRIPTS := $(shell grep -rlE '^.!(/usr/bin/env bash|/bin/sh|/bin/busybox sh)|^. shellcheck shell=' .ci core tests)
-# The fixtures do odd things on purpose, so they get the compiler's checks and not the analyser's.
 lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cc,$(C_FILES))) ## the linters, and the direction of includes
 	clang-format --dry-run -Werror $(C_FILES)
 	shellcheck $(SCRIPTS)

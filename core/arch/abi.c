@@ -55,7 +55,10 @@ static void classify(const struct type *type, uint64_t bit, unsigned int bit_siz
 	struct members members = {};
 	uint64_t last = bit + (bit_size ?: 8 * type->size) - 1;
 
-	if (++shape->fields > MOST_FIELDS || type->is_not_simple || type->kind == TYPE_OTHER) {
+	bool is_aggregate = type->kind == TYPE_STRUCT || type->kind == TYPE_ARRAY;
+
+	if (++shape->fields > MOST_FIELDS || type->is_not_simple || type->kind == TYPE_OTHER ||
+	    (!is_aggregate && (!type->size || type->size > 8 || last >= 128 || last < bit))) {
 		shape->is_unknown = true;
 	} else if (type->kind == TYPE_STRUCT) {
 		shape->is_unknown |= !type->source->members(type, &members);
@@ -66,8 +69,6 @@ static void classify(const struct type *type, uint64_t bit, unsigned int bit_siz
 
 		for (uint64_t i = 0; i < type->length && !shape->is_unknown; i++)
 			classify(element, bit + 8 * i * element->size, 0, shape);
-	} else if (!type->size || type->size > 8 || last >= 128 || last < bit) {
-		shape->is_unknown = true;
 	} else {
 		enum word_class class = type->kind == TYPE_FLOAT ? CLASS_FLOAT : CLASS_INTEGER;
 

@@ -45,17 +45,18 @@ static const struct arch x86_64 = {
 	.decode = decode_x86,
 };
 
-#define I386_WITH(arguments)                                                                      \
-	{                                                                                         \
-		.name = "i386", .elf_machine = EM_386, .word_size = 4, .largest_page = 4096,      \
-		.registers = LIST("ax", "cx", "dx", "bx", "sp", "bp", "si", "di", "ip"),          \
-		.other_registers = LIST("flags", "cs", "ss", "orig_ax"), .stack_pointer = "sp",   \
-		.program_counter = "ip", .entry_frame_size = 4, .first_vector = 21,               \
-		.vector_count = 8, .vector_prefix = "%xmm", .c = { arguments, "ax", 4 },          \
-		.syscall_prefixes = LIST("__ia32_"), .syntax = SYNTAX_ATT,                        \
-		.relocations = { R_386_RELATIVE, R_386_IRELATIVE, R_386_GLOB_DAT, R_386_JMP_SLOT, \
-				 R_386_32 },                                                      \
-		.decode = decode_x86,                                                             \
+#define I386_WITH(passed_in)                                                                    \
+	{                                                                                       \
+		.name = "i386", .elf_machine = EM_386, .word_size = 4, .largest_page = 4096,    \
+		.registers = LIST("ax", "cx", "dx", "bx", "sp", "bp", "si", "di", "ip"),        \
+		.other_registers = LIST("flags", "cs", "ss", "orig_ax"), .stack_pointer = "sp", \
+		.program_counter = "ip", .entry_frame_size = 4, .first_vector = 21,             \
+		.vector_count = 8, .vector_prefix = "%xmm",                                     \
+		.c = { .arguments = (passed_in), .result = "ax", .stack_offset = 4 },           \
+		.syscall_prefixes = LIST("__ia32_"), .syntax = SYNTAX_ATT,                      \
+		.relocations = { R_386_RELATIVE, R_386_IRELATIVE, R_386_GLOB_DAT,               \
+				 R_386_JMP_SLOT, R_386_32,	  0 },                          \
+		.decode = decode_x86,                                                           \
 	}
 
 static const struct arch x86_32 = I386_WITH(LIST(NULL));
@@ -178,6 +179,7 @@ static const struct arch s390x = {
 	.decode = decode_s390,
 };
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): SIX() joins strings on purpose
 static const struct arch riscv64 = {
 	.name = "riscv64",
 	.elf_machine = EM_RISCV,
@@ -213,6 +215,7 @@ static const struct arch riscv64 = {
 			 .word64 = R_RISCV_64 },
 	.decode = decode_riscv,
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 static const struct {
 	const struct arch *arch;

@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/queue.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* Under AddressSanitizer each allocation is its own block, so that overruns are seen. */
@@ -174,6 +176,18 @@ void arena_defer(struct arena *arena, void (*release)(void *), void *resource)
 static void close_owned(void *fd)
 {
 	close(*(int *)fd);
+}
+
+static void unmap_owned(void *resource)
+{
+	const struct iovec *mapping = resource;
+
+	munmap(mapping->iov_base, mapping->iov_len);
+}
+
+void arena_own_mapping(struct arena *arena, void *start, size_t size)
+{
+	arena_defer(arena, unmap_owned, arena_make(arena, struct iovec, start, size));
 }
 
 void arena_own_fd(struct arena *arena, int fd)

@@ -31,6 +31,7 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 /* Calls release(resource) when the arena ends, latest first. */
 void arena_defer(struct arena *arena, void (*release)(void *), void *resource);
 void arena_own_fd(struct arena *arena, int fd);
+void arena_own_mapping(struct arena *arena, void *start, size_t size);
 
 #define arena_make(arena, type, ...) \
 	((type *)arena_copy(arena, &(type){ __VA_ARGS__ }, sizeof(type)))

@@ -87,8 +87,16 @@ static const char *staleness_of(struct site_mapper *mapper, const struct probed_
 	void **known =
 		map_place_number(mapper->context->arena, &mapper->staleness, (uintptr_t)file);
 
-	if (!*known)
-		*known = (void *)(file_staleness(file) ?: "");
+	if (!*known) {
+		const char *why = file_staleness(file);
+		const struct target *now = why ? open_once(mapper, file->reach)->target : NULL;
+
+		/* Touched, or overwritten by the same build. */
+		if (now && now->file.inode == file->inode && file->build_id &&
+		    equal(now->file.build_id, file->build_id) && now->file.size == file->size)
+			why = NULL;
+		*known = (void *)(why ?: "");
+	}
 	return *(const char *)*known ? *known : NULL;
 }
 

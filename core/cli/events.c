@@ -7,11 +7,10 @@
 
 struct site_printer {
 	struct app *app;
-	FILE *stream;
+	struct text lines;
 	enum sdtprobe_state wanted;
 	size_t count;
 	const char *last_event, *last_group;
-	bool has_user_site;
 };
 
 static void print_json(struct app *app, const struct sdtprobe_site *site)
@@ -50,7 +49,7 @@ static const char *short_source(const char *path)
 	return path;
 }
 
-static void print_event_line(struct app *app, const struct sdtprobe_site *site, FILE *stream)
+static void put_event(struct app *app, const struct sdtprobe_site *site)
 {
 
 	struct text *line = &app->line;
@@ -81,7 +80,6 @@ static void print_event_line(struct app *app, const struct sdtprobe_site *site, 
 		put(app, " [stale: %s]", site->stale);
 	if (app->options.cache && app->options.action == ACTION_LIST)
 		put(app, " [build id %s]", site->build_id);
-	end_line(app, stream);
 }
 
 static void list_site(const struct sdtprobe_site *site, void *data)
@@ -89,21 +87,22 @@ static void list_site(const struct sdtprobe_site *site, void *data)
 	struct app *app = data;
 
 	if (app->options.json)
-		print_json(app, site);
-	else
-		print_event_line(app, site, stdout);
+		return print_json(app, site);
+	put_event(app, site);
+	end_line(app, stdout);
 }
 
-static void survey_site(const struct sdtprobe_site *site, void *data)
+static void collect_site(const struct sdtprobe_site *site, void *data)
 {
 	struct site_printer *printer = data;
 
-	printer->has_user_site |= !site->is_kernel;
 	if ((site->state == SDTPROBE_UNCHANGED) != (printer->wanted == SDTPROBE_UNCHANGED))
 		return;
 	printer->count++;
-	if (printer->stream)
-		print_event_line(printer->app, site, printer->stream);
+	put_event(printer->app, site);
+	text_add_bytes(&printer->lines, printer->app->line.at, printer->app->line.count);
+	text_add_char(&printer->lines, '\n');
+	printer->app->line.count = 0;
 	if (equal(printer->last_event, site->event) && equal(printer->last_group, site->group))
 		return;
 	printer->last_event = text_copy(printer->app->arena, site->event);
@@ -113,14 +112,13 @@ static void survey_site(const struct sdtprobe_site *site, void *data)
 static err_t report_sites(struct app *app, struct sdtprobe_plan *plan, enum sdtprobe_state wanted,
 			  const char *heading)
 {
-	struct site_printer printer = { .app = app, .wanted = wanted };
+	struct site_printer printer = { .app = app, .lines.arena = app->arena, .wanted = wanted };
 
-	TRY(sdtprobe_plan_sites(plan, survey_site, &printer));
+	TRY(sdtprobe_plan_sites(plan, collect_site, &printer));
 	if (!printer.count)
 		return NULL;
 	tell(app, "%s event%s:", heading, plural(printer.count));
-	printer.stream = stderr;
-	TRY(sdtprobe_plan_sites(plan, survey_site, &printer));
+	fputs(text_string(&printer.lines), stderr);
 	/* Five lines, which scripts written for perf count on. */
 	if (wanted == SDTPROBE_ADDED)
 		fprintf(stderr,
@@ -147,7 +145,8 @@ err_t run_add(struct app *app)
 		return NULL;
 	if (options->dry_run)
 		tell(app, "sdtprobe: this is a dry run, and the kernel is unchanged");
-	TRY(report_sites(app, plan, SDTPROBE_UNCHANGED, "Kept unchanged"));
+	if (options->replace)
+		TRY(report_sites(app, plan, SDTPROBE_UNCHANGED, "Kept unchanged"));
 	return report_sites(app, plan, SDTPROBE_ADDED, "Added new");
 }
 
@@ -188,16 +187,22 @@ static void print_definition(const struct sdtprobe_site *site, void *data)
 	}
 }
 
+static void find_user_site(const struct sdtprobe_site *site, void *found)
+{
+	*(bool *)found |= !site->is_kernel;
+}
+
 err_t run_define(struct app *app)
 {
 	SDTPROBE_OPTS(sdtprobe_apply_opts, opts, .force = true, .dry_run = true);
-	struct site_printer survey = { .app = app }, printer = { .app = app };
+	struct site_printer printer = { .app = app };
+	bool has_user_site = false;
 	struct sdtprobe_plan *plan;
 
 	TRY(make_plan(app, SDTPROBE_FOR_EVENTS, &plan));
 	if (app->options.bootconfig)
-		TRY(sdtprobe_plan_sites(plan, survey_site, &survey));
-	if (survey.has_user_site)
+		TRY(sdtprobe_plan_sites(plan, find_user_site, &has_user_site));
+	if (has_user_site)
 		return fail(SDTPROBE_EUSAGE, "--bootconfig is for kernel probes only");
 	TRY(sdtprobe_plan_apply(plan, &opts));
 	TRY(sdtprobe_plan_sites(plan, print_definition, &printer));

@@ -3,8 +3,9 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "base/clock.h"
 
 #include "base/file.h"
 #include "cli/command.h"
@@ -12,7 +13,6 @@
 
 #define IDLE_MS 40
 #define FLUSH_SIZE 65536
-#define NS_PER_S UINT64_C(1000000000)
 
 struct tracer {
 	struct app *app;
@@ -122,12 +122,11 @@ static err_t start(struct tracer *tracer, struct sdtprobe_plan *plan)
 	SDTPROBE_OPTS(sdtprobe_trace_opts, opts, .pid = tracer->command.pid ?: options->pid,
 		      .events = options->events, .buffer_kb = options->buffer_kb,
 		      .json_values = options->json);
-	struct timespec now;
 
 	catch_signals();
+	tracer->start_ns = monotonic_ns_ago(0);
 	TRY(sdtprobe_trace_start(plan, &opts, &tracer->trace));
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	tracer->start_ns = now.tv_sec * NS_PER_S + now.tv_nsec;
+
 	tracer->process = opts.pid ? (int)syscall(SYS_pidfd_open, opts.pid, 0) : -1;
 	if (tracer->process >= 0)
 		arena_own_fd(app->arena, tracer->process);

@@ -70,24 +70,16 @@ static const struct section *debug_section(const struct binary *file, const char
 			      name));
 }
 
-static void unmap(void *resource)
-{
-	const struct bytes *mapping = resource;
-
-	munmap((void *)mapping->at, mapping->size);
-}
-
-/* Faulting in libc's 6 MiB a page at a time costs a third as much as inflating them. */
+/* Huge pages spare thousands of faults while a section is inflated. */
 static uint8_t *map_zeroes(struct arena *arena, size_t size)
 {
-	struct bytes mapping = { NULL, size + HUGE_PAGE };
-	uint8_t *start = mmap(NULL, mapping.size, PROT_READ | PROT_WRITE,
+
+	uint8_t *start = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE,
 			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (start == MAP_FAILED)
 		out_of_memory();
-	mapping.at = start;
-	arena_defer(arena, unmap, arena_copy(arena, &mapping, sizeof(mapping)));
+	arena_own_mapping(arena, start, size + HUGE_PAGE);
 	start += -(uintptr_t)start & (HUGE_PAGE - 1);
 	madvise(start, size & ~(HUGE_PAGE - 1), MADV_HUGEPAGE);
 	return start;
@@ -140,11 +132,6 @@ err_t image_need(struct dwarf_image *image, enum image_part part)
 		}
 	}
 	return NULL;
-}
-
-static void end_elf(void *elf)
-{
-	elf_end(elf);
 }
 
 static void end_dwarf(void *dwarf)
@@ -201,7 +188,7 @@ static err_t open_elf(struct dwarf_image *image, Elf **elf)
 	return NULL;
 }
 
-static _Noreturn void libdw_is_out_of_memory(void)
+static __attribute__((noreturn)) void libdw_is_out_of_memory(void)
 {
 	out_of_memory();
 }

@@ -19,7 +19,7 @@ static inline lanes pairs_at(const uint8_t *at, size_t gap, uint8_t first, uint8
 	return (lanes)((*(const lanes *)at == first) & (*(const lanes *)(at + gap) == second));
 }
 
-/* memmem() takes six times as long over vmlinux's 170 MB with needles this short. */
+/* Over vmlinux's 170 MB, memmem() takes four times as long with needles this short. */
 static const uint8_t *find_bytes(struct bytes haystack, struct bytes needle)
 {
 	size_t gap = MINIMUM(needle.size - 1, needle.size > 4 ? needle.size - 2 : 1), at = 0;

@@ -164,7 +164,7 @@ struct global_search {
 	const struct code_point *point;
 	const char *name; /* or NULL for all */
 	struct variables found;
-	struct map places; /* 1 + the index in found, by name */
+	struct map places; /* the index in found, by name */
 };
 
 static void consider_global(Dwarf_Die *die, const char *scope, void *data)
@@ -173,7 +173,7 @@ static void consider_global(Dwarf_Die *die, const char *scope, void *data)
 	const char *name = dwarf_tag(die) == DW_TAG_variable ? dwarf_diename(die) : NULL;
 	struct variable variable, *known;
 	const char *full;
-	size_t index;
+	const size_t *index;
 
 	if (!name ||
 	    (search->name && !ends_with(search->name, name) && !ends_with(name, search->name)))
@@ -188,16 +188,16 @@ static void consider_global(Dwarf_Die *die, const char *scope, void *data)
 	    die_linkage_name(die))
 		return;
 	variable.name = full;
-	index = (uintptr_t)map_get(&search->places, variable.symbol ?: die_linkage_name(die) ?: full);
-	known = index ? &search->found.at[index - 1] : NULL;
+	index = map_get(&search->places, variable.symbol ?: die_linkage_name(die) ?: full);
+	known = index ? &search->found.at[*index] : NULL;
 	if (known && known->symbol) {
 		variable.name = known->name;
 		*known = variable;
 	} else if (!known) {
 		vec_push(search->arena, &search->found, variable);
-		// NOLINTNEXTLINE(performance-no-int-to-ptr): an index, never followed
+
 		*map_place(search->arena, &search->places, die_linkage_name(die) ?: full) =
-			(void *)search->found.count;
+			arena_make(search->arena, size_t, search->found.count - 1);
 	}
 }
 

@@ -10,16 +10,9 @@
 #define RELOCATABLE_BASE 0x10000
 #define LONGEST_BUILD_ID 64
 
-static void end_elf(void *elf)
+void end_elf(void *elf)
 {
 	elf_end(elf);
-}
-
-static void unmap(void *resource)
-{
-	const struct bytes *mapping = resource;
-
-	munmap((void *)mapping->at, mapping->size);
 }
 
 static struct bytes bytes_within(struct bytes image, uint64_t offset, uint64_t size)
@@ -209,8 +202,7 @@ err_t binary_adopt(const struct context *context, int root, const char *path, in
 		if (mapping == MAP_FAILED)
 			return fail_errno("cannot map %s", path);
 		*image = (struct bytes){ mapping, binary->status.st_size };
-		arena_defer(context->arena, unmap,
-			    arena_copy(context->arena, image, sizeof(*image)));
+		arena_own_mapping(context->arena, mapping, image->size);
 	}
 	if (strstr(base_name(path), ".ko.") && compression_of(*image))
 		TRY(decompress_stream(context->arena, path, *image, image));

@@ -69,6 +69,9 @@ static inline struct reader binary_reader(const struct binary *binary, struct by
 	return reader_of(bytes, binary->machine.big_endian);
 }
 
+/* For arena_defer(). */
+void end_elf(void *elf);
+
 struct elf_note {
 	const char *owner;
 	uint32_t type;

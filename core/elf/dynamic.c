@@ -12,7 +12,7 @@ struct relocation {
 	const char *name;
 };
 
-/* Reads by hand, as the table may have been compressed; and twice as fast as gelf_getrela(). */
+/* Read by hand, since the table may be compressed with zstd, which libelf 0.188 lacks. */
 struct relocations {
 	const struct binary *binary;
 	struct reader entries;

@@ -104,7 +104,7 @@ static bool search_cache(struct search *search)
 		return false;
 	cache.size = content.count - ((const char *)cache.at - content.at);
 	strings = string_table(cache);
-	entries = reader_at(cache, strlen(CACHE_MAGIC), __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	entries = reader_at(cache, strlen(CACHE_MAGIC), HOST_IS_BIG_ENDIAN);
 	for (uint64_t left = read_number(&entries, 4), skip = CACHE_HEADER_SIZE - 20;
 	     left-- && read_skip(&entries, skip); skip = 16) {
 		const char *name = string_at(strings, read_number(&entries, 4));

@@ -11,7 +11,7 @@ err_t section_packing(const struct binary *binary, const struct section *section
 {
 	struct reader reader = binary_reader(binary, section_bytes(binary, section));
 	size_t word = binary->machine.word_size;
-	uint64_t type = ELFCOMPRESS_ZLIB, size = reader.left;
+	uint64_t type = ELFCOMPRESS_ZLIB, size;
 
 	*packed = (struct packed_section){ COMPRESSION_NONE,
 					   { reader.at, reader.left },

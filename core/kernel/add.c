@@ -63,7 +63,7 @@ static err_t write_event(struct transaction *transaction, struct step *step)
 
 		if (event->is_skipped)
 			break;
-		if (change_is_interrupted(change))
+		if (change_should_stop(change))
 			return fail(SDTPROBE_EINTERRUPTED, "interrupted; the kernel is as it was");
 		number = change_define(change, event, site);
 		step->is_written |= !number;
@@ -131,7 +131,8 @@ static err_t run_steps(struct transaction *transaction)
 	for (size_t i = 0; i + 1 < transaction->steps.count; i++) {
 		struct step *step = &transaction->steps.at[i];
 
-		if (step->event->state == SDTPROBE_REPLACED && !step->event->is_skipped)
+		if (step->event->state == SDTPROBE_REPLACED && !step->event->is_skipped &&
+		    !change_is_interrupted(transaction->change))
 			TRY(replace(transaction, step));
 	}
 	if (change_is_interrupted(transaction->change))

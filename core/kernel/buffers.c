@@ -10,9 +10,11 @@
 #include "kernel/buffers.h"
 
 #include <kbuffer.h>
-#include <time.h>
+
 #include <tracefs.h>
 #include <unistd.h>
+
+#include "base/clock.h"
 
 /* A virtual CPU can be held up for a whole time slice. */
 #define MARGIN_NS UINT64_C(200000000)
@@ -54,9 +56,8 @@ err_t buffers_open(struct arena *arena, struct tracefs_instance *instance, struc
 			return fail_errno("cannot open the trace buffer of %s", *name);
 		cpu->page = arena_alloc(arena, 1, tracefs_cpu_read_size(cpu->file));
 		cpu->parser = kbuffer_alloc(sizeof(long) == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
-					    __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-						    ? KBUFFER_ENDIAN_BIG
-						    : KBUFFER_ENDIAN_LITTLE);
+					    HOST_IS_BIG_ENDIAN ? KBUFFER_ENDIAN_BIG
+							       : KBUFFER_ENDIAN_LITTLE);
 		if (!cpu->parser)
 			out_of_memory();
 	}
@@ -85,12 +86,7 @@ void buffers_set_live(struct buffers *buffers, bool is_live)
 
 static uint64_t horizon_now(const struct buffers *buffers)
 {
-	struct timespec now;
-	uint64_t ns;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-	return buffers->is_live ? ns - MINIMUM(ns, MARGIN_NS) : UINT64_MAX;
+	return buffers->is_live ? monotonic_ns_ago(MARGIN_NS) : UINT64_MAX;
 }
 
 static void refill(struct cpu_buffer *cpu)

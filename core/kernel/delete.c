@@ -88,7 +88,7 @@ err_t delete_events(const struct tracefs *tracefs, const struct filter *filter,
 		if (!event_passes(scratch, filter, site->group, site->name) ||
 		    !set_add(scratch, &seen, event_key(scratch, site->group, site->name)))
 			continue;
-		is_interrupted = change_is_interrupted(&change);
+		is_interrupted = change_should_stop(&change);
 		if (is_interrupted)
 			break;
 		removal.kept = remove_event(&change, site, opts);

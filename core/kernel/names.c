@@ -108,7 +108,7 @@ static err_t settle_name(struct namer *namer, struct event *event,
 	const struct listed_sites *listed = map_get(&namer->listed, key);
 
 	event->state = SDTPROBE_PLANNED;
-	if (opts->replace && listed && !map_get(&namer->planned, key))
+	if (opts->replace && namer->change && listed && !map_get(&namer->planned, key))
 		TRY(plan_replacement(namer, event, listed));
 	for (unsigned int n = 1; !event->state && (map_get(&namer->planned, key) ||
 						   exists_in_kernel(namer, event->group, key));

@@ -237,6 +237,11 @@ int change_remove(struct change *change, bool is_kernel, const char *group, cons
 		       : change_write(change, is_kernel, line);
 }
 
+bool change_should_stop(struct change *change)
+{
+	return !(change->steps++ % 16) && change_is_interrupted(change);
+}
+
 bool change_is_interrupted(const struct change *change)
 {
 	sigset_t pending;

@@ -55,6 +55,7 @@ struct change {
 	int lock, files[2];
 	sigset_t held, before;
 	bool holds_signals;
+	unsigned int steps;
 	struct listed_sites listed; /* when the lock was taken */
 };
 
@@ -68,3 +69,5 @@ int change_write(struct change *change, bool is_kernel, const char *line);
 int change_define(struct change *change, const struct event *event, const struct site *site);
 int change_remove(struct change *change, bool is_kernel, const char *group, const char *name);
 bool change_is_interrupted(const struct change *change);
+/* The same for use in a loop: it looks on every 16th call. */
+bool change_should_stop(struct change *change);

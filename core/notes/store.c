@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 
 #define DEFAULT_FOLDER "/var/lib/sdtprobe"
@@ -273,8 +274,7 @@ const char *file_staleness(const struct probed_file *file)
 	if (status.st_ino != file->inode || status.st_dev != file->device)
 		return "the file has been replaced, and the probe stays on the old one";
 	if ((uint64_t)status.st_size != file->size ||
-	    status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec !=
-		    file->modified_ns)
+	    nanoseconds(status.st_mtim) != file->modified_ns)
 		return "the file has changed, and the probe may corrupt it: delete the probe";
 	return NULL;
 }

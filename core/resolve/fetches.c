@@ -100,8 +100,8 @@ static err_t dereference_value(struct resolver *resolver, struct spot *spot,
 	struct request word = { .kind = REQUEST_RAW,
 				.cast = {
 					.storage = { .kind = STORE_HEX, .size = 1, .count = 1 } } };
-	struct argument argument = {};
-	struct variable value;
+	struct argument argument = { .fetch = raw };
+	struct variable value = {};
 	struct fetch memory;
 
 	TRY(value_of(resolver, spot, raw->base, &value));
@@ -216,7 +216,7 @@ err_t fetch_raw(struct resolver *resolver, struct spot *spot, const struct reque
 {
 	struct register_part part = { .size = spot->target->machine.word_size };
 	const struct fetch *raw = request->raw;
-	struct variable value;
+	struct variable value = {};
 
 	if (raw->kind == FETCH_ARGUMENT || raw->kind == FETCH_RETVAL) {
 		TRY(value_of(resolver, spot, raw, &value));

@@ -166,11 +166,15 @@ static err_t not_found(struct resolver *resolver, const struct point *point)
 			    target->name, targets->count > 1 ? " or its libraries" : "", caveat));
 }
 
-/* The best name of each function comes first, and so gets the code that aliases share. */
+/* At each address the best name comes first, and so gets the code that aliases share. */
 static int by_preference(const void *a, const void *b)
 {
 	const struct symbol *left = naming_symbol(a), *right = naming_symbol(b);
+	vaddr_t left_address = ((const struct match *)a)->spot.address;
+	vaddr_t right_address = ((const struct match *)b)->spot.address;
 
+	if (left_address != right_address)
+		return COMPARE(left_address, right_address);
 	if (!left || !right)
 		return COMPARE(!left, !right);
 	return symbol_is_preferred(right, left) - symbol_is_preferred(left, right);

@@ -145,9 +145,9 @@ static err_t add_return_instructions(struct resolver *resolver, const struct sub
 	vec_each(exit, &exits.unseen)
 		vec_push(resolver->arena, missed, describe_exit(resolver, entry, *exit));
 	if (exits.unseen.count && spot_language(entry) == LANGUAGE_GO)
-		return unsafe_return(
-			subject->name, hazard,
-			text_format(scratch, "its return instructions miss %s", missed->at[0]));
+		return unsafe_return(subject->name, hazard,
+				     text_format(scratch, "its return instructions miss %s",
+						 strings_join(scratch, missed, ", ", 1)));
 	vec_each(address, &exits.returns) {
 		struct spot spot = *entry;
 

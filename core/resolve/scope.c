@@ -69,7 +69,7 @@ err_t spot_prototype(struct resolver *resolver, struct spot *spot, struct protot
 err_t spot_variables(struct resolver *resolver, struct spot *spot, struct variables *variables)
 {
 	struct code_point point = spot_point(spot);
-	struct prototype prototype;
+	struct prototype prototype = {};
 
 	TRY(spot_prototype(resolver, spot, &prototype));
 	*variables = point.instance ? debuginfo_variables(resolver->arena, &point)

@@ -29,7 +29,7 @@ static const char *running_build_id(struct arena *arena, const char *module)
 		    &notes)))
 		return NULL;
 	return find_build_id(arena, reader_of((struct bytes){ (uint8_t *)notes.at, notes.count },
-					      __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__));
+					      HOST_IS_BIG_ENDIAN));
 }
 
 static struct kernel_target *new_target(struct kernel *kernel, const char *module,
@@ -72,8 +72,7 @@ static err_t use_kallsyms(struct kernel_target *own, struct symbols *symbols)
 	if (!target->arch)
 		return fail(SDTPROBE_EKERNEL, "this machine's architecture is not supported");
 	target->arch = arch_in_kernel(target->arch);
-	target->machine =
-		(struct machine){ __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__, target->arch->word_size };
+	target->machine = (struct machine){ HOST_IS_BIG_ENDIAN, target->arch->word_size };
 	target->listed = symbols;
 	return NULL;
 }

@@ -59,7 +59,7 @@ struct symbols *target_symbols(struct target *target);
 const struct symbol_refs *target_mangled(struct target *target);
 /* NULL if there is none, or if it is damaged; target_lacks_debuginfo() then says which. */
 struct debuginfo *target_debuginfo(struct target *target);
-err_t target_lacks_debuginfo(struct target *target);
+MUST_CHECK err_t target_lacks_debuginfo(struct target *target);
 /* "function+offset", or NULL. The offset is left out if it is 0 and @is_brief. */
 const char *target_describe(struct arena *arena, struct target *target, vaddr_t address,
 			    bool is_brief);

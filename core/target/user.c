@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Programs and libraries as targets. */
+#include "base/clock.h"
 #include "elf/locate.h"
 #include "emit/syntax.h"
 #include "target/process.h"
@@ -60,8 +61,7 @@ struct target *user_target_new(struct binary *binary, const char *reach)
 		.device = status->st_dev,
 		.inode = status->st_ino,
 		.size = status->st_size,
-		.modified_ns =
-			status->st_mtim.tv_sec * UINT64_C(1000000000) + status->st_mtim.tv_nsec,
+		.modified_ns = nanoseconds(status->st_mtim),
 	};
 	struct stat there;
 

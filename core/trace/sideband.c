@@ -13,7 +13,7 @@
 
 struct ring {
 	struct perf_event_mmap_page *control;
-	size_t mapped_size;
+
 	const uint8_t *data;
 };
 
@@ -22,13 +22,6 @@ struct sideband {
 	struct arena *strings;
 	uint8_t record[UINT16_MAX + 1];
 };
-
-static void unmap_ring(void *resource)
-{
-	const struct ring *ring = resource;
-
-	munmap(ring->control, ring->mapped_size);
-}
 
 static int open_event(struct perf_event_attr *attributes, int cpu)
 {
@@ -65,17 +58,17 @@ err_t sideband_open(struct arena *arena, bool wants_mappings, struct sideband **
 	sideband->strings = arena_child(arena);
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
 		SCOPED_FD fd = open_event(&attributes, cpu);
-		struct ring ring = { .control = MAP_FAILED, .mapped_size = page + RING_SIZE };
+		struct ring ring = { .control = MAP_FAILED };
 
 		if (fd < 0 && errno == ENODEV)
 			continue; /* offline */
 		if (fd >= 0)
-			ring.control = mmap(NULL, ring.mapped_size, PROT_READ | PROT_WRITE,
+			ring.control = mmap(NULL, page + RING_SIZE, PROT_READ | PROT_WRITE,
 					    MAP_SHARED, fd, 0);
 		if (ring.control == MAP_FAILED)
 			return fail_errno("cannot follow processes with perf_event_open");
 		ring.data = (const uint8_t *)ring.control + page;
-		arena_defer(arena, unmap_ring, arena_copy(arena, &ring, sizeof(ring)));
+		arena_own_mapping(arena, ring.control, page + RING_SIZE);
 		vec_push(arena, &sideband->rings, ring);
 	}
 	return NULL;
@@ -123,7 +116,7 @@ static bool parse(struct sideband *sideband, const struct perf_event_header *hea
 		  struct task_change *change)
 {
 	struct reader reader = reader_at((struct bytes){ sideband->record, header->size },
-					 sizeof(*header), __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+					 sizeof(*header), HOST_IS_BIG_ENDIAN);
 	bool is_task = header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_EXIT;
 
 	*change = (struct task_change){ .pid = (pid_t)read_number(&reader, 4) };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "trace/trace.h"
 
-#include <time.h>
+#include "base/clock.h"
 
 #include "emit/syntax.h"
 #include "format/value.h"
@@ -11,7 +11,7 @@
 #include "trace/symbolise.h"
 
 #define BATCH 4096
-#define IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+
 /* When no hits come, perf's records are still consumed, up to this long ago. */
 #define IDLE_LAG_NS UINT64_C(1000000000)
 
@@ -211,7 +211,7 @@ err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const st
 
 static uint64_t number_in(const struct tep_format_field *format, struct bytes record)
 {
-	return format ? raw_number(raw_value_of(format, record, IS_BIG_ENDIAN)) : 0;
+	return format ? raw_number(raw_value_of(format, record, HOST_IS_BIG_ENDIAN)) : 0;
 }
 
 static void format_values(struct trace *trace, const struct printed_event *printed,
@@ -222,7 +222,8 @@ static void format_values(struct trace *trace, const struct printed_event *print
 	trace->texts.count = 0;
 	vec_each(column, &printed->columns) {
 		format_value(&trace->texts, &column->field,
-			     raw_value_of(column->format, record, IS_BIG_ENDIAN), &trace->style);
+			     raw_value_of(column->format, record, HOST_IS_BIG_ENDIAN),
+			     &trace->style);
 		text_add_char(&trace->texts, '\0');
 	}
 	text = trace->texts.at;
@@ -237,7 +238,7 @@ static void deliver(struct trace *trace, const struct record *record, sdtprobe_h
 		    void *data)
 {
 	struct bytes bytes = { record->data, record->size };
-	struct reader id = reader_of(bytes, IS_BIG_ENDIAN);
+	struct reader id = reader_of(bytes, HOST_IS_BIG_ENDIAN);
 	const struct source *source = map_get_number(&trace->sources, read_number(&id, 2));
 	const struct printed_event *printed = source ? source->printed : NULL;
 	const struct task *task;
@@ -271,15 +272,12 @@ static void deliver(struct trace *trace, const struct record *record, sdtprobe_h
 
 bool trace_read(struct trace *trace, sdtprobe_hit_fn *each, void *data)
 {
+	uint64_t settled_ns = monotonic_ns_ago(IDLE_LAG_NS);
 	struct record record;
-	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
 	for (int i = 0; i < BATCH; i++) {
 		if (!recorder_next(trace->recorder, &record)) {
-			uint64_t ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-
-			tasks_advance(trace->symboliser.tasks, ns - MINIMUM(ns, IDLE_LAG_NS));
+			tasks_advance(trace->symboliser.tasks, settled_ns);
 			return false;
 		}
 		deliver(trace, &record, each, data);

@@ -49,6 +49,7 @@ class Safety(GuestTest):
         for change, word in ((shutil.copy, "changed"), (os.replace, "replaced")):
             program = self.copy("calls.symbols", word)
             self.ok("-x", program, "work")
+            os.utime(program, (1, 1))
             self.assertNotIn("stale", self.ok("-l", f"probe_{word}:*").stdout)
             change(self.copy("burst"), program)
             self.assertRegex(self.ok("-l", f"probe_{word}:*").stdout, f"on work .*stale.*{word}")

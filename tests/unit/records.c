@@ -65,8 +65,7 @@ static const char *shown(enum display_kind kind, unsigned int bits, uint64_t val
 	TEXT(text, arena);
 
 	format_value(&text, &field,
-		     (struct raw_value){ { (const uint8_t *)&value, 8 },
-					 __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ },
+		     (struct raw_value){ { (const uint8_t *)&value, 8 }, HOST_IS_BIG_ENDIAN },
 		     &(struct value_style){ .is_json = is_json });
 	return text_string(&text);
 }
