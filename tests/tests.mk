@@ -3,7 +3,8 @@
 PYTHON := /usr/bin/python3
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 GUEST := tests/guest/run -s $(BUILD) -t 1100
-GENERATED_SAMPLE := 12
+# The first seed and how many. These include one that LTO builds without statement marks.
+GENERATED_SAMPLE := 1106 12
 FUZZ_SECONDS ?= 0
 export PLAIN_BUILD := $(abspath $(BUILD))
 export PYTHONDONTWRITEBYTECODE := 1
@@ -14,15 +15,15 @@ in_guest = $(GUEST) -k $(1) -s "$$(tests/guest/kernel $(1))" -c "GUEST_KERNEL=$$
 
 .PHONY: check check-host check-unit check-cli check-kernel check-kernel-6.1 check-kernel-6.12 check-vmlinux \
 	check-generated check-arm64 check-oracle fixtures sanitized fuzz lint bench demo
-check: ## all the tests that need no large download; ONLY=word picks among those in Python
+check: | $(DEPS_FIRST) ## all the tests that need no large download; ONLY=word picks among those in Python
 	@$(MAKE) --no-print-directory -j2 -Otarget check-kernel-6.1 check-kernel-6.12 check-unit check-cli
 check-kernel: check-kernel-6.1 check-kernel-6.12
 
-fixtures:
+fixtures: | $(DEPS_FIRST)
 	@mkdir -p $(BUILD)/fixtures
 	@$(MAKE) --no-print-directory -s -C $(BUILD)/fixtures -f $(CURDIR)/tests/fixtures/Makefile
 
-sanitized:
+sanitized: | $(DEPS_FIRST)
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' \
 		$(addprefix $(BUILD)/sanitized/,sdtprobe trace-cmd unit-tests)
 
@@ -36,7 +37,7 @@ check-cli: all static sanitized fixtures
 	TESTED_BUILD=$(BUILD)/sanitized $(PYTHON) tests/support/run.py tests/cli $(ONLY)
 
 $(BUILD)/generated/plan.json: $(BUILD)/sdtprobe tests/support/generator.py
-	$(PYTHON) tests/support/generator.py $(@D) 1 $(GENERATED_SAMPLE)
+	$(PYTHON) tests/support/generator.py $(@D) $(GENERATED_SAMPLE)
 	$(PYTHON) tests/support/plan_generated.py $(@D)
 
 GUEST_NEEDS := all static fixtures $(BUILD)/generated/plan.json

@@ -143,6 +143,23 @@ struct addresses body_first_reached(const struct body *body, const struct addres
 	return reached;
 }
 
+bool body_fills_later(const struct body *body, vaddr_t address, int base, int64_t offset,
+		      uint64_t size)
+{
+	struct map stored = {};
+
+	for (const struct instruction *each = body_at(body, body->ranges.at[0].start);
+	     each && each->flow == FLOW_NEXT; each = body_at(body, instruction_end(each))) {
+		const struct reference *store = &each->reference;
+
+		if (store->kind == REFERENCE_STORE && store->base == base &&
+		    (uint64_t)store->value - offset < size &&
+		    set_add_number(body->arena, &stored, store->value) && each->address >= address)
+			return true;
+	}
+	return false;
+}
+
 /* Whether the code at @start calls something, morestack, and then starts the function afresh. */
 static bool grows_the_stack(const struct body *body, vaddr_t start, vaddr_t entry)
 {

@@ -85,6 +85,7 @@ struct line_row {
 	const char *path;
 	unsigned int line, column, view;
 	bool ends_prologue;
+	bool is_marker; /* gcc's mark of where a statement begins, with no instruction of its own */
 };
 
 struct line_rows VEC(struct line_row);

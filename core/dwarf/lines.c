@@ -91,6 +91,8 @@ static void read_rows(struct debuginfo *debuginfo, struct unit *unit)
 		if (is_end)
 			continue;
 		row.view = address == row.address ? row.view + 1 : 0;
+		if (row.view && unit->rows.count && vec_last(&unit->rows)->address == address)
+			vec_last(&unit->rows)->is_marker = true;
 		row.address = address;
 		dwarf_linebeginstatement(line, &is_statement);
 		dwarf_lineprologueend(line, &row.ends_prologue);

@@ -133,7 +133,9 @@ static void add_owned_rows(struct resolver *resolver, struct target *target, str
 		return;
 	if (rows.at[0].row.line == instance_declaration(owner).line)
 		return add_entry(resolver, target, owner, spots);
-	if (owner->is_from_gcc && instance_is_optimised(owner))
+	/* gcc drops the marks of some functions under LTO. */
+	if (owner->is_from_gcc && instance_is_optimised(owner) &&
+	    !vec_find(each, &rows, !each->row.is_marker))
 		keep_first_statement(&rows);
 	else
 		keep_first_reached(resolver, target, &rows);

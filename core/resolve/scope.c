@@ -66,6 +66,28 @@ err_t spot_prototype(struct resolver *resolver, struct spot *spot, struct protot
 	return NULL;
 }
 
+/* A parameter that lives in the frame is said to be there throughout, but the scheduler may store
+ * it late. */
+static bool is_spilled_later(struct resolver *resolver, struct spot *spot,
+			     const struct variable *parameter)
+{
+	const struct operand *place = &parameter->location.operand;
+	SCRATCH(scratch, resolver->arena);
+	struct cfa_rule frame;
+	struct body body;
+
+	if (parameter->kind != VARIABLE_PARAMETER || parameter->location.kind != LOCATION_MEMORY ||
+	    !place->base || place->base->kind != FETCH_REGISTER || !spot->instance ||
+	    spot->instance->parent || is_at_entry(spot))
+		return false;
+	return frames_cfa_at(spot->target->program->frames, spot->address, &frame) &&
+	       frame.base == arch_register_number(spot->target->arch, place->base->name) &&
+	       place->addend < frame.offset && instance_is_optimised(spot->instance) &&
+	       spot_body(scratch, spot, &body) &&
+	       body_fills_later(&body, spot->address, frame.base, place->addend,
+				parameter->type->size);
+}
+
 err_t spot_variables(struct resolver *resolver, struct spot *spot, struct variables *variables)
 {
 	struct code_point point = spot_point(spot);
@@ -88,6 +110,9 @@ err_t spot_variables(struct resolver *resolver, struct spot *spot, struct variab
 		if (is_at_return(spot) && !is_static)
 			variable->location = location_missing(
 				"a return probe fires when the function's variables are gone");
+		else if (is_spilled_later(resolver, spot, variable))
+			variable->location = location_missing(
+				"it is still being stored in the stack frame here");
 		else if (!point.instance && !is_at_entry(spot))
 			variable->location = location_missing(
 				"BTF says where a parameter is only at the function's entry");
