@@ -7,10 +7,11 @@ PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
 
 VERSION := $(shell sed -n 's/^\#define SDTPROBE_VERSION "\(.*\)"/\1/p' include/sdtprobe.h)
-TRACEEVENT_PLUGINS := $(shell $(PKG_CONFIG) --variable=libdir libtraceevent 2>/dev/null)/traceevent/plugins
+# pkg-config is asked when a recipe runs, since `make deps all` installs it only after this is read.
+TRACEEVENT_PLUGINS = $(shell $(PKG_CONFIG) --variable=libdir libtraceevent 2>/dev/null)/traceevent/plugins
 
 WARNINGS := -Wall -Wextra -Wmissing-prototypes $(if $(WERROR),-Werror)
-SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Icore -DTRACEEVENT_PLUGIN_DIR='"$(TRACEEVENT_PLUGINS)"' \
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Icore -DTRACEEVENT_PLUGIN_DIR='"$(TRACEEVENT_PLUGINS)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtracecmd 2>/dev/null))
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -fstack-protector-strong \
 	-ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
@@ -19,6 +20,7 @@ LINK = $(CC) $(CFLAGS) $(SANITIZE) -Wl,--gc-sections,-z,relro $(LDFLAGS)
 LIBS := -ldw -lelf -lbpf -ltracefs -ltraceevent -ldeflate -lzstd -llzma -liberty -l:libcapstone.a
 STATIC_LIBS := $(LIBS) -lz -lbz2
 
+DEPS_FIRST := $(filter deps deps-build,$(MAKECMDGOALS))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(filter-out core/cli/%,$(wildcard core/*/*.c)))
 CLI_OBJECTS := $(call objects,$(filter-out %/main.c,$(wildcard core/cli/*.c)))
@@ -33,7 +35,7 @@ PRODUCTS := $(addprefix $(BUILD)/,libsdtprobe.a sdtprobe trace-cmd plugins/plugi
 all: $(PRODUCTS) ## build everything into build/
 static: $(BUILD)/sdtprobe-static ## one file that needs none of our libraries
 
-$(BUILD)/obj/%.o: %.c Makefile
+$(BUILD)/obj/%.o: %.c Makefile | $(DEPS_FIRST)
 	@mkdir -p $(@D)
 	@echo "  CC      $<"
 	@$(COMPILE) -MMD -MP -c $< -o $@
