@@ -88,7 +88,7 @@ static err_t load(struct tep_handle *tep)
 	struct stat status;
 	const char *recording;
 
-	loaded = arena_make(arena, struct plugin, loaded, tep, arena);
+	loaded = arena_make(arena, struct plugin, .next = loaded, .tep = tep, .arena = arena);
 	recording = recording_path(arena, &status);
 	if (recording) {
 		notes_load_owned(arena, folder_of(arena, recording), status.st_uid, &beside);

@@ -142,9 +142,10 @@ static const char *show_field(struct hit *hit, size_t index, const struct tep_fo
 	if (vec_find(other, &hit->candidates,
 		     !is_same_display(&other->event->fields.at[index].display, &field.display)))
 		field.display =
-			(struct display){ field.storage.kind == STORE_SIGNED ? SHOW_SIGNED
-					  : field.storage.kind == STORE_HEX  ? SHOW_HEX
-									     : SHOW_UNSIGNED };
+			(struct display){ .kind = field.storage.kind == STORE_SIGNED ? SHOW_SIGNED
+						  : field.storage.kind == STORE_HEX
+							  ? SHOW_HEX
+							  : SHOW_UNSIGNED };
 	return shown_by(hit, &field, format);
 }
 
@@ -183,10 +184,10 @@ static void add_site(struct text *out, struct hit *hit)
 bool print_record(struct text *out, const struct events *noted, struct tep_event *format,
 		  const struct tep_record *record)
 {
-	struct hit hit = { out->arena,
-			   format,
-			   { record->data, record->size },
-			   tep_is_file_bigendian(format->tep) };
+	struct hit hit = { .arena = out->arena,
+			   .format = format,
+			   .record = { record->data, record->size },
+			   .big_endian = tep_is_file_bigendian(format->tep) };
 	size_t index = 0;
 
 	hit.address = number_named(&hit, "__probe_ip") ?: number_named(&hit, "__probe_func");

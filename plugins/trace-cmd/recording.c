@@ -31,9 +31,10 @@ static int take_record(struct tracecmd_input *input, struct tep_record *record, 
 	*name = *name ?: (void *)text_format(reading->arena, "%s:%s", event->system, event->name);
 	reading->totals->recorded++;
 	reading->error = sdtprobe_tally_add(
-		reading->tally,
-		&(struct sdtprobe_hit){ sizeof(struct sdtprobe_hit), record->ts,
-					.tid = tep_data_pid(formats, record), .event = *name });
+		reading->tally, &(struct sdtprobe_hit){ .size = sizeof(struct sdtprobe_hit),
+							.time_ns = record->ts,
+							.tid = tep_data_pid(formats, record),
+							.event = *name });
 	return reading->error ? -1 : 0;
 }
 
@@ -46,7 +47,7 @@ err_t read_recording(const char *path, struct sdtprobe_tally *tally,
 		     struct sdtprobe_trace_totals *totals)
 {
 	struct arena *arena CLEANUP(arena_free_scoped) = arena_new();
-	struct reading reading = { arena, tally, totals };
+	struct reading reading = { .arena = arena, .tally = tally, .totals = totals };
 	struct tracecmd_input *top;
 	SCOPED_FD fd = -1;
 
