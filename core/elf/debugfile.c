@@ -51,7 +51,7 @@ void debug_search_path(struct debug_search *search, int root, const char *path)
 	else if (!matches(search, file))
 		problem =
 			text_format(arena, "%s does not match it: it is from another build", path);
-	else if (!equal(file->path, search->name))
+	else if (!search->stripped || !same_file(&file->status, &search->stripped->status))
 		consider(search, search->last_match = file);
 	search->mismatch = search->mismatch ?: problem;
 }
@@ -141,6 +141,7 @@ void debug_search_binary(struct debug_search *search, struct binary *binary)
 					 .root = binary->root,
 					 .name = binary->path,
 					 .build_id = binary->build_id };
+	search->stripped = binary;
 	consider(search, binary);
 	if (search->with_dwarf)
 		return;

@@ -10,6 +10,8 @@ struct debug_search {
 	const char *name;     /* of what is sought, for messages */
 	const char *build_id; /* that the file must have, or NULL */
 	const uint32_t *crc;  /* that it must have, failing a build id */
+	const struct binary
+		*stripped; /* which is no answer, if a search comes across it; or NULL */
 	struct binary *with_dwarf;
 	struct binary *with_symbols;
 	struct binary *last_match; /* a separate file that matched, with DWARF or not */

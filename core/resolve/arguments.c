@@ -215,7 +215,12 @@ static err_t add_named(struct binder *binder, const struct request *request)
 	if (!error || resolver->is_wildcard || !why_unfetchable(&variable.location, variable.type))
 		return error;
 	lines = spot_available_lines(resolver, binder->spot, &variable);
-	return lines ? with_hint(error, "it is available on %s", lines) : error;
+	if (lines)
+		return with_hint(error, "it is available on %s", lines);
+	if (binder->spot->kind == SPOT_INLINED)
+		return with_hint(error,
+				 "that is an inlined copy, and --no-inlines leaves those out");
+	return error;
 }
 
 static void add_defaults(struct binder *binder)

@@ -167,7 +167,8 @@ static void add_line(struct resolver *resolver, struct target *target, const str
 	}
 }
 
-static err_t no_code(struct resolver *resolver, const struct line_rows *rows, unsigned int base)
+static err_t no_code(struct resolver *resolver, const char *name, const struct line_rows *rows,
+		     unsigned int base)
 {
 	const struct point *point = &resolver->spec->point;
 	unsigned int wanted = base + point->line, below = 0, above = UINT32_MAX;
@@ -181,12 +182,11 @@ static err_t no_code(struct resolver *resolver, const struct line_rows *rows, un
 	}
 	if (below || base)
 		vec_push(resolver->arena, &nearest,
-			 text_format(resolver->arena, "%s:%u", point->name,
-				     MAXIMUM(below, base) - base));
+			 text_format(resolver->arena, "%s:%u", name, MAXIMUM(below, base) - base));
 	if (above != UINT32_MAX)
 		vec_push(resolver->arena, &nearest,
-			 text_format(resolver->arena, "%s:%u", point->name, above - base));
-	return with_hint(fail(SDTPROBE_ENOTFOUND, "%s:%u has no code%s", point->name, point->line,
+			 text_format(resolver->arena, "%s:%u", name, above - base));
+	return with_hint(fail(SDTPROBE_ENOTFOUND, "%s:%u has no code%s", name, point->line,
 			      resolver->opts.no_inlines ? " outside inlined copies" : ""),
 			 "the nearest lines that have some: %s",
 			 strings_join(resolver->arena, &nearest, ", ", 2));
@@ -248,9 +248,9 @@ err_t move_to_lines(struct resolver *resolver, struct subject *subject)
 	subject->spots = spots;
 	if (spots.count)
 		return NULL;
-	return point->pattern
-		       ? no_match(point)
-		       : no_code(resolver, &functions.at[0].rows, functions.at[0].place.line);
+	return point->pattern ? no_match(point)
+			      : no_code(resolver, subject->name, &functions.at[0].rows,
+					functions.at[0].place.line);
 }
 
 /* main.work:3 reads like a file's line, but in Go it is a function's. */
@@ -280,7 +280,7 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects)
 	else
 		add_line(resolver, target, &rows, point->line, &subject.spots);
 	if (!subject.spots.count)
-		return point->pattern ? no_match(point) : no_code(resolver, &rows, 0);
+		return point->pattern ? no_match(point) : no_code(resolver, point->name, &rows, 0);
 	add_duplicated_entries(resolver, &subject);
 	subject.name = generic_name(resolver->arena, subject.spots.at[0].instance->name);
 	subject.group = resolver->targets->group ?: group_for_file(resolver->arena, target->name);

@@ -43,6 +43,11 @@ class DebugFiles(Stripped):
         self.place(self.program, f"{self.by_id}.debug")
         self.fails(*asking, saying="was found, but holds no DWARF")
 
+    def test_dwz_common_file_by_absolute_path(self):
+        programs = [self.copy("values.gcc-O2", name) for name in ("one", "two")]
+        output_of("dwz", "-m", self.scratch / "common", *programs)
+        self.assertEqual(self.fetches(programs[0], "visit item->id"), ["id=+0(%di):s32"])
+
     def test_missing_companions_leave_symbols_working(self):
         program = self.copy("values.dwz")
         self.fails("-x", program, "-D", "visit depth", saying="common file")
