@@ -33,6 +33,7 @@ static const char *const minds_return_address[] = {
 	"pthread_unwind",
 	"pthread_unwind_next",
 	"restore_rt",
+	"start_context",
 	NULL,
 };
 

@@ -194,6 +194,13 @@ class AnotherMachinesKernel(ToolTest):
                          "p:probe/counted_read counted_read+0 file=%di:x64 count=%si:s64 mode=+0(%di):b3@4/8\n"
                          "r:probe/counted_read__return counted_read+0 arg1=$retval:s64\n")
 
+    def test_user_pointers_by_their_type(self):
+        module = self.scratch / "m.ko"
+        output_of("clang", "-O2", "-g", "-c", "-xc", "-", "-o", module, input="""
+            #define __user __attribute__((btf_type_tag("user")))
+            int f(const char __user *path, int __user *out) { return *path + *out; }""")
+        self.assertEqual(self.ok("-m", module, "-D", "f p=path:string out[1]").stdout, "p:probe/f m:f+0 p=+u0(%di):ustring out=+u4(%si):s32\n")
+
     def test_modules_compressed_or_not(self):
         for name in ("module.ko", "module.ko.xz", "module.ko.zst"):
             self.assertEqual(self.ok("-m", name, "-D", "counted_init level", "-D", "counted_read file->flags").stdout,
