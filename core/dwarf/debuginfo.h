@@ -74,8 +74,6 @@ struct source_place {
 };
 
 struct source_place instance_declaration(const struct instance *instance);
-/* Where an inlined copy was called. */
-struct source_place instance_call(const struct instance *instance);
 /* The file that was compiled, or NULL. */
 const char *instance_unit_name(const struct instance *instance);
 

@@ -204,21 +204,21 @@ bool instance_is_optimised(const struct instance *instance)
 					  dwarf_hasattr(&die, DW_AT_GNU_all_call_sites));
 }
 
-static struct source_place place_of(const struct instance *instance, unsigned int file,
-				    unsigned int line)
+static struct source_place declared_place(const struct instance *instance)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Die die;
 
-	if (!instance_die(instance, &die) || !dwarf_attr_integrate(&die, file, &attribute))
+	if (!instance_die(instance, &die) ||
+	    !dwarf_attr_integrate(&die, DW_AT_decl_file, &attribute))
 		return (struct source_place){};
 	return (struct source_place){ file_of_attribute(instance->debuginfo, &attribute),
-				      die_number(&die, line, 0) };
+				      die_number(&die, DW_AT_decl_line, 0) };
 }
 
 struct source_place instance_declaration(const struct instance *instance)
 {
-	struct source_place place = place_of(instance, DW_AT_decl_file, DW_AT_decl_line);
+	struct source_place place = declared_place(instance);
 	struct line_rows rows;
 
 	if (place.path && place.line)
@@ -229,11 +229,6 @@ struct source_place instance_declaration(const struct instance *instance)
 		if (row->address == instance->entry)
 			return (struct source_place){ row->path, row->line };
 	return (struct source_place){};
-}
-
-struct source_place instance_call(const struct instance *instance)
-{
-	return place_of(instance, DW_AT_call_file, DW_AT_call_line);
 }
 
 const char *instance_unit_name(const struct instance *instance)
