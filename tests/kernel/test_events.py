@@ -2,7 +2,7 @@
 import os
 import subprocess
 
-from common import PLAIN_BUILD, TOOL, objects
+from common import PLAIN_BUILD, TOOL, objects, output_of
 from guest import TRACEFS, GuestTest, defined, events, instances, rows, switch, write
 
 WORK = ("-x", "./calls.gcc-O2")
@@ -66,9 +66,10 @@ class ListingAndDeleting(GuestTest):
     def test_other_tools_events(self):
         offset = self.offsets("./shapes.symbols", "left")[0]
         write("uprobe_events", f"r:other/tool {os.getcwd()}/shapes.symbols:{offset:#x} $retval\n", os.O_APPEND)
-        write("kprobe_events", "p:other/read vfs_read+5\n", os.O_APPEND)
+        start, read = (int(word, 16) for word in output_of("grep", "-E", " (_text|vfs_read)$", "/proc/kallsyms").split()[::3])
+        write("kprobe_events", f"p:other/read _text+{read - start}\n", os.O_APPEND)
         self.assertEqual(self.ok("-l").stdout.splitlines(), [
-            "  other:read           (on vfs_read+5)",
+            "  other:read           (on vfs_read)",
             f"  other:tool           (on left%return in {os.getcwd()}/shapes.symbols with arg1)"])
         self.ok("-d", "other:*")
         self.assertEqual(defined(), [])

@@ -52,7 +52,7 @@ class Btf(KernelTest):
         self.refuses("e=load_elf_phdrs elf_file", saying="several functions")
 
     def test_clone_is_not_trusted(self):
-        clone = next(line.split()[2] for line in Path("/proc/kallsyms").read_text().splitlines() if line.endswith(".isra.0"))
+        clone = next(line.split()[2] for line in Path("/proc/kallsyms").read_text().splitlines() if line.endswith(".isra.0") and "__pfx_" not in line)
         self.fails("--unsafe", "-D", f"{clone} $arg1", saying="clone")
 
     def test_forbidden_functions(self):
