@@ -73,12 +73,13 @@ static err_t not_mounted(struct arena *arena)
 err_t tracefs_connect(const struct context *context, bool may_mount, struct tracefs *tracefs)
 {
 	struct arena *arena = context->arena;
-	const char *path = NULL;
+	/* libtracefs makes a new string each time, and does not say whose it is. */
+	static const char *path;
 	TEXT(readme, arena);
 	err_t error;
 
 	tracefs_set_loglevel(TEP_LOG_NONE);
-	if (tracefs_tracing_dir_is_mounted(false, &path) <= 0)
+	if (!path && tracefs_tracing_dir_is_mounted(false, &path) <= 0)
 		path = may_mount && !geteuid() ? tracefs_tracing_dir() : NULL;
 	if (!path)
 		return not_mounted(arena);
