@@ -69,6 +69,7 @@ static err_t spell_into(struct text *text, const struct fetch *fetch, unsigned i
 {
 	switch (fetch->kind) {
 	case FETCH_REGISTER:
+	case FETCH_PLACE:
 		text_add_char(text, '%');
 		text_add(text, fetch->name);
 		return NULL;

@@ -250,7 +250,7 @@ static err_t finish_chain(struct resolver *resolver, struct spot *spot, const st
 		return NULL;
 	if (fetch->base->kind == FETCH_LINK_BASE)
 		return spot->target->ops->reach(resolver->arena, spot->target, spot->address,
-						fetch->number, chain);
+						spot->kind == SPOT_RETURN, fetch->number, chain);
 	return finish_chain(resolver, spot, &fetch->base);
 }
 
@@ -285,6 +285,11 @@ err_t finish_argument(struct resolver *resolver, struct spot *spot, struct argum
 
 	TRY(check_storage(resolver->targets->abilities, spot->target, &argument->storage));
 	TRY(finish_chain(resolver, spot, &argument->fetch));
+	if (fetch_root(argument->fetch)->kind == FETCH_FILE_OFFSET)
+		remark(resolver, SDTPROBE_WARNING,
+		       "'%s' is read with @+OFFSET, which some kernels get wrong (Debian's 6.1.176 "
+		       "does, 6.1.195 does not)",
+		       argument->name);
 	if (argument->fetch->base && argument->fetch->base->kind == FETCH_MEMORY &&
 	    has_wider_kernel(spot->target))
 		return fail(SDTPROBE_EREFUSED, "it takes a pointer from a 32-bit process's memory, "

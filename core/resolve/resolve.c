@@ -151,10 +151,14 @@ static err_t finish_subject(struct resolver *resolver, struct subject *subject,
 	if (is_kernel)
 		TRY(drop_forbidden(resolver, subject));
 	vec_each(spot, &subject->spots) {
-		vaddr_t asked = spot->address;
+		vaddr_t asked = spot->address, bound;
 
 		TRY(bind_arguments(resolver, spot));
+		bound = spot->address;
 		TRY(make_safe(resolver, spot));
+		vec_each(argument, &spot->arguments)
+			argument->fetch = fetch_after_move(resolver->arena, argument->fetch,
+							   (int64_t)(spot->address - bound));
 		if (!is_kernel || spot->address != asked)
 			TRY(locate(resolver, subject, spot));
 	}

@@ -141,7 +141,8 @@ static err_t locate_in_kernel(struct target *base, struct site *site, bool is_un
 }
 
 static err_t reach_in_kernel(struct arena *arena, struct target *base, UNUSED vaddr_t site,
-			     vaddr_t address, const struct fetch **fetch)
+			     UNUSED bool is_return_probe, vaddr_t address,
+			     const struct fetch **fetch)
 {
 	struct kernel_target *target = own(base);
 	const struct symbol *anchor = find_anchor(target, address, false);

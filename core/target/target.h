@@ -17,8 +17,8 @@ struct target_ops {
 	/* Fills in how the kernel is told of @site->address, or says why it would refuse. */
 	err_t (*locate)(struct target *target, struct site *site, bool is_unsafe);
 	/* How a probe at @site reads the memory at a link-time address. */
-	err_t (*reach)(struct arena *arena, struct target *target, vaddr_t site, vaddr_t address,
-		       const struct fetch **fetch);
+	err_t (*reach)(struct arena *arena, struct target *target, vaddr_t site,
+		       bool is_return_probe, vaddr_t address, const struct fetch **fetch);
 	/* For a target without DWARF. NULL if there is no such source of types. */
 	err_t (*prototype)(struct target *target, const struct symbol *function,
 			   struct prototype *prototype);

@@ -31,17 +31,35 @@ static const struct slot *slot_of_variable(struct program *program, vaddr_t addr
 	return vec_find(slot, slots, slot->is_got && slot->value == found.at[0]->address);
 }
 
-static err_t reach_in_file(struct arena *arena, struct target *target, vaddr_t site,
-			   vaddr_t address, const struct fetch **fetch)
+/*
+ * The kernel's own form, @+OFFSET, reads the wrong memory on some kernels, such as
+ * Debian's 6.1.176. So it is the last resort: for a return probe, whose program counter is the
+ * caller's.
+ */
+static const struct fetch *memory_at(struct arena *arena, const struct target *target, vaddr_t site,
+				     bool is_return_probe, vaddr_t address)
 {
 	static const struct fetch file_start = { .kind = FETCH_FILE_OFFSET };
-	const struct slot *slot = slot_of_variable(target->program, address);
+	const char *counter = target->arch->program_counter;
 	struct file_offset offset = {};
 
+	if (target->program->binary->header.e_type == ET_EXEC)
+		return fetch_memory(arena, NULL, (int64_t)address);
+	if (counter && !is_return_probe)
+		return fetch_memory(
+			arena,
+			arena_make(arena, struct fetch, .kind = FETCH_PLACE, .name = counter),
+			(int64_t)(address - site));
 	/* The kernel reads at the hit's address, less the probe's offset, plus this. */
 	binary_offset_of(target->program->binary, site, &offset);
-	*fetch = fetch_memory(arena, &file_start,
-			      (int64_t)((slot ? slot->address : address) - (site - offset.bytes)));
+	return fetch_memory(arena, &file_start, (int64_t)(address - (site - offset.bytes)));
+}
+
+static err_t reach_in_file(struct arena *arena, struct target *target, vaddr_t site,
+			   bool is_return_probe, vaddr_t address, const struct fetch **fetch)
+{
+	const struct slot *slot = slot_of_variable(target->program, address);
+	*fetch = memory_at(arena, target, site, is_return_probe, slot ? slot->address : address);
 	if (slot)
 		*fetch = fetch_memory(arena, *fetch, (int64_t)(address - slot->value));
 	return NULL;

@@ -21,6 +21,19 @@ const struct fetch *fetch_memory(struct arena *arena, const struct fetch *base, 
 			  .number = offset);
 }
 
+const struct fetch *fetch_after_move(struct arena *arena, const struct fetch *fetch,
+				     int64_t distance)
+{
+	struct fetch moved = *fetch;
+
+	if (!fetch->base)
+		return fetch;
+	if (fetch->base->kind == FETCH_PLACE)
+		moved.number = wrapping_add(moved.number, -distance);
+	moved.base = fetch_after_move(arena, fetch->base, distance);
+	return arena_copy(arena, &moved, sizeof(moved));
+}
+
 const struct fetch *fetch_root(const struct fetch *fetch)
 {
 	while (fetch->base)

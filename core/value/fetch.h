@@ -16,6 +16,7 @@ enum fetch_kind {
 	/* Addresses, which can only be the base of a FETCH_MEMORY: */
 	FETCH_SYMBOL,	   /* of the kernel symbol name */
 	FETCH_FILE_OFFSET, /* of the probed file's byte 0, supposing one flat mapping */
+	FETCH_PLACE,	   /* of the probed instruction; name is the program counter */
 	/* resolve/ replaces these before anything is emitted: */
 	FETCH_LINK_BASE, /* the load bias: what is added to link-time addresses */
 	FETCH_ARGUMENT,	 /* $arg<number> */
@@ -35,6 +36,10 @@ const struct fetch *fetch_constant(struct arena *arena, int64_t number);
 const struct fetch *fetch_memory(struct arena *arena, const struct fetch *base, int64_t offset);
 /* Where the chain starts. */
 const struct fetch *fetch_root(const struct fetch *fetch);
+
+/* The same memory, for a probe that has moved on by @distance. */
+const struct fetch *fetch_after_move(struct arena *arena, const struct fetch *fetch,
+				     int64_t distance);
 
 extern const struct fetch fetch_link_base;
 

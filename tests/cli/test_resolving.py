@@ -121,7 +121,7 @@ class OptimisedCode(ToolTest):
     def test_globals_are_looked_up_in_the_functions_scope(self):
         program = self.build("g++ -g -xc++", "int g; namespace a { int g; int f() { return g; } } struct S { int g; int m(); };"
                                              "int S::m() { return g; } int main() {}")
-        self.assertEqual(self.fetches(program, "a::f g"), [f"g=@+{address_of(program, '_ZN1a1gE'):#x}:s32"])
+        self.assertEqual(self.fetches(program, "a::f g"), [f"g=+{address_of(program, '_ZN1a1gE') - address_of(program, '_ZN1a1fEv')}(%ip):s32"])
         self.fails("-x", program, "-D", "S::m g", saying="this->g")
 
     def test_exceptions_in_a_stripped_static_runtime(self):

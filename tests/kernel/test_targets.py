@@ -42,6 +42,9 @@ class Safety(GuestTest):
     def test_instructions_that_the_kernel_skips_or_refuses(self):
         self.sees("./vector", {"spread s=+0(%di):string": [{"s": "A"}], "bump": 2, "bump%return": 2})
 
+    def test_a_moved_probe_still_finds_its_globals(self):
+        self.sees("./vector", {"spread magic=@_IO_stdin_used:x32": [{"magic": 0x20001}]})
+
     def test_functions_that_mind_their_return_address(self):
         self.sees("./context", {"hop%return": 3, "leap%return": 1, "whence%return": 1})
 
