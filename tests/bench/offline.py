@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from itertools import islice
 from pathlib import Path
 
 from measure import medians, peak_mib
@@ -44,7 +45,9 @@ def compare_with_perf():
 
 def many_in_one_command():
     names = subprocess.check_output([TOOL, *VMLINUX, "-F", "tcp_[a-m]*"], text=True).split()
-    names = [name for name in names if "init" not in name and "." not in name][:100]
+    # -F also lists init functions, which are refused.
+    accepted = (name for name in names if not subprocess.run([TOOL, *VMLINUX, "-D", name], capture_output=True).returncode)
+    names = list(islice(accepted, 100))
     one, hundred = medians([[TOOL, *VMLINUX, "-D", names[0]], [TOOL, *VMLINUX, *(f"-D{name}" for name in names)]], 3)
     print(f"\n{len(names)} probes of vmlinux in one command cost {hundred / one:.1f} times one probe")
 
