@@ -81,11 +81,10 @@ lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cc,$(C_FILES))) ## the lint
 	tests/support/check-includes
 
 $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
 	@echo "  TIDY    $<"
 	@clang-tidy --quiet $< -- $(if $(filter %.c,$<),$(SOURCE_FLAGS)) \
-		-idirafter /usr/include/$(shell $(CC) -print-multiarch)/sys >$(BUILD)/lint-$(subst /,-,$<).log 2>&1 || \
-		{ cat $(BUILD)/lint-$(subst /,-,$<).log; false; }
-	@rm $(BUILD)/lint-$(subst /,-,$<).log; mkdir -p $(@D) && touch $@
+		-idirafter /usr/include/$(shell $(CC) -print-multiarch)/sys >$@ 2>&1 || { cat $@; false; }
 
 bench: all fixtures ## beside perf probe; downloads a vmlinux
 	$(PYTHON) tests/bench/offline.py "$$(tests/guest/kernel 6.1 --debug)"
