@@ -61,6 +61,12 @@ static inline uint64_t read_number(struct reader *reader, size_t size)
 	return number;
 }
 
+static inline void write_number(uint8_t *at, uint64_t number, size_t size, bool big_endian)
+{
+	for (size_t i = 0; i < size; i++)
+		at[big_endian ? size - 1 - i : i] = number >> 8 * i;
+}
+
 static inline uint64_t read_leb128(struct reader *reader, bool is_signed)
 {
 	unsigned int shift = 0;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "dwarf/image.h"
 
+#include <stdatomic.h>
 #include <sys/mman.h>
 
+#include "base/parallel.h"
 #include "elf/dynamic.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)
@@ -25,8 +27,7 @@ struct writer {
 
 static void put(struct writer *writer, uint64_t value, size_t size)
 {
-	for (size_t i = 0; i < size; i++)
-		writer->at[writer->machine.big_endian ? size - 1 - i : i] = value >> 8 * i;
+	write_number(writer->at, value, size, writer->machine.big_endian);
 	writer->at += size;
 }
 
@@ -109,6 +110,41 @@ static Elf *rebuild(struct dwarf_image *image, size_t content_size)
 	return elf_memory((char *)start, size);
 }
 
+static void expand(struct pending_section *pending)
+{
+	if (!pending->is_expanded)
+		pending->is_damaged = !section_expand(&pending->packed, pending->place);
+	pending->is_expanded = true;
+}
+
+struct expansion {
+	struct pending_section *sections;
+	atomic_bool is_first_done;
+};
+
+/* The first, .debug_info, takes the longest. What is done meanwhile costs no time, needed or not.
+ */
+static void expand_piece(UNUSED struct arena *own, size_t index, void *data)
+{
+	struct expansion *expansion = data;
+	struct pending_section *pending = &expansion->sections[index];
+
+	if (pending->part == IMAGE_CORE ||
+	    (!expansion->is_first_done &&
+	     pending->packed.size < expansion->sections->packed.size / 3))
+		expand(pending);
+	if (!index)
+		expansion->is_first_done = true;
+}
+
+static void expand_side_by_side(struct dwarf_image *image)
+{
+	if (image->pending.count)
+		run_pieces(image->file->context->arena, threads_for(image->pending.at->packed.size),
+			   image->pending.count, expand_piece,
+			   &(struct expansion){ .sections = image->pending.at });
+}
+
 err_t image_need(struct dwarf_image *image, enum image_part part)
 {
 	const struct binary *file = image->file;
@@ -119,7 +155,8 @@ err_t image_need(struct dwarf_image *image, enum image_part part)
 		if (pending->is_filled || pending->part != part)
 			continue;
 		pending->is_filled = true;
-		if (!section_expand(&pending->packed, pending->place))
+		expand(pending);
+		if (pending->is_damaged)
 			error = fail(SDTPROBE_EFILE,
 				     "%s of %s is damaged: it cannot be decompressed",
 				     pending->section->name, file->path);
@@ -203,6 +240,7 @@ err_t image_open(const struct binary *file, struct dwarf_image *image)
 	if (!elf)
 		return fail(SDTPROBE_EFILE, "cannot read %s: %s", file->path, elf_errmsg(-1));
 	arena_defer(arena, end_elf, elf);
+	expand_side_by_side(image);
 	TRY(image_need(image, IMAGE_CORE));
 	image->info = bytes_for_libdw(image, elf, "info");
 	image->abbrev = bytes_for_libdw(image, elf, "abbrev");

@@ -4,7 +4,7 @@
  *
  * libdw 0.188 inflates every section on opening, with zlib, knows no zstd, and does not relocate
  * modules. So such a file is rebuilt in memory, and its line and location tables are filled in
- * only when first needed.
+ * only when first needed, or when another thread has the time.
  */
 #pragma once
 
@@ -23,7 +23,8 @@ struct pending_section {
 	struct packed_section packed;
 	enum image_part part;
 	uint8_t *place;
-	bool is_filled;
+	bool is_expanded, is_damaged;
+	bool is_filled; /* relocated too */
 };
 
 struct dwarf_image {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Finds functions by name and by address, reading as few units as it can. */
+#include "base/parallel.h"
 #include "dwarf/internal.h"
 
 /* Sieving is a pass over all the DWARF; after this many, reading it all once is cheaper. */
@@ -10,8 +11,37 @@ static void index_unit(struct debuginfo *debuginfo, struct unit *unit)
 	if (unit->is_indexed)
 		return;
 	unit->is_indexed = true;
-	if (debuginfo->is_plain || !skim_unit(debuginfo, unit, &unit->functions))
+	if (debuginfo->is_plain || unit->needs_walk ||
+	    !skim_unit(debuginfo->arena, debuginfo, unit, &unit->functions))
 		walk_unit(debuginfo, unit, &unit->functions);
+}
+
+struct sifting {
+	struct debuginfo *debuginfo;
+	struct sieve sieve;
+};
+
+static void skim_if_passed(struct arena *own, size_t index, void *data)
+{
+	const struct sifting *sifting = data;
+	const struct debuginfo *debuginfo = sifting->debuginfo;
+	struct unit *unit = &debuginfo->units.at[index];
+
+	if (unit->is_indexed || !sieve_passes_function(own, &sifting->sieve, unit))
+		return;
+	unit->is_indexed =
+		!debuginfo->is_plain && skim_unit(own, debuginfo, unit, &unit->functions);
+	unit->needs_walk = !unit->is_indexed;
+}
+
+/* Indexes the units that pass. Only the skimming is shared out, since libdw is not thread-safe. */
+static void index_units(struct debuginfo *debuginfo, struct sieve sieve)
+{
+	run_pieces(debuginfo->arena, threads_for(debuginfo->main.info.size), debuginfo->units.count,
+		   skim_if_passed, &(struct sifting){ debuginfo, sieve });
+	vec_each(unit, &debuginfo->units)
+		if (unit->needs_walk)
+			index_unit(debuginfo, unit);
 }
 
 static struct function_die *function_in(struct unit *unit, const void *die)
@@ -82,6 +112,7 @@ static void enter(struct debuginfo *debuginfo, const char *key, struct function_
 
 static void build_table(struct debuginfo *debuginfo)
 {
+	index_units(debuginfo, (struct sieve){});
 	vec_each(unit, &debuginfo->units) {
 		const struct function_dies *functions = named_functions(debuginfo, unit);
 
@@ -102,15 +133,15 @@ static void build_table(struct debuginfo *debuginfo)
 
 static struct function_refs sift(struct debuginfo *debuginfo, const char *identifier)
 {
-	struct sieve sieve = sieve_for_function(debuginfo, identifier);
 	size_t length = strlen(identifier);
 	struct function_refs found = {};
+
+	index_units(debuginfo, sieve_for_function(debuginfo, identifier));
 
 	vec_each(unit, &debuginfo->units) {
 		const struct function_dies *functions;
 
-		if (!unit->is_indexed && !unit->refers_outside &&
-		    !sieve_passes(&sieve, unit->bytes))
+		if (!unit->is_indexed)
 			continue;
 		functions = named_functions(debuginfo, unit);
 		vec_each(function, functions)
@@ -159,6 +190,7 @@ struct instances debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *t
 {
 	struct instances instances = {};
 
+	index_units(debuginfo, (struct sieve){});
 	vec_each(unit, &debuginfo->units) {
 		const struct function_dies *functions = named_functions(debuginfo, unit);
 

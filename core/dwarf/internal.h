@@ -6,6 +6,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/map.h"
+#include "base/search.h"
 #include "dwarf/debuginfo.h"
 #include "dwarf/image.h"
 
@@ -38,7 +39,8 @@ struct unit {
 	uint64_t header_size, abbrev_offset;
 	uint16_t version;
 	uint8_t address_size, offset_size;
-	bool is_indexed, has_spans, has_rows, refers_outside;
+	bool is_indexed, needs_walk, has_spans, has_rows, tried_files, refers_outside;
+	struct source_files *files;
 	struct function_dies functions; /* in the order of their DIEs */
 	struct VEC(struct function_span) spans;
 	struct line_rows rows;
@@ -66,8 +68,8 @@ struct debuginfo {
 	struct VEC(struct unit_span) unit_spans;
 	struct map by_identifier; /* of struct function_refs, once every unit is indexed */
 	struct map defined, paths, definitions;
-	unsigned int queries;
-	bool is_plain, has_unit_spans, knows_references;
+	unsigned int queries, span_sources;
+	bool is_plain, knows_references;
 	const char *damage;
 };
 
@@ -83,19 +85,30 @@ bool die_at(struct debuginfo *debuginfo, const void *address, Dwarf_Die *die);
 /* Two ways to list a unit's functions. The skimmer gives up on whatever it does not know. */
 void walk_unit(struct debuginfo *debuginfo, const struct unit *unit,
 	       struct function_dies *functions);
-bool skim_unit(struct debuginfo *debuginfo, const struct unit *unit,
+/* Any thread may skim. */
+bool skim_unit(struct arena *arena, const struct debuginfo *debuginfo, const struct unit *unit,
 	       struct function_dies *functions);
 
+/* What the unit's own DIE says. */
+struct unit_heading {
+	uint64_t line_offset;
+	const char *folder; /* where it was built, or NULL */
+};
+
+bool skim_heading(struct arena *arena, const struct debuginfo *debuginfo, const struct unit *unit,
+		  struct unit_heading *heading);
+
 /* The sieve passes every unit that could matter, and few others. */
-#define MOST_NEEDLES 8
 struct sieve {
-	struct bytes needles[MOST_NEEDLES];
-	size_t count; /* 0 passes everything */
+	struct needles needles;
+	bool is_selective; /* or else it passes everything */
 };
 
 struct sieve sieve_for_function(struct debuginfo *debuginfo, const char *identifier);
 struct sieve sieve_for_file(struct debuginfo *debuginfo, const char *file_name);
 bool sieve_passes(const struct sieve *sieve, struct bytes bytes);
+/* Finer: only the units that may define or inline the function. */
+bool sieve_passes_function(struct arena *arena, const struct sieve *sieve, const struct unit *unit);
 
 /* NULL if the linker discarded its code. */
 const struct instance *instance_of(struct debuginfo *debuginfo, struct unit *unit,

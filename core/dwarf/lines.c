@@ -1,111 +1,87 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Line tables, as rows with absolute paths. */
-#include "dwarf/internal.h"
+#include "base/parallel.h"
+#include "dwarf/source_files.h"
 
-static void need_lines(struct debuginfo *debuginfo)
+struct row_builder {
+	struct arena *arena;
+	struct line_rows *rows;
+	vaddr_t address;
+	unsigned int view;
+};
+
+/* Takes every row in address order, and says whether this one is to be kept. */
+static inline bool pass_row(struct row_builder *builder, const struct raw_row *raw)
 {
-	err_t error = image_need(&debuginfo->main, IMAGE_LINES);
+	struct line_rows *rows = builder->rows;
 
-	error = error ?: image_need(&debuginfo->common, IMAGE_LINES);
-	if (error)
-		note_damage(debuginfo, error_text(debuginfo->arena, error));
+	builder->view = raw->address == builder->address ? builder->view + 1 : 0;
+	builder->address = raw->address;
+	if (builder->view && rows->count && vec_last(rows)->address == raw->address)
+		vec_last(rows)->is_marker = true;
+	return raw->ends_prologue || (raw->is_statement && (int)raw->line > 0);
 }
 
-static const char *without_dots(struct arena *arena, const char *path)
+static inline void keep_row(struct row_builder *builder, const struct raw_row *raw,
+			    const char *path)
 {
-	struct strings parts = text_split(arena, path, "/"), kept = {};
-
-	vec_each(part, &parts) {
-		if (equal(*part, "..") && kept.count && !equal(*vec_last(&kept), ".."))
-			kept.count--;
-		else if (!equal(*part, "."))
-			vec_push(arena, &kept, *part);
-	}
-	return text_format(arena, "%s%s", *path == '/' ? "/" : "",
-			   strings_join(arena, &kept, "/", SIZE_MAX));
-}
-
-/* libdw keeps one string for each file of a unit, so its address is a key. */
-static const char *full_path(struct debuginfo *debuginfo, Dwarf_Die *unit_die, const char *name)
-{
-	const char *folder, *path;
-
-	if (!name)
-		return NULL;
-	path = map_get_number(&debuginfo->paths, (uintptr_t)name);
 	if (path)
-		return path;
-	folder = die_string(unit_die, DW_AT_comp_dir);
-	path = name;
-	if (*name != '/' && folder && !(after_prefix(name, folder) && name[strlen(folder)] == '/'))
-		path = text_format(debuginfo->arena, "%s/%s", folder, name);
-	if (strstr(path, "./") || strstr(path, "//"))
-		path = without_dots(debuginfo->arena, path);
-	*map_place_number(debuginfo->arena, &debuginfo->paths, (uintptr_t)name) = (void *)path;
-	return path;
+		vec_push(builder->arena, builder->rows,
+			 (struct line_row){ .address = raw->address,
+					    .path = path,
+					    .line = raw->line,
+					    .column = raw->column,
+					    .view = builder->view,
+					    .ends_prologue = raw->ends_prologue });
 }
 
-const char *file_of_attribute(struct debuginfo *debuginfo, Dwarf_Attribute *attribute)
+static void read_rows_by_libdw(struct debuginfo *debuginfo, struct unit *unit)
 {
-	Dwarf_Die unit_die, skeleton;
-	Dwarf_Files *files;
-	Dwarf_Half version;
-	Dwarf_Word index;
-	uint8_t type;
-	size_t count;
-
-	need_lines(debuginfo);
-	if (dwarf_formudata(attribute, &index) ||
-	    dwarf_cu_info(attribute->cu, &version, &type, &unit_die, NULL, NULL, NULL, NULL) ||
-	    (!index && version < 5))
-		return NULL;
-	/* A split unit's own table of files is for its type units. */
-	if (type == DW_UT_split_compile &&
-	    !dwarf_cu_info(attribute->cu, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL) &&
-	    skeleton.addr)
-		unit_die = skeleton;
-	if (dwarf_getsrcfiles(&unit_die, &files, &count) || index >= count)
-		return NULL;
-	return full_path(debuginfo, &unit_die, dwarf_filesrc(files, index, NULL, NULL));
-}
-
-static void read_rows(struct debuginfo *debuginfo, struct unit *unit)
-{
-	struct line_row row = {};
+	struct row_builder builder = { .arena = debuginfo->arena, .rows = &unit->rows };
 	Dwarf_Lines *lines;
 	Dwarf_Die die;
 	size_t count;
 
-	unit->has_rows = true;
-	need_lines(debuginfo);
 	if (!unit_dies(debuginfo, unit, NULL, &die) || dwarf_getsrclines(&die, &lines, &count))
 		return;
 	for (size_t i = 0; i < count; i++) {
 		Dwarf_Line *line = dwarf_onesrcline(lines, i);
-		bool is_statement = false, is_end = true;
-		int number = 0, column = 0;
-		Dwarf_Addr address = 0;
+		struct raw_row raw = {};
+		bool is_end = true;
 
 		dwarf_lineendsequence(line, &is_end);
-		dwarf_lineaddr(line, &address);
-		if (is_end)
-			continue;
-		row.view = address == row.address ? row.view + 1 : 0;
-		if (row.view && unit->rows.count && vec_last(&unit->rows)->address == address)
-			vec_last(&unit->rows)->is_marker = true;
-		row.address = address;
-		dwarf_linebeginstatement(line, &is_statement);
-		dwarf_lineprologueend(line, &row.ends_prologue);
-		dwarf_lineno(line, &number);
-		dwarf_linecol(line, &column);
-		if (!row.ends_prologue && (!is_statement || number <= 0))
-			continue;
-		row.line = number;
-		row.column = column;
-		row.path = full_path(debuginfo, &die, dwarf_linesrc(line, NULL, NULL));
-		if (row.path)
-			vec_push(debuginfo->arena, &unit->rows, row);
+		dwarf_lineaddr(line, &raw.address);
+		dwarf_linebeginstatement(line, &raw.is_statement);
+		dwarf_lineprologueend(line, &raw.ends_prologue);
+		dwarf_lineno(line, (int *)&raw.line);
+		dwarf_linecol(line, (int *)&raw.column);
+		if (!is_end && pass_row(&builder, &raw))
+			keep_row(&builder, &raw,
+				 path_by_libdw(debuginfo, &die, dwarf_linesrc(line, NULL, NULL)));
 	}
+}
+
+static bool skim_rows(struct arena *arena, struct source_files *files, struct line_rows *rows)
+{
+	struct row_builder builder = { .arena = arena, .rows = rows };
+	SCRATCH(scratch, arena);
+	struct raw_rows all;
+
+	if (!skim_line_rows(scratch, &files->table, &all))
+		return false;
+	vec_each(raw, &all)
+		if (pass_row(&builder, raw))
+			keep_row(&builder, raw, source_path(files, raw->file));
+	return true;
+}
+
+static void read_rows(struct debuginfo *debuginfo, struct unit *unit)
+{
+	struct source_files *files = unit_source_files(debuginfo, unit);
+
+	unit->has_rows = true;
+	if (!files || !skim_rows(debuginfo->arena, files, &unit->rows))
+		read_rows_by_libdw(debuginfo, unit);
 }
 
 static const struct line_rows *unit_rows(struct debuginfo *debuginfo, struct unit *unit)
@@ -138,45 +114,83 @@ struct line_rows instance_rows(const struct instance *function)
 	return rows;
 }
 
-/* The header of the unit's line table, which names its files. */
-static struct bytes line_header(struct debuginfo *debuginfo, const struct unit *unit)
+struct file_search {
+	const struct debuginfo *debuginfo;
+	const char *tail;
+	struct sieve sieve;
+	struct found_rows {
+		struct line_rows rows;
+		bool is_settled; /* without libdw */
+	} * by_unit;
+};
+
+static bool may_name_file(const struct file_search *search, const struct unit *unit,
+			  uint64_t line_offset)
 {
-	struct reader reader;
-	uint64_t size;
+	struct bytes program;
+	struct reader header = line_header_at(unit, line_offset, &program);
+
+	return sieve_passes(&search->sieve, (struct bytes){ header.at, header.left });
+}
+
+static void skim_for_file(struct arena *own, size_t index, void *data)
+{
+	struct file_search *search = data;
+	const struct unit *unit = &search->debuginfo->units.at[index];
+	struct found_rows *found = &search->by_unit[index];
+	struct unit_heading heading;
+	struct source_files files;
+	SCRATCH(scratch, own);
+
+	if (!skim_heading(own, search->debuginfo, unit, &heading))
+		return;
+	found->is_settled = !may_name_file(search, unit, heading.line_offset) ||
+			    (skim_source_files(scratch, unit, &heading, &files) &&
+			     (!keep_source_files(own, &files, search->tail) ||
+			      skim_rows(own, &files, &found->rows)));
+}
+
+static void ask_libdw_for_file(struct debuginfo *debuginfo, const struct file_search *search,
+			       struct unit *unit, struct line_rows *rows)
+{
+	const struct line_rows *all;
+	const char *checked = NULL;
+	bool matches = false;
 	Dwarf_Die die;
 
-	if (!unit_dies(debuginfo, unit, NULL, &die))
-		return (struct bytes){};
-	reader = reader_at(debuginfo->main.line, die_number(&die, DW_AT_stmt_list, UINT64_MAX),
-			   debuginfo->binary->machine.big_endian);
-	size = read_number(&reader, 4) == UINT32_MAX ? 8 : 4;
-	read_skip(&reader, size == 8 ? 8 : 0);
-	read_skip(&reader, read_number(&reader, 2) >= 5 ? 2 : 0);
-	size = read_number(&reader, size);
-	return (struct bytes){ reader.at, MINIMUM(size, reader.left) };
+	if (!unit_dies(debuginfo, unit, NULL, &die) ||
+	    !may_name_file(search, unit, die_number(&die, DW_AT_stmt_list, UINT64_MAX)))
+		return;
+	all = unit_rows(debuginfo, unit);
+	vec_each(row, all) {
+		if (row->path != checked)
+			matches = path_ends_with(checked = row->path, search->tail);
+		if (matches)
+			vec_push(debuginfo->arena, rows, *row);
+	}
 }
 
 struct line_rows debuginfo_file_rows(struct debuginfo *debuginfo, const char *tail)
 {
-	struct sieve sieve = sieve_for_file(debuginfo, base_name(tail));
+	size_t count = debuginfo->main_unit_count;
+	struct file_search search = { debuginfo, tail, sieve_for_file(debuginfo, base_name(tail)),
+				      arena_alloc(debuginfo->arena, count,
+						  sizeof(struct found_rows)) };
 	struct line_rows rows = {};
 
-	need_lines(debuginfo);
-	for (size_t i = 0; i < debuginfo->main_unit_count; i++) {
-		struct unit *unit = &debuginfo->units.at[i];
-		const char *checked = NULL;
-		const struct line_rows *all;
-		bool matches = false;
+	need_line_tables(debuginfo);
+	if (!debuginfo->is_plain)
+		run_pieces(debuginfo->arena, threads_for(debuginfo->main.line.size), count,
+			   skim_for_file, &search);
+	for (size_t i = 0; i < count; i++) {
+		struct found_rows *found = &search.by_unit[i];
 
-		if (!sieve_passes(&sieve, line_header(debuginfo, unit)))
-			continue;
-		all = unit_rows(debuginfo, unit);
-		vec_each(row, all) {
-			if (row->path != checked)
-				matches = path_ends_with(checked = row->path, tail);
-			if (matches && row->line && unit_at(debuginfo, row->address))
+		if (!found->is_settled)
+			ask_libdw_for_file(debuginfo, &search, &debuginfo->units.at[i],
+					   &found->rows);
+		vec_each(row, &found->rows)
+			if (row->line && unit_at(debuginfo, row->address))
 				vec_push(debuginfo->arena, &rows, *row);
-		}
 	}
 	vec_sort(&rows, by_address);
 	return rows;

@@ -9,65 +9,25 @@
  */
 #include "dwarf/internal.h"
 
-typedef uint8_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
-typedef uint64_t halves __attribute__((vector_size(16)));
-
-#define STRIDE (4 * sizeof(lanes))
-
-static inline lanes pairs_at(const uint8_t *at, size_t gap, uint8_t first, uint8_t second)
-{
-	return (lanes)((*(const lanes *)at == first) & (*(const lanes *)(at + gap) == second));
-}
-
-/* Over vmlinux's 170 MB, memmem() takes four times as long with needles this short. */
-static const uint8_t *find_bytes(struct bytes haystack, struct bytes needle)
-{
-	size_t gap = MINIMUM(needle.size - 1, needle.size > 4 ? needle.size - 2 : 1), at = 0;
-	uint8_t first = needle.at[0], second = needle.at[gap];
-
-	for (; at + STRIDE + needle.size <= haystack.size; at += STRIDE) {
-		const uint8_t *start = haystack.at + at;
-		halves any = (halves)(pairs_at(start, gap, first, second) |
-				      pairs_at(start + 16, gap, first, second) |
-				      pairs_at(start + 32, gap, first, second) |
-				      pairs_at(start + 48, gap, first, second));
-
-		for (size_t i = 0; (any[0] | any[1]) && i < STRIDE; i++)
-			if (start[i] == first && start[i + gap] == second &&
-			    !memcmp(start + i, needle.at, needle.size))
-				return start + i;
-	}
-	return at < haystack.size
-		       ? memmem(haystack.at + at, haystack.size - at, needle.at, needle.size)
-		       : NULL;
-}
-
 bool sieve_passes(const struct sieve *sieve, struct bytes bytes)
 {
-	for (size_t i = 0; i < sieve->count; i++)
-		if (find_bytes(bytes, sieve->needles[i]))
-			return true;
-	return !sieve->count;
+	return !sieve->is_selective || find_any(bytes, &sieve->needles, NULL, NULL);
 }
 
 static bool add_offset(struct debuginfo *debuginfo, struct sieve *sieve, uint64_t offset)
 {
-	uint8_t *needle = arena_alloc(debuginfo->arena, 1, 4);
+	uint8_t word[WORD_SIZE];
 
 	/* The low half is there in 64-bit DWARF too. */
-	for (size_t i = 0; i < 4; i++)
-		needle[debuginfo->binary->machine.big_endian ? 3 - i : i] = offset >> 8 * i;
-	if (sieve->count == MOST_NEEDLES)
-		return false;
-	sieve->needles[sieve->count++] = (struct bytes){ needle, 4 };
-	return true;
+	write_number(word, offset, WORD_SIZE, debuginfo->binary->machine.big_endian);
+	return needles_add_word(&sieve->needles, word);
 }
 
 /* A file name may follow its folders within the string, so each of those starts counts too. */
 static bool add_offsets(struct debuginfo *debuginfo, struct sieve *sieve, struct bytes table,
 			bool is_file)
 {
-	struct bytes rest = table, name = sieve->needles[0];
+	struct bytes rest = table, name = sieve->needles.text;
 
 	for (const uint8_t *found; (found = find_bytes(rest, name));) {
 		uint8_t next = found[name.size];
@@ -89,12 +49,11 @@ static bool add_offsets(struct debuginfo *debuginfo, struct sieve *sieve, struct
 
 static struct sieve sieve_for(struct debuginfo *debuginfo, const char *name, bool is_file)
 {
-	struct sieve sieve = { { { (const uint8_t *)name, strlen(name) } }, 1 };
+	struct sieve sieve = { .needles.text = { (const uint8_t *)name, strlen(name) } };
 
-	if (debuginfo->is_plain || !*name ||
-	    !add_offsets(debuginfo, &sieve, debuginfo->main.str, is_file) ||
-	    !add_offsets(debuginfo, &sieve, debuginfo->main.line_str, is_file))
-		sieve.count = 0;
+	sieve.is_selective = !debuginfo->is_plain && *name &&
+			     add_offsets(debuginfo, &sieve, debuginfo->main.str, is_file) &&
+			     add_offsets(debuginfo, &sieve, debuginfo->main.line_str, is_file);
 	return sieve;
 }
 
@@ -104,11 +63,17 @@ static int by_abbrev_offset(const void *a, const void *b)
 		       (*(struct unit *const *)b)->abbrev_offset);
 }
 
-static void find_outside_references(struct debuginfo *debuginfo)
+static bool has_outside_references(struct bytes abbreviations)
 {
 	static const uint8_t origin[] = { DW_AT_abstract_origin, DW_FORM_ref_addr };
 	static const uint8_t specification[] = { DW_AT_specification, DW_FORM_ref_addr };
-	const struct sieve forms = { { { origin, 2 }, { specification, 2 } }, 2 };
+
+	return find_bytes(abbreviations, (struct bytes){ origin, 2 }) ||
+	       find_bytes(abbreviations, (struct bytes){ specification, 2 });
+}
+
+static void find_outside_references(struct debuginfo *debuginfo)
+{
 	struct bytes abbrev = debuginfo->main.abbrev;
 	struct VEC(struct unit *) sorted = {};
 	uint64_t start = abbrev.size;
@@ -123,8 +88,8 @@ static void find_outside_references(struct debuginfo *debuginfo)
 
 		start = MINIMUM(sorted.at[i]->abbrev_offset, abbrev.size);
 		if (start < end)
-			refers_outside = sieve_passes(
-				&forms, (struct bytes){ abbrev.at + start, end - start });
+			refers_outside = has_outside_references(
+				(struct bytes){ abbrev.at + start, end - start });
 		sorted.at[i]->refers_outside = refers_outside;
 	}
 }

@@ -152,10 +152,35 @@ static int by_start(const void *a, const void *b)
 		       ((const struct unit_span *)b)->range.start);
 }
 
-/* From the units' own ranges: .debug_aranges is often partial, and clang leaves it out. */
-static void collect_unit_spans(struct debuginfo *debuginfo)
+static void add_span(struct debuginfo *debuginfo, struct range range, struct unit *unit)
 {
-	debuginfo->has_unit_spans = true;
+	if (unit && range.start > 1 && range.end > range.start)
+		vec_push(debuginfo->arena, &debuginfo->unit_spans,
+			 (struct unit_span){ range, unit });
+}
+
+static void add_listed_spans(struct debuginfo *debuginfo)
+{
+	const struct bytes *info = &debuginfo->main.info;
+	Dwarf_Aranges *listed;
+	size_t count;
+
+	if (debuginfo->is_plain || dwarf_getaranges(debuginfo->main.dwarf, &listed, &count))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Word length;
+		Dwarf_Addr start;
+		Dwarf_Off die;
+
+		if (!dwarf_getarangeinfo(dwarf_onearange(listed, i), &start, &length, &die) &&
+		    die < info->size)
+			add_span(debuginfo, (struct range){ start, start + length },
+				 unit_holding(debuginfo, info->at + die));
+	}
+}
+
+static void add_own_spans(struct debuginfo *debuginfo)
+{
 	for (size_t i = 0; i < debuginfo->main_unit_count; i++) {
 		SCRATCH(scratch, debuginfo->arena);
 		struct unit *unit = &debuginfo->units.at[i];
@@ -165,21 +190,26 @@ static void collect_unit_spans(struct debuginfo *debuginfo)
 		if (unit_dies(debuginfo, unit, NULL, &die))
 			ranges = die_ranges(scratch, &die);
 		vec_each(range, &ranges)
-			if (range->start > 1 && range->end > range->start)
-				vec_push(debuginfo->arena, &debuginfo->unit_spans,
-					 (struct unit_span){ *range, unit });
+			add_span(debuginfo, *range, unit);
 	}
-	vec_sort(&debuginfo->unit_spans, by_start);
 }
 
+/* .debug_aranges is cheap, but often partial, and clang leaves it out. The units have the last
+ * word. */
 struct unit *unit_at(struct debuginfo *debuginfo, vaddr_t address)
 {
-	size_t after;
+	static void (*const sources[])(struct debuginfo *) = { add_listed_spans, add_own_spans };
 
-	if (!debuginfo->has_unit_spans)
-		collect_unit_spans(debuginfo);
-	after = vec_partition(span, &debuginfo->unit_spans, span->range.start <= address);
-	if (!after || address >= debuginfo->unit_spans.at[after - 1].range.end)
-		return NULL;
-	return debuginfo->unit_spans.at[after - 1].unit;
+	for (;;) {
+		size_t after =
+			vec_partition(span, &debuginfo->unit_spans, span->range.start <= address);
+
+		if (after && address < debuginfo->unit_spans.at[after - 1].range.end)
+			return debuginfo->unit_spans.at[after - 1].unit;
+		if (debuginfo->span_sources == ARRAY_SIZE(sources))
+			return NULL;
+		debuginfo->unit_spans.count = 0;
+		sources[debuginfo->span_sources++](debuginfo);
+		vec_sort(&debuginfo->unit_spans, by_start);
+	}
 }

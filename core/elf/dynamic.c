@@ -162,8 +162,7 @@ static err_t apply(const struct binary *binary, const struct relocation *relocat
 	if (relocation->has_addend)
 		value = relocation->addend;
 	value += relocation->symbol.st_value + (home ? home->header.sh_addr : 0);
-	for (size_t i = 0; i < width; i++)
-		copy[relocation->offset + (big_endian ? width - 1 - i : i)] = value >> 8 * i;
+	write_number(copy + relocation->offset, value, width, big_endian);
 	return NULL;
 }
 

@@ -50,13 +50,51 @@ static void compare_sieved(const char *path, struct debuginfo *plain, const stru
 			       describe(scratch, debuginfo_named(plain, name)));
 }
 
+static const char *describe_rows(struct arena *in, struct line_rows rows)
+{
+	TEXT(text, in);
+
+	vec_each(row, &rows)
+		text_addf(&text, "%jx.%u %s:%u:%u %d %d\n", (uintmax_t)row->address, row->view,
+			  row->path, row->line, row->column, row->ends_prologue, row->is_marker);
+	return text_string(&text);
+}
+
 static void compare_files(const char *path, struct debuginfo *plain, const char *source)
 {
 	SCRATCH(scratch, arena);
 	struct context own = { .arena = scratch };
 
-	CU_ASSERT_EQUAL(debuginfo_file_rows(open_debuginfo(&own, path), base_name(source)).count,
-			debuginfo_file_rows(plain, base_name(source)).count);
+	CU_ASSERT_STRING_EQUAL(
+		describe_rows(scratch,
+			      debuginfo_file_rows(open_debuginfo(&own, path), base_name(source))),
+		describe_rows(scratch, debuginfo_file_rows(plain, base_name(source))));
+}
+
+static const char *describe_source(struct arena *in, const struct instance *instance)
+{
+	struct source_place place = instance_declaration(instance);
+	const struct instance *around = debuginfo_function_at(instance->debuginfo, instance->entry);
+
+	return text_format(in, "%s:%u in %jx\n%s", place.path ?: "", place.line,
+			   (uintmax_t)(around ? around->entry : 0),
+			   instance->parent ? "" : describe_rows(in, instance_rows(instance)));
+}
+
+static void compare_sources(struct instances plain, struct instances fast)
+{
+	size_t wrong = 0;
+
+	for (size_t i = 0; i < MINIMUM(plain.count, fast.count); i++) {
+		SCRATCH(scratch, arena);
+
+		if (!equal(describe_source(scratch, plain.at[i]),
+			   describe_source(scratch, fast.at[i])) &&
+		    wrong++ < 3)
+			printf("libdw: %s\nfast path: %s\n", describe_source(scratch, plain.at[i]),
+			       describe_source(scratch, fast.at[i]));
+	}
+	CU_ASSERT_EQUAL(wrong, 0);
 }
 
 static void dwarf_fast_paths_equal_the_plain_walk(void)
@@ -74,21 +112,21 @@ static void dwarf_fast_paths_equal_the_plain_walk(void)
 			     "zoo.clang",
 			     "module.ko",
 			     "foreign.s390x-linux-gnu",
+			     "/usr/bin/python3.11d", /* large enough for threads */
 			     NULL };
 
 	for (char **path = files_or(fixtures); *path; path++) {
 		struct debuginfo *plain = open_debuginfo(&context, *path);
 		struct map names = {};
-		struct instances all;
+		struct instances all, fast;
 
 		CU_ASSERT_PTR_NOT_NULL_FATAL(plain);
 		debuginfo_use_plain_walk(plain);
 		all = debuginfo_matching(plain, any_name, NULL);
 		CU_ASSERT(all.count > 0);
-		CU_ASSERT_STRING_EQUAL(
-			describe(arena, all),
-			describe(arena, debuginfo_matching(open_debuginfo(&context, *path),
-							   any_name, NULL)));
+		fast = debuginfo_matching(open_debuginfo(&context, *path), any_name, NULL);
+		CU_ASSERT_STRING_EQUAL(describe(arena, all), describe(arena, fast));
+		compare_sources(all, fast);
 		for (size_t i = 0; i < all.count; i += 1 + all.count / MOST_SIEVED) {
 			const char *source = i % 8 ? NULL : instance_declaration(all.at[i]).path;
 

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "base/error.h"
+
+/* The work is bound by memory, and the machine has other things to do. */
+#define MOST_THREADS 4
+#define BYTES_FOR_A_THREAD ((size_t)1 << 20)
+#define STACK_SIZE ((size_t)1 << 19)
+/* Neighbouring pieces share pages, so a thread takes a run of them at a time. */
+#define RUNS_FOR_A_THREAD 32
+
+struct job {
+	piece_fn *work;
+	void *data;
+	size_t count, run;
+	atomic_size_t next;
+	atomic_bool is_exhausted;
+};
+
+struct worker {
+	struct job *job;
+	struct arena *arena;
+	pthread_t thread;
+};
+
+size_t threads_for(size_t bytes)
+{
+	size_t wanted = MINIMUM(bytes / BYTES_FOR_A_THREAD, MOST_THREADS);
+	cpu_set_t cpus;
+
+	if (wanted < 2 || sched_getaffinity(0, sizeof(cpus), &cpus))
+		return 1;
+	return MINIMUM(wanted, (size_t)CPU_COUNT(&cpus));
+}
+
+static err_t take_pieces(struct worker *worker)
+{
+	struct job *job = worker->job;
+
+	for (size_t start; (start = atomic_fetch_add(&job->next, job->run)) < job->count;)
+		for (size_t i = start; i < MINIMUM(start + job->run, job->count); i++)
+			job->work(worker->arena, i, job->data);
+	return NULL;
+}
+
+static void *serve(void *data)
+{
+	struct worker *worker = data;
+
+	if (failed(guarded(take_pieces(worker))))
+		worker->job->is_exhausted = true;
+	return NULL;
+}
+
+/* The caller's signal handlers must keep to the caller's threads. */
+static bool start(struct worker *worker)
+{
+	pthread_attr_t attributes;
+	bool is_started;
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	is_started = !pthread_attr_setsigmask_np(&attributes, &all) &&
+		     !pthread_create(&worker->thread, &attributes, serve, worker);
+	pthread_attr_destroy(&attributes);
+	return is_started;
+}
+
+void run_pieces(struct arena *arena, size_t threads, size_t count, piece_fn *work, void *data)
+{
+	struct job job = { .work = work, .data = data, .count = count };
+	struct worker workers[MOST_THREADS] = { { .job = &job, .arena = arena } };
+	size_t started = 1;
+
+	threads = MINIMUM(MINIMUM(threads, MOST_THREADS), count);
+	job.run = 1 + count / (MAXIMUM(threads, 1) * RUNS_FOR_A_THREAD);
+	for (size_t i = 1; i < threads; i++)
+		workers[i] = (struct worker){ .job = &job, .arena = arena_child(arena) };
+	/* A thread that cannot be had only leaves more for the others. */
+	while (started < threads && start(&workers[started]))
+		started++;
+	serve(&workers[0]);
+	while (--started)
+		pthread_join(workers[started].thread, NULL);
+	if (job.is_exhausted)
+		out_of_memory();
+}
