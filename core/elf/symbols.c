@@ -1,28 +1,31 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Lookups in the table. Sorting a kernel's 150,000 symbols costs more than a few passes over them.
+/* Lookups in the table. Indexing a kernel's 150,000 symbols costs more than a few passes over them.
  */
 #include "elf/symbols.h"
 
-#define LOOKUPS_BEFORE_INDEX 24
+#include "base/sort.h"
 
-static uint64_t stem_key(const char *name)
+#define LOOKUPS_BEFORE_INDEX 6
+
+static size_t stem_bucket(const struct symbols *symbols, const char *name)
 {
-	uint64_t key = 0;
+	uint32_t hash = 0;
 
 	for (; *name && *name != '.'; name++)
-		key = key * 1099511628211 + (unsigned char)*name;
-	return key;
+		hash = hash * 33 + (unsigned char)*name;
+	return (uint64_t)(hash * 0x9e3779b1U) * symbols->all.count >> 32;
 }
 
 static void index_stems(struct symbols *symbols)
 {
-	vec_each(symbol, &symbols->all) {
-		void **place =
-			map_place_number(symbols->arena, &symbols->by_stem, stem_key(symbol->name));
+	symbols->first_of_stem = arena_alloc(symbols->arena, symbols->all.count, sizeof(uint32_t));
+	symbols->next_of_stem = arena_alloc(symbols->arena, symbols->all.count, sizeof(uint32_t));
+	for (size_t i = symbols->all.count; i--;) {
+		uint32_t *first =
+			&symbols->first_of_stem[stem_bucket(symbols, symbols->all.at[i].name)];
 
-		if (!*place)
-			*place = arena_alloc(symbols->arena, 1, sizeof(struct symbol_refs));
-		vec_push(symbols->arena, (struct symbol_refs *)*place, symbol);
+		symbols->next_of_stem[i] = *first;
+		*first = i + 1;
 	}
 }
 
@@ -36,22 +39,19 @@ struct symbol_refs symbols_with_stem(struct symbols *symbols, const char *name)
 {
 	size_t length = strcspn(name, ".");
 	struct symbol_refs found = {};
-	const struct symbol_refs *bucket;
 
-	if (++symbols->stem_lookups <= LOOKUPS_BEFORE_INDEX) {
+	if (++symbols->stem_lookups <= LOOKUPS_BEFORE_INDEX || !symbols->all.count) {
 		vec_each(symbol, &symbols->all)
 			if (has_stem(symbol, name, length))
 				vec_push(symbols->arena, &found, symbol);
 		return found;
 	}
-	if (!symbols->by_stem.count)
+	if (!symbols->first_of_stem)
 		index_stems(symbols);
-	bucket = map_get_number(&symbols->by_stem, stem_key(name)) ?: &found;
-	if (!vec_find(each, bucket, !has_stem(*each, name, length)))
-		return *bucket;
-	vec_each(each, bucket)
-		if (has_stem(*each, name, length))
-			vec_push(symbols->arena, &found, *each);
+	for (uint32_t next = symbols->first_of_stem[stem_bucket(symbols, name)]; next;
+	     next = symbols->next_of_stem[next - 1])
+		if (has_stem(&symbols->all.at[next - 1], name, length))
+			vec_push(symbols->arena, &found, &symbols->all.at[next - 1]);
 	return found;
 }
 
@@ -66,12 +66,18 @@ const struct symbol *symbols_find(struct symbols *symbols, const char *name)
 	return best;
 }
 
-static int by_address(const void *a, const void *b)
+static void index_addresses(struct symbols *symbols)
 {
-	const struct symbol *left = *(const struct symbol *const *)a;
-	const struct symbol *right = *(const struct symbol *const *)b;
+	SCRATCH(scratch, symbols->arena);
+	struct keyed_items code = {};
 
-	return COMPARE(left->address, right->address) ?: COMPARE(left, right);
+	vec_each(symbol, &symbols->all)
+		if (symbol_is_code(symbol))
+			vec_push(scratch, &code, (struct keyed_item){ symbol->address, symbol });
+	sort_by_key(scratch, &code);
+	vec_reserve(symbols->arena, &symbols->by_address, code.count);
+	vec_each(each, &code)
+		symbols->by_address.at[symbols->by_address.count++] = each->item;
 }
 
 static bool is_wanted(const struct symbol *symbol, bool code)
@@ -100,12 +106,8 @@ struct symbol_refs symbols_starting_before(struct symbols *symbols, vaddr_t addr
 				keep_if_latest(symbols, &found, symbol);
 		return found;
 	}
-	if (!sorted->count) {
-		vec_each(symbol, &symbols->all)
-			if (symbol_is_code(symbol))
-				vec_push(symbols->arena, sorted, symbol);
-		vec_sort(sorted, by_address);
-	}
+	if (!sorted->at)
+		index_addresses(symbols);
 	end = vec_partition(each, sorted, (*each)->address <= address);
 	while (found.count < end &&
 	       sorted->at[end - found.count - 1]->address == sorted->at[end - 1]->address)

@@ -36,7 +36,7 @@ struct symbols {
 	struct VEC(struct symbol) all;
 	struct strings imports;
 	/* Indexes are built once enough lookups have been made to pay for them. */
-	struct map by_stem;
+	uint32_t *first_of_stem, *next_of_stem; /* hash chains, of 1 + an index */
 	struct symbol_refs by_address;
 	unsigned int stem_lookups, address_lookups;
 };

@@ -2,7 +2,10 @@
 #include "base/escape.h"
 #include "base/map.h"
 #include "base/match.h"
+#include "base/parallel.h"
 #include "base/reader.h"
+#include "base/search.h"
+#include "base/sort.h"
 #include "unit.h"
 
 static const char *escaped(void (*add)(struct text *, const char *), const char *string)
@@ -95,7 +98,75 @@ static void options_may_be_older_or_newer(void)
 	sdtprobe_free(session);
 }
 
+static bool count_find(UNUSED const uint8_t *found, void *count)
+{
+	++*(size_t *)count;
+	return false;
+}
+
+/* Few different bytes, so that there are many finds and more near misses. */
+static void every_needle_is_found_at_every_length(void)
+{
+	for (size_t size = 1; size < 700; size++) {
+		uint8_t *hay = arena_alloc(arena, size, 1);
+		struct needles needles = { .text = { (const uint8_t *)"\0\x91\0\0\x91",
+						     1 + size % 5 } };
+		size_t expected = 0, found = 0;
+
+		for (size_t i = 0; i < size; i++)
+			hay[i] = next_random() % 3 * 0x91;
+		for (size_t i = 0; i < size % MOST_WORDS; i++)
+			needles_add_word(&needles, (uint8_t[]){ i % 3 * 0x91, i / 3 % 3 * 0x91,
+								i / 9 % 3 * 0x91, i / 27 * 0x91 });
+		for (size_t at = 0; at < size; at++) {
+			expected += at + needles.text.size <= size &&
+				    !memcmp(hay + at, needles.text.at, needles.text.size);
+			for (size_t i = 0; i < needles.word_count && at + WORD_SIZE <= size; i++)
+				expected += !memcmp(hay + at, needles.words[i], WORD_SIZE);
+		}
+		find_any((struct bytes){ hay, size }, &needles, count_find, &found);
+		CU_ASSERT_EQUAL(found, expected);
+	}
+}
+
+static void sorting_by_key_is_stable(void)
+{
+	static const char order[3000];
+	struct keyed_items items = {};
+
+	for (size_t i = 0; i < sizeof(order); i++)
+		vec_push(arena, &items,
+			 (struct keyed_item){ (next_random() & 0x30f0007) << 36, order + i });
+	sort_by_key(arena, &items);
+	for (const struct keyed_item *each = items.at + 1; each < items.at + items.count; each++)
+		CU_ASSERT(each[-1].key < each->key ||
+			  (each[-1].key == each->key && each[-1].item < each->item));
+}
+
+static void count_piece(struct arena *own, size_t index, void *counts)
+{
+	((int *)counts)[index] += *arena_make(own, int, 1);
+}
+
+static void exhaust_in_piece(struct arena *own, size_t index, UNUSED void *data)
+{
+	arena_alloc(own, index == 700 ? SIZE_MAX : 1, 2);
+}
+
+static void each_piece_is_done_once(void)
+{
+	int counts[1000] = {};
+
+	run_pieces(arena, 4, ARRAY_SIZE(counts), count_piece, counts);
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
+		CU_ASSERT_EQUAL(counts[i], 1);
+	CU_ASSERT_TRUE(failed(guarded((run_pieces(arena, 4, 1000, exhaust_in_piece, NULL), NULL))));
+}
+
 CU_TestInfo base_tests[] = {
+	TEST(every_needle_is_found_at_every_length),
+	TEST(sorting_by_key_is_stable),
+	TEST(each_piece_is_done_once),
 	TEST(text_stays_text),
 	TEST(map_survives_removals),
 	TEST(reader_stops_at_the_end),
