@@ -17,7 +17,10 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -fstack-pr
 	-ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
 LINK = $(CC) $(CFLAGS) $(SANITIZE) -Wl,--gc-sections,-z,relro $(LDFLAGS)
 
-LIBS := -ldw -lelf -lbpf -ltracefs -ltraceevent -ldeflate -lzstd -llzma -liberty -l:libcapstone.a
+LIBS := -ldw -lelf -lbpf -ltracefs -ltraceevent -ldeflate -lzstd -llzma -liberty -l:libcapstone.a -pthread
+# Capstone's other decoders would bring 75,000 relocations, which cost each run a millisecond.
+X86_ONLY := $(foreach arch,AArch64 ARM EVM M680X M68K Mips PPC Sparc SystemZ TMS320C64x XCore, \
+	-Wl,--defsym=$(arch)_global_init=cs_version,--defsym=$(arch)_option=cs_version)
 STATIC_LIBS := $(LIBS) -lz -lbz2
 
 DEPS_FIRST := $(filter deps deps-build,$(MAKECMDGOALS))
@@ -49,11 +52,11 @@ $(BUILD)/libsdtprobe.a: $(LIB_OBJECTS)
 
 $(BUILD)/sdtprobe: $(call objects,core/cli/main.c) $(CLI_OBJECTS) $(LIB_OBJECTS)
 	@echo "  LINK    $@"
-	@$(LINK) $^ $(LIBS) -o $@
+	@$(LINK) $(X86_ONLY) $^ $(LIBS) -o $@
 
 $(BUILD)/trace-cmd: $(call objects,$(wildcard plugins/trace-cmd/*.c)) $(CLI_OBJECTS) $(LIB_OBJECTS)
 	@echo "  LINK    $@"
-	@$(LINK) $^ -ltracecmd $(LIBS) -o $@
+	@$(LINK) $(X86_ONLY) $^ -ltracecmd $(LIBS) -o $@
 
 $(BUILD)/plugins/plugin_sdtprobe.so: $(PLUGIN_OBJECTS) plugins/perf-script/exports.map
 	@mkdir -p $(@D)
@@ -67,7 +70,7 @@ $(BUILD)/obj/static/debuginfod.o: core/elf/debuginfod.c Makefile
 $(BUILD)/sdtprobe-static: $(call objects,core/cli/main.c) $(CLI_OBJECTS) \
 		$(filter-out %/debuginfod.o,$(LIB_OBJECTS)) $(BUILD)/obj/static/debuginfod.o
 	@echo "  LINK    $@"
-	@$(LINK) -static $^ -Wl,--start-group $(STATIC_LIBS) -Wl,--end-group -o $@
+	@$(LINK) -static $(X86_ONLY) $^ -Wl,--start-group $(STATIC_LIBS) -Wl,--end-group -o $@
 
 clean: ## remove build/
 	rm -rf $(BUILD)
