@@ -16,8 +16,6 @@
 
 #include "base/clock.h"
 
-/* A virtual CPU can be held up for a whole time slice. */
-#define MARGIN_NS UINT64_C(200000000)
 #define SETTLE_US 2000
 
 struct cpu_buffer {
@@ -86,7 +84,7 @@ void buffers_set_live(struct buffers *buffers, bool is_live)
 
 static uint64_t horizon_now(const struct buffers *buffers)
 {
-	return buffers->is_live ? monotonic_ns_ago(MARGIN_NS) : UINT64_MAX;
+	return buffers->is_live ? monotonic_ns_ago(RECORDER_MARGIN_NS) : UINT64_MAX;
 }
 
 static void refill(struct cpu_buffer *cpu)

@@ -6,6 +6,9 @@
 
 #include "kernel/tracefs.h"
 
+/* How long a record is held back, since a virtual CPU can stall for a whole time slice. */
+#define RECORDER_MARGIN_NS UINT64_C(200000000)
+
 struct record {
 	uint64_t time_ns;
 	const uint8_t *data;

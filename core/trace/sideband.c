@@ -2,24 +2,31 @@
 #include "trace/sideband.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-#define RING_SIZE ((size_t)1 << 19)
+#include "base/clock.h"
+
+#define RING_SIZE ((size_t)1 << 20)
+#define LARGEST_RECORD (PATH_MAX + 256)
 #define BUILD_ID_ROOM 20
 
 struct ring {
 	struct perf_event_mmap_page *control;
 
 	const uint8_t *data;
+	uint64_t gap_position; /* where it was first found full, or 0 */
+	uint64_t full_ns;      /* when it last was */
 };
 
 struct sideband {
 	struct VEC(struct ring) rings;
 	struct arena *strings;
+	uint64_t gap_end_ns;
 	uint8_t record[UINT16_MAX + 1];
 };
 
@@ -94,6 +101,23 @@ static bool peek(const struct ring *ring, struct perf_event_header *header, uint
 	return true;
 }
 
+/* The kernel tells of a loss only with the next record that fits, which may never come. */
+static bool has_reached_gap(struct sideband *sideband, struct ring *ring)
+{
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->control->data_tail;
+
+	if (head - tail > RING_SIZE - LARGEST_RECORD) {
+		ring->gap_position = ring->gap_position ?: head;
+		ring->full_ns = monotonic_ns_ago(0);
+	}
+	if (!ring->gap_position || tail < ring->gap_position)
+		return false;
+	ring->gap_position = 0;
+	sideband->gap_end_ns = MAXIMUM(sideband->gap_end_ns, ring->full_ns);
+	return true;
+}
+
 static void read_mapping(struct sideband *sideband, uint16_t misc, struct reader *reader,
 			 struct mapped_file *file)
 {
@@ -147,6 +171,10 @@ bool sideband_next(struct sideband *sideband, uint64_t until_ns, struct task_cha
 		struct ring *oldest = NULL;
 
 		vec_each(ring, &sideband->rings) {
+			if (has_reached_gap(sideband, ring)) {
+				*change = (struct task_change){ .kind = TASK_GAP };
+				return true;
+			}
 			if (!peek(ring, &header, &time_ns) || time_ns > oldest_ns)
 				continue;
 			oldest = ring;
@@ -158,7 +186,7 @@ bool sideband_next(struct sideband *sideband, uint64_t until_ns, struct task_cha
 		copy_out(oldest, oldest->control->data_tail, sideband->record, oldest_header.size);
 		__atomic_store_n(&oldest->control->data_tail,
 				 oldest->control->data_tail + oldest_header.size, __ATOMIC_RELEASE);
-		if (parse(sideband, &oldest_header, change))
+		if (oldest_ns > sideband->gap_end_ns && parse(sideband, &oldest_header, change))
 			return true;
 	}
 }

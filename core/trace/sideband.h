@@ -10,6 +10,7 @@ enum task_change_kind {
 	TASK_RENAME,
 	TASK_MAP,
 	TASK_EXIT,
+	TASK_GAP, /* records were lost, and the ones around them are no longer the whole story */
 };
 
 /* Its strings last until the next one is read. */

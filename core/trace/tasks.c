@@ -25,11 +25,13 @@ struct known_task {
 };
 
 struct tasks {
-	struct arena *arena;
+	const struct context *context;
+	struct arena *arena; /* of all that is known */
 	struct sideband *sideband;
 	struct map by_tid;
 	struct known_task *free, *dead[REMEMBERED_DEAD];
 	size_t deaths;
+	bool met_gap;
 };
 
 static struct address_space *new_space(struct tasks *tasks, bool is_known)
@@ -179,9 +181,25 @@ static void apply_fork(struct tasks *tasks, const struct task_change *change)
 	memcpy(child->comm, parent.comm, sizeof(child->comm));
 }
 
+/* Any task may have become another program unseen, and no name is better than a wrong one. */
+static void start_afresh(struct tasks *tasks)
+{
+	if (!tasks->met_gap)
+		say(tasks->context, SDTPROBE_WARNING,
+		    "processes changed faster than their records were read; some may go unnamed");
+	arena_reset(tasks->arena);
+	*tasks = (struct tasks){ .context = tasks->context,
+				 .arena = tasks->arena,
+				 .sideband = tasks->sideband,
+				 .met_gap = true };
+}
+
 static void apply(struct tasks *tasks, const struct task_change *change)
 {
 	struct known_task *known;
+
+	if (change->kind == TASK_GAP)
+		return start_afresh(tasks);
 
 	if (change->kind == TASK_FORK)
 		return apply_fork(tasks, change);
@@ -220,7 +238,8 @@ static void read_process(struct tasks *tasks, const char *pid, bool wants_mappin
 
 struct tasks *tasks_open(const struct context *context, pid_t pid, bool wants_mappings)
 {
-	struct tasks *tasks = arena_make(context->arena, struct tasks, .arena = context->arena);
+	struct tasks *tasks = arena_make(context->arena, struct tasks, .context = context,
+					 .arena = arena_child(context->arena));
 	SCRATCH(scratch, context->arena);
 	struct strings processes = {};
 	err_t error = sideband_open(context->arena, wants_mappings, &tasks->sideband);

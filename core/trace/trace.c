@@ -12,9 +12,6 @@
 
 #define BATCH 4096
 
-/* When no hits come, perf's records are still consumed, up to this long ago. */
-#define IDLE_LAG_NS UINT64_C(1000000000)
-
 struct column {
 	struct field field;
 	const struct tep_format_field *format;
@@ -272,7 +269,8 @@ static void deliver(struct trace *trace, const struct record *record, sdtprobe_h
 
 bool trace_read(struct trace *trace, sdtprobe_hit_fn *each, void *data)
 {
-	uint64_t settled_ns = monotonic_ns_ago(IDLE_LAG_NS);
+	/* When no hits come, perf's records are still consumed. */
+	uint64_t settled_ns = monotonic_ns_ago(RECORDER_MARGIN_NS);
 	struct record record;
 
 	for (int i = 0; i < BATCH; i++) {

@@ -89,6 +89,24 @@ class Trace(TraceTest):
             self.assertRegex(tracer.communicate()[0], r"^(waiter-\d+ .* serve: request=[123]\n){3}$")
         self.assert_nothing_left()
 
+    def test_no_wrong_name_when_records_of_processes_are_lost(self):
+        process = self.waiter("python3", "-IS", "-c", """if True:
+            import os
+            print("ready", flush=True), input()
+            os.sched_setaffinity(0, {0})
+            name = os.open("/proc/self/comm", os.O_WRONLY)
+            for _ in range(40000):
+                os.write(name, b"the-earlier-one")
+            os.execv("./burst", ["burst", "1", "2"])""")
+        tracer = self.start("--json", "-x", "./burst", "-a", "main")
+        tracer.send_signal(signal.SIGSTOP)
+        process.communicate("\n")
+        tracer.terminate()
+        tracer.send_signal(signal.SIGCONT)
+        hits, messages = tracer.communicate()
+        self.assertEqual([hit["comm"] for hit in objects(hits)[:-1]], ["<...>"])
+        self.assertIn("may go unnamed", messages)
+
     def test_status_of_the_command(self):
         self.fails("-x", "./burst", "--trace", "tick", "--", "sh", "-c", "exit 7", status=7, saying="0 hits")
         self.fails("-x", "./burst", "--trace", "tick", "--", "./absent", saying="cannot run")
