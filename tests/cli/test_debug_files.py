@@ -6,7 +6,7 @@ import socket
 import subprocess
 import time
 
-from common import ToolTest, objects, output_of
+from common import TOOL, ToolTest, objects, output_of
 
 
 class Stripped(ToolTest):
@@ -74,6 +74,13 @@ class DebugFiles(Stripped):
                 break
             time.sleep(0.2)
         self.assert_found(**settings)
+        screen, terminal = os.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        output_of(TOOL, "-x", self.program, "-D", "work n", stderr=terminal,
+                  env=dict(os.environ, **{**settings, "DEBUGINFOD_CACHE_PATH": f"{self.scratch}/cold"}))
+        os.set_blocking(screen, False)
+        self.assertRegex(os.read(screen, 65536), rb"^(\r[^\r]*debuginfod[^\r]*\x1b\[K)+\r\x1b\[K$")
 
 
 class Cache(Stripped):
