@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "elf/decompress.h"
+#include "elf/sectionless.h"
 
 /* Where a relocatable file's sections are laid out: 0 would look like discarded code. */
 #define RELOCATABLE_BASE 0x10000
@@ -62,6 +63,7 @@ static err_t damaged(const struct binary *binary, const char *what)
 
 static err_t read_segments(struct binary *binary)
 {
+	GElf_Phdr dynamic = {}, frame_index = {};
 	size_t count;
 
 	if (elf_getphdrnum(binary->elf, &count))
@@ -71,6 +73,10 @@ static err_t read_segments(struct binary *binary)
 
 		if (!gelf_getphdr(binary->elf, (int)i, &header))
 			return damaged(binary, "its program headers cannot be read");
+		if (header.p_type == PT_DYNAMIC)
+			dynamic = header;
+		if (header.p_type == PT_GNU_EH_FRAME)
+			frame_index = header;
 		if (header.p_type == PT_NOTE)
 			scan_notes(binary,
 				   bytes_within(binary->image, header.p_offset, header.p_filesz));
@@ -83,6 +89,8 @@ static err_t read_segments(struct binary *binary)
 						   .is_code = header.p_flags & PF_X,
 						   .is_writable = header.p_flags & PF_W });
 	}
+	if (!binary->header.e_shoff)
+		infer_sections(binary, &dynamic, &frame_index);
 	return NULL;
 }
 
@@ -234,6 +242,15 @@ struct bytes section_bytes(const struct binary *binary, const struct section *se
 	return bytes_within(binary->image, section->header.sh_offset, section->header.sh_size);
 }
 
+Elf_Data *section_data(const struct binary *binary, const struct section *section, Elf_Type type)
+{
+	size_t size = section_bytes(binary, section).size;
+
+	return size ? elf_getdata_rawchunk(binary->elf, (int64_t)section->header.sh_offset, size,
+					   type)
+		    : NULL;
+}
+
 const struct segment *binary_segment_at(const struct binary *binary, vaddr_t address)
 {
 	return vec_find(segment, &binary->segments,
@@ -281,7 +298,7 @@ bool binary_is_code(const struct binary *binary, vaddr_t address)
 
 	if (!segment || !segment->is_code)
 		return false;
-	return !binary->sections.count ||
+	return binary->has_inferred_sections ||
 	       vec_find(section, &binary->sections,
 			(section->header.sh_flags & SHF_EXECINSTR) &&
 				address - section->header.sh_addr < section->header.sh_size);

@@ -39,6 +39,7 @@ struct binary {
 	const char *build_id; /* in hex, or NULL */
 	struct VEC(struct segment) segments;
 	struct VEC(struct section) sections;
+	bool has_inferred_sections; /* a few, which the indexes in its symbols do not mean */
 };
 
 err_t binary_open(const struct context *context, int root, const char *path,
@@ -54,6 +55,9 @@ const struct section *binary_section(const struct binary *binary, const char *na
 const struct section *binary_section_at(const struct binary *binary, size_t index);
 /* Empty for NULL, and for a section that has no bytes or lies outside the file. */
 struct bytes section_bytes(const struct binary *binary, const struct section *section);
+
+/* For gelf_getsym() and its like; NULL where section_bytes() is empty. */
+Elf_Data *section_data(const struct binary *binary, const struct section *section, Elf_Type type);
 
 const struct segment *binary_segment_at(const struct binary *binary, vaddr_t address);
 bool binary_offset_of(const struct binary *binary, vaddr_t address, struct file_offset *offset);

@@ -35,7 +35,7 @@ static struct relocations open_relocations(struct arena *arena, const struct bin
 
 	table.entries = binary_reader(binary, section_expanded(arena, binary, section));
 	if (symbols && symbols->index && section_bytes(binary, symbols).size) {
-		table.symbols = elf_getdata(elf_getscn(binary->elf, symbols->index), NULL);
+		table.symbols = section_data(binary, symbols, ELF_T_SYM);
 		table.names = string_table(
 			section_bytes(binary, binary_section_at(binary, symbols->header.sh_link)));
 	}

@@ -14,13 +14,6 @@ struct table {
 	const char *file;
 };
 
-static Elf_Data *data_of(const struct binary *source, const struct section *section)
-{
-	if (!section_bytes(source, section).size)
-		return NULL;
-	return elf_getdata(elf_getscn(source->elf, section->index), NULL);
-}
-
 static const struct section *of_type(const struct binary *source, GElf_Word type)
 {
 	return vec_find(section, &source->sections, section->header.sh_type == type);
@@ -71,7 +64,9 @@ static bool read_kind(const struct table *table, const GElf_Sym *raw, struct sym
 	switch (GELF_ST_TYPE(raw->st_info)) {
 	case STT_FUNC:
 		symbol->kind = SYMBOL_FUNCTION;
-		return in_code || raw->st_shndx == SHN_XINDEX;
+		/* Tools that remove sections leave the indexes in .dynsym as they were. */
+		return in_code || raw->st_shndx == SHN_XINDEX ||
+		       (table->is_dynamic && binary_is_code(table->binary, raw->st_value));
 	case STT_GNU_IFUNC:
 		symbol->kind = SYMBOL_IFUNC;
 		return true;
@@ -141,7 +136,7 @@ static void read_table(struct symbols *symbols, const struct binary *binary,
 			       .source = source,
 			       .is_dynamic = type == SHT_DYNSYM };
 	const struct section *section = of_type(source, type);
-	Elf_Data *data = data_of(source, section);
+	Elf_Data *data = section_data(source, section, ELF_T_SYM);
 	GElf_Sym raw;
 
 	if (!data)
@@ -149,7 +144,7 @@ static void read_table(struct symbols *symbols, const struct binary *binary,
 	table.names = string_table(
 		section_bytes(source, binary_section_at(source, section->header.sh_link)));
 	if (table.is_dynamic) {
-		table.versions = data_of(source, of_type(source, SHT_GNU_versym));
+		table.versions = section_data(source, of_type(source, SHT_GNU_versym), ELF_T_HALF);
 		read_version_names(symbols->arena, &table);
 	}
 	vec_reserve(symbols->arena, &symbols->all,

@@ -18,7 +18,7 @@ class Symbols(GuestTest):
         self.sees("./calls.i386", {"work n=$arg1:s32": numbers, "work n": numbers, "work n=$stack1:s32": numbers})
 
     def test_versions_stripped_or_not(self):
-        for folder in (".", "./stripped"):
+        for folder in (".", "./stripped", "./sectionless"):
             self.sees(f"{folder}/libver.so", {
                 "calc n=%di:s32": rows("n", range(1, 9)), "calc@V1 n=%di:s32": rows("n", range(1, 4)),
                 "calc@@V2 n=%di:s32": rows("n", range(4, 9)), r"calc\@V1": 3, "same": 2, "calc%return": 8, "nick": 1,
