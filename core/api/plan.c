@@ -29,12 +29,22 @@ err_t sdtprobe_plan_new(struct sdtprobe *session, const struct sdtprobe_plan_opt
 	return guarded(new_plan(session, opts, plan));
 }
 
-/* As in perf, %EVENT also names a cached probe. */
-static bool is_cached_form(const struct event *event, const struct probe_spec *spec)
+/* The same text has other sites under --no-inlines. */
+static const char *cache_key(const struct resolver *resolver)
 {
+	const char *text = resolver->spec->text;
+
+	return resolver->opts.no_inlines ? text_format(resolver->arena, "--no-inlines %s", text)
+					 : text;
+}
+
+/* As in perf, %EVENT also names a cached probe. */
+static bool is_cached_form(const struct event *event, const struct resolver *resolver)
+{
+	const struct probe_spec *spec = resolver->spec;
 	const struct point *point = &spec->point;
 
-	return equal(event->probe, spec->text) ||
+	return equal(event->probe, cache_key(resolver)) ||
 	       (point->kind == POINT_MARKER && !spec->requests.count &&
 		equal(point->name, event->name) && !after_prefix(event->group, "sdt_") &&
 		(!point->provider || equal(point->provider, event->group)));
@@ -43,13 +53,14 @@ static bool is_cached_form(const struct event *event, const struct probe_spec *s
 static err_t take_from_cache(struct resolver *resolver, struct events *events)
 {
 	struct target *target = resolver->targets->all.at[0];
+	size_t sites = 0;
 
 	if (!target->file.build_id || resolver->opts.purpose == SDTPROBE_FOR_LATENCY)
 		return NULL;
 	*events = cache_read(resolver->arena, target->file.build_id);
-	vec_keep(event, events, is_cached_form(*event, resolver->spec));
+	vec_keep(event, events, is_cached_form(*event, resolver));
 	/* With debug information at hand, a fresh answer is never worse. */
-	if (events->count && equal(events->at[0]->probe, resolver->spec->text) &&
+	if (events->count && equal(events->at[0]->probe, cache_key(resolver)) &&
 	    (target_debuginfo(target) ||
 	     (!target->is_kernel && binary_is_debug_only(target->program->binary))))
 		events->count = 0;
@@ -62,7 +73,12 @@ static err_t take_from_cache(struct resolver *resolver, struct events *events)
 		if ((*event)->is_kernel != target->is_kernel)
 			return fail(SDTPROBE_EFILE, "the cache for build id %s is damaged",
 				    target->file.build_id);
+		if (resolver->spec->event && !equal((*event)->probe, cache_key(resolver))) {
+			(*event)->group = resolver->spec->group ?: (*event)->group;
+			(*event)->name = resolver->spec->event;
+		}
 		TRY(check_event(resolver->arena, *event));
+		TRY(check_site_count(resolver, sites += (*event)->sites.count));
 	}
 	if (events->count)
 		say(resolver->context, SDTPROBE_NOTE,
@@ -77,7 +93,7 @@ static err_t mention_other_builds(struct resolver *resolver, err_t error)
 	struct events cached = cache_read_all(resolver->arena);
 	struct event **other =
 		vec_find(event, &cached,
-			 is_cached_form(*event, resolver->spec) &&
+			 is_cached_form(*event, resolver) &&
 				 !equal((*event)->sites.at[0].file->build_id, file->build_id));
 
 	if (!other)
@@ -144,6 +160,8 @@ static err_t add_to_plan(struct sdtprobe_plan *plan, struct sdtprobe_target *tar
 			return mention_other_builds(&resolver, error);
 		if (plan->opts.cache) {
 			TRY(check_cacheable(&resolver, &events));
+			vec_each(event, &events)
+				(*event)->probe = cache_key(&resolver);
 			vec_push(arena, &plan->to_cache, events);
 		}
 	}
@@ -202,7 +220,9 @@ void report_site(struct arena *arena, const struct event *event, const struct si
 				      .build_id = site->file->build_id,
 				      .state = event->state,
 				      .is_kernel = event->is_kernel,
-				      .is_return = event->edge == SDTPROBE_EDGE_RETURN },
+				      .is_return = event->edge == SDTPROBE_EDGE_RETURN,
+				      .asked_point = event->asked_point,
+				      .asked_arguments = event->asked_arguments },
 	     data);
 }
 

@@ -40,7 +40,7 @@ static struct opened_file *open_once(struct site_mapper *mapper, const char *pat
 
 /* function:line, if a statement starts exactly there; of an inlined function, if the event is for
  * it. */
-static bool describe_by_line(struct arena *arena, struct target *target, struct owner_cache *owners,
+static void describe_by_line(struct arena *arena, struct target *target, struct owner_cache *owners,
 			     vaddr_t address, struct sdtprobe_site *site)
 {
 	const struct instance *function =
@@ -51,7 +51,7 @@ static bool describe_by_line(struct arena *arena, struct target *target, struct 
 	unsigned int line = 0;
 
 	if (!function)
-		return false;
+		return;
 	if (address != function->entry || !strstr(site->event, function->name))
 		rows = instance_rows(function);
 	vec_each(row, &rows) {
@@ -65,14 +65,12 @@ static bool describe_by_line(struct arena *arena, struct target *target, struct 
 		line = row->line;
 	}
 	place = instance_declaration(owner);
-	if (!place.path || (address != owner->entry && line < place.line))
-		return false;
 	site->source = place.path;
-	if (address != function->entry || owner != function)
+	if (place.path && (address == owner->entry || line >= place.line) &&
+	    (address != function->entry || owner != function))
 		site->point = address == owner->entry
 				      ? owner->name
 				      : text_format(arena, "%s:%u", owner->name, line - place.line);
-	return true;
 }
 
 static void describe(struct arena *arena, struct target *target, struct owner_cache *owners,
@@ -154,8 +152,8 @@ static void map_kprobe(struct site_mapper *mapper, const struct listed_site *lis
 	}
 	if (offset)
 		parse_number(offset, &distance);
-	/* A plain name says it all, and kallsyms is slow to read. */
-	if ((!distance && !mapper->context->opts.vmlinux) ||
+	/* Without DWARF a plain name says it all, and kallsyms is slow to read. */
+	if ((!distance && !kernel_has_vmlinux(mapper->kernel)) ||
 	    failed(colon ? kernel_module(mapper->kernel, site->file, &owner)
 			 : kernel_core(mapper->kernel, &owner)) ||
 	    (!owner->target.program && mapper->kernel->kallsyms->is_hidden))

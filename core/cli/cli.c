@@ -163,7 +163,8 @@ static err_t run(struct app *app)
 	SDTPROBE_OPTS(sdtprobe_opts, opts, .on_message = show_message, .message_data = app,
 		      .debug_dirs = options->debug_dirs.at, .symfs = options->symfs,
 		      .source_dir = options->source_dir, .vmlinux = options->vmlinux,
-		      .offline = runners[options->action].is_offline);
+		      .offline = runners[options->action].is_offline,
+		      .for_boot = options->bootconfig);
 
 	TRY(sdtprobe_new(&opts, &app->session));
 	TRY(runners[options->action].run(app));

@@ -5,11 +5,16 @@
 
 #include "base/error.h"
 
+struct recording {
+	struct sdtprobe_tally *tally;
+	struct sdtprobe_trace_totals totals;
+	bool is_untimed; /* its clock does not count nanoseconds */
+};
+
 struct front_end {
 	const char *name;
-	/* Feeds the hits of a trace.dat to @tally. NULL if this front end cannot read one. */
-	err_t (*read_recording)(const char *path, struct sdtprobe_tally *tally,
-				struct sdtprobe_trace_totals *totals);
+	/* Feeds the hits of a trace.dat to the tally. NULL if this front end cannot read one. */
+	err_t (*read_recording)(const char *path, struct recording *recording);
 };
 
 /* Returns the exit status. */

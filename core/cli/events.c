@@ -49,8 +49,11 @@ static const char *short_source(const char *path)
 	return path;
 }
 
+/* As in perf, an add repeats what was asked for, and a listing tells what is there. */
 static void put_event(struct app *app, const struct sdtprobe_site *site)
 {
+	const char *point = site->asked_point ?: site->point;
+	const char *arguments = site->asked_arguments ?: site->arguments;
 
 	struct text *line = &app->line;
 
@@ -61,7 +64,7 @@ static void put_event(struct app *app, const struct sdtprobe_site *site)
 	while (line->count < 2 + EVENT_COLUMN)
 		text_add_char(line, ' ');
 	text_add(line, " (on ");
-	text_add_printable(line, site->point);
+	text_add_printable(line, point);
 	if (site->source) {
 
 		text_add_char(line, '@');
@@ -71,11 +74,13 @@ static void put_event(struct app *app, const struct sdtprobe_site *site)
 		text_add(line, " in ");
 		text_add_printable(line, site->file);
 	}
-	if (*site->arguments) {
+	if (*arguments) {
 		text_add(line, " with ");
-		text_add_printable(line, site->arguments);
+		text_add_printable(line, arguments);
 	}
 	text_add_char(line, ')');
+	if (app->options.verbose && !equal(point, site->point))
+		put(app, " [at %s]", site->point);
 	if (site->stale)
 		put(app, " [stale: %s]", site->stale);
 	if (app->options.cache && app->options.action == ACTION_LIST)

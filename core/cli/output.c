@@ -8,8 +8,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 #define POLL_MS 100
 #define POLLS_AFTER_STOP 10
+
+err_t output_spare(const struct app *app, const char *input)
+{
+	struct stat read, written;
+
+	if (!input || !app->options.output || stat(input, &read) ||
+	    stat(app->options.output, &written) || !same_file(&read, &written))
+		return NULL;
+	return fail(SDTPROBE_EUSAGE, "-o would overwrite %s, which this command needs", input);
+}
 
 err_t output_open(struct app *app, struct output *output)
 {

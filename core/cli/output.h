@@ -12,9 +12,10 @@ struct output {
 	int problem;	    /* an errno; after one, nothing more is written */
 };
 
+/* Refuses to let -o overwrite @input. */
+err_t output_spare(const struct app *app, const char *input);
 err_t output_open(struct app *app, struct output *output);
 void output_flush(struct output *output);
 
-/* Counts, latencies and losses, after a trace or for a recording. @tally may be NULL. */
-err_t print_summary(struct app *app, struct output *output, struct sdtprobe_tally *tally,
-		    const struct sdtprobe_trace_totals *totals);
+/* Counts, latencies and losses, after a trace or for a trace.dat. The tally may be NULL. */
+err_t print_summary(struct app *app, struct output *output, const struct recording *recording);

@@ -121,15 +121,16 @@ static void tell_totals(struct app *app, const struct sdtprobe_trace_totals *tot
 	/* A loss is worth saying even under -q. */
 	put(app,
 	    "sdtprobe: %" PRIu64 " hit%s recorded, %" PRIu64 " lost: %" PRIu64
-	    " for want of buffer room or a reader, %" PRIu64 " missed by kprobes",
+	    " for want of buffer room or a reader, %" PRIu64 " missed by kprobes (in any process)",
 	    totals->recorded, plural(totals->recorded), lost, totals->lost_in_buffer,
 	    totals->lost_in_kernel);
 	end_line(app, stderr);
 }
 
-err_t print_summary(struct app *app, struct output *output, struct sdtprobe_tally *tally,
-		    const struct sdtprobe_trace_totals *totals)
+err_t print_summary(struct app *app, struct output *output, const struct recording *recording)
 {
+	const struct sdtprobe_trace_totals *totals = &recording->totals;
+	struct sdtprobe_tally *tally = recording->tally;
 	uint64_t lost = totals->lost_in_buffer + totals->lost_in_kernel;
 	struct summary summary = { .app = app, .text = &output->text };
 
@@ -145,7 +146,7 @@ err_t print_summary(struct app *app, struct output *output, struct sdtprobe_tall
 	}
 	if (app->options.action == ACTION_REPORT)
 		TRY(add_table(&summary, tally, "counts", true));
-	if (tally)
+	if (tally && !recording->is_untimed)
 		TRY(add_table(&summary, tally, "latency", false));
 	if (app->options.json)
 		text_add(summary.text, "}}\n");
@@ -160,15 +161,21 @@ err_t print_summary(struct app *app, struct output *output, struct sdtprobe_tall
 
 err_t run_report(struct app *app)
 {
-	struct sdtprobe_trace_totals totals = {};
-	struct sdtprobe_tally *tally;
+	const char *path = app->options.recording ?: "trace.dat";
+	struct recording recording = {};
 	struct output output;
 
 	if (!app->front_end->read_recording)
 		return fail(SDTPROBE_EUSAGE,
 			    "--report reads a trace.dat, and is run as: trace-cmd probe --report");
-	TRY(sdtprobe_tally_new(app->session, &tally));
-	TRY(app->front_end->read_recording(app->options.recording ?: "trace.dat", tally, &totals));
+	TRY(output_spare(app, path));
+	TRY(sdtprobe_tally_new(app->session, &recording.tally));
+	TRY(app->front_end->read_recording(path, &recording));
+	if (recording.is_untimed)
+		tell(app,
+		     "sdtprobe: the clock of %s does not count nanoseconds, so it gives no "
+		     "latencies",
+		     path);
 	TRY(output_open(app, &output));
-	return print_summary(app, &output, tally, &totals);
+	return print_summary(app, &output, &recording);
 }

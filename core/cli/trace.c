@@ -149,10 +149,20 @@ static err_t finish(struct tracer *tracer, err_t error)
 	tracer->app->status = tracer->command.status;
 	totals.recorded -= unwritten;
 	totals.lost_in_buffer += unwritten;
-	error = error ?: print_summary(tracer->app, &tracer->output, tracer->tally, &totals);
+	error = error
+			?: print_summary(
+				   tracer->app, &tracer->output,
+				   &(struct recording){ .tally = tracer->tally, .totals = totals });
 	if (closing)
 		sdtprobe_error_free(error);
 	return closing ?: error;
+}
+
+static void spare_probed_file(const struct sdtprobe_site *site, void *data)
+{
+	struct tracer *tracer = data;
+
+	tracer->error = tracer->error ?: output_spare(tracer->app, site->file);
 }
 
 err_t run_trace(struct app *app)
@@ -170,6 +180,9 @@ err_t run_trace(struct app *app)
 	}
 	if (is_latency)
 		TRY(sdtprobe_tally_new(app->session, &tracer.tally));
+	if (app->options.output)
+		TRY(sdtprobe_plan_sites(plan, spare_probed_file, &tracer));
+	TRY(tracer.error ?: output_spare(app, app->options.command ? *app->options.command : NULL));
 	TRY(output_open(app, &tracer.output));
 	if (app->options.command)
 		TRY(command_start(app->options.command, &tracer.command));

@@ -30,6 +30,13 @@ struct field {
 
 struct fields VEC(struct field);
 
+/* What follows if the kernel will not have a probe at some place. */
+enum when_refused {
+	FAIL_THE_ADD,
+	SKIP_THE_EVENT, /* a wildcard found it */
+	SKIP_THE_SITE,	/* it is one of several copies, or its event is shared */
+};
+
 struct site {
 	struct probed_file *file;
 	const char *point; /* function+offset, or a marker */
@@ -37,12 +44,14 @@ struct site {
 	struct file_offset offset, semaphore;
 	const char *symbol;	/* a kprobe's place: [MODULE:]SYMBOL+OFFSET */
 	struct strings fetches; /* one for each field */
-	bool is_optional;	/* a wildcard found it, and the kernel's refusal only skips it */
+	enum when_refused when_refused;
+	bool is_refused;
 };
 
 struct event {
 	const char *group, *name;
-	const char *probe; /* as it was typed */
+	const char *probe;			   /* as it was typed */
+	const char *asked_point, *asked_arguments; /* its parts, or NULL; notes do not keep them */
 	bool is_kernel;
 	bool is_return; /* the kernel's return probe, as against probes on return instructions */
 	unsigned int maxactive;
@@ -52,7 +61,7 @@ struct event {
 	enum sdtprobe_state state;
 	unsigned int id; /* the kernel's, which recordings hold too; 0 if not known */
 	bool is_skipped;
-	bool is_shared;		   /* its sites belong to different functions */
+
 	const struct event *entry; /* of a latency pair's return */
 	unsigned int frame_bias;   /* how far a return has moved the stack pointer */
 };

@@ -191,6 +191,8 @@ void format_value(struct text *out, const struct field *field, struct raw_value 
 {
 	size_t size = field->storage.size;
 
+	if (field->display.length)
+		value.bytes.size = MINIMUM(value.bytes.size, field->display.length);
 	if (field->display.kind == SHOW_STRING || !value.bytes.size)
 		return add_string(out, value, style);
 	if (!field->storage.count || !size)

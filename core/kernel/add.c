@@ -31,7 +31,8 @@ static bool is_about_the_place(int number)
 	return number == EINVAL || number == EILSEQ || number == ENOENT || number == EADDRNOTAVAIL;
 }
 
-static err_t skip_site(struct transaction *transaction, struct step *step, err_t refusal)
+static err_t skip_site(struct transaction *transaction, struct step *step, struct site *site,
+		       err_t refusal)
 {
 	struct change *change = transaction->change;
 	struct event *event = step->event;
@@ -40,7 +41,8 @@ static err_t skip_site(struct transaction *transaction, struct step *step, err_t
 	say(change->tracefs->context, SDTPROBE_DETAIL, "skipped: %s", why);
 	if (!transaction->refused++)
 		transaction->first_refusal = why;
-	if (event->is_shared)
+	site->is_refused = true;
+	if (site->when_refused == SKIP_THE_SITE)
 		return NULL;
 	event->is_skipped = true;
 	errno = step->is_written
@@ -63,12 +65,15 @@ static err_t write_event(struct transaction *transaction, struct step *step)
 
 		if (event->is_skipped)
 			break;
+		if (site->is_refused)
+			continue;
 		if (change_should_stop(change))
 			return fail(SDTPROBE_EINTERRUPTED, "interrupted; the kernel is as it was");
 		number = change_define(change, event, site);
 		step->is_written |= !number;
-		if (number && site->is_optional && is_about_the_place(number) && !step->removed_old)
-			TRY(skip_site(transaction, step,
+		if (number && site->when_refused && is_about_the_place(number) &&
+		    !step->removed_old)
+			TRY(skip_site(transaction, step, site,
 				      explain_refusal(change, event, site, number)));
 		else if (number)
 			return explain_refusal(change, event, site, number);
@@ -216,13 +221,16 @@ err_t add_events(struct change *change, struct events *events)
 		error = fail(SDTPROBE_EKERNEL, "%s", transaction.first_refusal);
 	if (error)
 		return roll_back(&transaction, error);
-	vec_each(event, events)
+	vec_each(event, events) {
 		if ((*event)->state == SDTPROBE_PLANNED)
 			(*event)->state = SDTPROBE_ADDED;
+		if (!(*event)->is_skipped)
+			vec_keep(site, &(*event)->sites, !site->is_refused);
+	}
 	if (transaction.refused)
 		say(change->tracefs->context, SDTPROBE_WARNING,
-		    "skipped %zu more (-v lists them); for one, %s", transaction.refused,
-		    transaction.first_refusal);
+		    "left out %zu place%s (-v lists them); for one, %s", transaction.refused,
+		    plural(transaction.refused), transaction.first_refusal);
 	return NULL;
 }
 

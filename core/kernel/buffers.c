@@ -122,7 +122,7 @@ bool buffers_next(struct buffers *buffers, struct record *record)
 	}
 	buffers->lent = cpu;
 	if (cpu)
-		*record =
-			(struct record){ cpu->time_ns, cpu->next, kbuffer_event_size(cpu->parser) };
+		*record = (struct record){ cpu->time_ns, cpu->next, kbuffer_event_size(cpu->parser),
+					   cpu - buffers->cpus.at };
 	return cpu;
 }

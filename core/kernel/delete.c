@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/match.h"
+#include "kernel/recorder.h"
 #include "kernel/users.h"
 #include "notes/store.h"
 
@@ -32,14 +33,23 @@ static void switch_in(struct change *change, const struct listed_site *site,
 static const char *remove_event(struct change *change, const struct listed_site *site,
 				const struct sdtprobe_events_opts *opts)
 {
-	int number = opts->dry_run
-			     ? EBUSY
-			     : change_remove(change, site->is_kernel, site->group, site->name);
 	struct strings holders = {};
 	const char *why;
+	int number;
+
+	if (!opts->dry_run && is_of_running_trace(change, site->group))
+		return "it is in use by a running sdtprobe --trace, which will remove it";
+	number = opts->dry_run ? EBUSY
+			       : change_remove(change, site->is_kernel, site->group, site->name);
 
 	if (number == EBUSY)
 		holders = enabled_in(change->arena, change->tracefs, site->group, site->name);
+	/* A trigger is somebody's set-up, and disabling would not free the event anyway. */
+	why = number == EBUSY
+		      ? held_by_trigger(change->arena, change->tracefs, site->group, site->name)
+		      : NULL;
+	if (why)
+		return why;
 	if (opts->dry_run && (opts->force || !holders.count))
 		return NULL;
 	if (holders.count && opts->force) {

@@ -2,6 +2,7 @@
 /* Reusing a name would append to somebody else's event, so every name is checked first. */
 #include "emit/syntax.h"
 #include "kernel/add.h"
+#include "kernel/likeness.h"
 #include "kernel/users.h"
 #include "notes/store.h"
 
@@ -31,48 +32,13 @@ static bool exists_in_kernel(struct namer *namer, const char *group, const char 
 	return map_get(&namer->in_kernel, key) || map_get(&namer->listed, key);
 }
 
-static bool is_same_place(struct namer *namer, const struct site *site,
-			  const struct listed_site *listed)
-{
-	const struct site *noted;
-
-	if (listed->is_kernel)
-		return equal(site->symbol, listed->place) ||
-		       equal(site->symbol, text_format(namer->arena, "%s+0", listed->place));
-	if (site->offset.bytes != listed->offset.bytes ||
-	    site->semaphore.bytes != listed->semaphore.bytes)
-		return false;
-	noted = notes_site(namer->arena, &namer->notes, listed->group, listed->name, listed->place,
-			   listed->offset);
-	if (!noted)
-		return equal(site->file->path, listed->place);
-	return noted->file->inode == site->file->inode && noted->file->device == site->file->device;
-}
-
-static bool is_identical(struct namer *namer, const struct event *event,
-			 const struct listed_sites *listed)
-{
-	if (listed->count != event->sites.count || listed->at[0].is_kernel != event->is_kernel ||
-	    listed->at[0].is_return != event->is_return ||
-	    (event->maxactive && event->maxactive != listed->at[0].maxactive))
-		return false;
-	vec_each(site, &event->sites) {
-		const char *arguments = spell_arguments(namer->arena, event, site);
-
-		if (!vec_find(each, listed,
-			      equal(each->arguments, arguments) &&
-				      is_same_place(namer, site, each)))
-			return false;
-	}
-	return true;
-}
-
 static err_t plan_replacement(struct namer *namer, struct event *event,
 			      const struct listed_sites *listed)
 {
 	const struct tracefs *tracefs = namer->change->tracefs;
 
-	event->state = is_identical(namer, event, listed) ? SDTPROBE_UNCHANGED : SDTPROBE_REPLACED;
+	event->state = is_as_asked(namer->arena, &namer->notes, event, listed) ? SDTPROBE_UNCHANGED
+									       : SDTPROBE_REPLACED;
 	if (event->state == SDTPROBE_UNCHANGED ||
 	    !enabled_in(namer->arena, tracefs, event->group, event->name).count)
 		return NULL;

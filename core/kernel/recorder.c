@@ -24,6 +24,8 @@ struct recorder {
 	int claim; /* while this is open the kernel will not remove the instance */
 	struct tep_handle *formats;
 	struct buffers *buffers;
+	struct map existing;	/* the names of other events that it records */
+	uint64_t missed_before; /* when recording began */
 	bool has_events, is_closed;
 };
 
@@ -74,6 +76,11 @@ static void clear_abandoned(struct change *change)
 		    !remove_group(change, *name))
 			say(change->tracefs->context, SDTPROBE_NOTE,
 			    "cleared up after the killed trace %s", *name);
+}
+
+bool is_of_running_trace(struct change *change, const char *group)
+{
+	return is_private_name(group) && remove_instance(change->arena, change->tracefs, group);
 }
 
 void clear_abandoned_traces(const struct tracefs *tracefs)
@@ -142,6 +149,9 @@ static err_t set_up(struct recorder *recorder, struct events *events, size_t buf
 	TRY(put(recorder, "trace_clock", "mono"));
 	/* A full buffer turns new hits away, and counts them. */
 	TRY(put(recorder, "options/overwrite", "0"));
+	/* A new instance takes these over from the top level. Not every kernel has them. */
+	sdtprobe_error_free(put(recorder, "options/stacktrace", "0"));
+	sdtprobe_error_free(put(recorder, "options/userstacktrace", "0"));
 	TRY(size_buffers(recorder, buffer_kb));
 	TRY(buffers_open(recorder->arena, recorder->instance, &recorder->buffers));
 	vec_each(event, events) {
@@ -189,6 +199,7 @@ err_t recorder_format(struct recorder *recorder, const char *group, const char *
 {
 	SCRATCH(scratch, recorder->arena);
 	TEXT(text, scratch);
+	int declared = 0;
 
 	TRY(read_file(scratch,
 		      text_format(scratch, "%s/events/%s/%s/format", recorder->tracefs->path, group,
@@ -197,9 +208,16 @@ err_t recorder_format(struct recorder *recorder, const char *group, const char *
 	*format = NULL;
 	tep_parse_format(recorder->formats, format, text.at, text.count, group);
 	*format = *format ?: tep_find_event_by_name(recorder->formats, group, name);
-	return *format ? NULL
-		       : fail(SDTPROBE_EKERNEL, "the format of %s:%s cannot be parsed", group,
-			      name);
+	if (!*format)
+		return fail(SDTPROBE_EKERNEL, "the format of %s:%s cannot be parsed", group, name);
+	for (const char *field = text.at; (field = strstr(field, "\tfield:")); field++)
+		declared++;
+	if (declared > (*format)->format.nr_common + (*format)->format.nr_fields)
+		say(recorder->tracefs->context, SDTPROBE_WARNING,
+		    "some fields of %s:%s are left out, since libtraceevent cannot parse its "
+		    "format",
+		    group, name);
+	return NULL;
 }
 
 /* The inode number that the kernel gives its first pid namespace. */
@@ -259,6 +277,24 @@ err_t recorder_follow(struct recorder *recorder, pid_t pid)
 	return add_tasks(recorder, "set_event_notrace_pid", getpid(), false);
 }
 
+/* NAME HITS MISSED. It shows no groups, so private events carry theirs in their names. */
+static uint64_t missed_by_kprobes(const struct recorder *recorder)
+{
+	SCRATCH(scratch, recorder->arena);
+	char *text =
+		try_read_file(scratch, tracefs_path(scratch, recorder->tracefs, "kprobe_profile"));
+	uint64_t missed = 0;
+
+	for (char *line; (line = next_line(&text));) {
+		struct strings words = text_split(scratch, line, " ");
+		const char *name = words.count == 3 ? words.at[0] : "";
+		if (after_prefix(after_prefix(name, recorder->name) ?: "", "_e") ||
+		    map_get(&recorder->existing, name))
+			missed += strtoull(words.at[2], NULL, 10);
+	}
+	return missed;
+}
+
 err_t recorder_enable(struct recorder *recorder, const char *group, const char *name)
 {
 	struct arena *arena = recorder->arena;
@@ -266,6 +302,8 @@ err_t recorder_enable(struct recorder *recorder, const char *group, const char *
 
 	if (!group && !recorder->has_events)
 		return NULL;
+	if (group)
+		set_add(arena, &recorder->existing, name);
 	error = put(recorder,
 		    group ? text_format(arena, "events/%s/%s/enable", group, name)
 			  : text_format(arena, "events/%s/enable", recorder->name),
@@ -280,6 +318,8 @@ err_t recorder_enable(struct recorder *recorder, const char *group, const char *
 
 err_t recorder_switch(struct recorder *recorder, bool is_on)
 {
+	if (is_on)
+		recorder->missed_before = missed_by_kprobes(recorder);
 	TRY(put(recorder, "tracing_on", is_on ? "1" : "0"));
 	if (recorder->buffers)
 		buffers_set_live(recorder->buffers, is_on);
@@ -291,21 +331,6 @@ bool recorder_next(struct recorder *recorder, struct record *record)
 	return !recorder->is_closed && buffers_next(recorder->buffers, record);
 }
 
-static uint64_t missed_by_kprobes(struct arena *arena, const struct recorder *recorder)
-{
-	char *text = try_read_file(arena, tracefs_path(arena, recorder->tracefs, "kprobe_profile"));
-	uint64_t missed = 0;
-
-	/* NAME HITS MISSED. It shows no groups, so private events carry theirs in their names. */
-	for (char *line; (line = next_line(&text));) {
-		const char *rest = after_prefix(line + strspn(line, " "), recorder->name);
-
-		if (rest && after_prefix(rest, "_e"))
-			missed += strtoull(strrchr(line, ' '), NULL, 10);
-	}
-	return missed;
-}
-
 void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *missed)
 {
 	SCRATCH(scratch, recorder->arena);
@@ -313,7 +338,8 @@ void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *miss
 		scratch, recorder->tracefs, text_format(scratch, "instances/%s", recorder->name));
 
 	*offered = counts.written + counts.dropped;
-	*missed = missed_by_kprobes(scratch, recorder);
+	*missed = missed_by_kprobes(recorder);
+	*missed -= MINIMUM(*missed, recorder->missed_before);
 }
 
 static err_t tear_down(struct recorder *recorder, struct change *change)

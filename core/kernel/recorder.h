@@ -13,6 +13,7 @@ struct record {
 	uint64_t time_ns;
 	const uint8_t *data;
 	size_t size;
+	unsigned int cpu;
 };
 
 struct recorder;
@@ -31,9 +32,11 @@ err_t recorder_switch(struct recorder *recorder, bool is_on);
 
 /* Gives the oldest record, until the next call. While recording, recent ones are held back. */
 bool recorder_next(struct recorder *recorder, struct record *record);
-/* All that the buffers took or turned away, and the hits that kprobes missed. */
+/* All that the buffers took or turned away, and the hits that kprobes missed in any process. */
 void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *missed);
 /* May be called again. */
 err_t recorder_close(struct recorder *recorder);
 
 void clear_abandoned_traces(const struct tracefs *tracefs);
+/* If the group is that of a trace that was killed, its instance is removed instead. */
+bool is_of_running_trace(struct change *change, const char *group);

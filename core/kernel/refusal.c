@@ -63,8 +63,7 @@ static const char *likely_cause(struct change *change, const struct event *event
 		return "kprobes are not allowed while the kernel is in lockdown";
 	if (number == EINVAL)
 		return "kprobes are not allowed in blacklisted or untraceable code, or on a jump "
-		       "label, static call or "
-		       "BUG; --no-inlines leaves out the inlined copies";
+		       "label, static call or BUG";
 	return NULL;
 }
 

@@ -18,8 +18,9 @@ static const char *describe_instance(struct arena *arena, const char *folder)
 				  : text_format(arena, "instance '%s'", base_name(folder));
 }
 
-struct strings enabled_in(struct arena *arena, const struct tracefs *tracefs, const char *group,
-			  const char *name)
+/* An event's state is 0 or 1, and then a * if a trigger keeps it ready. */
+static struct strings in_state(struct arena *arena, const struct tracefs *tracefs,
+			       const char *group, const char *name, const char *marks)
 {
 	struct strings folders = all_instances(arena, tracefs), enabled = {};
 
@@ -28,11 +29,26 @@ struct strings enabled_in(struct arena *arena, const struct tracefs *tracefs, co
 			try_read_file(arena, text_format(arena, "%s/%s/events/%s/%s/enable",
 							 tracefs->path, *folder, group, name));
 
-		/* "0*" is off, but kept ready by a trigger. */
-		if (state && strpbrk(state, "1*"))
+		if (state && strpbrk(state, marks))
 			vec_push(arena, &enabled, *folder);
 	}
 	return enabled;
+}
+
+struct strings enabled_in(struct arena *arena, const struct tracefs *tracefs, const char *group,
+			  const char *name)
+{
+	return in_state(arena, tracefs, group, name, "1*");
+}
+
+const char *held_by_trigger(struct arena *arena, const struct tracefs *tracefs, const char *group,
+			    const char *name)
+{
+	struct strings holders = in_state(arena, tracefs, group, name, "*");
+
+	return holders.count ? text_format(arena, "it is busy: a trigger in %s uses it",
+					   describe_instance(arena, holders.at[0]))
+			     : NULL;
 }
 
 static const char *event_probe_on(struct arena *arena, const struct tracefs *tracefs,
@@ -78,7 +94,10 @@ const char *why_busy(struct arena *arena, const struct tracefs *tracefs, const c
 		     const char *name)
 {
 	struct strings holders = enabled_in(arena, tracefs, group, name);
-	const char *dependant;
+	const char *dependant, *triggered = held_by_trigger(arena, tracefs, group, name);
+
+	if (triggered)
+		return triggered;
 
 	vec_each(holder, &holders)
 		*holder = describe_instance(arena, *holder);

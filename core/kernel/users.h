@@ -7,7 +7,9 @@
 /* The instances where the event is enabled, as folders below tracefs; "." is the top level. */
 struct strings enabled_in(struct arena *arena, const struct tracefs *tracefs, const char *group,
 			  const char *name);
-/* Completes "kept GROUP:EVENT: ". */
+/* These complete "kept GROUP:EVENT: ". The first is NULL if no trigger holds the event. */
+const char *held_by_trigger(struct arena *arena, const struct tracefs *tracefs, const char *group,
+			    const char *name);
 const char *why_busy(struct arena *arena, const struct tracefs *tracefs, const char *group,
 		     const char *name);
 

@@ -67,6 +67,7 @@ static void put_field(struct text *text, const struct field *field)
 	put_text(text, display_names[field->display.kind]);
 	put_number(text, field->display.bits);
 	put_number(text, field->display.is_signed);
+	put_number(text, field->display.length);
 	vec_each(enumerator, &field->display.enumerators) {
 		text_addf(text, "\nenumerator\t%" PRId64, enumerator->value);
 		put_text(text, enumerator->name);
@@ -224,6 +225,8 @@ static void read_field(struct note_reader *reader, struct event *event)
 			field.display.kind = i;
 	field.display.bits = take_number(reader) % 128;
 	field.display.is_signed = take_number(reader);
+	if (reader->columns)
+		field.display.length = take_number(reader);
 	vec_push(reader->arena, &event->fields, field);
 }
 

@@ -269,7 +269,7 @@ const char *file_staleness(const struct probed_file *file)
 	/* A process that has ended takes its view of the files with it. */
 	if (stat(file->reach, &status))
 		return errno == ENOENT && equal(file->reach, file->path)
-			       ? "the file has been deleted"
+			       ? "the file has been deleted or moved"
 			       : NULL;
 	if (status.st_ino != file->inode || status.st_dev != file->device)
 		return "the file has been replaced, and the probe stays on the old one";

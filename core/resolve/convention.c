@@ -109,6 +109,15 @@ static const struct variable *parameter_in(struct resolver *resolver, const stru
 	return NULL;
 }
 
+static bool wraps_system_call(const struct spot *spot)
+{
+	for (const char *const *prefix = spot->target->arch->syscall_prefixes; *prefix; prefix++)
+		if (spot->target->is_kernel && spot->symbol &&
+		    after_prefix(after_prefix(spot->symbol->name, *prefix) ?: "", "sys_"))
+			return true;
+	return false;
+}
+
 static err_t argument_by_convention(struct resolver *resolver, struct spot *spot, uint64_t number,
 				    struct variable *value)
 {
@@ -143,6 +152,12 @@ err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t numbe
 	struct prototype prototype;
 	err_t error;
 
+	if (number > 1 && wraps_system_call(spot))
+		return with_hint(
+			fail(SDTPROBE_EREFUSED,
+			     "a system call's wrapper has one argument, the caller's registers"),
+			"name one of those, as in regs->REGISTER, or use the events "
+			"syscalls:sys_enter_*");
 	if (is_at_return(spot) && spot->target->is_kernel &&
 	    resolver->targets->abilities->arguments_at_return && spot_follows_convention(spot)) {
 		struct fetch saved = { .kind = FETCH_VERBATIM,

@@ -3,6 +3,8 @@
 #include "emit/syntax.h"
 #include "resolve/spot.h"
 
+#define FEW_SYMBOLS 20000
+
 /* An argument that some copy lacks is left out of all, or one function would be many events. */
 static void agree_on_fields(struct resolver *resolver, struct subject *subject)
 {
@@ -49,14 +51,11 @@ static void adapt_constants(struct resolver *resolver, struct subject *subject)
 static bool is_same_field(const struct field *field, const struct argument *argument)
 {
 	const struct storage *a = &field->storage, *b = &argument->storage;
-	const struct display *x = &field->display, *y = &argument->display;
 
 	return equal(field->name, argument->name) && a->kind == b->kind && a->size == b->size &&
 	       a->count == b->count && a->bit_width == b->bit_width &&
-	       a->bit_offset == b->bit_offset && x->kind == y->kind && x->bits == y->bits &&
-	       x->enumerators.count == y->enumerators.count &&
-	       (!x->enumerators.count ||
-		equal(x->enumerators.at[0].name, y->enumerators.at[0].name));
+	       a->bit_offset == b->bit_offset &&
+	       is_same_display(&field->display, &argument->display);
 }
 
 static bool has_layout(const struct event *event, const struct spot *spot)
@@ -94,8 +93,10 @@ static struct event *new_event(struct resolver *resolver, const struct subject *
 	struct event *event = arena_make(
 		resolver->arena, struct event, .group = resolver->spec->group ?: subject->group,
 		.name = event_name(resolver, subject, is_return, variant),
-		.probe = resolver->spec->text, .is_kernel = spot->target->is_kernel,
-		.is_return = spot->kind == SPOT_RETURN,
+		.probe = resolver->spec->text,
+		.asked_point = resolver->is_wildcard ? NULL : resolver->spec->point.text,
+		.asked_arguments = resolver->spec->requests_text,
+		.is_kernel = spot->target->is_kernel, .is_return = spot->kind == SPOT_RETURN,
 		.maxactive = spot->kind == SPOT_RETURN ? resolver->spec->point.maxactive : 0,
 		.edge = is_return ? SDTPROBE_EDGE_RETURN : SDTPROBE_EDGE_ENTRY,
 		.frame_bias =
@@ -120,6 +121,10 @@ static err_t add_site(struct resolver *resolver, struct spot *spot, struct event
 		    resolver->opts.purpose == SDTPROBE_FOR_EVENTS)
 			target_list_functions(spot->target);
 	}
+	/* The plugin can then name the caller. */
+	if (event->is_return && resolver->opts.purpose == SDTPROBE_FOR_EVENTS &&
+	    target_symbols(spot->target)->all.count <= FEW_SYMBOLS)
+		target_list_functions(spot->target);
 	vec_push(resolver->arena, &event->sites, site);
 	return NULL;
 }

@@ -103,7 +103,10 @@ static err_t locate(struct resolver *resolver, const struct subject *subject, st
 	spot->site.file = &target->file;
 	spot->site.address = spot->address;
 	spot->site.point = describe_site(resolver, subject, spot);
-	spot->site.is_optional = resolver->is_wildcard && target->is_kernel;
+	if (target->is_kernel && spot->kind == SPOT_INLINED && subject->spots.count > 1)
+		spot->site.when_refused = SKIP_THE_SITE;
+	else if (target->is_kernel && resolver->is_wildcard)
+		spot->site.when_refused = SKIP_THE_EVENT;
 	error = target->ops->locate(target, &spot->site,
 				    resolver->opts.unsafe && !resolver->is_wildcard);
 	return error ? with_context(error, "cannot probe %s", spot_describe(resolver->arena, spot))
@@ -217,7 +220,7 @@ static void separate_names(struct resolver *resolver, struct events *events)
 	}
 }
 
-static err_t check_size(struct resolver *resolver, size_t sites)
+err_t check_site_count(const struct resolver *resolver, size_t sites)
 {
 	size_t limit = resolver->opts.max_sites ?: DEFAULT_MAX_SITES;
 
@@ -266,7 +269,7 @@ err_t resolve_probe(struct resolver *resolver, struct events *events)
 		}
 		for (size_t i = before; i < events->count; i++)
 			sites += events->at[i]->sites.count;
-		TRY(check_size(resolver, sites));
+		TRY(check_site_count(resolver, sites));
 	}
 	if (!events->count)
 		return fail(SDTPROBE_EREFUSED,

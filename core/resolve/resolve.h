@@ -18,3 +18,5 @@ struct resolver {
 };
 
 err_t resolve_probe(struct resolver *resolver, struct events *events);
+/* Against --max-probes. */
+err_t check_site_count(const struct resolver *resolver, size_t sites);

@@ -65,6 +65,7 @@ err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *prob
 	end = end_of_point(text);
 	TRY(parse_point(arena, text_slice(arena, text, end - text), &probe->point));
 	words = text_split(arena, end, BLANKS);
+	probe->requests_text = words.count ? strings_join(arena, &words, " ", SIZE_MAX) : NULL;
 	vec_each(word, &words) {
 		struct request request;
 

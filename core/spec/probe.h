@@ -73,6 +73,7 @@ struct probe_spec {
 	const char *group, *event; /* or NULL */
 	struct point point;
 	struct VEC(struct request) requests;
+	const char *requests_text; /* or NULL */
 };
 
 err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *probe);

@@ -168,11 +168,21 @@ static void read_traceable(struct kallsyms *kallsyms, const char *tracefs)
 		set_add(arena, &kallsyms->traceable, strsep(&line, " "));
 }
 
+static const char *stem_of(const struct kallsyms *kallsyms, const char *name)
+{
+	return text_slice(kallsyms->arena, name, strcspn(name, "."));
+}
+
 static bool is_blacklisted(const struct kallsyms *kallsyms, const struct symbol_refs *aliases,
 			   vaddr_t address)
 {
 	size_t after = vec_partition(range, &kallsyms->blacklist, range->start <= address);
 
+	/* A part or a clone shares the verdict on its function. */
+	if (vec_find(alias, aliases,
+		     strchr((*alias)->name, '.') && map_get(&kallsyms->blacklisted_names,
+							    stem_of(kallsyms, (*alias)->name))))
+		return true;
 	if (address && !kallsyms->is_hidden)
 		return after && address < kallsyms->blacklist.at[after - 1].end;
 	return vec_find(alias, aliases, map_get(&kallsyms->blacklisted_names, (*alias)->name));
@@ -182,8 +192,7 @@ static bool is_blacklisted(const struct kallsyms *kallsyms, const struct symbol_
 static bool is_traceable(struct kallsyms *kallsyms, const char *name)
 {
 	return map_get(&kallsyms->traceable, name) ||
-	       (strchr(name, '.') && map_get(&kallsyms->traceable, text_slice(kallsyms->arena, name,
-									      strcspn(name, "."))));
+	       (strchr(name, '.') && map_get(&kallsyms->traceable, stem_of(kallsyms, name)));
 }
 
 const char *kallsyms_refusal(struct kallsyms *kallsyms, const char *tracefs,

@@ -110,7 +110,6 @@ static void search_vmlinux(struct kernel *kernel, struct debug_search *search)
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
 		debug_search_everywhere(search, text_format(arena, "%s%s%s", places[i][0],
 							    kernel->release, places[i][1]));
-	debug_search_debuginfod(search);
 }
 
 static err_t open_core(struct kernel *kernel, struct kernel_target **result)
@@ -128,6 +127,7 @@ static err_t open_core(struct kernel *kernel, struct kernel_target **result)
 		core->target.debug->last_match = vmlinux;
 	} else {
 		search_vmlinux(kernel, core->target.debug);
+		debug_search_debuginfod(core->target.debug);
 		vmlinux = core->target.debug->with_dwarf;
 	}
 	if (vmlinux) {
@@ -149,6 +149,21 @@ static void learn_release(struct kernel *kernel)
 	if (!kernel->release)
 		kernel->release =
 			uname(&system) ? "" : text_copy(kernel->context->arena, system.release);
+}
+
+bool kernel_has_vmlinux(struct kernel *kernel)
+{
+	if (!kernel->has_sought_vmlinux && !kernel->context->opts.vmlinux) {
+		struct debug_search *search =
+			new_target(kernel, NULL, running_build_id(kernel->context->arena, NULL))
+				->target.debug;
+
+		learn_release(kernel);
+		search_vmlinux(kernel, search);
+		kernel->has_sought_vmlinux = true;
+		kernel->has_vmlinux = search->with_dwarf;
+	}
+	return kernel->has_vmlinux || kernel->context->opts.vmlinux;
 }
 
 err_t kernel_core(struct kernel *kernel, struct kernel_target **core)

@@ -13,6 +13,7 @@ struct kernel {
 	const struct abilities *abilities;
 	bool is_running; /* false when resolving for another machine's vmlinux */
 	const char *release;
+	bool has_sought_vmlinux, has_vmlinux;
 	struct kallsyms *kallsyms;
 	struct kernel_target *core;
 	struct map modules;
@@ -29,6 +30,8 @@ struct kernel_target {
 err_t open_kernel_targets(struct kernel *kernel, const char *module, struct target_set *set);
 err_t kernel_symbols(struct kernel *kernel, struct kallsyms **kallsyms);
 err_t kernel_core(struct kernel *kernel, struct kernel_target **core);
+/* Whether one was given or is installed. Reads no symbols, and downloads nothing. */
+bool kernel_has_vmlinux(struct kernel *kernel);
 /* By name or by path. */
 err_t kernel_module(struct kernel *kernel, const char *name, struct kernel_target **module);
 

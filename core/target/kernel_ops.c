@@ -121,7 +121,7 @@ static err_t locate_in_kernel(struct target *base, struct site *site, bool is_un
 	struct arena *arena = base->context->arena;
 	const struct symbol *anchor;
 
-	if (is_freed(target, site->address))
+	if (!base->context->opts.for_boot && is_freed(target, site->address))
 		return fail(SDTPROBE_ENOTFOUND, "it is init code, which the kernel has freed");
 	if (!is_unsafe)
 		TRY(check_allowed(target, site->address));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "target/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,6 +15,18 @@ static const char *undeleted(struct arena *arena, const char *path)
 {
 	return ends_with(path, DELETED) ? text_slice(arena, path, strlen(path) - strlen(DELETED))
 					: path;
+}
+
+pid_t live_thread_of(struct arena *arena, pid_t pid)
+{
+	struct strings threads = {};
+	const char **live;
+
+	if (!read_link(arena, text_format(arena, "/proc/%d/root", pid)))
+		threads = list_folder(arena, text_format(arena, "/proc/%d/task", pid));
+	live = vec_find(each, &threads,
+			read_link(arena, text_format(arena, "/proc/%s/root", *each)));
+	return live ? (pid_t)strtol(*live, NULL, 10) : pid;
 }
 
 err_t read_mappings(struct arena *arena, pid_t pid, struct mappings *mappings)
@@ -48,15 +61,17 @@ static const char *proc_link(const struct process *process, const char *name)
 {
 	struct arena *arena = process->context->arena;
 
-	return read_link(arena, text_format(arena, "/proc/%d/%s", process->pid, name));
+	return read_link(arena, text_format(arena, "/proc/%d/%s", process->thread, name));
 }
 
 static err_t open_root(struct process *process)
 {
 	struct arena *arena = process->context->arena;
 
-	process->root = open(text_format(arena, "/proc/%d/root", process->pid),
+	process->root = open(text_format(arena, "/proc/%d/root", process->thread),
 			     O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (process->root < 0 && errno == ENOENT)
+		return fail(SDTPROBE_ENOTFOUND, "process %d has ended", process->pid);
 	if (process->root < 0)
 		return fail_errno("cannot look into process %d", process->pid);
 	arena_own_fd(arena, process->root);
@@ -75,11 +90,13 @@ err_t process_open(const struct context *context, pid_t pid, struct process *pro
 	struct map seen = {};
 	struct stat status;
 
-	*process = (struct process){ .context = context, .pid = pid };
+	*process = (struct process){ .context = context,
+				     .pid = pid,
+				     .thread = live_thread_of(arena, pid) };
 	if (pid <= 0 || stat(text_format(arena, "/proc/%d", pid), &status))
 		return fail(SDTPROBE_ENOTFOUND, "there is no process %d", pid);
 	TRY(open_root(process));
-	TRY(read_mappings(arena, pid, &all));
+	TRY(read_mappings(arena, process->thread, &all));
 	program = undeleted(arena, proc_link(process, "exe") ?: "");
 	for (int is_program = 1; is_program >= 0; is_program--)
 		vec_each(mapping, &all)
@@ -106,8 +123,8 @@ err_t process_open_file(const struct process *process, const struct mapping *map
 	err_t error;
 	int fd;
 
-	error = open_regular(OUR_ROOT, mapping_link(process->context->arena, process->pid, mapping),
-			     &fd);
+	error = open_regular(OUR_ROOT,
+			     mapping_link(process->context->arena, process->thread, mapping), &fd);
 	if (!error)
 		return binary_adopt(process->context, process->root, path, fd, binary);
 	/* map_files needs privileges. The path will do if it still leads to the same file. */
@@ -143,5 +160,5 @@ const char *process_reach(const struct process *process, const char *path)
 {
 	if (process->root == OUR_ROOT)
 		return path;
-	return text_format(process->context->arena, "/proc/%d/root%s", process->pid, path);
+	return text_format(process->context->arena, "/proc/%d/root%s", process->thread, path);
 }

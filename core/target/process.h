@@ -17,9 +17,12 @@ struct mappings VEC(struct mapping);
 err_t read_mappings(struct arena *arena, pid_t pid, struct mappings *mappings);
 const char *mapping_link(struct arena *arena, pid_t pid, const struct mapping *mapping);
 
+/* A thread of @pid that is running. Once the first has ended, /proc shows nothing under its id. */
+pid_t live_thread_of(struct arena *arena, pid_t pid);
+
 struct process {
 	const struct context *context;
-	pid_t pid;
+	pid_t pid, thread;
 	int root;	       /* OUR_ROOT if it shares ours */
 	const char *root_path; /* what a chroot puts before its paths */
 	struct mappings files; /* one for each file, the executable first */

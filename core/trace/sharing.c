@@ -7,6 +7,9 @@
 
 /* Registers and constants are all stored as words; past this many, padding would cost too much. */
 #define MOST_PADDED_WORDS 8
+#define ALL_ACTIVE_CALLS 131072
+#define LEAST_ACTIVE_CALLS 64
+#define MOST_ACTIVE_CALLS 4096
 
 struct layout {
 	struct event *shared;
@@ -42,8 +45,9 @@ static struct layout *layout_for(struct arena *arena, struct sharing *sharing, s
 	struct event shared = { .group = "sdtprobe",
 				.is_kernel = event->is_kernel,
 				.is_return = event->is_return,
-				.maxactive = event->maxactive,
-				.is_shared = true };
+				.maxactive = event->is_kernel && event->is_return
+						     ? event->maxactive ?: sharing->maxactive
+						     : 0 };
 	struct layout **layout;
 	size_t words = 0;
 	TEXT(key, arena);
@@ -86,6 +90,7 @@ static void board(struct arena *arena, const struct layout *layout, struct passe
 	vec_each(own, &event->sites) {
 		struct site site = *own;
 
+		site.when_refused = site.when_refused ? SKIP_THE_SITE : FAIL_THE_ADD;
 		site.fetches =
 			(struct strings){ arena_alloc(arena, count, sizeof(char *)), count, count };
 		vec_each(fetch, &site.fetches)
@@ -97,10 +102,20 @@ static void board(struct arena *arena, const struct layout *layout, struct passe
 	}
 }
 
+/* The kernel's default has room for about ten calls in progress, and any more are missed. */
+static unsigned int affordable_maxactive(const struct events *events)
+{
+	size_t sites = 1;
+
+	vec_each(event, events)
+		sites += (*event)->is_return ? (*event)->sites.count : 0;
+	return MINIMUM(MAXIMUM(ALL_ACTIVE_CALLS / sites, LEAST_ACTIVE_CALLS), MOST_ACTIVE_CALLS);
+}
+
 struct sharing share_events(struct arena *arena, const struct events *events)
 {
 	struct VEC(struct layout *) chosen = {};
-	struct sharing sharing = {};
+	struct sharing sharing = { .maxactive = affordable_maxactive(events) };
 	struct map layouts = {};
 
 	vec_each(event, events) {

@@ -20,6 +20,7 @@ struct passenger {
 struct sharing {
 	struct events shared; /* field 0 of each is the passenger's index */
 	struct VEC(struct passenger) passengers;
+	unsigned int maxactive; /* for the kernel's return probes that ask for none */
 };
 
 struct sharing share_events(struct arena *arena, const struct events *events);

@@ -12,7 +12,7 @@ static struct program *open_program(struct symboliser *symboliser, struct arena 
 				    const struct mapped_file *file)
 {
 	const struct mapping *mapping = &file->mapping;
-	pid_t pid = symboliser->task->pid;
+	pid_t pid = live_thread_of(scratch, symboliser->task->pid);
 	const char *paths[] = { text_format(scratch, "/proc/%d/root%s", pid, mapping->path),
 				mapping->path, mapping_link(scratch, pid, mapping) };
 

@@ -12,10 +12,14 @@
 #define STEPS (1 << STEP_BITS)
 #define MOST_OPEN_CALLS 1048576
 #define MOST_UNANSWERED 4096
+/* The kernel keeps no more returns pending. */
+#define LONGEST_TAIL_CHAIN 64
 
 struct open_call {
 	uint64_t time_ns, frame;
 	struct open_call *outer;
+	unsigned int in_frame; /* how many calls share the frame with it and are older */
+	bool is_overdue;       /* a later call in its frame has returned */
 };
 
 struct counted {
@@ -38,7 +42,11 @@ struct tally {
 /* Going by names alone, f__return pairs with f, and f__return_1 with f_1. */
 static const char *entry_by_name(struct arena *arena, const char *event)
 {
-	const char *mark = strstr(event, "__return");
+	const char *mark = NULL;
+
+	for (const char *each = event; (each = strstr(each, "__return")); each++)
+		if (!each[strlen("__return") + strspn(each + strlen("__return"), "_0123456789")])
+			mark = each;
 
 	return mark ? text_format(arena, "%.*s%s", (int)(mark - event), event,
 				  mark + strlen("__return"))
@@ -103,13 +111,21 @@ static void enter(struct tally *tally, struct counted *counted, uint64_t flow,
 	    (!counted->is_timed && counted->entries > MOST_UNANSWERED))
 		return;
 	innermost = (struct open_call **)map_place_number(tally->arena, &counted->open_calls, flow);
-	/* The same frame again: an exception or a longjmp ended the last call in it. */
-	if (*innermost && hit->frame && (*innermost)->frame == hit->frame)
+	/*
+	 * The same frame again. Either tail calls led here, and all of them will return at once, or
+	 * an exception or a longjmp ended the earlier calls.
+	 */
+	while (*innermost && hit->frame && (*innermost)->frame == hit->frame &&
+	       ((*innermost)->is_overdue || (*innermost)->in_frame == LONGEST_TAIL_CHAIN))
 		*innermost = close_call(tally, *innermost);
 	call = tally->free ?: arena_alloc(tally->arena, 1, sizeof(*call));
 	tally->free = call->outer;
 	tally->open_count++;
-	*call = (struct open_call){ hit->time_ns, hit->frame, *innermost };
+	*call = (struct open_call){ .time_ns = hit->time_ns,
+				    .frame = hit->frame,
+				    .outer = *innermost };
+	if (call->outer && call->outer->frame == call->frame)
+		call->in_frame = call->outer->in_frame + 1;
 	*innermost = call;
 }
 
@@ -127,6 +143,8 @@ static void leave(struct tally *tally, struct counted *counted, uint64_t flow,
 	while (innermost != call)
 		innermost = close_call(tally, innermost);
 	innermost = close_call(tally, call);
+	for (call = innermost; call && hit->frame && call->frame == hit->frame; call = call->outer)
+		call->is_overdue = true;
 	if (innermost)
 		*map_place_number(tally->arena, &counted->open_calls, flow) = innermost;
 	else

@@ -147,7 +147,7 @@ static void read_space(struct tasks *tasks, const struct task *task)
 	if (task->space->is_known)
 		return;
 	task->space->is_known = true;
-	if (!failed(read_mappings(scratch, task->pid, &mappings)))
+	if (!failed(read_mappings(scratch, live_thread_of(scratch, task->pid), &mappings)))
 		vec_each(mapping, &mappings)
 			add_file(task->space, (struct mapped_file){ .mapping = *mapping });
 }

@@ -6,6 +6,7 @@
 #include "emit/syntax.h"
 #include "format/value.h"
 #include "kernel/delete.h"
+#include "kernel/likeness.h"
 #include "notes/store.h"
 #include "trace/sharing.h"
 #include "trace/symbolise.h"
@@ -40,6 +41,7 @@ struct trace {
 	struct symboliser symboliser;
 	struct value_style style;
 	struct sdtprobe_trace_totals totals;
+	uint64_t other_records; /* such as the stacks that a trigger adds */
 	struct text texts;
 	struct VEC(struct sdtprobe_value) values;
 	struct VEC(const struct sdtprobe_value *) value_pointers;
@@ -115,20 +117,26 @@ static err_t learn_private_events(struct trace *trace, const struct sharing *sha
 	return NULL;
 }
 
-static err_t add_existing(struct trace *trace, const struct notes *notes, const char *group,
+/* What is in the kernel now, and what we have ever noted. */
+struct existing {
+	struct listed_sites listed;
+	struct notes notes;
+};
+
+static err_t add_existing(struct trace *trace, const struct existing *existing, const char *group,
 			  const char *name)
 {
 	struct printed_event *printed = arena_make(trace->arena, struct printed_event,
 						   .name = full_name(trace->arena, group, name));
-	const struct events *noted = notes_named(trace->arena, notes, group, name);
+	struct listed_sites sites = sites_of_event(trace->arena, &existing->listed, group, name);
+	const struct event *noted = note_on_listed(trace->arena, &existing->notes, &sites);
 	struct tep_event *format;
 
 	TRY(recorder_format(trace->recorder, group, name, &format));
 
 	for (const struct tep_format_field *each = format->format.fields; each; each = each->next) {
-		const struct field *field = noted->count ? vec_find(own, &noted->at[0]->fields,
-								    field_fits_format(own, each))
-							 : NULL;
+		const struct field *field =
+			noted ? vec_find(own, &noted->fields, field_fits_format(own, each)) : NULL;
 
 		if (!is_reserved_field(each->name))
 			add_column(trace, printed, field ? *field : field_of_format(each), each);
@@ -144,10 +152,11 @@ static err_t learn_existing_events(struct trace *trace, const struct tracefs *tr
 	char *available = try_read_file(trace->arena,
 					tracefs_path(trace->arena, tracefs, "available_events"));
 	struct strings events = text_split(trace->arena, available ?: "", ":\n");
-	struct notes notes = {};
+	struct existing existing = {};
 	struct map chosen = {};
 
-	notes_load(trace->arena, notes_folder(), &notes);
+	TRY(tracefs_list(trace->arena, tracefs, &existing.listed));
+	notes_load(trace->arena, notes_folder(), &existing.notes);
 	vec_each(text, &texts) {
 		const struct filter *filter;
 		bool matches = false;
@@ -162,7 +171,7 @@ static err_t learn_existing_events(struct trace *trace, const struct tracefs *tr
 				continue;
 			matches = true;
 			if (set_add_number(trace->arena, &chosen, i))
-				TRY(add_existing(trace, &notes, group, name));
+				TRY(add_existing(trace, &existing, group, name));
 		}
 		if (!matches)
 			return fail(SDTPROBE_ENOTFOUND, "no event matches '%s'", *text);
@@ -244,8 +253,10 @@ static void deliver(struct trace *trace, const struct record *record, sdtprobe_h
 	if (source && source->selector &&
 	    number_in(source->selector, bytes) < trace->passengers.count)
 		printed = &trace->passengers.at[number_in(source->selector, bytes)];
-	if (!printed)
+	if (!printed) {
+		trace->other_records++;
 		return;
+	}
 	tasks_advance(trace->symboliser.tasks, record->time_ns);
 	task = trace->symboliser.task =
 		tasks_find(trace->symboliser.tasks, (pid_t)number_in(source->tid, bytes));
@@ -262,7 +273,8 @@ static void deliver(struct trace *trace, const struct record *record, sdtprobe_h
 				     .values = trace->value_pointers.at,
 				     .edge = printed->edge,
 				     .entry_event = printed->entry_name,
-				     .flow = number_in(printed->flow, bytes),
+				     .flow = task->tid ? number_in(printed->flow, bytes)
+						       : SDTPROBE_IDLE_FLOW(record->cpu),
 				     .frame = frame ? frame - printed->frame_bias : 0 },
 	     data);
 }
@@ -298,7 +310,8 @@ err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **tot
 		return NULL;
 	trace->is_finished = true;
 	recorder_count(trace->recorder, &offered, &trace->totals.lost_in_kernel);
-	trace->totals.lost_in_buffer = offered - MINIMUM(offered, trace->totals.recorded);
+	trace->totals.lost_in_buffer =
+		offered - MINIMUM(offered, trace->totals.recorded + trace->other_records);
 	closing = recorder_close(trace->recorder);
 	if (closing)
 		sdtprobe_error_free(stopping);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "value/fetch.h"
 
+#include "base/text.h"
+
 const struct fetch fetch_link_base = { .kind = FETCH_LINK_BASE };
 
 const struct fetch *fetch_register(struct arena *arena, const char *name)
@@ -39,4 +41,17 @@ const struct fetch *fetch_root(const struct fetch *fetch)
 	while (fetch->base)
 		fetch = fetch->base;
 	return fetch;
+}
+
+bool is_same_display(const struct display *a, const struct display *b)
+{
+	size_t same = 0;
+
+	while (same < MINIMUM(a->enumerators.count, b->enumerators.count) &&
+	       a->enumerators.at[same].value == b->enumerators.at[same].value &&
+	       equal(a->enumerators.at[same].name, b->enumerators.at[same].name))
+		same++;
+	return a->kind == b->kind && a->bits == b->bits && a->length == b->length &&
+	       a->is_signed == b->is_signed && same == a->enumerators.count &&
+	       same == b->enumerators.count;
 }

@@ -93,9 +93,12 @@ struct enumerators VEC(struct enumerator);
 struct display {
 	enum display_kind kind;
 	unsigned int bits;
-	bool is_signed; /* of an enum */
+	bool is_signed;	     /* of an enum */
+	unsigned int length; /* of a char array, which may be full and have no NUL; else 0 */
 	struct enumerators enumerators;
 };
+
+bool is_same_display(const struct display *a, const struct display *b);
 
 struct argument {
 	const char *name;

@@ -76,6 +76,9 @@ static err_t record_string(struct walk *walk, const struct cast *cast, struct ar
 	if (walk->object.is_user || cast->storage.kind == STORE_DEFAULT)
 		argument->storage.kind = walk->object.is_user ? STORE_USER_STRING : STORE_STRING;
 	argument->display.kind = SHOW_STRING;
+	/* Old code declares a flexible array as [1], and :string asks for all up to the NUL. */
+	if (!cast->storage.kind && type->length > 1 && type->length <= UINT16_MAX)
+		argument->display.length = type->length;
 	return select_memory(walk, &argument->fetch);
 }
 

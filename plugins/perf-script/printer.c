@@ -123,18 +123,6 @@ static const char *shown_by(struct hit *hit, const struct field *field,
 	return text_string(&text);
 }
 
-static bool is_same_display(const struct display *a, const struct display *b)
-{
-	size_t same = 0;
-
-	while (same < MINIMUM(a->enumerators.count, b->enumerators.count) &&
-	       a->enumerators.at[same].value == b->enumerators.at[same].value &&
-	       equal(a->enumerators.at[same].name, b->enumerators.at[same].name))
-		same++;
-	return a->kind == b->kind && a->bits == b->bits && a->is_signed == b->is_signed &&
-	       same == a->enumerators.count && same == b->enumerators.count;
-}
-
 static const char *show_field(struct hit *hit, size_t index, const struct tep_format_field *format)
 {
 	struct field field = hit->candidates.at[0].event->fields.at[index];

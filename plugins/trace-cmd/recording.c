@@ -1,70 +1,183 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Reads a trace.dat with libtracecmd. */
+/*
+ * Reads a trace.dat with libtracecmd, which crashes on some damaged files. So a child process does
+ * the reading, and sends what it finds as messages.
+ */
 #include "recording.h"
 
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <trace-cmd.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/map.h"
 
-struct reading {
-	struct arena *arena;
-	struct sdtprobe_tally *tally;
-	struct sdtprobe_trace_totals *totals;
-	struct map names; /* by event id */
-	err_t error;
+/* The library exports these, but its header leaves them out, so another release may lack them. */
+__attribute__((weak)) const char *tracecmd_get_cpustats(struct tracecmd_input *input);
+__attribute__((weak)) const char *tracecmd_get_trace_clock(struct tracecmd_input *input);
+
+enum message_kind {
+	MESSAGE_NAME, /* of an event, before its first hit; number bytes of it follow */
+	MESSAGE_HIT,
+	MESSAGE_UNTIMED,
+	MESSAGE_END, /* number hits were lost */
 };
 
-static int take_record(struct tracecmd_input *input, struct tep_record *record, UNUSED int cpu,
-		       void *data)
+struct message {
+	uint64_t number; /* of a hit, its time */
+	int32_t kind, event, tid, cpu;
+};
+
+struct sender {
+	struct arena *arena;
+	FILE *pipe;
+	struct map named;
+	uint64_t missed;
+};
+
+static void send(struct sender *sender, struct message message)
+{
+	fwrite(&message, sizeof(message), 1, sender->pipe);
+}
+
+static int send_record(struct tracecmd_input *input, struct tep_record *record, int cpu, void *data)
 {
 	struct tep_handle *formats = tracecmd_get_tep(input);
 	struct tep_event *event = tep_find_event_by_record(formats, record);
-	struct reading *reading = data;
-	void **name;
+	struct sender *sender = data;
 
 	/* The kernel says -1 when it knows of a loss but not its size. */
-	reading->totals->lost_in_buffer += record->missed_events < 0 ? 1 : record->missed_events;
+	sender->missed += record->missed_events < 0 ? 1 : record->missed_events;
 	if (!event)
 		return 0;
-	name = map_place_number(reading->arena, &reading->names, event->id);
-	*name = *name ?: (void *)text_format(reading->arena, "%s:%s", event->system, event->name);
-	reading->totals->recorded++;
-	reading->error = sdtprobe_tally_add(
-		reading->tally, &(struct sdtprobe_hit){ .size = sizeof(struct sdtprobe_hit),
-							.time_ns = record->ts,
-							.tid = tep_data_pid(formats, record),
-							.event = *name });
-	return reading->error ? -1 : 0;
+	if (set_add_number(sender->arena, &sender->named, event->id)) {
+		const char *name = text_format(sender->arena, "%s:%s", event->system, event->name);
+
+		send(sender, (struct message){ .kind = MESSAGE_NAME,
+					       .number = strlen(name),
+					       .event = event->id });
+		fputs(name, sender->pipe);
+	}
+	send(sender, (struct message){ record->ts, MESSAGE_HIT, event->id,
+				       tep_data_pid(formats, record), cpu });
+	return 0;
 }
 
-static void close_input(void *input)
+/* The pages tell of some losses only. trace-cmd also keeps each buffer's statistics, as text. */
+static uint64_t lost_by_statistics(struct tracecmd_input *input)
 {
-	tracecmd_close(input);
+	static const char *const labels[] = { "overrun:", "dropped events:" };
+	const char *statistics = tracecmd_get_cpustats ? tracecmd_get_cpustats(input) : NULL;
+	uint64_t lost = 0;
+
+	for (size_t i = 0; statistics && i < ARRAY_SIZE(labels); i++)
+		for (const char *at = statistics; (at = strstr(at, labels[i])); at++)
+			lost += strtoull(at + strlen(labels[i]), NULL, 10);
+	return lost;
 }
 
-err_t read_recording(const char *path, struct sdtprobe_tally *tally,
-		     struct sdtprobe_trace_totals *totals)
+static bool counts_ticks(struct tracecmd_input *input)
 {
-	struct arena *arena CLEANUP(arena_free_scoped) = arena_new();
-	struct reading reading = { .arena = arena, .tally = tally, .totals = totals };
+	static const char *const clocks[] = { "counter", "x86-tsc", "ppc-tb", "uptime", NULL };
+
+	return tracecmd_get_trace_clock && is_one_of(tracecmd_get_trace_clock(input), clocks);
+}
+
+static bool send_recording(struct sender *sender, const char *path)
+{
 	struct tracecmd_input *top;
-	SCOPED_FD fd = -1;
+	uint64_t lost;
 
-	TRY(open_regular(OUR_ROOT, path, &fd));
 	tracecmd_set_loglevel(TEP_LOG_NONE);
 	top = tracecmd_open(path, TRACECMD_FL_LOAD_NO_PLUGINS);
 	if (!top)
-		return fail(SDTPROBE_EFILE, "%s is not a trace.dat, or it is damaged", path);
-	arena_defer(arena, close_input, top);
-	tracecmd_iterate_events(top, NULL, 0, take_record, &reading);
-	for (int i = 0; i < tracecmd_buffer_instances(top) && !reading.error; i++) {
-		struct tracecmd_input *instance = tracecmd_buffer_instance_handle(top, i);
+		return false;
+	lost = lost_by_statistics(top);
+	for (int i = -1; i < tracecmd_buffer_instances(top); i++) {
+		struct tracecmd_input *input =
+			i < 0 ? top : tracecmd_buffer_instance_handle(top, i);
 
-		if (!instance)
-			return fail(SDTPROBE_EFILE, "an instance in %s is damaged", path);
-		arena_defer(arena, close_input, instance);
-		tracecmd_iterate_events(instance, NULL, 0, take_record, &reading);
+		if (!input)
+			return false;
+		if (counts_ticks(input))
+			send(sender, (struct message){ .kind = MESSAGE_UNTIMED });
+		tracecmd_iterate_events(input, NULL, 0, send_record, sender);
 	}
-	return reading.error;
+	send(sender,
+	     (struct message){ .kind = MESSAGE_END, .number = MAXIMUM(lost, sender->missed) });
+	return !fflush(sender->pipe);
+}
+
+static _Noreturn void become_reader(struct arena *arena, const char *path, int fd)
+{
+	struct sender sender = { .arena = arena, .pipe = fdopen(fd, "w") };
+
+	prctl(PR_SET_DUMPABLE, 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	_exit(!sender.pipe || !send_recording(&sender, path));
+}
+
+static err_t receive(struct arena *arena, FILE *pipe, const char *path, struct recording *recording)
+{
+	struct message message;
+	struct map names = {};
+
+	while (fread(&message, sizeof(message), 1, pipe) == 1) {
+		if (message.kind == MESSAGE_END) {
+			recording->totals.lost_in_buffer = message.number;
+			return NULL;
+		}
+		recording->is_untimed |= message.kind == MESSAGE_UNTIMED;
+		if (message.kind == MESSAGE_NAME) {
+			char *name = *map_place_number(arena, &names, message.event) =
+				arena_alloc(arena, message.number + 1, 1);
+
+			if (fread(name, 1, message.number, pipe) != message.number)
+				break;
+		}
+		if (message.kind != MESSAGE_HIT)
+			continue;
+		recording->totals.recorded++;
+		TRY(sdtprobe_tally_add(
+			recording->tally,
+			&(struct sdtprobe_hit){
+				.size = sizeof(struct sdtprobe_hit),
+				.time_ns = message.number,
+				.tid = message.tid,
+				.event = map_get_number(&names, message.event),
+				.flow = message.tid ? 0 : SDTPROBE_IDLE_FLOW(message.cpu) }));
+	}
+	return fail(SDTPROBE_EFILE, "%s is not a trace.dat, or it is damaged", path);
+}
+
+err_t read_recording(const char *path, struct recording *recording)
+{
+	struct arena *arena CLEANUP(arena_free_scoped) = arena_new();
+	SCOPED_FD fd = -1;
+	int ends[2];
+	pid_t reader;
+	err_t error;
+	FILE *pipe;
+
+	TRY(open_regular(OUR_ROOT, path, &fd));
+	if (pipe2(ends, 0))
+		return fail_errno("cannot read %s", path);
+	reader = fork();
+	if (!reader)
+		become_reader(arena, path, ends[1]);
+	close(ends[1]);
+	pipe = reader < 0 ? NULL : fdopen(ends[0], "r");
+	error = pipe ? receive(arena, pipe, path, recording) : fail_errno("cannot read %s", path);
+	if (reader > 0) {
+		kill(reader, SIGKILL);
+		waitpid(reader, NULL, 0);
+	}
+	if (pipe)
+		fclose(pipe);
+	else
+		close(ends[0]);
+	return error;
 }

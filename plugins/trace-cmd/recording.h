@@ -3,6 +3,4 @@
 
 #include "cli/cli.h"
 
-/* For struct front_end. */
-err_t read_recording(const char *path, struct sdtprobe_tally *tally,
-		     struct sdtprobe_trace_totals *totals);
+err_t read_recording(const char *path, struct recording *recording);

@@ -89,8 +89,16 @@ class Cache(Stripped):
         self.assert_found()
         self.assertEqual(self.fetches(self.program, "%probe_calls:work"), ["n=%di:s32"])
         self.assertEqual([site["build_id"] for site in objects(self.ok("--cache", "-l", "--json").stdout)], [self.build_id])
+        self.assertTrue(self.define(self.program, "mine=%work")[0].startswith("p:probe_calls/mine "))
         self.ok("--cache", "-d", "work")
         self.fails("-x", self.program, "-D", "work n", saying="no debug information")
+
+    def test_options_still_hold(self):
+        self.ok("--cache", "--no-inlines", "-x", "./shapes", "-D", "twice n")
+        self.fails("-x", "./shapes.symbols", "-D", "twice n", saying="no debug information")
+        self.ok("--cache", "-x", "./shapes", "-D", "twice n")
+        self.assertEqual([len(self.define("./shapes.symbols", "twice n", *how)) for how in ((), ("--no-inlines",))], [3, 1])
+        self.fails("--max-probes=2", "-x", "./shapes.symbols", "-D", "twice n", saying="too many sites")
 
     def test_another_build_is_refused(self):
         self.ok("--cache", "-x", "./calls.gcc-O2", "-D", "work n")

@@ -210,6 +210,7 @@ class AnotherMachinesKernel(ToolTest):
     def test_bootconfig(self):
         self.assertEqual(self.ok("-k", "fake-vmlinux", "--bootconfig", "-D", "counted_read%return $retval").stdout,
                          'ftrace.event.kprobes.counted_read__return.probes = "counted_read+0%return arg1=$retval:s64"\n')
+        self.assertIn('"counted_init+0"', self.ok("-k", "fake-vmlinux", "--bootconfig", "-D", "counted_init").stdout)
 
 
 class Browsing(ToolTest):

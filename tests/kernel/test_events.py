@@ -12,7 +12,7 @@ class Adding(GuestTest):
     def test_layout_that_scripts_rely_on(self):
         lines = self.ok(*WORK, "work", "n", "word:string").stderr.splitlines()
         self.assertEqual(lines[:2], ["Added new event:",
-                                     f"  probe_calls:work     (on work in {os.getcwd()}/calls.gcc-O2 with n word_string)"])
+                                     f"  probe_calls:work     (on work in {os.getcwd()}/calls.gcc-O2 with n word:string)"])
         self.assertEqual(len(lines), 7)
         self.assertEqual(self.ok("-d", "work").stderr, "Removed event: probe_calls:work\n")
 
@@ -34,6 +34,11 @@ class Adding(GuestTest):
         self.assertEqual(objects(self.ok("--replace", "--json", *WORK, "work n").stdout)[0]["state"], "unchanged")
         self.refuses("--replace", *WORK, "work", saying="enabled")
         self.assertEqual(self.hits(WORK[1]), rows("n", range(1, 5)))
+
+    def test_replace_minds_how_a_field_is_shown(self):
+        states = [objects(self.ok("--replace", "--json", *WORK, f"work%return r=$retval:{cast}").stdout)[0]["state"]
+                  for cast in ("s32", "errno", "errno")]
+        self.assertEqual(states, ["added", "replaced", "unchanged"])
 
     def test_replace_follows_a_new_file(self):
         program = self.copy("calls.gcc-O2")
@@ -75,7 +80,7 @@ class ListingAndDeleting(GuestTest):
         self.assertEqual(defined(), [])
 
     def test_lines_are_listed(self):
-        self.ok("-x", "./values.gcc-O2", "visit:6")
+        self.assertIn("(on visit:6 in ", self.ok("-x", "./values.gcc-O2", "visit:6").stderr)
         self.assertRegex(self.ok("-l").stdout, r"visit_L6 +\(on visit:6@\S*values.c in ")
 
     def test_filters(self):
@@ -93,6 +98,12 @@ class ListingAndDeleting(GuestTest):
         self.assertEqual(events(), ["probe_wide/many_2"])
         self.ok("-f", "-d", "*")
         self.assertEqual(defined(), [])
+
+    def test_event_that_a_trigger_holds(self):
+        self.ok(*WORK, "work n")
+        write("events/probe_calls/work/trigger", "hist:keys=n", os.O_APPEND)
+        self.addCleanup(write, "events/probe_calls/work/trigger", "!hist:keys=n", os.O_APPEND)
+        self.refuses("-f", "-d", "work", saying="a trigger in the top-level instance uses it\n")
 
     def test_emptied_buffer_is_reported(self):
         self.ok(*WORK, "-a", "work", "-a", "idle=main")

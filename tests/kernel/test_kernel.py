@@ -3,6 +3,7 @@ import os
 import unittest
 from pathlib import Path
 
+from common import objects
 from guest import GuestTest, defined, events
 
 DD = ("dd", "if=/dev/zero", "of=/dev/null", "bs=777", "count=3")
@@ -28,6 +29,12 @@ class Btf(KernelTest):
 
     def test_system_call_return(self):
         self.assertEqual(self.count("sys_write%return(8) r=$retval", wanted={"r": 777}), 3)
+
+    def test_system_call_of_a_32_bit_program(self):
+        self.ok("sys_openat")
+        opens = self.ok("-qqe", "openat", "./calls.i386", tool=("strace",)).stderr.count("openat(")
+        self.assertEqual((len(self.hits("./calls.i386")), bool(opens)), (opens, True))
+        self.refuses("sys_write $arg3", saying="wrapper has one argument")
 
     def test_user_string_and_symbol(self):
         self.assertEqual(self.count("do_sys_openat2 f=filename:string@user m=@pid_max_min:s32", wanted={"f": "/dev/zero", "m": 301}), 1)
@@ -61,7 +68,8 @@ class Btf(KernelTest):
         self.refuses("ring_buffer_lock_reserve", saying="not traceable")
 
     def test_wildcard_skips_and_counts(self):
-        self.assertRegex(self.ok("-nf", "--max-probes=512", "-a", "vfs_* $params").stderr, r"probe:vfs_read .* with file buf count pos")
+        self.assertRegex(self.ok("-nf", "--max-probes=512", "-a", "vfs_* $params").stderr, r"probe:vfs_read .* with \$params")
+        self.assertEqual(objects(self.ok("-n", "--json", "vfs_rea? $params").stdout)[0]["args"], ["file", "buf", "count", "pos"])
         self.assertRegex(self.ok("do_in[ti]*").stderr, r"skipped \d+ of")
         self.assertNotIn("probe/do_int3", events())
 
@@ -93,6 +101,11 @@ class Vmlinux(KernelTest):
 
     def test_inlined_function(self):
         self.assertEqual(self.count(*self.vmlinux, "__do_sys_read count", wanted={"count": 777}), 3)
+
+    def test_copies_where_the_kernel_allows_no_probe_are_left_out(self):
+        added = self.ok(*self.vmlinux, "--json", "-a", "rcu_read_lock", "-a", "mem_cgroup_disabled")
+        self.assertRegex(added.stderr, "warning: left out")
+        self.assertEqual(len(objects(added.stdout)), len(defined()))
 
     def test_duplicate_by_file(self):
         self.ok(*self.vmlinux, "load_elf_phdrs@compat_binfmt_elf.c")

@@ -1,7 +1,7 @@
 """Recordings made by trace-cmd and perf, read through the plugin after the probes are gone."""
 import re
 
-from common import PLAIN_BUILD, ROOT, objects
+from common import BUILD, PLAIN_BUILD, ROOT, objects
 from guest import GuestTest, defined, instances
 
 ADD = """sdtprobe -q -x $FIXTURES/values.gcc-O2 -a 'report colour urgent item->price callback g=item->grid[1] item->grid' \
@@ -54,6 +54,21 @@ class TraceCmd(GuestTest):
             trace-cmd record -B side -e 'probe_calls:*' -F $FIXTURES/calls.gcc-O2 >/dev/null; trace-cmd probe --json --report"""))
         self.assertEqual(report["summary"]["counts"], [{"event": f"probe_calls:work{end}", "hits": 4} for end in ("", "__return")])
         self.assertEqual([(row["calls"], row["unmatched"]) for row in report["summary"]["latency"]], [(4, 0)])
+
+    def test_losses_in_a_recording(self):
+        self.ok("-x", "./burst", "tick")
+        for option in ("overwrite", "nooverwrite"):
+            (report,) = objects(self.shell(f"""trace-cmd start -B small -b 8 -O {option} -e probe_burst; $FIXTURES/burst 1 3000
+                trace-cmd stop -B small; trace-cmd extract -B small >/dev/null; trace-cmd probe --json --report"""))
+            self.assertGreater(report["summary"]["lost"], 1000)
+            self.assertEqual(report["summary"]["recorded"] + report["summary"]["lost"], 3000)
+
+    def test_recording_in_ticks_or_cut_short(self):
+        (report,) = objects(self.shell("""sdtprobe -q -x $FIXTURES/burst -a tick -a tick%return
+            trace-cmd record -C counter --file-version 6 -e probe_burst $FIXTURES/burst 1 3 >/dev/null
+            trace-cmd probe --json --report; head -c -100 trace.dat >cut.dat"""))
+        self.assertEqual((report["summary"]["recorded"], report["summary"].get("latency")), (6, None))
+        self.fails("probe", "--report", self.scratch / "cut.dat", tool=(BUILD / "trace-cmd",), saying="damaged")
 
     def test_static_binary_cache_and_a_listening_collector(self):
         text = self.shell(f"""busybox ip link set lo up

@@ -100,6 +100,12 @@ class Processes(GuestTest):
             self.assertEqual(self.hits(running=process), self.REQUESTS)
             self.ok("-d", "*")
 
+    def test_process_whose_first_thread_has_ended(self):
+        process = self.waiter("./crowd", "outlive")
+        self.ok("-p", process.pid, "serve request")
+        (thread,) = set(os.listdir(f"/proc/{process.pid}/task")) - {str(process.pid)}
+        self.assertEqual(self.hits(running=process, thread=thread), self.REQUESTS)
+
     def test_mapped_library(self):
         process = self.waiter("./waiter")
         self.ok("-p", process.pid, "exit status")

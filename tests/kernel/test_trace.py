@@ -1,9 +1,11 @@
 """--trace and --latency."""
+import os
+import re
 import signal
 import subprocess
 
 from common import TOOL, objects
-from guest import GuestTest, defined, instances, wait_for
+from guest import GuestTest, defined, instances, wait_for, write
 
 
 class TraceTest(GuestTest):
@@ -53,6 +55,47 @@ class Trace(TraceTest):
                               "-a", "paired pair.left pair.right", "--", "./loops.gcc-O2")
         self.assertEqual([hit["args"] for hit in hits],
                          [{"left": -3, "right": 4}, {"small": -3, "w_0": "one", "w_1": 't"w\033o', "bad": None}])
+
+    def test_full_array_of_char(self):
+        hits, _ = self.traced("-x", "./loops.gcc-O2", "labelled given->full on=given->full:string", "--", "./loops.gcc-O2")
+        self.assertEqual([hit["args"] for hit in hits], [{"full": "abcd", "on": "abcdxyz"}])
+
+    def test_options_of_the_top_level_stay_there(self):
+        write("options/userstacktrace", "1")
+        self.addCleanup(write, "options/userstacktrace", "0")
+        self.assertEqual(self.traced("-x", "./burst", "tick", "--", "./burst", 1, 3)[1], {"recorded": 3, "lost": 0})
+
+    def test_many_kernel_calls_in_progress(self):
+        hits, summary = self.traced("vfs_read%return r=$retval", "--", "./crowd")
+        self.assertEqual(([hit["args"] for hit in hits].count({"r": 777}), summary["lost"]), (40, 0))
+        self.ok("vfs_read%return(4) r=$retval")
+        *hits, last = objects(self.ok("--trace", "--json", "-e", "probe:vfs_read*", "--", "./crowd").stdout)
+        self.assertGreaterEqual([hit["args"] for hit in hits].count({"r": 777}) + last["summary"]["lost_in_kernel"], 40)
+
+    def test_existing_event_is_shown_by_its_own_note_only(self):
+        def shown():
+            return self.ok("--trace", "-e", "probe_values:*", "--", "./values.gcc-O2").stdout
+
+        self.ok("-x", "./values.gcc-O2", "report colour")
+        self.assertIn("colour=BLUE", shown())
+        write("uprobe_events", self.define("./values.gcc-O2", "report colour=%si:x32")[0] + "\n")
+        self.assertEqual(re.findall(r"colour=([A-Z]*)", shown()), [""] * 3)
+
+    def test_fields_that_cannot_be_parsed_are_mentioned(self):
+        write("kprobe_events", "p:other/tool vfs_write words=+0(%si):string[2] n=%dx\n", os.O_APPEND)
+        self.assertIn("some fields of other:tool are left out", self.ok("--trace", "-e", "other", "--", "true").stderr)
+
+    def test_forced_delete_leaves_it_running(self):
+        tracer = self.start("--json", "-x", "./burst", "tick")
+        self.refuses("-f", "-d", "*", saying="running sdtprobe --trace")
+        subprocess.run(["./burst", "1", "3"], check=True)
+        tracer.terminate()
+        self.assertEqual(objects(tracer.communicate()[0])[-1]["summary"], {"recorded": 3, "lost": 0})
+
+    def test_output_never_overwrites_the_target(self):
+        library = self.copy("libver.so")
+        self.refuses("-x", library, "--trace", "calc", "-o", library, "--", "true", status=2, saying="would overwrite")
+        self.assertEqual(library.stat().st_size, os.stat("libver.so").st_size)
 
     def test_parameters_by_default_from_the_command(self):
         self.assertIn('work: n=4 word="w4"', self.ok("--trace", "work", "--", "./calls.gcc-O2").stdout)

@@ -67,7 +67,7 @@ class GuestTest(ToolTest):
         super().setUp()
         self.addCleanup(clear)
 
-    def record(self, *command, running=None):
+    def record(self, *command, running=None, thread=None):
         """(event, fields) for each hit in a command and its children, or in a running waiter."""
         def follow(pid="self"):
             write("set_event_pid", Path(f"/proc/{pid}").resolve().name)
@@ -78,7 +78,7 @@ class GuestTest(ToolTest):
         write("options/event-fork", "1")
         switch(True)
         if running:
-            follow(running.pid)
+            follow(thread or running.pid)
             running.communicate("\n")
         done = running or subprocess.run(command, capture_output=True, preexec_fn=follow)
         write("tracing_on", "0")

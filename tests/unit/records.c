@@ -109,6 +109,23 @@ static void calls_pair_by_thread_and_frame(void)
 	CU_ASSERT(latency.min_ns == 7 && latency.max_ns == 100);
 }
 
+static void tail_calls_share_a_frame(void)
+{
+	struct tally *tally = tally_new(arena);
+	struct sdtprobe_latency latency = {};
+
+	hit(tally, "g:do__return_it", 1, 1, 900); /* left by an exception */
+	for (uint64_t round = 100; round <= 200; round += 100) {
+		for (uint64_t call = 0; call < 3; call++)
+			hit(tally, "g:do__return_it", 1, round + call, 900);
+		for (uint64_t call = 0; call < 3; call++)
+			hit(tally, "g:do__return_it__return", 1, round + 10, 900);
+	}
+	tally_report(tally, NULL, keep_latency, &latency);
+	CU_ASSERT(latency.calls == 6 && latency.unmatched == 1 && !latency.unmatched_returns);
+	CU_ASSERT(latency.min_ns == 8 && latency.max_ns == 10);
+}
+
 static void percentiles_are_close(void)
 {
 	struct tally *tally = tally_new(arena);
@@ -124,6 +141,11 @@ static void percentiles_are_close(void)
 }
 
 CU_TestInfo record_tests[] = {
-	TEST(notes_read_back_whole_or_not_at_all), TEST(definitions_parse_back), TEST(values),
-	TEST(calls_pair_by_thread_and_frame),	   TEST(percentiles_are_close),	 CU_TEST_INFO_NULL,
+	TEST(notes_read_back_whole_or_not_at_all),
+	TEST(definitions_parse_back),
+	TEST(values),
+	TEST(calls_pair_by_thread_and_frame),
+	TEST(tail_calls_share_a_frame),
+	TEST(percentiles_are_close),
+	CU_TEST_INFO_NULL,
 };
