@@ -187,13 +187,23 @@ struct location abi_place_result(struct arena *arena, const struct arch *arch,
 		return location_missing(IN_VECTOR);
 	if (arch->c.classifies_eightbytes && shape.in_memory && !shape.is_unknown)
 		return location_of(LOCATION_MEMORY, &retval, 0);
-	if (shape.is_unknown || shape.words[0] != CLASS_INTEGER)
-		return location_missing("the result is not in the integer result register");
+	if (shape.is_unknown || (shape.words[0] != CLASS_INTEGER && !arch->c.classifies_eightbytes))
+		return location_missing(UNKNOWN);
 	if (type->size <= 8)
-		return location_of(LOCATION_VALUE, &retval, 0);
-	vec_push(arena, &pieces.pieces,
-		 (struct piece){ location_of(LOCATION_VALUE, &retval, 0), 64 });
-	vec_push(arena, &pieces.pieces,
-		 (struct piece){ location_missing("it is not in the first result register"), 64 });
+		return shape.words[0] == CLASS_INTEGER ? location_of(LOCATION_VALUE, &retval, 0)
+						       : location_missing(IN_VECTOR);
+	for (size_t word = 0; word < 2; word++) {
+		struct location place = location_of(LOCATION_VALUE, &retval, 0);
+
+		if (shape.words[word] != CLASS_INTEGER)
+			place = location_missing(IN_VECTOR);
+		else if (word && shape.words[0] == CLASS_INTEGER)
+			place = arch->c.second_result
+					? location_of(LOCATION_VALUE,
+						      fetch_register(arena, arch->c.second_result),
+						      0)
+					: location_missing(UNKNOWN);
+		vec_push(arena, &pieces.pieces, (struct piece){ place, 64 });
+	}
 	return pieces;
 }

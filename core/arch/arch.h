@@ -19,6 +19,7 @@ enum operand_syntax {
 struct convention {
 	const char *const *arguments;
 	const char *result;
+	const char *second_result; /* for the rest of a small struct, or NULL */
 	int stack_offset; /* of the first stack argument, from the entry's sp; -1: unknown */
 	unsigned int float_count;    /* how many floats travel in their own registers */
 	bool floats_take_a_slot;     /* a float uses up an integer register too */

@@ -19,8 +19,9 @@ enum flow {
 /* What the kernel does with a uprobe here. */
 enum hazard {
 	HAZARD_NONE,
-	HAZARD_REFUSED, /* no hits, and usually no error */
-	HAZARD_SKIPPED, /* mistaken for another instruction, and not executed as it is */
+	HAZARD_REFUSED,	  /* no hits, and usually no error */
+	HAZARD_SKIPPED,	  /* mistaken for another instruction, and not executed as it is */
+	HAZARD_RELOCATED, /* executed as the file has it, without the loader's changes */
 };
 
 enum reference_kind {

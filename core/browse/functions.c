@@ -34,7 +34,7 @@ static void consider(struct lister *lister, const struct symbol *symbol)
 	size_t length = split_suffixes(symbol->name, &kind);
 	const char *name = symbol->name;
 
-	if (kind == PART_COLD || symbol->is_thumb)
+	if (kind == PART_COLD || kind == PART_RESUMED || symbol->is_thumb)
 		return;
 	if (is_raw)
 		name = text_slice(lister->arena, name, length);

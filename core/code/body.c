@@ -99,50 +99,6 @@ bool body_loops_over(const struct body *body, vaddr_t address)
 				each->target >= body->ranges.at[0].start);
 }
 
-/* What nothing leads to directly is a case of a switch, or is for the unwinder. */
-static void add_cut_off_blocks(const struct body *body, struct addresses *pending)
-{
-	bool is_cut_off = false;
-	vec_each(each, &body->instructions) {
-		if (is_cut_off && each->is_padding && !body_jumps_to(body, each->address))
-			continue;
-		if (is_cut_off && !body_jumps_to(body, each->address))
-			vec_push(body->arena, pending, each->address);
-		is_cut_off = !falls_through(each);
-	}
-}
-
-struct addresses body_first_reached(const struct body *body, const struct addresses *marks)
-{
-	struct addresses pending = {}, reached = {};
-	struct map marked = {}, seen = {};
-	bool met_switch = false;
-
-	vec_push(body->arena, &pending, body->ranges.at[0].start);
-
-	vec_each(mark, marks)
-		set_add_number(body->arena, &marked, *mark);
-	while (pending.count) {
-		vaddr_t at = pending.at[--pending.count];
-		const struct instruction *instruction = body_at(body, at);
-
-		if (!instruction || !set_add_number(body->arena, &seen, at))
-			continue;
-		if (map_get_number(&marked, at)) {
-			vec_push(body->arena, &reached, at);
-			continue;
-		}
-		if (instruction->flow == FLOW_INDIRECT_JUMP && !met_switch)
-			add_cut_off_blocks(body, &pending);
-		met_switch |= instruction->flow == FLOW_INDIRECT_JUMP;
-		if (falls_through(instruction))
-			vec_push(body->arena, &pending, instruction_end(instruction));
-		if (jumps_directly(instruction))
-			vec_push(body->arena, &pending, instruction->target);
-	}
-	return reached;
-}
-
 bool body_fills_later(const struct body *body, vaddr_t address, int base, int64_t offset,
 		      uint64_t size)
 {

@@ -24,8 +24,6 @@ bool body_jumps_to(const struct body *body, vaddr_t address);
 
 bool body_loops_over(const struct body *body, vaddr_t address);
 
-/* The members of @marks that some path reaches before any other of them. */
-struct addresses body_first_reached(const struct body *body, const struct addresses *marks);
 /* Whether the function's first block, having reached @address, has yet to fill part of that memory.
  */
 bool body_fills_later(const struct body *body, vaddr_t address, int base, int64_t offset,

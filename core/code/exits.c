@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "code/exits.h"
 
+#include "code/calls.h"
+
 #define TABLE_WINDOW 10
 #define LONGEST_TAIL_CHAIN 3
 
@@ -69,6 +71,41 @@ struct exits body_exits(const struct body *body)
 	return exits;
 }
 
+bool is_known_to_read_return_address(const char *name)
+{
+	static const char *const known[] = {
+		"setjmp",
+		"sigsetjmp",
+		"sigjmp_save",
+		"vfork",
+		"clone",
+		"clone3",
+		"getcontext",
+		"swapcontext",
+		"setcontext",
+		"dlopen",
+		"dlmopen",
+		"dlsym",
+		"dlvsym",
+		"dl_iterate_phdr",
+		"backtrace",
+		"mcount",
+		"fentry__",
+		"dl_mcount_wrapper",
+		"dl_mcount_wrapper_check",
+		"pthread_exit",
+		"thrd_exit",
+		"pthread_unwind",
+		"pthread_unwind_next",
+		"restore_rt",
+		"start_context",
+		NULL,
+	};
+
+	return name &&
+	       (after_prefix(name, "_Unwind_") || is_one_of(name + strspn(name, "_"), known));
+}
+
 static bool loads_return_address(struct program *program, const struct instruction *instruction)
 {
 	const struct reference *reference = &instruction->reference;
@@ -95,10 +132,18 @@ static bool reads_in_chain(struct program *program, vaddr_t entry, unsigned int 
 	    !set_add_number(arena, seen, body.ranges.at[0].start))
 		return false;
 	vec_each(each, &body.instructions) {
-		if (loads_return_address(program, each))
-			return true;
-		if (jumps_directly(each) && !ranges_contain(&body.ranges, each->target) &&
-		    reads_in_chain(program, each->target, depth + 1, arena, seen))
+		struct callee callee = {};
+
+		if ((jumps_directly(each) || each->flow == FLOW_INDIRECT_JUMP) &&
+		    !ranges_contain(&body.ranges, each->target))
+			callee = callee_of(program, each);
+		/* With a link register every function that calls another reads it; names must do
+		 * there. */
+		if ((!program->binary->arch->link_register &&
+		     loads_return_address(program, each)) ||
+		    is_known_to_read_return_address(callee.name) ||
+		    (callee.address &&
+		     reads_in_chain(program, callee.address, depth + 1, arena, seen)))
 			return true;
 	}
 	return false;
@@ -109,7 +154,5 @@ bool reads_return_address(struct program *program, vaddr_t entry)
 	SCRATCH(scratch, program->arena);
 	struct map seen = {};
 
-	/* With a link register every function that calls another reads it; names must do there. */
-	return !program->binary->arch->link_register &&
-	       reads_in_chain(program, entry, 0, scratch, &seen);
+	return reads_in_chain(program, entry, 0, scratch, &seen);
 }

@@ -16,3 +16,5 @@ struct exits body_exits(const struct body *body);
  * that it ends by jumping to, reads that address.
  */
 bool reads_return_address(struct program *program, vaddr_t entry);
+/* @name may be NULL. */
+bool is_known_to_read_return_address(const char *name);

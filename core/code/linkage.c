@@ -200,14 +200,13 @@ struct plt_stubs plt_stubs(struct program *program)
 	return stubs;
 }
 
-vaddr_t call_destination(struct program *program, vaddr_t address)
+const struct slot *stub_slot_at(struct program *program, vaddr_t address)
 {
-	const struct slot *slot = NULL;
 	vaddr_t end;
 
-	if (vec_find(section, &program->binary->sections,
-		     is_plt(section) &&
-			     address - section->header.sh_addr < section->header.sh_size))
-		slot = stub_slot(program, address, &end);
-	return slot ? slot->value : address;
+	return vec_find(section, &program->binary->sections,
+			is_plt(section) &&
+				address - section->header.sh_addr < section->header.sh_size)
+		       ? stub_slot(program, address, &end)
+		       : NULL;
 }

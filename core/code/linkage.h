@@ -15,5 +15,5 @@ struct plt_stub {
 struct plt_stubs VEC(struct plt_stub);
 
 struct plt_stubs plt_stubs(struct program *program);
-/* Where a call of @address ends up within this file: itself, unless it is a stub. */
-vaddr_t call_destination(struct program *program, vaddr_t address);
+/* The slot that the stub at @address jumps through; NULL if it is no stub. */
+const struct slot *stub_slot_at(struct program *program, vaddr_t address);

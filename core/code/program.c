@@ -10,7 +10,9 @@ struct program *program_new(struct binary *binary)
 	return arena_make(arena, struct program, .arena = arena, .binary = binary,
 			  .frames = frames_new(binary),
 			  .decoder = decoder_new(arena, binary->arch, binary->machine.big_endian),
-			  .go_version = go_version(binary), .symbols.arena = arena);
+			  .go_version = go_version(binary),
+			  .has_text_relocations = has_text_relocations(binary),
+			  .symbols.arena = arena);
 }
 
 struct debug_search *program_debug(struct program *program)
@@ -63,10 +65,16 @@ bool program_mentions(struct program *program, const char *name)
 	return strings_contain(&symbols->imports, name) || symbols_find(symbols, name);
 }
 
-bool program_decode(const struct program *program, vaddr_t address, struct instruction *instruction)
+bool program_decode(struct program *program, vaddr_t address, struct instruction *instruction)
 {
-	return decode(program->decoder, binary_bytes_at(program->binary, address), address,
-		      instruction);
+	if (!decode(program->decoder, binary_bytes_at(program->binary, address), address,
+		    instruction))
+		return false;
+	for (vaddr_t at = address;
+	     program->has_text_relocations && at < instruction_end(instruction); at++)
+		if (slot_at(program_slots(program), at))
+			instruction->hazard = HAZARD_RELOCATED;
+	return true;
 }
 
 bool program_extent(struct program *program, vaddr_t address, struct range *extent)

@@ -17,7 +17,7 @@ struct program {
 	struct debug_search debug;
 	struct symbols symbols;
 	struct slots slots;
-	bool has_debug, has_symbols, has_slots;
+	bool has_debug, has_symbols, has_slots, has_text_relocations;
 };
 
 struct program *program_new(struct binary *binary);
@@ -28,7 +28,6 @@ const struct slots *program_slots(struct program *program);
 /* Whether it defines or imports @name. */
 bool program_mentions(struct program *program, const char *name);
 
-bool program_decode(const struct program *program, vaddr_t address,
-		    struct instruction *instruction);
+bool program_decode(struct program *program, vaddr_t address, struct instruction *instruction);
 /* The function, or the cold part of one, around @address. */
 bool program_extent(struct program *program, vaddr_t address, struct range *extent);

@@ -28,9 +28,11 @@ struct instance {
 	enum language language;
 	bool is_external;
 	bool is_wrapper;	 /* an inline stand-in that calls the real thing, as for fortify */
-	bool is_rejoined_part;	 /* the second half of a split function, inlined back */
+	bool is_rejoined_part;	 /* the later half of a split function or coroutine, inlined back */
 	bool has_own_convention; /* the compiler says that it changed the parameters */
 	bool is_from_gcc;
+	bool is_untracked; /* built with -fno-var-tracking: a variable's register is only a guess */
+	bool is_nested;	  /* written within another function: a lambda, or a local class's method */
 	bool lacks_types; /* as from an assembler or -g1: it only seems to take and return nothing
 			   */
 	struct function_die *source;
@@ -54,6 +56,8 @@ typedef bool name_test_fn(const char *name, const char *linkage_name, void *data
 struct instances debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test, void *data);
 /* The out-of-line function at @address, or NULL. */
 const struct instance *debuginfo_function_at(struct debuginfo *debuginfo, vaddr_t address);
+/* Whether the unit that holds this copy has a definition of that name, even one without code. */
+bool instance_unit_defines(const struct instance *instance, const char *name);
 /* Everything inlined in an out-of-line function, outer copies first. */
 struct instances instance_inlines(const struct instance *function);
 

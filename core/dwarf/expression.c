@@ -265,6 +265,12 @@ static void push_address(struct evaluation *state, const Dwarf_Op *op)
 
 static void settle_on_value(struct evaluation *state, struct operand value)
 {
+	if (value.base && state->function->is_untracked && instance_is_optimised(state->function)) {
+		if (!is_at_entry(state) || state->point->instance != state->function)
+			return give_up(state, "it was built with -fno-var-tracking, and nothing "
+					      "says when its register holds it");
+		return settle(state, (struct location){ .kind = LOCATION_UNSTORED });
+	}
 	settle(state, (struct location){ .kind = LOCATION_VALUE, .operand = value });
 }
 

@@ -67,12 +67,14 @@ static void link_names(struct debuginfo *debuginfo, struct unit *unit,
 		origin = function_in(unit, function->origin);
 	}
 	function->origin = function->die;
+	function->is_nested = function->parent && !function->is_inlined;
 	if (!origin || depth > LONGEST_CHAIN)
 		return;
 	link_names(debuginfo, unit, origin, depth + 1);
 	function->name = function->name ?: origin->name;
 	function->linkage_name = function->linkage_name ?: origin->linkage_name;
 	function->origin = origin->origin;
+	function->is_nested |= origin->is_nested;
 }
 
 static struct function_dies *named_functions(struct debuginfo *debuginfo, struct unit *unit)
@@ -244,6 +246,13 @@ const struct instance *debuginfo_function_at(struct debuginfo *debuginfo, vaddr_
 	if (!after || address >= unit->spans.at[after - 1].range.end)
 		return NULL;
 	return instance_of(debuginfo, unit, unit->spans.at[after - 1].function);
+}
+
+bool instance_unit_defines(const struct instance *instance, const char *name)
+{
+	return vec_find(function, &instance_unit(instance)->functions,
+			!function->is_declaration && !function->is_inlined &&
+				equal(function->name, name));
 }
 
 struct instances instance_inlines(const struct instance *function)

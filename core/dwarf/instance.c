@@ -79,6 +79,15 @@ static bool is_rejoined_part(const struct instance *instance, Dwarf_Die *die)
 	       die_number(die, DW_AT_call_column, 0) == die_number(die, DW_AT_decl_column, 0);
 }
 
+/* gcc gives the function that resumes a coroutine the coroutine's own name. */
+static bool resumes_coroutine(Dwarf_Die *die)
+{
+	Dwarf_Die first;
+
+	return die_flag(die, DW_AT_artificial) && !dwarf_child(die, &first) &&
+	       equal(dwarf_diename(&first), "frame_ptr");
+}
+
 static bool says_anything_of_types(Dwarf_Die *function)
 {
 	Dwarf_Die child, origin = *function;
@@ -97,12 +106,15 @@ static void describe(struct instance *instance, Dwarf_Die *die)
 	Dwarf_Die unit_die;
 
 	if (source_unit_die(instance, &unit_die)) {
+		const char *producer = die_string(&unit_die, DW_AT_producer) ?: "";
+
 		instance->language = language_of(&unit_die);
 		instance->lacks_types =
 			dwarf_srclang(&unit_die) == DW_LANG_Mips_Assembler ||
 			(instance->language != LANGUAGE_GO && !says_anything_of_types(die));
-		instance->is_from_gcc =
-			after_prefix(die_string(&unit_die, DW_AT_producer) ?: "", "GNU ");
+		instance->is_from_gcc = after_prefix(producer, "GNU ");
+		instance->is_untracked = strstr(producer, " -fno-var-tracking ") ||
+					 ends_with(producer, " -fno-var-tracking");
 	}
 	instance->ranges = die_ranges(instance->debuginfo->arena, die);
 	instance->entry = entry_of(instance, die);
@@ -110,7 +122,8 @@ static void describe(struct instance *instance, Dwarf_Die *die)
 	instance->is_external = die_flag(die, DW_AT_external);
 	instance->is_wrapper = instance->parent && instance->language == LANGUAGE_C &&
 			       instance->is_external && die_flag(die, DW_AT_artificial);
-	instance->is_rejoined_part = is_rejoined_part(instance, die);
+	instance->is_rejoined_part =
+		is_rejoined_part(instance, die) || (instance->parent && resumes_coroutine(die));
 	instance->has_own_convention =
 		die_number(die, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal;
 }
@@ -122,6 +135,7 @@ const struct instance *instance_of(struct debuginfo *debuginfo, struct unit *uni
 					.name = function->name ?: "",
 					.linkage_name = function->linkage_name,
 					.function = function->origin,
+					.is_nested = function->is_nested,
 					.source = function },
 				      unit };
 	struct instance *instance = &made.instance;
@@ -172,7 +186,8 @@ const char *instance_qualified_name(const struct instance *instance)
 	return text_string(&name);
 }
 
-static bool has_location_lists(Dwarf_Die *function)
+/* Even unoptimised, LLVM gives a list to a struct that is passed by hidden reference. */
+static bool has_location_lists(const struct instance *instance, Dwarf_Die *function)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Block block;
@@ -180,7 +195,9 @@ static bool has_location_lists(Dwarf_Die *function)
 
 	dwarf_each_child(&child, function)
 		if (dwarf_attr(&child, DW_AT_location, &attribute) &&
-		    dwarf_formblock(&attribute, &block))
+		    dwarf_formblock(&attribute, &block) &&
+		    (instance->is_from_gcc || instance->language == LANGUAGE_GO ||
+		     type_of(instance->debuginfo, &child)->kind != TYPE_STRUCT))
 			return true;
 	return false;
 }
@@ -192,7 +209,7 @@ bool instance_is_optimised(const struct instance *instance)
 
 	instance = instance_outermost(instance);
 	if (!instance_die(instance, &die) || !dwarf_diecu(&die, &unit_die, NULL, NULL) ||
-	    has_location_lists(&die))
+	    has_location_lists(instance, &die))
 		return true;
 	producer = die_string(&unit_die, DW_AT_producer) ?: "";
 	for (const char *flag = producer; (flag = strstr(flag, " -O")); flag++)

@@ -22,7 +22,7 @@ struct function_die {
 	const char *name, *linkage_name;
 	const struct instance *instance;
 	uint32_t parent; /* 1 + the index of the function around it, or 0 */
-	bool is_inlined, has_code, is_declaration;
+	bool is_inlined, has_code, is_declaration, is_nested;
 	bool is_linked; /* the names have been taken from the origins */
 };
 

@@ -111,10 +111,10 @@ bool unit_dies(struct debuginfo *debuginfo, const struct unit *unit, Dwarf_Die *
 	if (is_safe_to_open(debuginfo, &own, split_name) &&
 	    !dwarf_cu_info(own.cu, NULL, NULL, NULL, die, NULL, NULL, NULL) && die->addr)
 		return true;
-	note_damage(debuginfo,
-		    text_format(debuginfo->arena,
-				"the split DWARF file %s is missing or from another build",
-				split_name));
+	note_damage(debuginfo, text_format(debuginfo->arena,
+					   "the split DWARF file %s is missing, from another "
+					   "build, or not a plain .dwo",
+					   split_name));
 	return false;
 }
 

@@ -6,6 +6,7 @@
  * list, and the statics. So each scope is read from the origin and filled in from the copy.
  */
 #include "dwarf/internal.h"
+#include "elf/names.h"
 
 struct dies VEC(Dwarf_Die);
 
@@ -66,6 +67,21 @@ static struct variable variable_of(struct arena *arena, const struct code_point 
 	return variable;
 }
 
+/* Go calls a variable that has moved to the heap &name, and says where the pointer to it is. */
+static void follow_to_heap(struct arena *arena, struct variable *variable)
+{
+	struct location *location = &variable->location;
+
+	variable->name++;
+	variable->type = type_inner(variable->type);
+	if (location->kind == LOCATION_MEMORY)
+		*location = location_of(
+			LOCATION_MEMORY,
+			fetch_memory(arena, location->operand.base, location->operand.addend), 0);
+	else if (location->kind == LOCATION_VALUE)
+		location->kind = LOCATION_MEMORY;
+}
+
 static void add_variable(struct collector *collector, Dwarf_Die *die)
 {
 	const struct code_point *point = collector->point;
@@ -75,6 +91,12 @@ static void add_variable(struct collector *collector, Dwarf_Die *die)
 	struct variable variable = variable_of(collector->arena, point, die,
 					       is_parameter ? VARIABLE_PARAMETER : VARIABLE_LOCAL);
 
+	if (variable.name && *variable.name == '&' && variable.type->kind == TYPE_POINTER) {
+		/* A parameter moves there only after the entry. */
+		if (point->address == point->instance->entry)
+			return;
+		follow_to_heap(collector->arena, &variable);
+	}
 	if (is_parameter) {
 		vec_push(collector->arena, &collector->parameters, variable);
 		return;
@@ -179,6 +201,10 @@ static void consider_global(Dwarf_Die *die, const char *scope, void *data)
 	    (search->name && !ends_with(search->name, name) && !ends_with(name, search->name)))
 		return;
 	full = *scope ? text_format(search->arena, "%s%s", scope, name) : name;
+	/* A class's static member is defined outside it, and only its symbol has the scope. */
+	if (search->name && strchr(search->name, ':') && die_linkage_name(die) &&
+	    !equal(search->name, full))
+		full = source_name(search->arena, die_linkage_name(die), false);
 	if (search->name && !equal(search->name, name) && !equal(search->name, full))
 		return;
 	variable = variable_of(search->arena, search->point, die, VARIABLE_GLOBAL);

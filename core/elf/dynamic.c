@@ -122,10 +122,14 @@ vaddr_t pointer_at(const struct binary *binary, const struct slots *slots, vaddr
 	return slot ? slot->value : word_at(binary, address);
 }
 
+static const struct section *dynamic_section(const struct binary *binary)
+{
+	return vec_find(each, &binary->sections, each->header.sh_type == SHT_DYNAMIC);
+}
+
 struct strings dynamic_strings(struct arena *arena, const struct binary *binary, int64_t tag)
 {
-	const struct section *section =
-		vec_find(each, &binary->sections, each->header.sh_type == SHT_DYNAMIC);
+	const struct section *section = dynamic_section(binary);
 	struct reader entries = binary_reader(binary, section_bytes(binary, section));
 	struct strings strings = {};
 	struct bytes names;
@@ -142,6 +146,20 @@ struct strings dynamic_strings(struct arena *arena, const struct binary *binary,
 			vec_push(arena, &strings, string);
 	}
 	return strings;
+}
+
+bool has_text_relocations(const struct binary *binary)
+{
+	struct reader entries =
+		binary_reader(binary, section_bytes(binary, dynamic_section(binary)));
+
+	for (uint64_t tag; (tag = read_number(&entries, binary->machine.word_size));) {
+		uint64_t value = read_number(&entries, binary->machine.word_size);
+
+		if (tag == DT_TEXTREL || (tag == DT_FLAGS && (value & DF_TEXTREL)))
+			return true;
+	}
+	return false;
 }
 
 static err_t apply(const struct binary *binary, const struct relocation *relocation, uint8_t *copy,

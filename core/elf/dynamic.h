@@ -23,6 +23,10 @@ const struct slot *slot_at(const struct slots *slots, vaddr_t address);
 /* The strings of the dynamic entries with @tag, such as DT_NEEDED. */
 struct strings dynamic_strings(struct arena *arena, const struct binary *binary, int64_t tag);
 
+/* Whether the loader changes the code itself, as it must where a library was built without -fPIC.
+ */
+bool has_text_relocations(const struct binary *binary);
+
 /* Applies a module's relocations to @copy, which holds the bytes of @section. */
 err_t relocate_section(const struct binary *binary, const struct section *section, uint8_t *copy,
 		       size_t size);

@@ -40,6 +40,16 @@ static bool read_suffixes(const char *text, enum part_kind *kind)
 	return !*text;
 }
 
+static bool is_coroutine_part(const char *symbol, const char *dot)
+{
+	static const char *const parts[] = { ".resume", ".destroy", ".cleanup", ".actor" };
+
+	for (size_t i = 0; after_prefix(symbol, "_Z") && i < ARRAY_SIZE(parts); i++)
+		if (after_prefix(dot, parts[i]))
+			return true;
+	return false;
+}
+
 size_t split_suffixes(const char *symbol, enum part_kind *kind)
 {
 	for (const char *dot = strchr(symbol, '.'); dot; dot = strchr(dot + 1, '.')) {
@@ -47,6 +57,11 @@ size_t split_suffixes(const char *symbol, enum part_kind *kind)
 		bool is_numbered = strpbrk(dot, "0123456789") || equal(dot, ".cold") ||
 				   equal(dot, ".localalias") || after_prefix(dot, ".arg");
 
+		if (is_coroutine_part(symbol, dot) &&
+		    read_suffixes(dot + 1 + word_length(dot + 1), kind)) {
+			*kind = MAXIMUM(*kind, PART_RESUMED);
+			return dot - symbol;
+		}
 		if (dot > symbol && is_numbered && read_suffixes(dot, kind))
 			return dot - symbol;
 	}
@@ -95,6 +110,16 @@ static bool demangle(const char *symbol, bool with_signature, struct demangling 
 					  collect, demangling);
 }
 
+/* Go writes the dot of gopkg.in/yaml.v3's last element as %2e. */
+static const char *without_go_escapes(struct arena *arena, const char *name)
+{
+	for (const char *escape;
+	     strchr(name, '%') && (escape = strstr(name, "%2e")) && strlen(name) < LONGEST_MANGLED;)
+		name = text_format(arena, "%.*s.%s", (int)(escape - name), name,
+				   escape + strlen("%2e"));
+	return name;
+}
+
 const char *source_name(struct arena *arena, const char *symbol, bool with_signature)
 {
 	struct demangling demangling;
@@ -106,7 +131,7 @@ const char *source_name(struct arena *arena, const char *symbol, bool with_signa
 	demangling.text = (struct text){ .arena = arena };
 	if (length > LONGEST_MANGLED || !mangling_of(symbol) ||
 	    !demangle(symbol, with_signature, &demangling))
-		return symbol;
+		return without_go_escapes(arena, symbol);
 	return text_string(&demangling.text);
 }
 
@@ -218,7 +243,8 @@ struct name_query name_query(struct arena *arena, const char *text, bool as_glob
 	return query;
 }
 
-/* What a comparison passes over: blanks, ABI tags, the void of (void), and perhaps const. */
+/* What a comparison passes over: blanks, ABI tags and namespaces, the void of (void), and perhaps
+ * const. */
 static const char *skip_noise(const char *text, const char *start, bool const_too)
 {
 	for (;;) {
@@ -226,6 +252,9 @@ static const char *skip_noise(const char *text, const char *start, bool const_to
 			text++;
 		else if (after_prefix(text, "[abi:") && strchr(text, ']'))
 			text = strchr(text, ']') + 1;
+		else if (text > start && text[-1] == ':' &&
+			 (after_prefix(text, "__cxx11::") || after_prefix(text, "__1::")))
+			text = strchr(text, ':') + 2;
 		else if (text > start && after_prefix(text - 1, "(void)"))
 			text += strlen("void");
 		else if (const_too && after_prefix(text, "const") && word_length(text) == 5 &&
@@ -236,11 +265,26 @@ static const char *skip_noise(const char *text, const char *start, bool const_to
 	}
 }
 
+/* vector<int> is written for vector<int, std::allocator<int> >. */
+static const char *past_default_arguments(const char *comma)
+{
+	const char *c = comma, *close;
+
+	if (!after_prefix(comma, ", std::"))
+		return comma;
+	for (; *c && *c != '>'; c++)
+		if (strchr("<[(", *c) && (close = closing_bracket(c)))
+			c = close;
+	return c;
+}
+
 static bool reads_the_same(const char *a, const char *b, bool ignore_const)
 {
 	for (const char *x = a, *y = b;; x++, y++) {
 		x = skip_noise(x, a, ignore_const);
 		y = skip_noise(y, b, ignore_const);
+		if (*x == '>' && *y == ',')
+			y = past_default_arguments(y);
 		if (*x != *y || !*x)
 			return *x == *y;
 	}
@@ -289,6 +333,12 @@ enum fit name_fit(const struct name_query *query, const char *symbol, const char
 	fit = scope_fit(query->name, query->has_template_arguments ? name : *function);
 	if (!fit && *query->name == '<')
 		fit = scope_fit(query->name, *function);
+	/* Rust: Type::f may be <Type as Trait>::f. */
+	if (!fit && **function == '<' && strstr(*function, " as ") && closing_bracket(*function) &&
+	    scope_fit(query->name, text_format(query->arena, "%.*s%s",
+					       (int)(strstr(*function, " as ") - *function - 1),
+					       *function + 1, closing_bracket(*function) + 1)))
+		fit = FIT_TAIL;
 	if (fit && query->signature) {
 		enum fit parameters = signature_fit(query, symbol);
 

@@ -6,8 +6,9 @@
 
 enum part_kind {
 	PART_WHOLE,
-	PART_CLONE, /* a whole function, with a calling convention of its own */
-	PART_SPLIT, /* .part: the half that the first half calls */
+	PART_CLONE,   /* a whole function, with a calling convention of its own */
+	PART_RESUMED, /* of a coroutine: entered when it goes on or ends, not when it is called */
+	PART_SPLIT,   /* .part: the half that the first half calls */
 	PART_COLD,
 };
 

@@ -187,6 +187,24 @@ static err_t add_variables(struct binder *binder, bool locals_too)
 	return NULL;
 }
 
+/* main.Counter reads like a member, but in Go it is a package's variable. */
+static bool is_of_package(struct binder *binder, const struct request *request,
+			  struct request *rest, struct variable *variable)
+{
+	const struct step *first = request->steps.at;
+
+	if (!request->steps.count || first->kind != STEP_MEMBER ||
+	    spot_language(binder->spot) != LANGUAGE_GO)
+		return false;
+	*rest = *request;
+	rest->steps.at++;
+	rest->steps.count--;
+	return !failed(spot_find_variable(
+		binder->resolver, binder->spot,
+		text_format(binder->resolver->arena, "%s.%s", request->variable, first->name),
+		variable));
+}
+
 static err_t add_named(struct binder *binder, const struct request *request)
 {
 	struct resolver *resolver = binder->resolver;
@@ -194,6 +212,7 @@ static err_t add_named(struct binder *binder, const struct request *request)
 		.name = request->name ?: free_name(binder, default_name(binder, request))
 	};
 	struct variable variable;
+	struct request rest;
 	const char *lines;
 	err_t error;
 
@@ -210,7 +229,10 @@ static err_t add_named(struct binder *binder, const struct request *request)
 		leave_out(binder, argument.name, error);
 		return NULL;
 	}
-	TRY(spot_find_variable(resolver, binder->spot, request->variable, &variable));
+	if (is_of_package(binder, request, &rest, &variable))
+		request = &rest;
+	else
+		TRY(spot_find_variable(resolver, binder->spot, request->variable, &variable));
 	error = add_value(binder, request, &variable, argument.name);
 	if (!error || resolver->is_wildcard || !why_unfetchable(&variable.location, variable.type))
 		return error;

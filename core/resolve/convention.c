@@ -12,6 +12,19 @@ static bool is_same_place(const struct fetch *a, const struct fetch *b)
 		      : a == b;
 }
 
+/* Unoptimised gcc leaves a word that came on the stack where it is. */
+static bool came_in_a_register(const struct spot *spot, const struct variable *parameter)
+{
+	const struct location *said = &parameter->location;
+
+	if (instance_is_optimised(spot->instance))
+		return said->kind == LOCATION_VALUE && said->operand.base &&
+		       said->operand.base->kind == FETCH_REGISTER;
+	return said->kind == LOCATION_UNSTORED && spot->instance->is_from_gcc &&
+	       spot->target->arch->elf_machine == EM_386 && parameter->type->size == 4 &&
+	       parameter->type->kind == TYPE_INTEGER;
+}
+
 /* A function with another convention, such as ms_abi, shows by where its parameters are. */
 static bool parameters_contradict(struct spot *spot)
 {
@@ -30,6 +43,9 @@ static bool parameters_contradict(struct spot *spot)
 		/* Rust has no fixed convention, but a parameter that is gone has moved the rest. */
 		if (is_rust && parameter->type->size && parameter->type->kind != TYPE_FLOAT &&
 		    (said->kind == LOCATION_MISSING || (said->kind == LOCATION_VALUE && !base)))
+			return true;
+		if (!is_rust && places[i].kind == LOCATION_MEMORY &&
+		    came_in_a_register(spot, parameter))
 			return true;
 		if (is_rust || places[i].kind != LOCATION_VALUE || !base ||
 		    base->kind != FETCH_REGISTER)
@@ -137,6 +153,11 @@ static err_t argument_by_convention(struct resolver *resolver, struct spot *spot
 			    "the calling convention does not pass it in a register");
 	if (uses_c_convention(spot) && !failed(spot_prototype(resolver, spot, &prototype)))
 		parameter = parameter_in(resolver, spot, &prototype, slot);
+	if (parameter && parameter->location.kind == LOCATION_MISSING && spot->instance &&
+	    !spot->instance->is_from_gcc)
+		remark(resolver, SDTPROBE_WARNING,
+		       "%s does not use $arg%ju, so callers in its own file may not pass it",
+		       spot->instance->name, (uintmax_t)number);
 	*value = (struct variable){ .type = parameter ? parameter->type : NULL,
 				    .location = location_of(LOCATION_VALUE, slot, 0) };
 	if (slot->kind == FETCH_MEMORY && (parameter || !spot->target->machine.big_endian))
@@ -215,14 +236,29 @@ err_t spot_caller(struct resolver *resolver, struct spot *spot, const struct fet
 	return NULL;
 }
 
+/* LLVM realigns the stack by popping into the result register only if nothing is returned in it. */
+static bool pops_over_result(const struct body *body, const struct instruction *exit, int result,
+			     int stack)
+{
+	const struct instruction *pop = exit - 1;
+
+	return exit->flow == FLOW_RETURN && exit - body->instructions.at > 1 && pop->length == 1 &&
+	       pop->reference.destination == result && pop->reference.base == stack &&
+	       !(pop[-1].flow == FLOW_NEXT && (pop[-1].may_write >> stack & 1));
+}
+
 static bool never_sets_result(struct resolver *resolver, struct spot *spot)
 {
 	const struct arch *arch = spot->target->arch;
-	uint64_t result = UINT64_C(1) << arch_register_number(arch, arch->c.result);
+	int number = arch_register_number(arch, arch->c.result),
+	    stack = arch_register_number(arch, arch->stack_pointer);
+	uint64_t result = UINT64_C(1) << number;
 	SCRATCH(scratch, resolver->arena);
 	struct body body;
 
-	return spot_body(scratch, spot, &body) && !body.undecoded &&
+	if (!spot_body(scratch, spot, &body) || body.undecoded)
+		return false;
+	return vec_find(each, &body.instructions, pops_over_result(&body, each, number, stack)) ||
 	       !vec_find(each, &body.instructions,
 			 (each->may_write & result) || each->flow == FLOW_CALL ||
 				 each->flow == FLOW_INDIRECT_JUMP ||

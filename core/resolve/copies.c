@@ -4,6 +4,7 @@
  * gcc marks each with a row for the function's own declaration. clang marks none, and there the
  * entries are the parts of the copy that control can reach before any other.
  */
+#include "code/paths.h"
 #include "resolve/source.h"
 
 static void add_entry(struct resolver *resolver, const struct spot *model, vaddr_t address,
@@ -55,6 +56,23 @@ static void add_marked_entries(struct resolver *resolver, const struct spot *spo
 	}
 }
 
+/* The copy's first statement starts another of its parts too, with the same kind of instruction. */
+static bool seems_repeated(const struct spot *spot, const struct body *body,
+			   const struct addresses *entries)
+{
+	struct line_rows rows = instance_rows(instance_outermost(spot->instance));
+	const struct line_row *first = vec_find(row, &rows, row->address == spot->address);
+
+	return first && body_at(body, first->address) &&
+	       vec_find(row, &rows,
+			is_copy_of(row, first) &&
+				!vec_find(entry, entries, *entry == row->address) &&
+				ranges_contain(&spot->instance->ranges, row->address) &&
+				body_at(body, row->address) &&
+				body_at(body, row->address)->operation ==
+					body_at(body, first->address)->operation);
+}
+
 static void add_reached_entries(struct resolver *resolver, struct spot *spot, struct map *known,
 				struct spots *extra)
 {
@@ -67,14 +85,16 @@ static void add_reached_entries(struct resolver *resolver, struct spot *spot, st
 	vec_each(each, &body.instructions)
 		if (ranges_contain(&spot->instance->ranges, each->address))
 			vec_push(scratch, &starts, each->address);
-	reached = body_first_reached(&body, &starts);
+	reached = first_reached(&body, &starts);
 	if (reached.count && !vec_find(address, &reached, *address == spot->address))
 		set_add_number(resolver->arena, known, spot->address = reached.at[0]);
 	vec_each(address, &reached)
 		add_entry(resolver, spot, *address, 0, known, extra);
-	if (vec_find(range, &spot->instance->ranges, body_loops_over(&body, range->start)))
+	if (vec_find(range, &spot->instance->ranges, body_loops_over(&body, range->start)) ||
+	    seems_repeated(spot, &body, &reached))
 		remark(resolver, SDTPROBE_WARNING,
-		       "%s is inlined in a loop in %s; if the compiler unrolled that, several "
+		       "%s seems to be inlined in a loop in %s; if the compiler unrolled that, "
+		       "several "
 		       "calls make one hit",
 		       spot->instance->name, instance_outermost(spot->instance)->name);
 }

@@ -294,6 +294,7 @@ err_t find_functions(struct resolver *resolver, const struct point *point,
 	if (!resolver->is_wildcard)
 		vec_each(subject, subjects) {
 			add_thunks_with_bodies(resolver, subject);
+			mention_folded_functions(resolver, subject);
 			mention_shared_implementations(resolver, subject);
 		}
 	return NULL;

@@ -7,6 +7,7 @@
  * resumes, and the answer is the rows that control can reach before any other.
  */
 #include "base/match.h"
+#include "code/paths.h"
 #include "elf/names.h"
 #include "resolve/source.h"
 
@@ -74,6 +75,50 @@ static void keep_first_statement(struct owned_rows *rows)
 	vec_keep(each, rows, each->row.column == column);
 }
 
+static bool is_within(const struct instance *inner, const struct instance *outer)
+{
+	while (inner && inner->parent != outer)
+		inner = inner->parent;
+	return inner;
+}
+
+/* A macro's statements all have one place. An execution begins where control comes from another
+ * line. */
+static void drop_continuations(struct resolver *resolver, struct target *target,
+			       struct owned_rows *rows)
+{
+	const struct owned_row first = rows->at[0];
+	const struct instance *function = instance_outermost(first.owner);
+	struct addresses marks = {}, others = {}, reached;
+	SCRATCH(scratch, resolver->arena);
+	struct owner_cache owners = {};
+	struct line_rows all;
+	struct body body;
+
+	if (rows->count == 1 ||
+	    !body_read(scratch, target->program, function->entry, &function->ranges, &body) ||
+	    body.undecoded)
+		return;
+	all = instance_rows(function);
+	vec_keep(row, &all,
+		 (row->line != first.row.line || !equal(row->path, first.row.path)) &&
+			 !is_within(row_owner(target, row, &owners), first.owner));
+	vec_each(each, rows)
+		vec_push(scratch, &marks, each->row.address);
+	/* A row that a mark follows at its own address leads only to that mark. */
+	vec_each(row, &all)
+		if (!vec_find(each, rows,
+			      each->row.address == row->address && each->row.view > row->view))
+			vec_push(scratch, &others, row->address);
+	reached = first_reached_from(&body, &marks, &others);
+	if (reached.count)
+		vec_keep(each, rows,
+			 vec_find(address, &reached, *address == each->row.address) ||
+				 vec_find(row, &all,
+					  row->address == each->row.address &&
+						  row->view < each->row.view));
+}
+
 /* An unrolled loop repeats a row with the same column and the same first instruction. */
 static bool repeats(const struct body *body, const struct owned_row *row,
 		    const struct owned_row *first)
@@ -99,7 +144,7 @@ static void keep_first_reached(struct resolver *resolver, struct target *target,
 	if (marks.count > 1 &&
 	    body_read(scratch, target->program, function->entry, &function->ranges, &body) &&
 	    !body.undecoded)
-		reached = body_first_reached(&body, &marks);
+		reached = first_reached(&body, &marks);
 	if (!reached.count) {
 		rows->count = 1;
 		return;
@@ -135,10 +180,12 @@ static void add_owned_rows(struct resolver *resolver, struct target *target, str
 		return add_entry(resolver, target, owner, spots);
 	/* gcc drops the marks of some functions under LTO. */
 	if (owner->is_from_gcc && instance_is_optimised(owner) &&
-	    !vec_find(each, &rows, !each->row.is_marker))
+	    vec_find(each, &rows, each->row.is_marker)) {
 		keep_first_statement(&rows);
-	else
+		drop_continuations(resolver, target, &rows);
+	} else {
 		keep_first_reached(resolver, target, &rows);
+	}
 	vec_each(each, &rows)
 		add_spot(resolver, target, each, spots);
 }

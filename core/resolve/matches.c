@@ -182,6 +182,10 @@ static void add_instance(struct search *search, const char *function, enum fit f
 	const struct symbol *symbol;
 	enum part_kind kind = PART_WHOLE;
 
+	if (instance->linkage_name)
+		split_suffixes(instance->linkage_name, &kind);
+	if (kind == PART_RESUMED)
+		return;
 	if (instance->parent) {
 		if (!search->resolver->opts.no_inlines && !instance->is_wrapper &&
 		    !instance->is_rejoined_part &&

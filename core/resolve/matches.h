@@ -21,5 +21,7 @@ void match_in_target(struct resolver *resolver, struct target *target, const str
 void drop_forwarders(struct resolver *resolver, struct subject *subject);
 /* gcc may give a virtual method's thunk a copy of the body, in place of a jump to it. */
 void add_thunks_with_bodies(struct resolver *resolver, struct subject *subject);
+/* Compilers and linkers give identical functions one body. */
+void mention_folded_functions(struct resolver *resolver, struct subject *subject);
 /* Names the other IFUNCs that a call may have come through. */
 void mention_shared_implementations(struct resolver *resolver, struct subject *subject);

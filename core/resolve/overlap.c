@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Where one call would be counted twice, or calls of two functions as one. */
+#include "code/calls.h"
 #include "code/linkage.h"
+#include "code/paths.h"
 #include "resolve/matches.h"
 
 static const char *linkage_of(const struct spot *spot)
@@ -40,14 +42,14 @@ static enum forwarding calls_directly(struct resolver *resolver, struct spot *ca
 		if (each->target && !ranges_contain(&body.ranges, each->target) &&
 		    (caller->kind != SPOT_INLINED ||
 		     ranges_contain(&caller->instance->ranges, each->address)) &&
-		    call_destination(body.program, each->target) == callee)
+		    callee_of(body.program, each).address == callee)
 			vec_push(scratch, &marks, each->address);
 	if (!marks.count)
 		return NEVER;
 	vec_each(each, &body.instructions)
 		if (each->flow == FLOW_RETURN)
 			vec_push(scratch, &marks, each->address);
-	marks = body_first_reached(&body, &marks);
+	marks = first_reached(&body, &marks);
 	return vec_find(mark, &marks,
 			body_at(&body, *mark)->flow != FLOW_CALL &&
 				body_at(&body, *mark)->flow != FLOW_JUMP)
@@ -166,6 +168,55 @@ void add_thunks_with_bodies(struct resolver *resolver, struct subject *subject)
 	}
 }
 
+static void mention_handovers(struct resolver *resolver, struct subject *subject)
+{
+	vec_each(from, &subject->spots) {
+		SCRATCH(scratch, resolver->arena);
+		struct body body;
+
+		if (!from->is_implementation || !spot_body(scratch, from, &body))
+			continue;
+		vec_each(to, &subject->spots)
+			if (to != from && !ranges_contain(&body.ranges, to->address) &&
+			    vec_find(each, &body.instructions, each->target == to->address))
+				remark(resolver, SDTPROBE_WARNING,
+				       "%s may pass a call on to %s, and then it counts twice",
+				       spot_describe(scratch, from), spot_describe(scratch, to));
+	}
+}
+
+static bool is_other_function(struct arena *arena, struct spot *spot, const struct symbol *alias)
+{
+	const char *own = spot->symbol->name;
+
+	if (mangling_of(own) && mangling_of(alias->name))
+		return !equal(generic_name(arena, source_name(arena, own, false)),
+			      generic_name(arena, source_name(arena, alias->name, false)));
+	/* An alias has no definition of its own. */
+	return spot->instance && !spot->instance->lacks_types && equal(spot->instance->name, own) &&
+	       !alias->is_weak && !alias->version && !equal(alias->name, own) &&
+	       instance_unit_defines(spot->instance, alias->name);
+}
+
+void mention_folded_functions(struct resolver *resolver, struct subject *subject)
+{
+	vec_each(spot, &subject->spots) {
+		struct symbol_refs aliases = {};
+		const struct symbol **other;
+
+		if (spot->kind == SPOT_ENTRY && spot->symbol && !spot->is_implementation)
+			aliases = symbols_starting_before(target_symbols(spot->target),
+							  spot->symbol->address, true);
+		other = vec_find(alias, &aliases,
+				 (*alias)->address == spot->symbol->address &&
+					 is_other_function(resolver->arena, spot, *alias));
+		if (other)
+			remark(resolver, SDTPROBE_WARNING,
+			       "%s shares its code with %s, whose calls are counted too",
+			       subject->name, source_name(resolver->arena, (*other)->name, false));
+	}
+}
+
 void mention_shared_implementations(struct resolver *resolver, struct subject *subject)
 {
 	const struct spot *first = vec_find(spot, &subject->spots, spot->is_implementation);
@@ -196,6 +247,7 @@ void mention_shared_implementations(struct resolver *resolver, struct subject *s
 	remark(resolver, SDTPROBE_NOTE,
 	       "%s is an IFUNC: probing the %zu implementation%s that it can choose", subject->name,
 	       subject->spots.count, plural(subject->spots.count));
+	mention_handovers(resolver, subject);
 	if (others.count)
 		remark(resolver, SDTPROBE_WARNING,
 		       "%s shares implementations with %s, whose calls are counted too",

@@ -4,55 +4,23 @@
  * moves that address then fails: an unwinder, Go's growing stacks, setjmp, dlsym. There the
  * function's return instructions are probed instead.
  */
+#include "code/calls.h"
 #include "code/exits.h"
+#include "code/linkage.h"
 #include "elf/names.h"
 #include "resolve/spot.h"
-
-static const char *const minds_return_address[] = {
-	"setjmp",
-	"sigsetjmp",
-	"sigjmp_save",
-	"vfork",
-	"clone",
-	"clone3",
-	"getcontext",
-	"swapcontext",
-	"setcontext",
-	"dlopen",
-	"dlmopen",
-	"dlsym",
-	"dlvsym",
-	"dl_iterate_phdr",
-	"backtrace",
-	"mcount",
-	"fentry__",
-	"dl_mcount_wrapper",
-	"dl_mcount_wrapper_check",
-	"pthread_exit",
-	"thrd_exit",
-	"pthread_unwind",
-	"pthread_unwind_next",
-	"restore_rt",
-	"start_context",
-	NULL,
-};
 
 static bool is_known_to_mind(struct spot *spot)
 {
 	struct symbol_refs aliases =
 		symbols_starting_before(target_symbols(spot->target), spot->address, true);
 
-	if (spot->symbol && ends_with(spot->symbol->name, "@plt")) {
-		const char *name = spot->symbol->name + strspn(spot->symbol->name, "_");
+	const struct slot *slot = stub_slot_at(spot->target->program, spot->address);
 
-		return is_one_of(text_slice(spot->target->context->arena, name, strcspn(name, "@")),
-				 minds_return_address);
-	}
+	if (slot)
+		return is_known_to_read_return_address(slot->symbol);
 	return spot->symbol &&
-	       vec_find(alias, &aliases,
-			after_prefix((*alias)->name, "_Unwind_") ||
-				is_one_of((*alias)->name + strspn((*alias)->name, "_"),
-					  minds_return_address));
+	       vec_find(alias, &aliases, is_known_to_read_return_address((*alias)->name));
 }
 
 static bool holds_text(const struct binary *binary, const char *text)
@@ -76,13 +44,35 @@ static bool has_exceptions(struct program *program)
 }
 
 /* libc only offers it. */
-static bool switches_stacks(struct program *program)
+static bool uses(struct program *program, const char *name)
 {
-	const struct symbol *own = symbols_find(program_symbols(program), "swapcontext");
+	const struct symbol *own = symbols_find(program_symbols(program), name);
 
-	return program_mentions(program, "swapcontext") &&
+	return program_mentions(program, name) &&
 	       (!own || program->binary->header.e_type == ET_EXEC ||
 		!dynamic_strings(program->arena, program->binary, DT_SONAME).count);
+}
+
+static bool switches_stacks(struct program *program)
+{
+	return uses(program, "swapcontext") || uses(program, "makecontext") ||
+	       program_mentions(program, "jump_fcontext");
+}
+
+/* C beside C++. Where its return instructions miss nothing, any callback is reason enough. */
+static bool may_call_a_thrower(struct spot *spot)
+{
+	SCRATCH(scratch, spot->target->context->arena);
+	struct exits exits;
+	struct body body;
+
+	if (calls_lead_to_unwinding(spot->target->program, spot->address))
+		return true;
+	if (!spot_body(scratch, spot, &body) || body.undecoded)
+		return false;
+	exits = body_exits(&body);
+	return exits.returns.count && !exits.unseen.count &&
+	       vec_find(each, &body.instructions, each->flow == FLOW_CALL);
 }
 
 /* Why the kernel's return probe would harm this function's program, or NULL. */
@@ -95,12 +85,13 @@ static const char *return_probe_hazard(struct spot *spot)
 		return "Go moves its stacks";
 	if (language == LANGUAGE_RUST)
 		return "a panic may pass through it";
-	if (language == LANGUAGE_CXX || (language == LANGUAGE_UNKNOWN && has_exceptions(program)))
+	if (language == LANGUAGE_CXX ||
+	    (has_exceptions(program) && (language == LANGUAGE_UNKNOWN || may_call_a_thrower(spot))))
 		return "an exception may pass through it";
 	if (switches_stacks(program))
-		return "the program switches stacks with swapcontext";
+		return "the program switches stacks";
 	if (is_known_to_mind(spot) || reads_return_address(program, spot->address))
-		return "it uses its own return address";
+		return "its return address is put to use";
 	return NULL;
 }
 

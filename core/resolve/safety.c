@@ -92,7 +92,10 @@ static const char *obstacle(const struct body *body, const struct instruction *p
 
 static err_t step_past_hazard(struct resolver *resolver, struct spot *spot, enum hazard hazard)
 {
-	const char *what = hazard == HAZARD_REFUSED ? "refuses to probe" : "would skip";
+	static const char *const verdicts[] = { [HAZARD_REFUSED] = "refuses to probe",
+						[HAZARD_SKIPPED] = "would skip",
+						[HAZARD_RELOCATED] = "would fail to relocate" };
+	const char *what = verdicts[hazard];
 	const char *asked = spot_describe(resolver->arena, spot),
 		   *why = "its function's extent is not known";
 	const struct instruction *each = NULL;

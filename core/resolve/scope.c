@@ -5,6 +5,22 @@
 #include "base/match.h"
 #include "elf/names.h"
 
+/* A realigned frame is reached through a register that only the prologue sets. */
+static bool is_in_unset_frame(const struct spot *spot, const struct location *location)
+{
+	const struct fetch *root =
+		location->operand.base ? fetch_root(location->operand.base) : NULL;
+	const struct arch *arch = spot->target->arch;
+
+	if (location->kind != LOCATION_MEMORY || !root || root->kind != FETCH_REGISTER ||
+	    spot->instance->language == LANGUAGE_GO || equal(root->name, arch->stack_pointer))
+		return false;
+	/* i386 has conventions of its own that use these. */
+	return !is_one_of(root->name, instance_is_optimised(spot->instance)
+					      ? arch_in_kernel(arch)->c.arguments
+					      : arch->c.arguments);
+}
+
 /* Unoptimised code gives a "register" parameter the register that it is about to be moved to. */
 static bool is_unstored(const struct spot *spot, const struct location *location,
 			const struct location *passed)
@@ -19,7 +35,7 @@ static bool is_unstored(const struct spot *spot, const struct location *location
 	    equal(base->name, spot->target->arch->stack_pointer) &&
 	    spot->instance->language != LANGUAGE_GO)
 		return !instance_is_optimised(spot->instance);
-	return location->kind == LOCATION_UNSTORED ||
+	return location->kind == LOCATION_UNSTORED || is_in_unset_frame(spot, location) ||
 	       (location->kind == LOCATION_VALUE && base && base->kind == FETCH_REGISTER &&
 		!is_one_of(base->name, spot->target->arch->c.arguments) &&
 		spot->instance->language != LANGUAGE_GO && !instance_is_optimised(spot->instance));
@@ -193,9 +209,10 @@ static const struct variable *find_global(struct resolver *resolver, struct spot
 					  const char *name)
 {
 	const char *scope = spot->instance ? enclosing_scope(resolver->arena, spot->instance) : "";
+	bool needs_package = ends_with(scope, ".") && !strchr(name, '.');
 	struct variables globals = spot_globals(
 		resolver, spot,
-		ends_with(scope, ".") ? text_format(resolver->arena, "%s%s", scope, name) : name);
+		needs_package ? text_format(resolver->arena, "%s%s", scope, name) : name);
 
 	/* From the innermost scope outwards, as the compiler looks. */
 	for (size_t length = strlen(scope) + 1; length--;) {

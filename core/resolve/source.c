@@ -50,7 +50,8 @@ err_t read_source(struct resolver *resolver, struct target *target, const char *
 
 static bool is_closure(const struct instance *instance)
 {
-	return after_prefix(instance->name, "operator()") || *instance->name == '{' ||
+	return instance->is_nested || after_prefix(instance->linkage_name ?: "", "_ZZ") ||
+	       *instance->name == '{' ||
 	       (instance->language == LANGUAGE_GO && strstr(instance->name, ".func"));
 }
 
@@ -70,7 +71,9 @@ static void fill_cache(struct arena *arena, const struct instance *function,
 /* gcc may put a statement's row where its copy has no instructions; the last one entered has it. */
 static int closeness(const struct instance *instance, const struct line_row *row)
 {
-	if (ranges_contain(&instance->ranges, row->address))
+	if (ranges_contain(&instance->ranges, row->address) ||
+	    (is_closure(instance) && instance->entry == row->address &&
+	     instance->view <= row->view))
 		return 2;
 	return instance->entry <= row->address;
 }

@@ -72,7 +72,10 @@ static bool find_member(const struct type *type, struct member_search *search, u
 
 err_t walk_member(struct walk *walk, const char *name, bool through_pointer)
 {
-	struct member_search search = { .name = name,
+	/* Rust calls a tuple's members __0, __1... */
+	struct member_search search = { .name = is_digit(*name)
+							? text_format(walk->arena, "__%s", name)
+							: name,
 					.near = suggestions_for(walk->arena, name),
 					.visits = 0 };
 	struct object *object = &walk->object;

@@ -128,6 +128,9 @@ static err_t record_scalar(struct walk *walk, const struct cast *cast, struct ar
 	struct selection bits;
 
 	if (!is_storable_size(type->size) || width > 64) {
+		if (!cast->storage.size && !type->size)
+			return fail(SDTPROBE_EREFUSED, "it is %s, whose size is not known",
+				    type_spelling(type));
 		if (!cast->storage.size)
 			return with_hint(fail(SDTPROBE_EREFUSED, "it is %s, of %ju bytes",
 					      type_spelling(type), (uintmax_t)type->size),

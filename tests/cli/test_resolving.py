@@ -39,7 +39,7 @@ class Names(ToolTest):
         self.fails("--max-probes", 2, "-x", "./shapes", "-D", "twice", saying="too many sites")
 
     def test_every_listed_function_pastes_back(self):
-        for target in ("./stripped/libver.so", "./zoo", "./cart", "./shapes"):
+        for target in ("./stripped/libver.so", "./zoo", "./cart", "./shapes", "./idioms.gcc-O2"):
             for raw in ((), ("--no-demangle",)):
                 names = self.ok(*raw, "-x", target, "-F").stdout.splitlines()
                 self.assertGreater(len(names), 5)
@@ -112,6 +112,23 @@ class OptimisedCode(ToolTest):
     def test_another_calling_convention(self):
         program = self.build("gcc -O2 -g -xc", "__attribute__((ms_abi, noipa)) int f(int a, int b) { return a - b; } int main() { return f(1, 2); }")
         self.assertEqual(self.fetches(program, "f $arg2"), ["arg1=%dx:s32"])
+
+    def test_arguments_in_registers_on_i386(self):
+        program = self.build("gcc -m32 -O2 -g -xc", "__attribute__((regparm(2), noipa)) int f(int a, int b) { return a - b; } int main() {}")
+        self.assertEqual(self.fetches(program, "f $arg2"), ["arg1=%dx:s32"])
+
+    def test_stacks_switched_without_swapcontext(self):
+        program = self.build("gcc -O2 -g -xc", "#include <ucontext.h>\nint main() { ucontext_t c; makecontext(&c, 0, 0); return setcontext(&c) + 1; }")
+        self.assertEqual({line[0] for line in self.define(program, "main%return")}, {"p"})
+
+    def test_counts_that_may_be_wrong_are_warned_of(self):
+        twins = "volatile int s; __attribute__((noinline)) static int NAME(int a) { s = a * 9; return a + 5; }"
+        program = self.build("gcc -O2 -g -xc", twins.replace("NAME", "f") + twins.replace("NAME", "g") + "int main(int n) { return f(n) + g(n + 1); }")
+        for name, other in ("fg", "gf"):
+            self.assertIn(f"{name} shares its code with {other}", self.ok("-x", program, "-D", name).stderr)
+        self.assertIn("counts twice", self.ok("-x", LIBC, "-D", "strcspn").stderr)
+        program = self.build("clang -O2 -g -xc", "__attribute__((noinline)) int f(int a, int b) { return a; } int main(int n, char **v) { return f(n, 2); }")
+        self.assertIn("may not pass it", self.ok("-x", program, "-D", "f $arg2").stderr)
 
     def test_result_that_llvm_removed(self):
         program = self.build("clang -O2 -g -xc", "volatile int s; __attribute__((noinline)) static int f(int a) { s = a; return 42; }"

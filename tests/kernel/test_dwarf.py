@@ -25,7 +25,9 @@ class Dwarf(GuestTest):
 
     def test_each_execution_of_a_line_is_one_hit(self):
         for build in KEEPING_ARGUMENTS:
-            self.sees(f"./loops.{build}", {line_of("loops.c", "FOR"): 1, line_of("loops.c", "BODY"): 3})
+            self.sees(f"./loops.{build}", {line_of("loops.c", "FOR"): 1, line_of("loops.c", "BODY"): 3, line_of("loops.c", "MACRO"): 3})
+        for build in ("gcc-O0", "gcc-O2", "gcc-Os-dwarf4", "clang-O0"):
+            self.sees(f"./loops.{build}", {line_of("loops.c", "DEFAULT"): 2})
 
     def test_parameters_that_are_not_yet_where_dwarf_says(self):
         for build in KEEPING_ARGUMENTS:
@@ -34,8 +36,13 @@ class Dwarf(GuestTest):
                 "crowd f n=$arg7:s32": [{"f": 6, "n": -7}],
                 "paired pair.left after": [{"left": -3, "after": 5}],
                 "escapes taken": [{"taken": -9}],
+                "realigned first length": [{"first": 7, "length": 8}],
                 "signs packed->wide": [{"wide": 70000}],
             })
+
+    def test_build_without_variable_tracking(self):
+        self.sees("./loops.untracked", {"crowd a b c d": [{"a": 1, "b": 2, "c": 3, "d": 4}], "count limit": rows("limit", [3])})
+        self.refuses("-x", "./loops.untracked", line_of("loops.c", "BODY") + " limit", saying="-fno-var-tracking")
 
     def test_prologue_is_not_skipped_into_a_loop(self):
         for build in ("gcc-O0", "clang-O0"):

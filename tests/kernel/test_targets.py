@@ -4,7 +4,7 @@ import re
 import shutil
 import subprocess
 
-from common import LIBC, output_of
+from common import LIBC, line_of, output_of
 from guest import GuestTest, defined, rows, switch, write
 
 
@@ -19,6 +19,18 @@ class Languages(GuestTest):
                 "zoo::Animal::Animal count": rows("count", [2, 4]), "zoo::Animal::~Animal this->legs": rows("legs", [2, 4]),
                 "zoo::biggest a": rows("a", [1, 30]), "zoo::biggest<long> b": rows("b", [4]),
                 "zoo::Animal::feed(const int &) const amount this->tag": [{"amount": 3, "tag": 9}] * 2})
+
+    def test_cxx_idioms(self):
+        for build in ("gcc-O0", "gcc-O2", "clang-O0"):
+            self.sees(f"./idioms.{build}", {
+                "ticker n": rows("n", [7]), "greet after": rows("after", [5]), "Till::ring n=Till::rung": rows("n", [41]),
+                line_of("idioms.cc", "AFTER") + " total": rows("total", [9]),
+                "halves%return $retval.low $retval.high": [{"low": 3, "high": -4}], "mixed%return $retval.count": rows("count", [6])})
+        self.sees("./idioms.gcc-O0", {"std::vector<int>::push_back": 2})
+
+    def test_unoptimised_rust_and_go(self):
+        self.sees("./till.debug", {line_of("till.rs", "LOOP"): 3, "till::Bell::ring n=pair.1": rows("n", [9])})
+        self.sees("./deep.debug", {line_of("deep.go", "MOVED") + " n c=main.calls": [{"n": 6, "c": 77}]})
 
     def test_exception_passes_through_a_return_probe(self):
         for program in ("./zoo", "./zoo.clang", "./zoo.stripped"):
@@ -47,6 +59,15 @@ class Safety(GuestTest):
 
     def test_functions_that_mind_their_return_address(self):
         self.sees("./context", {"hop%return": 3, "leap%return": 1, "whence%return": 1})
+
+    def test_instruction_that_the_loader_changes(self):
+        self.sees("./libhazards.so", {"relocated": 1}, ["./hazards"])
+
+    def test_c_function_that_an_exception_passes_through(self):
+        self.sees("./hazards", {"between%return r=$retval": rows("r", [2])})
+
+    def test_tail_call_of_a_function_that_minds_its_caller(self):
+        self.refuses("-x", "./hazards", "look_up%return", saying="return address(.|\n)*tail call")
 
     def test_rebuilt_and_replaced_files_are_flagged(self):
         for change, word in ((shutil.copy, "changed"), (os.replace, "replaced")):

@@ -24,6 +24,11 @@ static void cxx_and_rust(void)
 	CU_ASSERT_EQUAL(fit("a::operator()(int)", "_ZN1aclEi"), FIT_EXACT);
 	CU_ASSERT_EQUAL(fit("k::m", "_ZN1k1m17h0123456789abcdefE"), FIT_EXACT);
 	CU_ASSERT_EQUAL(fit("k::T::m", "_RNvMCs1_1kNtB2_1T1m"), FIT_EXACT);
+	CU_ASSERT_EQUAL(fit("std::basic_string<char>::size",
+			    "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE4sizeEv"),
+			FIT_EXACT);
+	CU_ASSERT_EQUAL(fit("f<int>", "_Z1fIilEvv"), FIT_NONE);
+	CU_ASSERT_EQUAL(fit("a.in/yaml.v3.Marshal", "a.in/yaml%2ev3.Marshal"), FIT_EXACT);
 }
 
 static void suffixes(void)

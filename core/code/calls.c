@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "code/calls.h"
+
+#include "code/exits.h"
+#include "code/linkage.h"
+#include "elf/names.h"
+
+#define MOST_FOLLOWED 64
+
+struct callee callee_of(struct program *program, const struct instruction *instruction)
+{
+	const struct reference *reference = &instruction->reference;
+	const struct symbol *symbol;
+	const struct slot *slot = NULL;
+	struct callee callee;
+
+	if (instruction->target)
+		slot = stub_slot_at(program, instruction->target);
+	else if (reference->kind == REFERENCE_LOAD && reference->base == NO_REGISTER &&
+		 !reference->is_indexed)
+		slot = slot_at(program_slots(program), reference->value);
+	callee = slot ? (struct callee){ slot->symbol, slot->value }
+		      : (struct callee){ NULL, instruction->target };
+	symbol = callee.address && !callee.name
+			 ? symbols_function_at(program_symbols(program), callee.address)
+			 : NULL;
+	callee.name = symbol ? symbol->name : callee.name;
+	return callee;
+}
+
+bool call_never_returns(struct program *program, const struct instruction *call)
+{
+	static const char *const known[] = {
+		"abort",
+		"exit",
+		"_exit",
+		"longjmp",
+		"siglongjmp",
+		"__longjmp_chk",
+		"pthread_exit",
+		"__assert_fail",
+		"__stack_chk_fail",
+		"__cxa_throw",
+		"__cxa_rethrow",
+		"_Unwind_Resume",
+		"_ZSt9terminatev",
+		NULL,
+	};
+	struct callee callee = callee_of(program, call);
+	SCRATCH(scratch, program->arena);
+	struct exits exits;
+	struct body body;
+
+	if (is_one_of(callee.name, known) ||
+	    (after_prefix(callee.name ?: "", "_ZSt") && strstr(callee.name, "__throw_")))
+		return true;
+	/* The last instruction must not run on into other code. */
+	if (!callee.address || !body_read(scratch, program, callee.address, NULL, &body) ||
+	    body.undecoded || !body.instructions.count ||
+	    vec_last(&body.instructions)->flow == FLOW_NEXT)
+		return false;
+	exits = body_exits(&body);
+	return !exits.returns.count && !exits.unseen.count;
+}
+
+static bool may_unwind(const char *name)
+{
+	return name && (mangling_of(name) || after_prefix(name, "_Unwind_") ||
+			equal(name, "__cxa_throw") || equal(name, "__cxa_rethrow"));
+}
+
+bool calls_lead_to_unwinding(struct program *program, vaddr_t entry)
+{
+	SCRATCH(scratch, program->arena);
+	struct addresses functions = {};
+	struct map seen = {};
+
+	vec_push(scratch, &functions, entry);
+	for (size_t i = 0; i < MINIMUM(functions.count, MOST_FOLLOWED); i++) {
+		struct body body;
+
+		if (!body_read(scratch, program, functions.at[i], NULL, &body))
+			continue;
+		vec_each(each, &body.instructions) {
+			struct callee callee = {};
+
+			if (each->flow != FLOW_NEXT && !ranges_contain(&body.ranges, each->target))
+				callee = callee_of(program, each);
+			if (may_unwind(callee.name))
+				return true;
+			if (callee.address && set_add_number(scratch, &seen, callee.address))
+				vec_push(scratch, &functions, callee.address);
+		}
+	}
+	return false;
+}
