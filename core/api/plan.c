@@ -2,7 +2,7 @@
 #include "api/session.h"
 #include "emit/syntax.h"
 #include "kernel/add.h"
-#include "kernel/recorder.h"
+#include "kernel/private.h"
 #include "notes/cache.h"
 
 err_t sdtprobe_check_syntax(struct sdtprobe *session, const char *probe)

@@ -26,27 +26,5 @@ enum mangling mangling_of(const char *symbol);
 const char *source_name(struct arena *arena, const char *symbol, bool with_signature);
 /* Without template arguments and ABI tags: the name that all instances share. */
 const char *generic_name(struct arena *arena, const char *name);
-
-/* A function's name as it was asked for. */
-struct name_query {
-	struct arena *arena;
-	const char *text;
-	const char *name;	/* without the signature */
-	const char *signature;	/* or NULL */
-	const char *identifier; /* the last component, without template arguments */
-	const char *hint;	/* what any fitting mangled name contains */
-	bool is_glob;
-	bool has_template_arguments;
-};
-
-struct name_query name_query(struct arena *arena, const char *text, bool as_glob);
-
-enum fit {
-	FIT_NONE,
-	FIT_TAIL,  /* but for leading scopes */
-	FIT_LOOSE, /* but for const in the signature */
-	FIT_EXACT,
-};
-
-/* @symbol may be mangled and carry suffixes. On a fit, *function is the generic name. */
-enum fit name_fit(const struct name_query *query, const char *symbol, const char **function);
+/* Of the <, [ or ( at @open, or NULL. */
+const char *closing_bracket(const char *open);

@@ -9,6 +9,7 @@
 #include <errno.h>
 
 #include "kernel/ids.h"
+#include "kernel/private.h"
 #include "kernel/users.h"
 #include "notes/store.h"
 
@@ -31,6 +32,19 @@ static bool is_about_the_place(int number)
 	return number == EINVAL || number == EILSEQ || number == ENOENT || number == EADDRNOTAVAIL;
 }
 
+static err_t take_back(struct change *change, struct step *step)
+{
+	const struct event *event = step->event;
+
+	errno = step->is_written
+			? change_remove(change, event->is_kernel, event->group, event->name)
+			: 0;
+	if (errno)
+		return fail_errno("cannot remove %s:%s again", event->group, event->name);
+	step->is_written = false;
+	return NULL;
+}
+
 static err_t skip_site(struct transaction *transaction, struct step *step, struct site *site,
 		       err_t refusal)
 {
@@ -45,13 +59,7 @@ static err_t skip_site(struct transaction *transaction, struct step *step, struc
 	if (site->when_refused == SKIP_THE_SITE)
 		return NULL;
 	event->is_skipped = true;
-	errno = step->is_written
-			? change_remove(change, event->is_kernel, event->group, event->name)
-			: 0;
-	if (errno)
-		return fail_errno("cannot remove %s:%s again", event->group, event->name);
-	step->is_written = false;
-	return NULL;
+	return take_back(change, step);
 }
 
 static err_t write_event(struct transaction *transaction, struct step *step)
@@ -94,13 +102,7 @@ static err_t try_out(struct transaction *transaction, struct event *event)
 	*step = (struct step){ .event = trial };
 	TRY(write_event(transaction, step));
 	event->is_skipped = trial->is_skipped;
-	errno = step->is_written
-			? change_remove(change, trial->is_kernel, trial->group, trial->name)
-			: 0;
-	if (errno)
-		return fail_errno("cannot remove %s:%s again", trial->group, trial->name);
-	step->is_written = false;
-	return NULL;
+	return take_back(change, step);
 }
 
 static const struct listed_site *old_site(const struct change *change, const struct event *event)

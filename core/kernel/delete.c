@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "base/match.h"
-#include "kernel/recorder.h"
+#include "kernel/private.h"
 #include "kernel/users.h"
 #include "notes/store.h"
 

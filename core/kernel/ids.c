@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "kernel/ids.h"
 
+#include "kernel/private.h"
 #include "notes/store.h"
 
 /* Reading an id costs as much as defining an event, so a large wildcard goes without. */

@@ -36,7 +36,3 @@ bool recorder_next(struct recorder *recorder, struct record *record);
 void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *missed);
 /* May be called again. */
 err_t recorder_close(struct recorder *recorder);
-
-void clear_abandoned_traces(const struct tracefs *tracefs);
-/* If the group is that of a trace that was killed, its instance is removed instead. */
-bool is_of_running_trace(struct change *change, const char *group);

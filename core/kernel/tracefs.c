@@ -17,11 +17,6 @@ const char *tracefs_path(struct arena *arena, const struct tracefs *tracefs, con
 	return text_format(arena, "%s/%s", tracefs->path, name);
 }
 
-const char *private_group(struct arena *arena)
-{
-	return text_format(arena, PRIVATE_PREFIX "%d", getpid());
-}
-
 static err_t explain_denial(struct arena *arena, err_t error)
 {
 	const char *lockdown = try_read_file(arena, "/sys/kernel/security/lockdown");

@@ -27,10 +27,6 @@ const char *tracefs_path(struct arena *arena, const struct tracefs *tracefs, con
 int tracefs_put(struct arena *arena, const struct tracefs *tracefs, const char *name,
 		const char *text);
 
-#define PRIVATE_PREFIX "sdtprobe_"
-/* For events and instances that only this process uses. */
-const char *private_group(struct arena *arena);
-
 /* One line of uprobe_events or kprobe_events. */
 struct listed_site {
 	const char *line;

@@ -2,7 +2,7 @@
 /* Inside resolve/: everything in one target that fits a name. */
 #pragma once
 
-#include "elf/names.h"
+#include "elf/query.h"
 #include "resolve/spot.h"
 
 struct match {

@@ -7,6 +7,7 @@
 #include "format/value.h"
 #include "kernel/delete.h"
 #include "kernel/likeness.h"
+#include "kernel/private.h"
 #include "notes/store.h"
 #include "trace/sharing.h"
 #include "trace/symbolise.h"

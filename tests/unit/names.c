@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "elf/names.h"
+#include "elf/query.h"
 
 #include "target/kallsyms.h"
 #include "unit.h"
