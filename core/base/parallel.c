@@ -11,7 +11,8 @@
 /* The work is bound by memory, and the machine has other things to do. */
 #define MOST_THREADS 4
 #define BYTES_FOR_A_THREAD ((size_t)1 << 20)
-#define STACK_SIZE ((size_t)1 << 19)
+/* The demangler recurses deeply, and some C libraries give a thread little by default. */
+#define STACK_SIZE ((size_t)8 << 20)
 /* Neighbouring pieces share pages, so a thread takes a run of them at a time. */
 #define RUNS_FOR_A_THREAD 32
 

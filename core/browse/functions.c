@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/parallel.h"
 #include "browse/browse.h"
 
 #include "code/linkage.h"
@@ -6,6 +7,8 @@
 #include "spec/filter.h"
 
 #define DEFAULT_FILTER "!_* & !*@plt"
+/* One name takes about as long as inflating this much. */
+#define DEMANGLING_IN_BYTES 256
 
 struct listed {
 	const char *name;
@@ -18,6 +21,7 @@ struct lister {
 	const struct filter *filter;
 	struct VEC(struct listed) found;
 	struct strings names;
+	const struct symbols *symbols;
 };
 
 static int by_name(const void *a, const void *b)
@@ -25,8 +29,11 @@ static int by_name(const void *a, const void *b)
 	return strcmp(((const struct listed *)a)->name, ((const struct listed *)b)->name);
 }
 
-static void consider(struct lister *lister, const struct symbol *symbol)
+/* Fills in the symbol's own place in found, if it is to be listed. */
+static void consider(struct arena *own, size_t index, void *data)
 {
+	const struct lister *lister = data;
+	const struct symbol *symbol = &lister->symbols->all.at[index];
 	/* "virtual thunk to f" and its like are not names that can be given back. */
 	bool is_raw = mangling_of(symbol->name) &&
 		      (lister->opts->raw_names || strchr("TG", symbol->name[2]));
@@ -34,18 +41,19 @@ static void consider(struct lister *lister, const struct symbol *symbol)
 	size_t length = split_suffixes(symbol->name, &kind);
 	const char *name = symbol->name;
 
-	if (kind == PART_COLD || kind == PART_RESUMED || symbol->is_thumb)
+	if (!symbol_is_code(symbol) || kind == PART_COLD || kind == PART_RESUMED ||
+	    symbol->is_thumb)
 		return;
 	if (is_raw)
-		name = text_slice(lister->arena, name, length);
+		name = text_slice(own, name, length);
 	else if (kind != PART_SPLIT)
-		name = source_name(lister->arena, name, false);
+		name = source_name(own, name, false);
 	/* The default filter hides reserved names, which mangled ones only look like. */
 	if (is_raw && lister->opts->raw_names && !lister->opts->filter
-		    ? filter_passes(lister->filter, source_name(lister->arena, name, false))
+		    ? filter_passes(lister->filter, source_name(own, name, false))
 		    : filter_passes(lister->filter, name) ||
 			      (!lister->opts->filter && kind == PART_SPLIT && mangling_of(name)))
-		vec_push(lister->arena, &lister->found, (struct listed){ name, symbol });
+		lister->found.at[index] = (struct listed){ name, symbol };
 }
 
 /* A version or a signature is added only where the name has several. */
@@ -92,9 +100,12 @@ static void list_target(struct lister *lister, struct target *target)
 	struct symbols *symbols = target_symbols(target);
 	struct plt_stubs stubs = {};
 
-	vec_each(symbol, &symbols->all)
-		if (symbol_is_code(symbol))
-			consider(lister, symbol);
+	lister->symbols = symbols;
+	lister->found.at = arena_alloc(lister->arena, symbols->all.count, sizeof(struct listed));
+	lister->found.count = symbols->all.count;
+	run_pieces(lister->arena, threads_for(target_mangled(target)->count * DEMANGLING_IN_BYTES),
+		   symbols->all.count, consider, lister);
+	vec_keep(each, &lister->found, each->name);
 	vec_sort(&lister->found, by_name);
 	for (size_t start = 0, end; start < lister->found.count; start = end) {
 		for (end = start + 1;

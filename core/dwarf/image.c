@@ -247,6 +247,7 @@ err_t image_open(const struct binary *file, struct dwarf_image *image)
 	image->str = bytes_for_libdw(image, elf, "str");
 	image->line_str = bytes_for_libdw(image, elf, "line_str");
 	image->str_offsets = bytes_for_libdw(image, elf, "str_offsets");
+	image->aranges = bytes_for_libdw(image, elf, "aranges");
 	image->line = bytes_for_libdw(image, elf, "line");
 	image->loclists = bytes_for_libdw(image, elf, "loclists");
 	image->loc = bytes_for_libdw(image, elf, "loc");

@@ -30,7 +30,7 @@ struct pending_section {
 struct dwarf_image {
 	const struct binary *file;
 	Dwarf *dwarf;
-	struct bytes info, abbrev, str, line_str, str_offsets, line, loclists, loc;
+	struct bytes info, abbrev, str, line_str, str_offsets, aranges, line, loclists, loc;
 	bool has_indexed_forms;
 	struct VEC(struct pending_section) pending;
 };

@@ -114,6 +114,7 @@ static void enter(struct debuginfo *debuginfo, const char *key, struct function_
 
 static void build_table(struct debuginfo *debuginfo)
 {
+	debuginfo->has_table = true;
 	index_units(debuginfo, (struct sieve){});
 	vec_each(unit, &debuginfo->units) {
 		const struct function_dies *functions = named_functions(debuginfo, unit);
@@ -163,29 +164,42 @@ static void add_instance(struct debuginfo *debuginfo, struct unit *unit,
 		vec_push(debuginfo->arena, instances, instance);
 }
 
+/* NULL if there are none, or if that is not known yet. */
+static const struct function_refs *known_as(const struct debuginfo *debuginfo,
+					    const char *identifier)
+{
+	return map_get(debuginfo->has_table ? &debuginfo->by_identifier : &debuginfo->sifted,
+		       identifier);
+}
+
+static void learn_of(struct debuginfo *debuginfo, const char *identifier)
+{
+	struct function_refs found;
+
+	if (debuginfo->has_table || known_as(debuginfo, identifier))
+		return;
+	if (debuginfo->sifted.count == QUERIES_BEFORE_TABLE)
+		return build_table(debuginfo);
+	found = sift(debuginfo, identifier);
+	*map_place(debuginfo->arena, &debuginfo->sifted, text_copy(debuginfo->arena, identifier)) =
+		arena_copy(debuginfo->arena, &found, sizeof(found));
+}
+
 struct instances debuginfo_named(struct debuginfo *debuginfo, const char *identifier)
 {
-	struct function_refs found = {};
+	const struct function_refs *found;
 	struct instances instances = {};
 
-	if (debuginfo->queries++ == QUERIES_BEFORE_TABLE)
-		build_table(debuginfo);
-	if (debuginfo->queries > QUERIES_BEFORE_TABLE)
-		found = *((struct function_refs *)map_get(&debuginfo->by_identifier, identifier)
-				  ?: &found);
-	else
-		found = sift(debuginfo, identifier);
-	if (found.count)
-		set_add(debuginfo->arena, &debuginfo->defined,
-			text_copy(debuginfo->arena, identifier));
-	vec_each(ref, &found)
+	learn_of(debuginfo, identifier);
+	found = known_as(debuginfo, identifier) ?: &(struct function_refs){};
+	vec_each(ref, found)
 		add_instance(debuginfo, ref->unit, ref->function, &instances);
 	return instances;
 }
 
 bool debuginfo_defines(const struct debuginfo *debuginfo, const char *identifier)
 {
-	return map_get(&debuginfo->defined, identifier);
+	return known_as(debuginfo, identifier) && known_as(debuginfo, identifier)->count;
 }
 
 struct instances debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test, void *data)

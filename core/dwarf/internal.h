@@ -67,9 +67,10 @@ struct debuginfo {
 	size_t main_unit_count;
 	struct VEC(struct unit_span) unit_spans;
 	struct map by_identifier; /* of struct function_refs, once every unit is indexed */
-	struct map defined, paths, definitions;
-	unsigned int queries, span_sources;
-	bool is_plain, knows_references;
+	struct map sifted;	  /* the same for the names asked for until then */
+	struct map paths, definitions;
+	unsigned int span_sources;
+	bool has_table, is_plain, knows_references;
 	const char *damage;
 };
 

@@ -11,19 +11,12 @@
 
 #define MOST_COLUMNS 8
 
-/* A run of rows at rising addresses. */
-struct sequence {
-	size_t first, count;
-	vaddr_t start, end;
-};
-
 struct program_state {
 	struct arena *arena;
 	const struct line_table *table;
 	struct reader reader;
 	struct raw_row row;
-	struct raw_rows rows;
-	struct VEC(struct sequence) sequences;
+	struct line_program made;
 	size_t first; /* of the sequence under way */
 	bool gave_up;
 };
@@ -123,15 +116,15 @@ bool skim_line_table(struct arena *arena, const struct unit *unit, uint64_t offs
 
 static inline void add_row(struct program_state *state)
 {
-	state->gave_up |= state->rows.count > state->first &&
-			  state->row.address < vec_last(&state->rows)->address;
-	vec_push(state->arena, &state->rows, state->row);
+	state->gave_up |= state->made.rows.count > state->first &&
+			  state->row.address < vec_last(&state->made.rows)->address;
+	vec_push(state->arena, &state->made.rows, state->row);
 	state->row.ends_prologue = false;
 }
 
 static void start_sequence(struct program_state *state)
 {
-	state->first = state->rows.count;
+	state->first = state->made.rows.count;
 	state->row = (struct raw_row){ .file = 1,
 				       .line = 1,
 				       .is_statement = state->table->starts_as_statement };
@@ -140,15 +133,15 @@ static void start_sequence(struct program_state *state)
 static void end_sequence(struct program_state *state)
 {
 	struct sequence sequence = { .first = state->first,
-				     .count = state->rows.count - state->first };
+				     .count = state->made.rows.count - state->first };
 
 	if (sequence.count) {
-		sequence.start = state->rows.at[sequence.first].address;
-		sequence.end = vec_last(&state->rows)->address;
+		sequence.start = state->made.rows.at[sequence.first].address;
+		sequence.end = vec_last(&state->made.rows)->address;
 	}
 	/* The linker leaves discarded code at 0. */
 	if (sequence.start)
-		vec_push(state->arena, &state->sequences, sequence);
+		vec_push(state->arena, &state->made.sequences, sequence);
 	start_sequence(state);
 }
 
@@ -217,29 +210,15 @@ static int by_start(const void *a, const void *b)
 	return COMPARE(left->start, right->start) ?: COMPARE(left->first, right->first);
 }
 
-static bool put_in_order(struct program_state *state, struct raw_rows *rows)
-{
-	vec_sort(&state->sequences, by_start);
-	*rows = (struct raw_rows){};
-	vec_reserve(state->arena, rows, state->rows.count);
-	vec_each(each, &state->sequences) {
-		if (each > state->sequences.at && each->start < each[-1].end)
-			return false;
-		memcpy(rows->at + rows->count, state->rows.at + each->first,
-		       each->count * sizeof(*rows->at));
-		rows->count += each->count;
-	}
-	return true;
-}
-
-bool skim_line_rows(struct arena *arena, const struct line_table *table, struct raw_rows *rows)
+bool skim_line_program(struct arena *arena, const struct line_table *table,
+		       struct line_program *program)
 {
 	struct program_state state = { .arena = arena,
 				       .table = table,
 				       .reader = reader_of(table->program, table->big_endian) };
 
-	/* A row takes about four bytes. */
-	vec_reserve(arena, &state.rows, table->program.size / 4);
+	/* A row seldom takes less than three bytes. */
+	vec_reserve(arena, &state.made.rows, table->program.size / 3);
 	start_sequence(&state);
 	while (state.reader.left && !state.gave_up) {
 		unsigned int opcode = *read_skip(&state.reader, 1);
@@ -254,6 +233,9 @@ bool skim_line_rows(struct arena *arena, const struct line_table *table, struct 
 		state.row.line += table->line_base + opcode % table->line_range;
 		add_row(&state);
 	}
-	return !state.gave_up && !state.reader.overrun && state.first == state.rows.count &&
-	       put_in_order(&state, rows);
+	*program = state.made;
+	vec_sort(&program->sequences, by_start);
+	return !state.gave_up && !state.reader.overrun && state.first == state.made.rows.count &&
+	       !vec_find(each, &program->sequences,
+			 each > program->sequences.at && each->start < each[-1].end);
 }

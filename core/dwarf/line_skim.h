@@ -25,11 +25,20 @@ struct raw_row {
 	bool is_statement, ends_prologue;
 };
 
-struct raw_rows VEC(struct raw_row);
+/* A run of rows at rising addresses. */
+struct sequence {
+	size_t first, count;
+	vaddr_t start, end;
+};
+
+struct line_program {
+	struct VEC(struct raw_row) rows;
+	struct VEC(struct sequence) sequences; /* in address order */
+};
 
 /* For any version: the part of the header that names the files, and the program after it. */
 struct reader line_header_at(const struct unit *unit, uint64_t offset, struct bytes *program);
 bool skim_line_table(struct arena *arena, const struct unit *unit, uint64_t offset,
 		     struct line_table *table);
-/* In address order. */
-bool skim_line_rows(struct arena *arena, const struct line_table *table, struct raw_rows *rows);
+bool skim_line_program(struct arena *arena, const struct line_table *table,
+		       struct line_program *program);

@@ -65,13 +65,17 @@ static bool skim_rows(struct arena *arena, struct source_files *files, struct li
 {
 	struct row_builder builder = { .arena = arena, .rows = rows };
 	SCRATCH(scratch, arena);
-	struct raw_rows all;
+	struct line_program program;
 
-	if (!skim_line_rows(scratch, &files->table, &all))
+	if (!skim_line_program(scratch, &files->table, &program))
 		return false;
-	vec_each(raw, &all)
-		if (pass_row(&builder, raw))
-			keep_row(&builder, raw, source_path(files, raw->file));
+	vec_each(sequence, &program.sequences) {
+		const struct raw_row *first = program.rows.at + sequence->first;
+
+		for (const struct raw_row *raw = first; raw < first + sequence->count; raw++)
+			if (pass_row(&builder, raw))
+				keep_row(&builder, raw, source_path(files, raw->file));
+	}
 	return true;
 }
 

@@ -159,23 +159,29 @@ static void add_span(struct debuginfo *debuginfo, struct range range, struct uni
 			 (struct unit_span){ range, unit });
 }
 
+/* dwarf_getaranges() would set up every unit, which is the cost to be saved. */
 static void add_listed_spans(struct debuginfo *debuginfo)
 {
+	struct reader sets = binary_reader(debuginfo->binary, debuginfo->main.aranges);
 	const struct bytes *info = &debuginfo->main.info;
-	Dwarf_Aranges *listed;
-	size_t count;
 
-	if (debuginfo->is_plain || dwarf_getaranges(debuginfo->main.dwarf, &listed, &count))
-		return;
-	for (size_t i = 0; i < count; i++) {
-		Dwarf_Word length;
-		Dwarf_Addr start;
-		Dwarf_Off die;
+	while (sets.left && !debuginfo->is_plain) {
+		uint64_t length = read_number(&sets, 4), version, offset, size;
+		const uint8_t *start = read_skip(&sets, length);
+		struct reader set = binary_reader(debuginfo->binary,
+						  (struct bytes){ start, start ? length : 0 });
 
-		if (!dwarf_getarangeinfo(dwarf_onearange(listed, i), &start, &length, &die) &&
-		    die < info->size)
-			add_span(debuginfo, (struct range){ start, start + length },
-				 unit_holding(debuginfo, info->at + die));
+		version = read_number(&set, 2);
+		offset = read_number(&set, 4);
+		size = read_number(&set, 1);
+		read_skip(&set, 5); /* the size of a segment's number, and padding */
+		while (set.left && version == 2 && (size == 4 || size == 8) &&
+		       offset < info->size) {
+			struct range range = { .start = read_number(&set, size) };
+
+			range.end = range.start + read_number(&set, size);
+			add_span(debuginfo, range, unit_holding(debuginfo, info->at + offset));
+		}
 	}
 }
 

@@ -24,7 +24,7 @@ QUERIES = [
     (10, VMLINUX, "-D", "vfs_read file count"), (10, VMLINUX, "-D", "tcp_sendmsg sk size"), (10, VMLINUX, "-D", "file_ppos"),
     (10, VMLINUX, "-D", "fsnotify_access"), (10, VMLINUX, "-D", "fs/read_write.c:463"), (10, VMLINUX, "-V", "vfs_read"),
     (10, VMLINUX, "-D", "kfree"), (10, VMLINUX, "--max-probes=10000", "-D", "kmalloc"),
-    (10, VMLINUX, "--max-probes=10000", "-D", "include/linux/fs.h:771"),
+    (10, VMLINUX, "-D", "include/linux/fsnotify.h:66"),
     (10, VMLINUX, "-D", "vfs_raed"), (5, ("-x", "/usr/bin/python3.11d"), "-D", "PyDict_SetItem op key"),
     (3, LIBC, "-D", "pthread_create"), (3, LIBC, "-D", "malloc"), (3, LIBC, "-D", "pthread_create attr arg"),
     (20, LIBC, "--no-inlines", "-D", "pthread_create"), (2, LIBC, "-F"),
