@@ -35,15 +35,16 @@ static err_t resolve_one(struct resolver resolver, const char *text)
 
 static err_t exercise(const struct context *context, struct bytes image)
 {
-	static const char *const probes[] = { "* $vars",
-					      "*%return $retval",
-					      "%*:*",
-					      "visit:6 item->next->grid[1] total",
+	/* Names come first: after a wildcard every unit is indexed, and nothing is sieved. */
+	static const char *const probes[] = { "visit:6 item->next->grid[1] total",
 					      "values.c:31 sum",
 					      "pick",
 					      "calc@V1+3",
-					      "*@plt",
-					      "shop::Cart::add(long) this->items" };
+					      "shop::Cart::add(long) this->items",
+					      "* $vars",
+					      "*%return $retval",
+					      "%*:*",
+					      "*@plt" };
 	struct target_set set = { .group = "g", .abilities = &USUAL_ABILITIES };
 	struct resolver resolver = { .context = context, .arena = context->arena, .targets = &set };
 	struct sdtprobe_list_opts opts = { .ranges = true, .externs = true };
