@@ -83,7 +83,7 @@ lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cc,$(C_FILES))) ## the lint
 $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
 	@echo "  TIDY    $<"
-	@clang-tidy --quiet $< -- $(if $(filter %.c,$<),$(SOURCE_FLAGS)) \
+	@clang-tidy --quiet $< -- $(if $(filter %.c,$<),$(SOURCE_FLAGS),-std=c++20) \
 		-idirafter /usr/include/$(shell $(CC) -print-multiarch)/sys >$@ 2>&1 || { cat $@; false; }
 
 bench: all fixtures ## beside perf probe; downloads a vmlinux

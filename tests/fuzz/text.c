@@ -3,7 +3,7 @@
 #include <elf.h>
 
 #include "arch/operand.h"
-#include "elf/names.h"
+#include "elf/query.h"
 #include "fuzz.h"
 #include "spec/filter.h"
 #include "spec/probe.h"
