@@ -71,7 +71,8 @@ struct sdtprobe_opts {
 	const char *symfs;	       /* a root folder to look for debug files in first */
 	const char *source_dir;
 	const char *vmlinux;
-	bool offline; /* never consult tracefs; with vmlinux, not the running kernel either */
+	bool offline;  /* never consult tracefs; with vmlinux, not the running kernel either */
+	bool for_boot; /* the definitions are for boot time, when init code is still there */
 };
 
 struct sdtprobe;
@@ -218,6 +219,8 @@ struct sdtprobe_site {
 	enum sdtprobe_state state;
 	bool is_kernel;
 	bool is_return;
+	const char *asked_point;     /* in a plan: as it was typed; NULL for a wildcard's match */
+	const char *asked_arguments; /* likewise; NULL if none were */
 };
 
 typedef void sdtprobe_site_fn(const struct sdtprobe_site *site, void *data);
@@ -300,6 +303,9 @@ enum sdtprobe_edge {
 	SDTPROBE_EDGE_ENTRY,
 	SDTPROBE_EDGE_RETURN,
 };
+
+/* The idle task of every CPU has the id 0. */
+#define SDTPROBE_IDLE_FLOW(cpu) (UINT64_MAX - (cpu))
 
 struct sdtprobe_hit {
 	size_t size; /* callers of sdtprobe_tally_add() make their own */
