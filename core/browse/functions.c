@@ -6,7 +6,6 @@
 #include "elf/names.h"
 #include "spec/filter.h"
 
-#define DEFAULT_FILTER "!_* & !*@plt"
 /* One name takes about as long as inflating this much. */
 #define DEMANGLING_IN_BYTES 256
 
@@ -18,7 +17,7 @@ struct listed {
 struct lister {
 	struct arena *arena;
 	const struct sdtprobe_list_opts *opts;
-	const struct filter *filter;
+	const struct filter *filter; /* or NULL, which hides reserved names */
 	struct VEC(struct listed) found;
 	struct strings names;
 	const struct symbols *symbols;
@@ -27,6 +26,14 @@ struct lister {
 static int by_name(const void *a, const void *b)
 {
 	return strcmp(((const struct listed *)a)->name, ((const struct listed *)b)->name);
+}
+
+/* Mangled names only look reserved. */
+static bool is_reserved(struct arena *arena, const char *name, bool is_raw, enum part_kind kind)
+{
+	if (is_raw)
+		return *source_name(arena, name, false) == '_';
+	return *name == '_' && !(kind == PART_SPLIT && mangling_of(name));
 }
 
 /* Fills in the symbol's own place in found, if it is to be listed. */
@@ -48,11 +55,8 @@ static void consider(struct arena *own, size_t index, void *data)
 		name = text_slice(own, name, length);
 	else if (kind != PART_SPLIT)
 		name = source_name(own, name, false);
-	/* The default filter hides reserved names, which mangled ones only look like. */
-	if (is_raw && lister->opts->raw_names && !lister->opts->filter
-		    ? filter_passes(lister->filter, source_name(own, name, false))
-		    : filter_passes(lister->filter, name) ||
-			      (!lister->opts->filter && kind == PART_SPLIT && mangling_of(name)))
+	if (lister->filter ? filter_passes(lister->filter, name)
+			   : !is_reserved(own, name, is_raw && lister->opts->raw_names, kind))
 		lister->found.at[index] = (struct listed){ name, symbol };
 }
 
@@ -128,9 +132,10 @@ static void list_target(struct lister *lister, struct target *target)
 err_t browse_functions(struct resolver *resolver, const struct sdtprobe_list_opts *opts,
 		       sdtprobe_function_fn *each, void *data)
 {
-	const struct filter *filter;
+	const struct filter *filter = NULL;
 
-	TRY(parse_filter(resolver->arena, opts->filter ?: DEFAULT_FILTER, &filter));
+	if (opts->filter)
+		TRY(parse_filter(resolver->arena, opts->filter, &filter));
 	vec_each(target, &resolver->targets->all) {
 		SCRATCH(scratch, resolver->arena);
 		struct lister lister = { .arena = scratch, .opts = opts, .filter = filter };

@@ -94,6 +94,8 @@ struct line_rows VEC(struct line_row);
 
 /* In address order. */
 struct line_rows instance_rows(const struct instance *function);
+/* Only for speed: reads at once, in parallel, what instance_rows() will need for these. */
+void instances_prepare_rows(const struct instances *functions);
 /* The rows of all source files whose path ends with @tail. */
 struct line_rows debuginfo_file_rows(struct debuginfo *debuginfo, const char *tail);
 /* Where the parameters have been stored, or 0. */

@@ -95,6 +95,41 @@ static const struct line_rows *unit_rows(struct debuginfo *debuginfo, struct uni
 	return &unit->rows;
 }
 
+static void skim_listed_unit(struct arena *own, size_t index, void *data)
+{
+	struct unit *unit = ((struct unit **)data)[index];
+
+	unit->files->arena = own;
+	unit->has_rows = skim_rows(own, unit->files, &unit->rows);
+}
+
+static void prepare_rows(struct debuginfo *debuginfo, const struct instances *functions)
+{
+	SCRATCH(scratch, debuginfo->arena);
+	struct VEC(struct unit *) units = {};
+	struct map listed = {};
+	size_t bytes = 0;
+
+	vec_each(function, functions) {
+		struct unit *unit = instance_unit(*function);
+
+		if ((*function)->debuginfo != debuginfo || unit->has_rows ||
+		    !set_add_number(scratch, &listed, (uintptr_t)unit) ||
+		    !unit_source_files(debuginfo, unit))
+			continue;
+		vec_push(scratch, &units, unit);
+		bytes += unit->files->table.program.size;
+	}
+	run_pieces(debuginfo->arena, threads_for(bytes), units.count, skim_listed_unit, units.at);
+}
+
+void instances_prepare_rows(const struct instances *functions)
+{
+	vec_each(function, functions)
+		if (function == functions->at || (*function)->debuginfo != function[-1]->debuginfo)
+			prepare_rows((*function)->debuginfo, functions);
+}
+
 static int by_address(const void *a, const void *b)
 {
 	const struct line_row *left = a, *right = b;
@@ -114,7 +149,8 @@ struct line_rows instance_rows(const struct instance *function)
 		     i++)
 			vec_push(function->debuginfo->arena, &rows, all->at[i]);
 	}
-	vec_sort(&rows, by_address);
+	if (function->ranges.count > 1)
+		vec_sort(&rows, by_address);
 	return rows;
 }
 

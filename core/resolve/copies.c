@@ -102,10 +102,15 @@ static void add_reached_entries(struct resolver *resolver, struct spot *spot, st
 void add_duplicated_entries(struct resolver *resolver, struct subject *subject)
 {
 	struct map known = {}, searched = {};
+	struct instances copies = {};
 	struct spots extra = {};
 
-	vec_each(spot, &subject->spots)
+	vec_each(spot, &subject->spots) {
 		set_add_number(resolver->arena, &known, spot->address);
+		if (spot->kind == SPOT_INLINED && spot->instance->is_from_gcc)
+			vec_push(resolver->arena, &copies, spot->instance);
+	}
+	instances_prepare_rows(&copies);
 	vec_each(spot, &subject->spots) {
 		if (spot->kind != SPOT_INLINED)
 			continue;

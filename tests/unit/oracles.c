@@ -85,6 +85,8 @@ static void compare_sources(struct instances plain, struct instances fast)
 {
 	size_t wrong = 0;
 
+	/* Half of the rows are read ahead, and half on demand. */
+	instances_prepare_rows(&(struct instances){ .at = fast.at, .count = fast.count / 2 });
 	for (size_t i = 0; i < MINIMUM(plain.count, fast.count); i++) {
 		SCRATCH(scratch, arena);
 
