@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "elf/golang.h"
 
+#include "elf/dynamic.h"
+
 #define MAGIC_1_2 0xfffffffb
 #define MAGIC_1_16 0xfffffffa
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 #define INLINE_VERSION 2
-#define FLAG_ASSEMBLY 4 /* and so may take its arguments on the stack */
+#define FLAG_ASSEMBLY 4	    /* and so may take its arguments on the stack */
+#define MODULE_TEXT_WORD 22 /* in runtime.moduledata */
 
 struct function_table {
 	struct bytes bytes;
@@ -73,17 +76,47 @@ static bool find_table(const struct binary *binary, struct function_table *table
 	return false;
 }
 
+/*
+ * The header lacks the start of the code from Go 1.26 on, and wherever lld left it to the loader.
+ * The runtime's module has it, and is known by its first two words: the table, and its names.
+ */
+static vaddr_t module_text_start(struct arena *arena, const struct binary *binary,
+				 const struct function_table *table)
+{
+	SCRATCH(scratch, arena);
+	struct slots slots = slots_read(scratch, binary);
+	size_t word = binary->machine.word_size, searched = 0;
+	vaddr_t header;
+
+	if (!binary_address_of(binary, (struct file_offset){ table->bytes.at - binary->image.at },
+			       &header))
+		return 0;
+	vec_each(segment, &binary->segments) {
+		size_t size = binary_bytes_at(binary, segment->address).size;
+
+		/* A damaged file's segments may all cover the same bytes. */
+		for (vaddr_t at = segment->address & -word;
+		     segment->is_writable && at < segment->address + size &&
+		     searched < binary->image.size;
+		     at += word, searched += word)
+			if (pointer_at(binary, &slots, at) == header &&
+			    pointer_at(binary, &slots, at + word) == header + table->names)
+				return pointer_at(binary, &slots, at + MODULE_TEXT_WORD * word);
+	}
+	return 0;
+}
+
 void symbols_read_go(struct symbols *symbols, const struct binary *binary)
 {
-	const struct section *text = binary_section(binary, ".text");
 	struct function_table table;
 
 	if (!find_table(binary, &table))
 		return;
-	/* From Go 1.26 the header leaves the start to the runtime. */
-	if (table.field_size < binary->machine.word_size && !table.text_start && text &&
-	    !binary_section(binary, ".init"))
-		table.text_start = text->header.sh_addr;
+	if (table.flags_offset && !table.text_start) {
+		table.text_start = module_text_start(symbols->arena, binary, &table);
+		if (!table.text_start)
+			return;
+	}
 	for (uint64_t i = 0; i < table.count; i++) {
 		size_t size = table.field_size;
 		uint64_t entry = table.entries + 2 * i * size;
