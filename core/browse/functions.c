@@ -48,8 +48,7 @@ static void consider(struct arena *own, size_t index, void *data)
 	size_t length = split_suffixes(symbol->name, &kind);
 	const char *name = symbol->name;
 
-	if (!symbol_is_code(symbol) || kind == PART_COLD || kind == PART_RESUMED ||
-	    symbol->is_thumb)
+	if (!symbol_is_code(symbol) || kind == PART_COLD || kind == PART_HELPER || symbol->is_thumb)
 		return;
 	if (is_raw)
 		name = text_slice(own, name, length);

@@ -6,6 +6,7 @@
 /* libiberty takes stack in proportion to a name, and its output can grow without bound. */
 #define LONGEST_MANGLED 8192
 #define LONGEST_DEMANGLED 65536
+#define HEX_DIGITS "0123456789ABCDEF"
 
 static const struct {
 	const char *word;
@@ -15,52 +16,67 @@ static const struct {
 	{ "constprop", PART_CLONE }, { "specialized", PART_CLONE }, { "argelim", PART_CLONE },
 	{ "argprom", PART_CLONE },   { "lto_priv", PART_WHOLE },    { "llvm", PART_WHOLE },
 	{ "__uniq", PART_WHOLE },    { "localalias", PART_WHOLE },  { "abi0", PART_CLONE },
-	{ "__part", PART_COLD },
+	{ "__part", PART_COLD },     { "ifunc", PART_WHOLE },	    { "noalloc", PART_CLONE },
+	{ "memprof", PART_WHOLE },
 };
 
-/* Whether @text is nothing but suffixes, each with an optional number. */
-static bool read_suffixes(const char *text, enum part_kind *kind)
+/* A version of a function for one kind of processor, as in f.avx2 or arm64's f._Msve. */
+static bool names_a_processor(const char *word)
 {
-	*kind = PART_WHOLE;
-	while (*text == '.') {
-		size_t length = word_length(++text), i = 0;
+	static const char *const starts[] = { "default", "arch_", "cpu_",   "avx", "sse", "ssse",
+					      "fma",	 "bmi",	  "popcnt", "aes", "mmx", "pclmul",
+					      "xop",	 "gfni",  "cmov",   "_M" };
 
-		while (i < ARRAY_SIZE(suffixes) && (strlen(suffixes[i].word) != length ||
-						    !after_prefix(text, suffixes[i].word)))
-			i++;
-		if (i == ARRAY_SIZE(suffixes))
-			return false;
-		*kind = MAXIMUM(*kind, suffixes[i].kind);
-		text += length;
-		if (*text == '.' && is_digit(text[1]))
-			text += 1 + word_length(text + 1);
-	}
-	return !*text;
-}
-
-static bool is_coroutine_part(const char *symbol, const char *dot)
-{
-	static const char *const parts[] = { ".resume", ".destroy", ".cleanup", ".actor" };
-
-	for (size_t i = 0; after_prefix(symbol, "_Z") && i < ARRAY_SIZE(parts); i++)
-		if (after_prefix(dot, parts[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		if (after_prefix(word, starts[i]))
 			return true;
 	return false;
+}
+
+static enum part_kind kind_of_word(const char *word, size_t length, bool is_mangled)
+{
+	if (length && strspn(word, is_digit(*word) || is_mangled ? HEX_DIGITS : "") == length)
+		return PART_WHOLE;
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+		if (strlen(suffixes[i].word) == length && after_prefix(word, suffixes[i].word))
+			return suffixes[i].kind;
+	return is_mangled && names_a_processor(word) ? PART_WHOLE : PART_HELPER;
+}
+
+/* Whether the words from @dot on are all a compiler's. After a mangled name, any word is. */
+static bool read_suffixes(const char *dot, bool is_mangled, enum part_kind *kind)
+{
+	*kind = PART_WHOLE;
+	for (size_t length; *dot == '.'; dot += 1 + length) {
+		enum part_kind word;
+
+		length = strcspn(dot + 1, ".");
+		word = kind_of_word(dot + 1, length, is_mangled);
+		if (word == PART_HELPER && !is_mangled)
+			return false;
+		*kind = MAXIMUM(*kind, word);
+	}
+	return true;
+}
+
+/* Go's main.part and main.init.0 are functions. A compiler numbers all its words but a few. */
+static bool may_start_suffixes(const char *symbol, const char *dot)
+{
+	if (is_digit(dot[1]))
+		return dot == strchr(symbol, '.');
+	return strpbrk(dot, "0123456789") || after_prefix(dot, ".arg") ||
+	       is_one_of(dot, (const char *const[]){ ".cold", ".localalias", ".ifunc", NULL });
 }
 
 size_t split_suffixes(const char *symbol, enum part_kind *kind)
 {
 	for (const char *dot = strchr(symbol, '.'); dot; dot = strchr(dot + 1, '.')) {
-		/* Go's main.part is a function; gcc numbers all its suffixes but these. */
-		bool is_numbered = strpbrk(dot, "0123456789") || equal(dot, ".cold") ||
-				   equal(dot, ".localalias") || after_prefix(dot, ".arg");
+		/* Rust's older mangling has dots of its own, before its hash. */
+		bool is_mangled = (after_prefix(symbol, "_Z") || after_prefix(symbol, "_R")) &&
+				  !strstr(dot, "17h");
 
-		if (is_coroutine_part(symbol, dot) &&
-		    read_suffixes(dot + 1 + word_length(dot + 1), kind)) {
-			*kind = MAXIMUM(*kind, PART_RESUMED);
-			return dot - symbol;
-		}
-		if (dot > symbol && is_numbered && read_suffixes(dot, kind))
+		if (dot > symbol && (is_mangled || may_start_suffixes(symbol, dot)) &&
+		    read_suffixes(dot, is_mangled, kind))
 			return dot - symbol;
 	}
 	*kind = PART_WHOLE;
@@ -131,6 +147,17 @@ const char *source_name(struct arena *arena, const char *symbol, bool with_signa
 	    !demangle(symbol, with_signature, &demangling))
 		return without_go_escapes(arena, symbol);
 	return text_string(&demangling.text);
+}
+
+const char *shown_name(struct arena *arena, const char *symbol)
+{
+	enum part_kind kind;
+	const char *suffix = symbol + split_suffixes(symbol, &kind);
+
+	if (!mangling_of(symbol))
+		return symbol;
+	return text_format(arena, "%s%s", source_name(arena, symbol, false),
+			   kind > PART_CLONE ? suffix : "");
 }
 
 const char *closing_bracket(const char *open)

@@ -6,9 +6,9 @@
 
 enum part_kind {
 	PART_WHOLE,
-	PART_CLONE,   /* a whole function, with a calling convention of its own */
-	PART_RESUMED, /* of a coroutine: entered when it goes on or ends, not when it is called */
-	PART_SPLIT,   /* .part: the half that the first half calls */
+	PART_CLONE,  /* a whole function, with a calling convention of its own */
+	PART_HELPER, /* no call enters it: a resumed coroutine, an OpenMP region, a resolver */
+	PART_SPLIT,  /* .part: the half that the first half calls */
 	PART_COLD,
 };
 
@@ -24,6 +24,8 @@ enum mangling {
 enum mangling mangling_of(const char *symbol);
 /* As the language writes it, with the parameters if @with_signature. Keeps no suffixes. */
 const char *source_name(struct arena *arena, const char *symbol, bool with_signature);
+/* For a reader: demangled, with the suffixes that tell a part from its function. */
+const char *shown_name(struct arena *arena, const char *symbol);
 /* Without template arguments and ABI tags: the name that all instances share. */
 const char *generic_name(struct arena *arena, const char *name);
 /* Of the <, [ or ( at @open, or NULL. */

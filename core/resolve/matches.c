@@ -184,7 +184,7 @@ static void add_instance(struct search *search, const char *function, enum fit f
 
 	if (instance->linkage_name)
 		split_suffixes(instance->linkage_name, &kind);
-	if (kind == PART_RESUMED)
+	if (kind == PART_HELPER)
 		return;
 	if (instance->parent) {
 		if (!search->resolver->opts.no_inlines && !instance->is_wrapper &&

@@ -58,9 +58,7 @@ static bool add_name(struct symboliser *symboliser, const struct symbol *symbol,
 	if (!known)
 		return false;
 	if (!*known)
-		*known =
-			(void *)(mangling_of(symbol->name) ? source_name(arena, symbol->name, false)
-							   : symbol->name);
+		*known = (void *)shown_name(arena, symbol->name);
 	text_add_place(name, *known, address - symbol->address);
 	return true;
 }

@@ -39,6 +39,7 @@ class Symbols(GuestTest):
     def test_statics_clones_and_cold_parts(self):
         self.sees("./shapes.symbols", {"step n=%di:s32": rows("n", [10, 20]), "step@shapes_other.c n=%di:s32": rows("n", [20]),
                                        "peek": 2, "show": 2, "chill": 2})
+        self.sees("./shapes.renamed", {"step n=%di:s32": rows("n", [10, 20])})
 
     def test_address_and_offset(self):
         address = address_of("calls.nopie", "work")

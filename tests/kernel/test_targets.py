@@ -28,6 +28,10 @@ class Languages(GuestTest):
                 "halves%return $retval.low $retval.high": [{"low": 3, "high": -4}], "mixed%return $retval.count": rows("count", [6])})
         self.sees("./idioms.gcc-O0", {"std::vector<int>::push_back": 2})
 
+    def test_code_that_the_compiler_names_after_a_function(self):
+        for program in ("./offshoots", "./offshoots.symbols", "./offshoots.clang"):
+            self.sees(program, {f"{name} n=$arg1:s32": rows("n", [n]) for name, n in (("spread", 4), ("cloned", 5), ("chosen", 6))})
+
     def test_unoptimised_rust_and_go(self):
         self.sees("./till.debug", {line_of("till.rs", "LOOP"): 3, "till::Bell::ring n=pair.1": rows("n", [9])})
         self.sees("./deep.debug", {line_of("deep.go", "MOVED") + " n c=main.calls": [{"n": 6, "c": 77}]})
@@ -47,7 +51,8 @@ class Languages(GuestTest):
     def test_go_while_its_stack_grows(self):
         depths = rows("depth", range(300, -1, -1))
         self.sees("./deep", {"main.(*Tree).Walk depth": depths, "main.(*Tree).Walk%return": 301})
-        self.sees("./deep.stripped", {"main.(*Tree).Walk depth=$arg2:s64": depths, "main.(*Tree).Walk%return $retval": 301})
+        for program in ("./deep.stripped", "./deep.lld"):
+            self.sees(program, {"main.(*Tree).Walk depth=$arg2:s64": depths, "main.(*Tree).Walk%return $retval": 301})
 
 
 class Safety(GuestTest):

@@ -38,6 +38,15 @@ static void suffixes(void)
 	CU_ASSERT(split_suffixes("f.part.0.cold", &kind) == 1 && kind == PART_COLD);
 	CU_ASSERT(split_suffixes("f.constprop.0.isra.0", &kind) == 1 && kind == PART_CLONE);
 	CU_ASSERT(split_suffixes("main.part", &kind) == 9 && kind == PART_WHOLE);
+	CU_ASSERT(split_suffixes("main.init.0", &kind) == 11 && kind == PART_WHOLE);
+	CU_ASSERT(split_suffixes("f.12.llvm.345", &kind) == 1 && kind == PART_WHOLE);
+	CU_ASSERT(split_suffixes("f.1.if.then", &kind) == 11 && kind == PART_WHOLE);
+	CU_ASSERT(split_suffixes("_Z1fv.sse4.2", &kind) == 5 && kind == PART_WHOLE);
+	CU_ASSERT(split_suffixes("_Z1fv.__await_suspend_wrapper__init", &kind) == 5 &&
+		  kind == PART_HELPER);
+	CU_ASSERT(split_suffixes("_ZN4a..b17h0123456789abcdefE.7", &kind) == 28 &&
+		  kind == PART_WHOLE);
+	CU_ASSERT_STRING_EQUAL(shown_name(arena, "_Z1fv._omp_fn.0"), "f._omp_fn.0");
 }
 
 static void kallsyms_with_and_without_addresses(void)
