@@ -31,7 +31,7 @@ struct instance {
 	bool is_rejoined_part;	 /* the later half of a split function or coroutine, inlined back */
 	bool has_own_convention; /* the compiler says that it changed the parameters */
 	bool is_from_gcc;
-	bool is_untracked; /* built with -fno-var-tracking: a variable's register is only a guess */
+	bool forgoes_tracking; /* built with -fno-var-tracking */
 	bool is_nested;	  /* written within another function: a lambda, or a local class's method */
 	bool lacks_types; /* as from an assembler or -g1: it only seems to take and return nothing
 			   */

@@ -10,6 +10,9 @@
 #define STACK_DEPTH 16
 #define COMPUTED "it is computed from other values here, and probes cannot compute"
 #define OPTIMISED_OUT "it is optimised out here"
+#define UNTRACKED                                                                      \
+	"gcc did not track this function's variables (as with -fno-var-tracking), so " \
+	"nothing says when its register holds it"
 
 struct evaluation {
 	struct arena *arena;
@@ -265,10 +268,10 @@ static void push_address(struct evaluation *state, const Dwarf_Op *op)
 
 static void settle_on_value(struct evaluation *state, struct operand value)
 {
-	if (value.base && state->function->is_untracked && instance_is_optimised(state->function)) {
+	if (value.base && instance_is_untracked(state->function) &&
+	    instance_is_optimised(state->function)) {
 		if (!is_at_entry(state) || state->point->instance != state->function)
-			return give_up(state, "it was built with -fno-var-tracking, and nothing "
-					      "says when its register holds it");
+			return give_up(state, UNTRACKED);
 		return settle(state, (struct location){ .kind = LOCATION_UNSTORED });
 	}
 	settle(state, (struct location){ .kind = LOCATION_VALUE, .operand = value });

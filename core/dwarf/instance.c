@@ -113,8 +113,8 @@ static void describe(struct instance *instance, Dwarf_Die *die)
 			dwarf_srclang(&unit_die) == DW_LANG_Mips_Assembler ||
 			(instance->language != LANGUAGE_GO && !says_anything_of_types(die));
 		instance->is_from_gcc = after_prefix(producer, "GNU ");
-		instance->is_untracked = strstr(producer, " -fno-var-tracking ") ||
-					 ends_with(producer, " -fno-var-tracking");
+		instance->forgoes_tracking = strstr(producer, " -fno-var-tracking ") ||
+					     ends_with(producer, " -fno-var-tracking");
 	}
 	instance->ranges = die_ranges(instance->debuginfo->arena, die);
 	instance->entry = entry_of(instance, die);
@@ -219,6 +219,37 @@ bool instance_is_optimised(const struct instance *instance)
 	/* clang describes its calls only when it optimises. */
 	return !instance->is_from_gcc && (dwarf_hasattr(&die, DW_AT_call_all_calls) ||
 					  dwarf_hasattr(&die, DW_AT_GNU_all_call_sites));
+}
+
+static bool lives_in_a_saved_register(const struct arch *arch, Dwarf_Die *parameter)
+{
+	Dwarf_Attribute attribute;
+	const char *name;
+	Dwarf_Block block;
+
+	if (!dwarf_attr(parameter, DW_AT_location, &attribute) ||
+	    dwarf_formblock(&attribute, &block) || block.length != 1 || *block.data < DW_OP_reg0 ||
+	    *block.data > DW_OP_reg31)
+		return false;
+	name = arch_dwarf_register(arch, *block.data - DW_OP_reg0);
+	return name && !is_one_of(name, arch_in_kernel(arch)->c.arguments);
+}
+
+/* gcc also gives up on single functions. Then a parameter is said never to move, from a register
+ * that no argument arrives in. */
+bool instance_is_untracked(const struct instance *function)
+{
+	Dwarf_Die die, child;
+
+	if (function->forgoes_tracking || !function->is_from_gcc || !instance_die(function, &die))
+		return function->forgoes_tracking;
+	dwarf_each_child(&child, &die) {
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter)
+			break;
+		if (lives_in_a_saved_register(function->debuginfo->binary->arch, &child))
+			return true;
+	}
+	return false;
 }
 
 static struct source_place declared_place(const struct instance *instance)

@@ -116,6 +116,8 @@ const struct instance *instance_of(struct debuginfo *debuginfo, struct unit *uni
 				   struct function_die *function);
 bool instance_die(const struct instance *instance, Dwarf_Die *die);
 struct unit *instance_unit(const struct instance *instance);
+/* Whether a variable's register is only where it spends most of its time. */
+bool instance_is_untracked(const struct instance *function);
 /* The absolute path of a file number in the unit that holds @attribute. */
 const char *file_of_attribute(struct debuginfo *debuginfo, Dwarf_Attribute *attribute);
 

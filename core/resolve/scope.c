@@ -51,18 +51,22 @@ static void place_by_convention(struct resolver *resolver, struct spot *spot,
 	for (size_t i = 0; i < prototype->parameters.count; i++) {
 		struct location *location = &prototype->parameters.at[i].location;
 
-		/* clang may describe a struct only once it has been taken apart. */
+		/* clang may describe a struct only once it has been taken apart, and gcc a
+		 * parameter only after the call of __fentry__. */
 		if (!spot->instance ||
 		    (location->kind == LOCATION_MISSING &&
-		     prototype->parameters.at[i].type->kind == TYPE_STRUCT &&
+		     (prototype->parameters.at[i].type->kind == TYPE_STRUCT ||
+		      (spot->instance->is_from_gcc && spot->symbol)) &&
 		     debuginfo_availability(resolver->arena, &point, &prototype->parameters.at[i])
 			     .count &&
 		     uses_c_convention(spot)))
 			*location = places[i];
 		else if (is_unstored(spot, location, &places[i]))
-			*location = uses_c_convention(spot) && !spot->may_skip_prologue
-					    ? places[i]
-					    : (struct location){ .kind = LOCATION_UNSTORED };
+			*location =
+				uses_c_convention(spot) && (!spot->may_skip_prologue ||
+							    instance_is_optimised(spot->instance))
+					? places[i]
+					: (struct location){ .kind = LOCATION_UNSTORED };
 	}
 }
 

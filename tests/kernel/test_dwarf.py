@@ -44,6 +44,9 @@ class Dwarf(GuestTest):
         self.sees("./loops.untracked", {"crowd a b c d": [{"a": 1, "b": 2, "c": 3, "d": 4}], "count limit": rows("limit", [3])})
         self.refuses("-x", "./loops.untracked", line_of("loops.c", "BODY") + " limit", saying="-fno-var-tracking")
 
+    def test_parameters_that_gcc_misplaces_at_the_entry(self):
+        self.sees("./misplaced", {"untracked a b first=$arg1": [{"a": 6, "b": 7, "first": 6}], "spin flag[0]": rows("flag", [0])})
+
     def test_prologue_is_not_skipped_into_a_loop(self):
         for build in ("gcc-O0", "clang-O0"):
             self.sees(f"./loops.{build}", {"drain left": [{"left": 4}]})
