@@ -248,6 +248,15 @@ const struct arch *arch_in_kernel(const struct arch *arch)
 	return arch == &x86_32 ? &x86_32_kernel : arch;
 }
 
+const char *arch_syscall_prefix(const struct arch *arch, const char *symbol)
+{
+	const char *const *prefix = arch->syscall_prefixes;
+
+	while (*prefix && !after_prefix(after_prefix(symbol, *prefix) ?: "", "sys_"))
+		prefix++;
+	return *prefix;
+}
+
 const char *arch_dwarf_register(const struct arch *arch, uint64_t number)
 {
 	const char *const *name = arch->registers;

@@ -60,6 +60,9 @@ const struct arch *arch_of_uname(const char *machine);
 /* The same, but with the kernel's calling convention. */
 const struct arch *arch_in_kernel(const struct arch *arch);
 
+/* The prefix, if @symbol is the kernel's wrapper of a system call; else NULL. */
+const char *arch_syscall_prefix(const struct arch *arch, const char *symbol);
+
 /* The kernel's name for a register that probes can read, or NULL. */
 const char *arch_dwarf_register(const struct arch *arch, uint64_t number);
 /* The DWARF number for a kernel name, or -1. */

@@ -127,11 +127,8 @@ static const struct variable *parameter_in(struct resolver *resolver, const stru
 
 static bool wraps_system_call(const struct spot *spot)
 {
-	for (const char *const *prefix = spot->target->arch->syscall_prefixes; *prefix; prefix++)
-		if (spot->target->is_kernel && spot->symbol &&
-		    after_prefix(after_prefix(spot->symbol->name, *prefix) ?: "", "sys_"))
-			return true;
-	return false;
+	return spot->target->is_kernel && spot->symbol &&
+	       arch_syscall_prefix(spot->target->arch, spot->symbol->name);
 }
 
 static err_t argument_by_convention(struct resolver *resolver, struct spot *spot, uint64_t number,

@@ -224,6 +224,13 @@ static err_t prototype_from_btf(struct target *base, const struct symbol *functi
 		return with_hint(
 			with_context(error, "%s has neither debug information nor BTF", base->name),
 			"install the kernel's debug package, or give -k");
+	/* All wrappers have one prototype, but BTF lacks it for those with a weak twin. */
+	if (arch_syscall_prefix(base->arch, function->name) &&
+	    btf_prototype(target->btf,
+			  text_format(base->context->arena, "%ssys_write",
+				      base->arch->syscall_prefixes[0]),
+			  prototype))
+		return NULL;
 	vec_each(alias, &aliases) {
 		const char *name = source_name(base->context->arena, (*alias)->name, false);
 

@@ -36,6 +36,11 @@ class Btf(KernelTest):
         self.assertEqual((len(self.hits("./calls.i386")), bool(opens)), (opens, True))
         self.refuses("sys_write $arg3", saying="wrapper has one argument")
 
+    def test_every_system_call_has_its_registers(self):
+        for call in ("sys_connect", "sys_execveat", "sys_getpid"):
+            self.assertIn("+112(%di)", self.ok("-D", f"{call} regs->di").stdout)
+        self.assertEqual(self.count("sys_socket regs->di", wanted={"di": 1}, command=("python3", "-ISc", "import _socket; _socket.socket(1)")), 1)
+
     def test_user_string_and_symbol(self):
         self.assertEqual(self.count("do_sys_openat2 f=filename:string@user m=@pid_max_min:s32", wanted={"f": "/dev/zero", "m": 301}), 1)
 
