@@ -36,7 +36,12 @@ $(BUILD)/libsdtprobe.3: Documentation/libsdtprobe.3.in Documentation/example.c
 	@mkdir -p $(@D)
 	@sed -e 1d -e 's/\\/\\e/g' Documentation/example.c | expand -t 4 | sed -e '/^@EXAMPLE@/{r /dev/stdin' -e 'd}' $< >$@
 
+# make would take such a folder for two, and write to both.
+CHECK_FOLDERS = $(foreach name,PREFIX BINDIR LIBDIR DATADIR PLUGINDIR, \
+	$(if $(word 2,$(subst :, ,$($(name)))),$(error $(name) may not hold a blank or a colon)))
+
 install: all ## into PREFIX (/usr/local), below DESTDIR
+	@$(CHECK_FOLDERS)
 	@sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' \
 		$(PACKAGING)/libsdtprobe.pc.in >$(BUILD)/libsdtprobe.pc
 	@$(foreach file,$(INSTALLED),install -vDm $(call part,1,$(file)) $(call part,2,$(file)) \
@@ -48,6 +53,7 @@ install: all ## into PREFIX (/usr/local), below DESTDIR
 	@echo "For readable recordings, the reader must find the plugin: sdtprobe --features says how."
 
 uninstall: ## remove what install put there
+	@$(CHECK_FOLDERS)
 	@rm -fv $(foreach file,$(INSTALLED),"$(DESTDIR)$(call part,3,$(file))")
 	@if $(IS_OURS); then rm -v $(DISPATCHER); fi
 	@rmdir "$(DESTDIR)$(DATADIR)/doc/sdtprobe" 2>/dev/null || true
