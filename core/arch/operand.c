@@ -2,7 +2,10 @@
 #include "arch/operand.h"
 
 #define NOT_UNDERSTOOD "this form of operand is not understood"
-#define INDEXED "its address needs two registers, and probes can use only one"
+#define THREAD_LOCAL "it is thread-local, and probes cannot read the thread pointer"
+#define INDEXED "its address has an index, and probes can neither add two registers nor scale one"
+/* Nothing is mapped below this, so a smaller bare number is no address. */
+#define LOWEST_ADDRESS 65536
 
 struct parser {
 	struct arena *arena;
@@ -94,12 +97,48 @@ static struct location parse_parenthesised(const struct parser *parser, const ch
 	return at_sum(parser, LOCATION_MEMORY, base, sum);
 }
 
-static struct location parse_att(const struct parser *parser, const char *text)
+/* From gcc -masm=intel: DWORD PTR OFFSET[BASE], or without a base. */
+static struct location parse_intel_memory(const struct parser *parser, const char *text)
 {
+	const char *open = strchr(text, '['), *inner, *sum;
+	size_t length;
+
+	if (strchr(text, ':'))
+		return location_missing(THREAD_LOCAL);
+	if (!open)
+		return at_sum(parser, LOCATION_MEMORY, NULL, text);
+	inner = text_slice(parser->arena, open + 1, strcspn(open + 1, "]"));
+	length = strcspn(inner, "+-");
+	if (strchr(inner, '*') || (inner[length] && !is_digit(inner[length + 1])))
+		return location_missing(INDEXED);
+	sum = text_format(parser->arena, "%.*s%s", (int)(open - text), text, inner + length);
+	return at_sum(parser, LOCATION_MEMORY, text_slice(parser->arena, inner, length), sum);
+}
+
+static bool is_intel_register(const struct parser *parser, const char *text)
+{
+	/* In i386 code a variable's bare name is an operand too, and may be "si". */
+	return after_prefix(text, "xmm") ||
+	       ((parser->arch->word_size == 8 || *text == 'e') &&
+		find_register(parser, text, &(struct register_part){}));
+}
+
+static struct location parse_x86(const struct parser *parser, const char *text)
+{
+	uint64_t number;
+
+	if (strstr(text, " PTR "))
+		return parse_intel_memory(parser, strstr(text, " PTR ") + strlen(" PTR "));
+	if (after_prefix(text, "OFFSET FLAT:"))
+		return at_sum(parser, LOCATION_VALUE, NULL, strchr(text, ':') + 1);
+	if (parse_number(text, &number))
+		return number < LOWEST_ADDRESS || number > UINT32_MAX
+			       ? location_of(LOCATION_VALUE, NULL, (int64_t)number)
+			       : location_missing("a bare number is an address in one assembler "
+						  "syntax, and a constant in the other");
 	if (after_prefix(text, "%fs:") || after_prefix(text, "%gs:") || strcasestr(text, "tpoff"))
-		return location_missing(
-			"it is thread-local, and probes cannot read the thread pointer");
-	if (*text == '%')
+		return location_missing(THREAD_LOCAL);
+	if (*text == '%' || is_intel_register(parser, text))
 		return in_register(parser, text);
 	if (*text == '$')
 		return text[1] ? at_sum(parser, LOCATION_VALUE, NULL, text + 1)
@@ -131,7 +170,7 @@ static struct location parse_location(const struct parser *parser, const char *t
 	if (!*text)
 		return location_missing(NOT_UNDERSTOOD);
 	if (syntax == SYNTAX_ATT)
-		return parse_att(parser, text);
+		return parse_x86(parser, text);
 	if (*text == '[')
 		return parse_bracketed(parser, text);
 	if (ends_with(text, ")"))
@@ -160,11 +199,18 @@ static const char *take_size(const char *text, struct marker_operand *operand)
 	return end + operand->is_float + 1;
 }
 
+static bool ends_operand(const char *text, size_t at)
+{
+	return text[at] == ' ' && !after_prefix(text + at, " PTR ") &&
+	       !after_prefix(text + at, " FLAT:") &&
+	       !(at > 4 && after_prefix(text + at - 4, " PTR"));
+}
+
 static size_t operand_length(const char *text)
 {
 	size_t length = 0, depth = 0;
 
-	for (; text[length] && (depth || text[length] != ' '); length++) {
+	for (; text[length] && (depth || !ends_operand(text, length)); length++) {
 		depth += text[length] == '[' || text[length] == '(';
 		depth -= depth && (text[length] == ']' || text[length] == ')');
 	}

@@ -11,6 +11,7 @@ struct marker_operand {
 	bool is_signed, is_float;
 	/* With a symbol, its link-time address is yet to be added to the location's addend. */
 	const char *symbol;
+	bool may_be_hidden; /* by a static of the same name, whose symbol was stripped */
 	struct location location;
 };
 

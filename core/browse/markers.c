@@ -62,6 +62,7 @@ err_t browse_markers(struct resolver *resolver, const struct sdtprobe_list_opts 
 		struct markers markers;
 
 		TRY(markers_read(arena, (*target)->program->binary, &markers));
+		drop_lost_sites(arena, *target, &markers);
 		vec_sort(&markers, by_name);
 		total += markers.count;
 		vec_each(marker, &markers) {

@@ -34,15 +34,17 @@ static bool is_same_file(const struct listed_site *listed, const struct probed_f
 
 static const char *semaphore_clash(struct change *change, const struct site *site)
 {
-	const struct listed_site *other;
+	const struct listed_site *other = NULL;
 	struct listed_sites now;
 
 	if (failed(tracefs_list(change->arena, change->tracefs, &now)))
 		return NULL;
-	other = vec_find(each, &now,
-			 !each->is_kernel && each->offset.bytes == site->offset.bytes &&
-				 each->semaphore.bytes != site->semaphore.bytes &&
-				 is_same_file(each, site->file));
+	/* The last, since the first may be a stand-in of this very command. */
+	vec_each(each, &now)
+		if (!each->is_kernel && each->offset.bytes == site->offset.bytes &&
+		    each->semaphore.bytes != site->semaphore.bytes &&
+		    is_same_file(each, site->file))
+			other = each;
 	return other ? text_format(change->arena,
 				   "%s:%s is on the same instruction, and the two do not agree on "
 				   "a marker's semaphore",

@@ -78,6 +78,11 @@ err_t marker_argument(struct resolver *resolver, struct spot *spot, uint64_t num
 	operand = &operands.at[number - 1];
 	*value = (struct variable){ .type = operand_type(resolver->arena, operand),
 				    .location = operand->location };
+	if (operand->may_be_hidden)
+		remark(resolver, SDTPROBE_NOTE,
+		       "taking %s for the exported variable: the file has lost its local symbols, "
+		       "so a static of that name cannot be ruled out",
+		       operand->symbol);
 	if (value->location.kind == LOCATION_MISSING)
 		value->location.why =
 			text_format(resolver->arena, "%s (%s)", value->location.why, operand->text);

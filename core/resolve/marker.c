@@ -2,9 +2,35 @@
 #include "resolve/marker.h"
 
 #include "base/match.h"
+#include "elf/names.h"
 #include "emit/syntax.h"
 
-/* Statics of one name are told apart by the file of the function that holds the marker. */
+/* lld leaves a discarded site's offset within its lost section, and no section is this long. */
+#define LONGEST_LOST_SECTION ((vaddr_t)1 << 20)
+
+/* Narrows namesakes to the one that the marker's own unit defines or declares. */
+static void keep_those_of_unit(struct arena *arena, struct target *target,
+			       const struct marker *marker, struct symbol_refs *found)
+{
+	struct spot spot = { .kind = SPOT_MARKER, .target = target, .address = marker->address };
+	struct code_point point = spot_point(&spot);
+	const struct location *location;
+	struct variables globals = {};
+
+	if (point.instance)
+		globals = debuginfo_globals(arena, &point,
+					    source_name(arena, found->at[0]->name, false));
+	if (globals.count != 1)
+		return;
+	location = &globals.at[0].location;
+	if (globals.at[0].symbol && vec_find(each, found, !(*each)->is_local))
+		vec_keep(each, found, !(*each)->is_local);
+	else if (location->operand.base == &fetch_link_base &&
+		 vec_find(each, found, (*each)->address == (vaddr_t)location->operand.addend))
+		vec_keep(each, found, (*each)->address == (vaddr_t)location->operand.addend);
+}
+
+/* Statics of one name are told apart by the function that holds the marker. */
 static const char *find_operand_symbol(struct arena *arena, struct target *target,
 				       const struct marker *marker, const char *name,
 				       vaddr_t *address)
@@ -21,13 +47,15 @@ static const char *find_operand_symbol(struct arena *arena, struct target *targe
 	if (function && function->file && vec_find(each, &found, (*each)->file == function->file))
 		vec_keep(each, &found, (*each)->file == function->file);
 	if (found.count > 1)
+		keep_those_of_unit(arena, target, marker, &found);
+	if (found.count > 1)
 		return text_format(
 			arena, "several variables are called %s, and the marker does not say which",
 			name);
 	if (!found.count)
 		return text_format(arena, "it is at the symbol %s, which %s", name,
 				   after_prefix(name, ".L") ? "the assembler dropped"
-							    : "was stripped");
+							    : "was stripped, or is another file's");
 	*address = found.at[0]->address;
 	return NULL;
 }
@@ -52,6 +80,10 @@ struct marker_operands marker_operands(struct arena *arena, struct target *targe
 			problem = "it adds a symbol to a register in code that can move";
 		if (problem)
 			each->location = location_missing(problem);
+		else
+			each->may_be_hidden =
+				!vec_find(symbol, &target_symbols(target)->all,
+					  symbol->file && symbol->kind == SYMBOL_DATA);
 	}
 	return operands;
 }
@@ -80,6 +112,62 @@ static bool name_fits(struct arena *arena, const char *wanted, const char *name)
 	for (; *wanted; wanted++)
 		text_add_bytes(&doubled, *wanted == '-' ? "__" : wanted, *wanted == '-' ? 2 : 1);
 	return glob_matches(text_string(&doubled), name);
+}
+
+/* @body is kept from one call to the next, since a function's markers come together. */
+static bool is_at_a_nop(struct arena *scratch, struct program *program, vaddr_t address,
+			struct body *body)
+{
+	const struct instruction *covering;
+	struct instruction there;
+
+	if (!program_decode(program, address, &there) || !there.is_padding)
+		return false;
+	if (!ranges_contain(&body->ranges, address)) {
+		arena_reset(scratch);
+		if (!body_read(scratch, program, address, NULL, body))
+			*body = (struct body){};
+	}
+	covering = body_at(body, address);
+	return !covering || covering->address == address;
+}
+
+size_t drop_lost_sites(struct arena *arena, struct target *target, struct markers *markers)
+{
+	size_t count = markers->count;
+	SCRATCH(scratch, arena);
+	struct body body = {};
+
+	if (target->arch->syntax == SYNTAX_ATT && !binary_is_debug_only(target->program->binary))
+		vec_keep(marker, markers,
+			 marker->address >= LONGEST_LOST_SECTION ||
+				 is_at_a_nop(scratch, target->program, marker->address, &body));
+	return count - markers->count;
+}
+
+static bool is_same_marker(const struct marker *a, const struct marker *b)
+{
+	return equal(a->name, b->name) && equal(a->provider, b->provider) &&
+	       equal(a->operands, b->operands);
+}
+
+/* A linker that folds identical functions leaves all their notes, at one address. */
+static void mention_folding(struct resolver *resolver, const struct markers *all,
+			    const struct markers *wanted)
+{
+	struct map by_address = {};
+
+	vec_each(marker, wanted)
+		*map_place_number(resolver->arena, &by_address, marker->address) = marker;
+	vec_each(other, all) {
+		const struct marker *marker = map_get_number(&by_address, other->address);
+
+		if (marker && !is_same_marker(marker, other))
+			remark(resolver, SDTPROBE_WARNING,
+			       "the linker has merged a site of %s:%s with one of %s:%s, so counts "
+			       "and values may be wrong",
+			       marker->provider, marker->name, other->provider, other->name);
+	}
 }
 
 static err_t add_site(struct resolver *resolver, struct target *target, const struct marker *marker,
@@ -112,7 +200,6 @@ static err_t add_site(struct resolver *resolver, struct target *target, const st
 						     text_format(arena, "sdt_%s", marker->provider),
 						     "", LONGEST_EVENT_NAME) });
 	}
-	/* A linker that folds identical functions leaves both their notes. */
 	if (!vec_find(other, &subjects->at[**index].spots,
 		      other->address == spot.address && other->target == target))
 		vec_push(arena, &subjects->at[**index].spots, spot);
@@ -137,7 +224,7 @@ err_t find_markers(struct resolver *resolver, struct subjects *subjects)
 	resolver->is_wildcard =
 		is_glob(point->name) || (point->provider && is_glob(point->provider));
 	vec_each(target, targets) {
-		struct markers markers;
+		struct markers markers, wanted = {};
 
 		TRY(markers_read(arena, (*target)->program->binary, &markers));
 		total += markers.count;
@@ -145,10 +232,18 @@ err_t find_markers(struct resolver *resolver, struct subjects *subjects)
 			if (!name_fits(arena, point->name, marker->name))
 				suggestions_offer(&near, marker->name);
 			else if (provider_fits(point->provider, marker->provider))
-				TRY(add_site(resolver, *target, marker, &known, subjects));
+				vec_push(arena, &wanted, *marker);
 			else
 				namesake = marker;
 		}
+		if (drop_lost_sites(arena, *target, &wanted))
+			remark(resolver, SDTPROBE_NOTE,
+			       "left out sites of %s that are not at a nop: the linker discarded "
+			       "their code, or the notes are damaged",
+			       point->text);
+		mention_folding(resolver, &markers, &wanted);
+		vec_each(marker, &wanted)
+			TRY(add_site(resolver, *target, marker, &known, subjects));
 	}
 	if (subjects->count)
 		return NULL;

@@ -71,12 +71,21 @@ class Markers(GuestTest):
     }
 
     def test_every_operand(self):
-        for form in ("symbols", "nopie", "lld-apart", "clang"):
+        for form in ("symbols", "nopie", "lld-apart", "clang", "intel"):
             self.sees(f"./markers.{form}", {**self.TRUTHS, "%globals": [{"arg1": 41, "arg2": -9}]})
         self.sees("./markers.stripped", self.TRUTHS)
 
     def test_32_bit(self):
         self.sees("./markers.i386", {"%gc__done": rows("arg1", [1, 2, 3]), "%many": rows("arg1", [1, 2])})
+
+    def test_variables_of_one_name(self):
+        self.sees("./linked", {"%shared": rows("arg1", [501]), "%own": rows("arg1", [12])})
+        self.assertRegex(self.ok("-x", "./linked.stripped", "%own").stderr, "static of that name cannot be ruled out")
+
+    def test_sites_that_the_linker_discarded_or_merged(self):
+        self.sees("./linked", {"%kept": rows("arg1", [7])})
+        self.assertEqual(self.ok("-x", "./linked", "-S", "kept").stdout.count(" at "), 1)
+        self.assertRegex(self.ok("-x", "./linked", "%left").stderr, "warning.*merged.*demo:right")
 
     def test_unfetchable_operand_is_named_and_the_others_keep_their_numbers(self):
         self.assertRegex(self.ok("-x", "./markers.symbols", "%indexed").stderr, "left out 'arg1'.*two registers")
