@@ -54,7 +54,7 @@ static void place_by_convention(struct resolver *resolver, struct spot *spot,
 		/* clang may describe a struct only once it has been taken apart, and gcc a
 		 * parameter only after the call of __fentry__. */
 		if (!spot->instance ||
-		    (location->kind == LOCATION_MISSING &&
+		    (location->kind == LOCATION_MISSING && places[i].kind != LOCATION_MISSING &&
 		     (prototype->parameters.at[i].type->kind == TYPE_STRUCT ||
 		      (spot->instance->is_from_gcc && spot->symbol)) &&
 		     debuginfo_availability(resolver->arena, &point, &prototype->parameters.at[i])
