@@ -62,6 +62,12 @@ class Installing(ShippingTest):
         make("uninstall", "PREFIX=/usr", f"DESTDIR={self.scratch}")
         self.assertEqual((self.files(), real.read_text()), (["usr/bin/trace-cmd"], before))
 
+    def test_a_prefix_that_make_would_split_is_refused(self):
+        for target in ("install", "uninstall"):
+            self.fails("-C", ROOT, f"BUILD={os.path.relpath(PLAIN_BUILD, ROOT)}", target, f"PREFIX={self.scratch}/a {self.scratch}/b",
+                       tool=("env", "-u", "MAKEFLAGS", "make"), status=2, saying="PREFIX may not hold a blank")
+        self.assertEqual(self.files(), [])
+
     def test_package_diverts_and_restores(self):
         make("deb")
         real = self.fake_trace_cmd(self.scratch / "usr/bin/trace-cmd")
