@@ -39,13 +39,17 @@ def adding_and_deleting():
     pattern = "[_A-Za-c]*"
     lines = output_of(tool, "-q", "-x", python, "-D", pattern).splitlines()
     removals = [f"-:{name}" for name in dict.fromkeys(line.split()[0][2:] for line in lines)]
-    ratios = []
-    for _ in range(3):
-        raw = raw_writes(lines) + raw_writes(removals)
+    rounds = []
+    for _ in range(9):
+        raw = [raw_writes(lines), raw_writes(removals)]
         ours = [once([tool, "-x", python, pattern]), once([tool, "-d", "probe_python3:*"])]
         assert not defined() and not any(status for _ms, status in ours)
-        ratios.append(sum(ms for ms, _ in ours) / raw)
-    print(f"adding, then deleting, {len(lines)} functions: {statistics.median(ratios):.2f} times raw writes")
+        rounds.append(raw + [ms for ms, _status in ours])
+    # Under emulation the same writes can take twice as long from one round to the next.
+    for name, pick in (("median", statistics.median), ("fastest", min)):
+        raw_add, raw_delete, add, delete = map(pick, zip(*rounds))
+        print(f"adding, then deleting, {len(removals)} functions at {len(lines)} sites, {name} of {len(rounds)}: "
+              f"{(add + delete) / (raw_add + raw_delete):.2f} times raw writes")
 
 
 def tracing():
