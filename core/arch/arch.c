@@ -44,6 +44,7 @@ static const struct arch x86_64 = {
 			 .word32 = R_X86_64_32,
 			 .word64 = R_X86_64_64 },
 	.decode = decode_x86,
+	.may_jump_to = x86_may_jump_to,
 };
 
 #define I386_WITH(passed_in)                                                                    \
@@ -57,7 +58,7 @@ static const struct arch x86_64 = {
 		.syscall_prefixes = LIST("__ia32_"), .syntax = SYNTAX_ATT,                      \
 		.relocations = { R_386_RELATIVE, R_386_IRELATIVE, R_386_GLOB_DAT,               \
 				 R_386_JMP_SLOT, R_386_32,	  0 },                          \
-		.decode = decode_x86,                                                           \
+		.decode = decode_x86, .may_jump_to = x86_may_jump_to,                           \
 	}
 
 static const struct arch x86_32 = I386_WITH(LIST(NULL));

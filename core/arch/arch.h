@@ -52,6 +52,8 @@ struct arch {
 	enum operand_syntax syntax;
 	struct relocation_types relocations;
 	bool (*decode)(struct decoder *decoder, struct bytes code, struct instruction *instruction);
+	/* A sieve for where decoding is slow, or NULL. @target counts from the start of @code. */
+	bool (*may_jump_to)(struct bytes code, uint64_t target);
 };
 
 /* NULL if unknown. */

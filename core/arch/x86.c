@@ -246,3 +246,35 @@ bool decode_x86(struct decoder *decoder, struct bytes code, struct instruction *
 		instruction->hazard = HAZARD_REFUSED;
 	return true;
 }
+
+/* jcc, loop and jrcxz, jmp. */
+static bool is_short_jump(uint8_t opcode)
+{
+	return (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0 || opcode == 0xeb;
+}
+
+static bool holds_long_jump(struct bytes code, uint8_t first_byte, size_t length, uint64_t target)
+{
+	const uint8_t *at = code.at, *end = code.at + code.size;
+
+	for (; (at = memchr(at, first_byte, end - at)) && (size_t)(end - at) >= length; at++) {
+		struct reader reader = { .at = at + length - 4, .left = 4 };
+
+		if ((uint32_t)(target - (at + length - code.at)) == read_number(&reader, 4))
+			return true;
+	}
+	return false;
+}
+
+/* A direct jump ends in its distance from that end, in one byte or four. */
+bool x86_may_jump_to(struct bytes code, uint64_t target)
+{
+	int64_t farthest = MINIMUM((int64_t)code.size, wrapping_add((int64_t)target, -INT8_MIN));
+
+	for (int64_t end = MAXIMUM(2, wrapping_add((int64_t)target, -INT8_MAX)); end <= farthest;
+	     end++)
+		if (code.at[end - 1] == (uint8_t)(target - end) && is_short_jump(code.at[end - 2]))
+			return true;
+	return code.size &&
+	       (holds_long_jump(code, 0xe9, 5, target) || holds_long_jump(code, 0x0f, 6, target));
+}

@@ -39,21 +39,16 @@ static void add_successors(struct search *search, const struct instruction *inst
 		vec_push(body->arena, &search->pending, instruction->target);
 }
 
-struct addresses first_reached_from(const struct body *body, const struct addresses *marks,
-				    const struct addresses *others)
+static struct addresses follow(struct search *search, const struct addresses *marks)
 {
-	struct search search = { .body = body };
+	const struct body *body = search->body;
 	struct map marked = {}, seen = {};
 	struct addresses reached = {};
 
 	vec_each(mark, marks)
 		set_add_number(body->arena, &marked, *mark);
-	vec_each(other, others)
-		if (body_at(body, *other))
-			add_successors(&search, body_at(body, *other));
-	vec_push(body->arena, &search.pending, body->ranges.at[0].start);
-	while (search.pending.count) {
-		vaddr_t at = search.pending.at[--search.pending.count];
+	while (search->pending.count) {
+		vaddr_t at = search->pending.at[--search->pending.count];
 		const struct instruction *instruction = body_at(body, at);
 
 		if (!instruction || !set_add_number(body->arena, &seen, at))
@@ -61,9 +56,34 @@ struct addresses first_reached_from(const struct body *body, const struct addres
 		if (map_get_number(&marked, at))
 			vec_push(body->arena, &reached, at);
 		else
-			add_successors(&search, instruction);
+			add_successors(search, instruction);
 	}
 	return reached;
+}
+
+struct addresses first_reached_from(const struct body *body, const struct addresses *marks,
+				    const struct addresses *others)
+{
+	struct search search = { .body = body };
+
+	vec_each(other, others)
+		if (body_at(body, *other))
+			add_successors(&search, body_at(body, *other));
+	vec_push(body->arena, &search.pending, body->ranges.at[0].start);
+	return follow(&search, marks);
+}
+
+bool loops_back_from(const struct body *body, vaddr_t head, const struct ranges *ranges)
+{
+	struct search search = { .body = body };
+	struct addresses jumps = {};
+
+	vec_each(each, &body->instructions)
+		if (jumps_directly(each) && each->target == head && each->address >= head &&
+		    ranges_contain(ranges, each->address))
+			vec_push(body->arena, &jumps, each->address);
+	vec_push(body->arena, &search.pending, head);
+	return jumps.count && follow(&search, &jumps).count;
 }
 
 struct addresses first_reached(const struct body *body, const struct addresses *marks)

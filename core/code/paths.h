@@ -9,3 +9,5 @@ struct addresses first_reached(const struct body *body, const struct addresses *
 /* Also by the paths that begin by running one of the instructions at @others. */
 struct addresses first_reached_from(const struct body *body, const struct addresses *marks,
 				    const struct addresses *others);
+/* Whether control can go from @head to a jump in @ranges that leads back there. */
+bool loops_back_from(const struct body *body, vaddr_t head, const struct ranges *ranges);

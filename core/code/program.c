@@ -77,6 +77,15 @@ bool program_decode(struct program *program, vaddr_t address, struct instruction
 	return true;
 }
 
+bool program_may_jump_to(const struct program *program, struct range range, vaddr_t target)
+{
+	struct bytes code = binary_bytes_at(program->binary, range.start);
+	const struct arch *arch = program->binary->arch;
+
+	code.size = MINIMUM(code.size, range.end - range.start);
+	return !arch->may_jump_to || arch->may_jump_to(code, target - range.start);
+}
+
 bool program_extent(struct program *program, vaddr_t address, struct range *extent)
 {
 	const struct symbol *symbol = symbols_function_at(program_symbols(program), address);

@@ -29,5 +29,7 @@ const struct slots *program_slots(struct program *program);
 bool program_mentions(struct program *program, const char *name);
 
 bool program_decode(struct program *program, vaddr_t address, struct instruction *instruction);
+/* False only if no direct jump in @range leads to @target. Much faster than decoding the range. */
+bool program_may_jump_to(const struct program *program, struct range range, vaddr_t target);
 /* The function, or the cold part of one, around @address. */
 bool program_extent(struct program *program, vaddr_t address, struct range *extent);

@@ -21,9 +21,9 @@ static bool has_symbol_for(struct resolver *resolver, struct target *target,
 {
 	struct resolver quick = *resolver;
 	struct matches matches = {};
+
 	quick.symbols_only = true;
 	match_in_target(&quick, target, &(struct point){ .name = point->name }, as_glob, &matches);
-
 	return vec_find(match, &matches, !must_export || naming_symbol(match)->is_exported);
 }
 
@@ -272,6 +272,24 @@ static err_t check_one_scope(struct resolver *resolver, const char *name,
 	return NULL;
 }
 
+static void account_for_overlaps(struct resolver *resolver, struct subjects *subjects)
+{
+	struct targets targets = {};
+
+	vec_each(subject, subjects)
+		vec_each(spot, &subject->spots)
+			if (!vec_find(target, &targets, *target == spot->target))
+				vec_push(resolver->arena, &targets, spot->target);
+	vec_each(target, &targets) {
+		add_thunks_with_bodies(resolver, *target, subjects);
+		mention_shared_implementations(resolver, *target, subjects);
+	}
+	vec_each(subject, subjects) {
+		mention_folded_functions(resolver, subject);
+		mention_handovers(resolver, subject);
+	}
+}
+
 err_t find_functions(struct resolver *resolver, const struct point *point,
 		     struct subjects *subjects)
 {
@@ -291,11 +309,6 @@ err_t find_functions(struct resolver *resolver, const struct point *point,
 	if (best == FIT_TAIL)
 		TRY(check_one_scope(resolver, point->name, &matches));
 	group_matches(resolver, &matches, subjects);
-	if (!resolver->is_wildcard)
-		vec_each(subject, subjects) {
-			add_thunks_with_bodies(resolver, subject);
-			mention_folded_functions(resolver, subject);
-			mention_shared_implementations(resolver, subject);
-		}
+	account_for_overlaps(resolver, subjects);
 	return NULL;
 }

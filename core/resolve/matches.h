@@ -20,8 +20,12 @@ void match_in_target(struct resolver *resolver, struct target *target, const str
 /* Drops the spots that a call only passes through on its way to another of them. */
 void drop_forwarders(struct resolver *resolver, struct subject *subject);
 /* gcc may give a virtual method's thunk a copy of the body, in place of a jump to it. */
-void add_thunks_with_bodies(struct resolver *resolver, struct subject *subject);
+void add_thunks_with_bodies(struct resolver *resolver, struct target *target,
+			    struct subjects *subjects);
+/* Warns where one of an IFUNC's implementations may pass a call on to another. */
+void mention_handovers(struct resolver *resolver, struct subject *subject);
 /* Compilers and linkers give identical functions one body. */
 void mention_folded_functions(struct resolver *resolver, struct subject *subject);
 /* Names the other IFUNCs that a call may have come through. */
-void mention_shared_implementations(struct resolver *resolver, struct subject *subject);
+void mention_shared_implementations(struct resolver *resolver, struct target *target,
+				    struct subjects *subjects);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Where one call would be counted twice, or calls of two functions as one. */
+/* Where a call passes from one of a function's bodies to another, and must still count once. */
 #include "code/calls.h"
-#include "code/linkage.h"
 #include "code/paths.h"
 #include "resolve/matches.h"
 
@@ -120,13 +119,12 @@ void drop_forwarders(struct resolver *resolver, struct subject *subject)
 		*spots = all;
 }
 
-/* _ZThn16_N1C1wEi and _ZTv0_n24_N1C1wEi are thunks for _ZN1C1wEi. */
-static bool is_thunk_for(const char *thunk, const char *method)
+/* _ZThn16_N1C1wEi and _ZTv0_n24_N1C1wEi are thunks for _ZN1C1wEi: all end in N1C1wEi. */
+static const char *method_of_thunk(const char *name)
 {
-	const char *rest = after_prefix(thunk, "_ZTh") ?: after_prefix(thunk, "_ZTv");
+	const char *rest = after_prefix(name, "_ZTh") ?: after_prefix(name, "_ZTv");
 
-	return rest && after_prefix(method, "_ZN") &&
-	       equal(rest + strspn(rest, "n0123456789_"), method + strlen("_Z"));
+	return rest ? rest + strspn(rest, "n0123456789_") : NULL;
 }
 
 static void add_thunk(struct resolver *resolver, struct subject *subject, struct spot thunk)
@@ -147,28 +145,37 @@ static void add_thunk(struct resolver *resolver, struct subject *subject, struct
 		vec_push(resolver->arena, &subject->spots, thunk);
 }
 
-void add_thunks_with_bodies(struct resolver *resolver, struct subject *subject)
+void add_thunks_with_bodies(struct resolver *resolver, struct target *target,
+			    struct subjects *subjects)
 {
-	for (size_t i = 0, count = subject->spots.count; i < count; i++) {
-		struct spot method = subject->spots.at[i];
-		const struct symbol_refs *mangled;
+	SCRATCH(scratch, resolver->arena);
+	const struct symbol_refs *mangled;
+	struct map methods = {};
 
-		if (!method.symbol || !after_prefix(method.symbol->name, "_ZN"))
-			continue;
-		mangled = target_mangled(method.target);
-		vec_each(each, mangled)
-			if ((*each)->name[2] == 'T' &&
-			    is_thunk_for((*each)->name, method.symbol->name))
-				add_thunk(resolver, subject,
-					  (struct spot){ .kind = SPOT_ENTRY,
-							 .target = method.target,
-							 .address = symbol_entry(*each),
-							 .entry = symbol_entry(*each),
-							 .symbol = *each });
+	vec_each(subject, subjects)
+		vec_each(spot, &subject->spots)
+			if (spot->target == target && spot->symbol &&
+			    after_prefix(spot->symbol->name, "_ZN"))
+				*map_place(scratch, &methods, spot->symbol->name + strlen("_Z")) =
+					subject;
+	if (!methods.count)
+		return;
+	mangled = target_mangled(target);
+	vec_each(each, mangled) {
+		const char *method = method_of_thunk((*each)->name);
+		struct subject *subject = method ? map_get(&methods, method) : NULL;
+
+		if (subject)
+			add_thunk(resolver, subject,
+				  (struct spot){ .kind = SPOT_ENTRY,
+						 .target = target,
+						 .address = symbol_entry(*each),
+						 .entry = symbol_entry(*each),
+						 .symbol = *each });
 	}
 }
 
-static void mention_handovers(struct resolver *resolver, struct subject *subject)
+void mention_handovers(struct resolver *resolver, struct subject *subject)
 {
 	vec_each(from, &subject->spots) {
 		SCRATCH(scratch, resolver->arena);
@@ -183,73 +190,4 @@ static void mention_handovers(struct resolver *resolver, struct subject *subject
 				       "%s may pass a call on to %s, and then it counts twice",
 				       spot_describe(scratch, from), spot_describe(scratch, to));
 	}
-}
-
-static bool is_other_function(struct arena *arena, struct spot *spot, const struct symbol *alias)
-{
-	const char *own = spot->symbol->name;
-
-	if (mangling_of(own) && mangling_of(alias->name))
-		return !equal(generic_name(arena, source_name(arena, own, false)),
-			      generic_name(arena, source_name(arena, alias->name, false)));
-	/* An alias has no definition of its own. */
-	return spot->instance && !spot->instance->lacks_types && equal(spot->instance->name, own) &&
-	       !alias->is_weak && !alias->version && !equal(alias->name, own) &&
-	       instance_unit_defines(spot->instance, alias->name);
-}
-
-void mention_folded_functions(struct resolver *resolver, struct subject *subject)
-{
-	vec_each(spot, &subject->spots) {
-		struct symbol_refs aliases = {};
-		const struct symbol **other;
-
-		if (spot->kind == SPOT_ENTRY && spot->symbol && !spot->is_implementation)
-			aliases = symbols_starting_before(target_symbols(spot->target),
-							  spot->symbol->address, true);
-		other = vec_find(alias, &aliases,
-				 (*alias)->address == spot->symbol->address &&
-					 is_other_function(resolver->arena, spot, *alias));
-		if (other)
-			remark(resolver, SDTPROBE_WARNING,
-			       "%s shares its code with %s, whose calls are counted too",
-			       subject->name, source_name(resolver->arena, (*other)->name, false));
-	}
-}
-
-void mention_shared_implementations(struct resolver *resolver, struct subject *subject)
-{
-	const struct spot *first = vec_find(spot, &subject->spots, spot->is_implementation);
-	struct strings others = {};
-	struct symbols *symbols;
-	struct map seen = {};
-
-	if (!first)
-		return;
-	symbols = target_symbols(first->target);
-	vec_each(symbol, &symbols->all)
-		if (symbol->kind == SYMBOL_IFUNC && equal(symbol->name, subject->name))
-			set_add_number(resolver->arena, &seen, symbol->address);
-	vec_each(symbol, &symbols->all) {
-		struct addresses found;
-
-		if (symbol->kind != SYMBOL_IFUNC || mangling_of(symbol->name) ||
-		    !set_add_number(resolver->arena, &seen, symbol->address) ||
-		    failed(ifunc_implementations(first->target->program, symbol->address, &found)))
-			continue;
-		if (vec_find(address, &found,
-			     vec_find(spot, &subject->spots, spot->address == *address)))
-			vec_push(resolver->arena, &others,
-				 symbols_function_at(symbols, symbol->address)
-					 ? symbols_function_at(symbols, symbol->address)->name
-					 : symbol->name);
-	}
-	remark(resolver, SDTPROBE_NOTE,
-	       "%s is an IFUNC: probing the %zu implementation%s that it can choose", subject->name,
-	       subject->spots.count, plural(subject->spots.count));
-	mention_handovers(resolver, subject);
-	if (others.count)
-		remark(resolver, SDTPROBE_WARNING,
-		       "%s shares implementations with %s, whose calls are counted too",
-		       subject->name, strings_join(resolver->arena, &others, ", ", 4));
 }

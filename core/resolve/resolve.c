@@ -275,9 +275,7 @@ err_t resolve_probe(struct resolver *resolver, struct events *events)
 		return fail(SDTPROBE_EREFUSED,
 			    "none of the %zu matches of '%s' can be probed; for one, %s", skipped,
 			    resolver->spec->point.text, first_skip);
-	if (resolver->unsaid)
-		say(resolver->context, SDTPROBE_NOTE, "%zu more note%s on '%s'; -v shows them",
-		    resolver->unsaid, plural(resolver->unsaid), resolver->spec->point.text);
+	count_unsaid_remarks(resolver);
 	if (skipped)
 		say(resolver->context, SDTPROBE_WARNING,
 		    "skipped %zu of %zu matches (-v lists them); for one, %s", skipped,

@@ -13,8 +13,8 @@ struct resolver {
 	struct sdtprobe_plan_opts opts;
 	bool is_wildcard;
 	bool symbols_only;
-	struct map said; /* each note is given once */
-	size_t unsaid;	 /* under a wildcard, most are only counted */
+	struct map said;	/* each note is given once */
+	size_t notes, warnings; /* under a wildcard, most are only counted */
 };
 
 err_t resolve_probe(struct resolver *resolver, struct events *events);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The kernel checks next to nothing about a uprobe's place, so it is checked here. */
+#include "code/paths.h"
 #include "resolve/spot.h"
 
 #define FARTHEST_MOVE 32
@@ -120,6 +121,22 @@ static err_t step_past_hazard(struct resolver *resolver, struct spot *spot, enum
 	return NULL;
 }
 
+static bool may_be_reentered(const struct spot *spot)
+{
+	struct program *program = spot->target->program;
+	struct range extent;
+
+	if (spot->kind == SPOT_INLINED)
+		return vec_find(range, &spot->instance->ranges,
+				program_may_jump_to(program, *range, spot->address));
+	if (spot->symbol && spot->symbol->size)
+		extent = (struct range){ spot->symbol->address,
+					 spot->symbol->address + spot->symbol->size };
+	else if (!program_extent(program, spot->address, &extent))
+		return false;
+	return program_may_jump_to(program, extent, spot->address);
+}
+
 /* Go's stack check jumps back to the entry too, and there the probe can simply follow it. */
 static void check_reentry(struct resolver *resolver, struct spot *spot)
 {
@@ -127,17 +144,20 @@ static void check_reentry(struct resolver *resolver, struct spot *spot)
 	SCRATCH(scratch, resolver->arena);
 	struct body body;
 
-	if ((resolver->is_wildcard && !is_go) || !spot_body(scratch, spot, &body) ||
-	    !body_jumps_to(&body, spot->address))
+	/* Decoding every function that a wildcard matches would cost more than adding it. */
+	if ((resolver->is_wildcard && !may_be_reentered(spot)) ||
+	    !spot_body(scratch, spot, &body) || !body_jumps_to(&body, spot->address))
 		return;
 	if (spot->kind == SPOT_INLINED &&
-	    !vec_find(each, &body.instructions,
-		      jumps_directly(each) && each->target == spot->address &&
-			      each->address >= spot->address &&
-			      ranges_contain(&spot->instance->ranges, each->address)))
+	    !loops_back_from(&body, spot->address, &spot->instance->ranges))
 		return;
 	if (is_go && body_after_stack_check(&body, spot->address) != spot->address)
 		spot->address = body_after_stack_check(&body, spot->address);
+	else if (spot->kind == SPOT_INLINED)
+		remark(resolver, SDTPROBE_WARNING,
+		       "the copy of %s at %s seems to begin with a loop; if so, each turn counts "
+		       "as a call",
+		       spot->instance->name, spot_describe(resolver->arena, spot));
 	else
 		remark(resolver, SDTPROBE_WARNING,
 		       "%s jumps back to its first instruction, so each turn of that loop counts "

@@ -49,6 +49,7 @@ struct subjects VEC(struct subject);
 /* Says it once. Under a wildcard only the first few are said. */
 void remark(struct resolver *resolver, enum sdtprobe_level level, const char *format, ...)
 	PRINTF_LIKE(3);
+void count_unsaid_remarks(const struct resolver *resolver);
 
 /* The debug information's function at the spot, or NULL. */
 const struct instance *spot_instance(struct spot *spot);
@@ -56,6 +57,7 @@ struct code_point spot_point(struct spot *spot);
 const char *spot_describe(struct arena *arena, const struct spot *spot);
 bool spot_body(struct arena *arena, struct spot *spot, struct body *body);
 enum language spot_language(struct spot *spot);
+
 static inline bool is_at_entry(const struct spot *spot)
 {
 	return spot->address == spot->entry &&

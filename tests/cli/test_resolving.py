@@ -126,9 +126,23 @@ class OptimisedCode(ToolTest):
         program = self.build("gcc -O2 -g -xc", twins.replace("NAME", "f") + twins.replace("NAME", "g") + "int main(int n) { return f(n) + g(n + 1); }")
         for name, other in ("fg", "gf"):
             self.assertIn(f"{name} shares its code with {other}", self.ok("-x", program, "-D", name).stderr)
-        self.assertIn("counts twice", self.ok("-x", LIBC, "-D", "strcspn").stderr)
+        self.assertRegex(self.ok("-x", program, "-D", "[fg]").stderr, "[fg] shares its code with [fg]")
+        for name in ("strcspn", "strcsp?"):
+            self.assertIn("counts twice", self.ok("-x", LIBC, "-D", name).stderr)
         program = self.build("clang -O2 -g -xc", "__attribute__((noinline)) int f(int a, int b) { return a; } int main(int n, char **v) { return f(n, 2); }")
         self.assertIn("may not pass it", self.ok("-x", program, "-D", "f $arg2").stderr)
+
+    def test_a_loop_at_the_entry_is_warned_of(self):
+        for body in ("", 'asm volatile(".fill 200, 1, 0x90");'):
+            program = self.build("gcc -O2 -g -fno-align-loops -xc",
+                                 f"__attribute__((noipa)) void spin(volatile int *p) {{ do {{ {body} }} while (*p); }}"
+                                 "int main(int n) { spin(&n); }")
+            for name in ("spin", "spi?"):
+                self.assertIn("each turn of that loop", self.ok("-x", program, "-D", name).stderr)
+            self.assertNotIn("loop", self.ok("-x", program, "-D", "mai?").stderr)
+        self.assertIn("begin with a loop", self.ok("-x", LIBC, "-D", "fts_lfre?").stderr)
+        # Its copies in cold parts are jumped to from landing pads, which is no loop.
+        self.assertNotIn("loop", self.ok("-x", LIBC, "-D", "_IO_acquire_lock_fct").stderr)
 
     def test_result_that_llvm_removed(self):
         program = self.build("clang -O2 -g -xc", "volatile int s; __attribute__((noinline)) static int f(int a) { s = a; return 42; }"
@@ -172,7 +186,8 @@ class DebianBinaries(ToolTest):
         self.assertRegex(done.stderr, "moved from __memset_evex_unaligned .*would skip")
 
     def test_shared_ifunc_implementations_are_named(self):
-        self.assertRegex(self.ok("-x", LIBC, "-D", "memcpy").stderr, "shares implementations with memmove")
+        for name in ("memcpy", "mem*"):
+            self.assertRegex(self.ok("-x", LIBC, "-D", name).stderr, "memcpy shares implementations with memmove")
 
 
 class Architectures(ToolTest):

@@ -28,6 +28,10 @@ class Languages(GuestTest):
                 "halves%return $retval.low $retval.high": [{"low": 3, "high": -4}], "mixed%return $retval.count": rows("count", [6])})
         self.sees("./idioms.gcc-O0", {"std::vector<int>::push_back": 2})
 
+    def test_a_call_through_a_thunk_counts_once(self):
+        for program in ("./idioms.gcc-O0", "./idioms.gcc-O2", "./idioms.symbols", "./idioms.clang-O0"):
+            self.sees(program, {"Parcel::weigh": 2, "Parcel::w*": 2})
+
     def test_code_that_the_compiler_names_after_a_function(self):
         for program in ("./offshoots", "./offshoots.symbols", "./offshoots.clang"):
             self.sees(program, {f"{name} n=$arg1:s32": rows("n", [n]) for name, n in (("spread", 4), ("cloned", 5), ("chosen", 6))})

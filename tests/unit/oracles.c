@@ -163,8 +163,17 @@ static bool writes_more(const struct arch *arch, const ZydisDecodedInstruction *
 	return false;
 }
 
-/* Every length must agree, and so must what is written by anything that a probe may be moved past.
- */
+static bool slips_through_the_sieve(const struct arch *arch, struct bytes code,
+				    const ZydisDecodedInstruction *theirs)
+{
+	return (theirs->meta.category == ZYDIS_CATEGORY_COND_BR ||
+		theirs->meta.category == ZYDIS_CATEGORY_UNCOND_BR) &&
+	       theirs->raw.imm[0].is_relative && theirs->mnemonic != ZYDIS_MNEMONIC_XBEGIN &&
+	       !arch->may_jump_to((struct bytes){ code.at, theirs->length },
+				  theirs->length + theirs->raw.imm[0].value.s);
+}
+
+/* Lengths and jumps must agree, and so must what a probe may be moved past writes. */
 static void x86_decoding_equals_zydis(void)
 {
 	char *libraries[] = { "/usr/lib/x86_64-linux-gnu/libc.so.6",
@@ -189,6 +198,7 @@ static void x86_decoding_equals_zydis(void)
 			wrong += !decode(decoder, code, 0, &ours) || ours.length != theirs.length ||
 				 (ours.hazard && ours.flow == FLOW_NEXT &&
 				  writes_more(binary->arch, &theirs, operands, &ours));
+			wrong += slips_through_the_sieve(binary->arch, code, &theirs);
 			hazards += !!ours.hazard;
 		}
 	}
