@@ -76,8 +76,12 @@ class TraceCmd(GuestTest):
             {PLAIN_BUILD}/sdtprobe-static -q -x ./calls 'work n word:string'
             mkdir collected; trace-cmd listen -p 12345 -d collected >/dev/null 2>&1 & listener=$!
             trap 'kill $listener' EXIT
-            for try in $(seq 30); do trace-cmd record -t -N 127.0.0.1:12345 -e probe_calls -F ./calls >/dev/null && break; sleep 1; done
-            for try in $(seq 30); do trace-cmd report -i collected/*.dat 2>/dev/null | grep w4 && break; sleep 1; done""")
+            # The listener may not be up yet, and on a busy machine it can drop a short session.
+            for session in $(seq 10); do
+                rm -f collected/*
+                trace-cmd record -t -N 127.0.0.1:12345 -e probe_calls sh -c './calls; sleep 1' >/dev/null || {{ sleep 1; continue; }}
+                for look in $(seq 5); do trace-cmd report -i collected/*.dat 2>/dev/null | grep w4 && break 2; sleep 1; done
+            done""")
         self.assertIn('n=4 word_string="w4"', text)
 
 
