@@ -14,6 +14,13 @@ struct listed_sites sites_of_event(struct arena *arena, const struct listed_site
 	return sites;
 }
 
+/* An enabled probe keeps running the instruction that it displaced, whatever is written over it. */
+static bool is_same_code(const struct probed_file *a, const struct probed_file *b)
+{
+	return a->inode == b->inode && a->device == b->device && a->size == b->size &&
+	       (a->build_id ? equal(a->build_id, b->build_id) : a->modified_ns == b->modified_ns);
+}
+
 static bool is_same_place(struct arena *arena, const struct notes *notes, const struct site *site,
 			  const struct listed_site *listed)
 {
@@ -29,7 +36,7 @@ static bool is_same_place(struct arena *arena, const struct notes *notes, const 
 			   listed->offset);
 	if (!noted)
 		return equal(site->file->path, listed->place);
-	return noted->file->inode == site->file->inode && noted->file->device == site->file->device;
+	return is_same_code(noted->file, site->file);
 }
 
 static bool is_defined_as(struct arena *arena, const struct notes *notes, const struct event *event,

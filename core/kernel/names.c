@@ -39,6 +39,12 @@ static err_t plan_replacement(struct namer *namer, struct event *event,
 
 	event->state = is_as_asked(namer->arena, &namer->notes, event, listed) ? SDTPROBE_UNCHANGED
 									       : SDTPROBE_REPLACED;
+	if (event->state == SDTPROBE_UNCHANGED && !event->is_kernel &&
+	    !notes_named(namer->arena, &namer->notes, event->group, event->name)->count)
+		say(tracefs->context, SDTPROBE_NOTE,
+		    "%s:%s has no note to show which file it was set on: if that has been replaced "
+		    "since, delete the event and add it again",
+		    event->group, event->name);
 	if (event->state == SDTPROBE_UNCHANGED ||
 	    !enabled_in(namer->arena, tracefs, event->group, event->name).count)
 		return NULL;

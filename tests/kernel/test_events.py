@@ -47,6 +47,21 @@ class Adding(GuestTest):
         self.ok("--replace", "-x", program, "work")
         self.assertEqual(len(self.hits(program)), 4)
 
+    def test_replace_does_not_keep_a_probe_in_overwritten_code(self):
+        program = self.copy("calls.gcc-O2")
+        self.ok("-x", program, "work")
+        os.utime(program, (0, 0))
+        self.assertIn("Kept unchanged", self.ok("--replace", "-x", program, "work").stderr)
+        switch(True)
+        with open(program, "ab") as file:
+            file.write(b"another build")
+        self.refuses("--replace", "-x", program, "work", saying="enabled")
+        self.assertIn("stale", self.ok("-l").stdout)
+
+    def test_replace_says_when_it_cannot_know_the_file(self):
+        write("uprobe_events", self.define(WORK[1], "work")[0] + "\n")
+        self.assertRegex(self.ok("--replace", *WORK, "work").stderr, "no note.*\nKept unchanged")
+
     def test_kernel_refusal_is_explained_and_undone(self):
         self.refuses("-a", "vfs_write", "-a", "vfs_read+1", *WORK, "-a", "work", saying="not an instruction boundary")
 
