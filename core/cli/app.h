@@ -42,7 +42,7 @@ err_t run_trace(struct app *app);
 err_t run_report(struct app *app);
 
 /* The signal that asked the command to stop, once catch_signals() has been called. */
-extern volatile sig_atomic_t stop_signal;
+extern volatile sig_atomic_t stop_signal, stop_is_from_terminal;
 void catch_signals(void);
 
 /* Adds to app->line, with all of it made printable. */

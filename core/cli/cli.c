@@ -3,18 +3,21 @@
 #include <unistd.h>
 
 #include "cli/app.h"
+#include "cli/command.h"
 
-volatile sig_atomic_t stop_signal;
+volatile sig_atomic_t stop_signal, stop_is_from_terminal;
 
-static void note_signal(int number)
+static void note_signal(int number, siginfo_t *details, UNUSED void *context)
 {
+	if (!stop_signal)
+		stop_is_from_terminal = number == SIGINT && details->si_code == SI_KERNEL;
 	stop_signal = stop_signal ?: number;
 }
 
 void catch_signals(void)
 {
 	static const int ending[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
-	struct sigaction action = { .sa_handler = note_signal }, before;
+	struct sigaction action = { .sa_sigaction = note_signal, .sa_flags = SA_SIGINFO }, before;
 
 	for (size_t i = 0; i < ARRAY_SIZE(ending); i++)
 		if (ending[i] != SIGHUP ||
@@ -70,7 +73,9 @@ static err_t plan_elsewhere(struct app *app, struct sdtprobe_plan *plan, const c
 			    err_t error)
 {
 	const struct options *options = &app->options;
-	struct target_name other = { .file = options->command ? *options->command : NULL };
+	struct target_name other = { .file = options->command
+						     ? command_path(app->arena, *options->command)
+						     : NULL };
 	enum sdtprobe_code code = sdtprobe_error_code(error);
 	err_t second;
 

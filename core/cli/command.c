@@ -9,9 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 
-#define STOP_POLLS 200
+#define GRACE_NS (2 * NS_PER_S)
 #define STOP_POLL_US 10000
 
 /* Stopping after the exec keeps our own last calls out of the trace. Under a debugger, before it.
@@ -23,6 +24,20 @@ static _Noreturn void become(char **words, int report)
 	execvp(words[0], words);
 	write_all(report, &errno, sizeof(errno));
 	_exit(127);
+}
+
+const char *command_path(struct arena *arena, const char *name)
+{
+	char *folders = text_copy(arena, getenv("PATH") ?: "/bin:/usr/bin");
+
+	for (const char *folder; !strchr(name, '/') && (folder = strsep(&folders, ":"));) {
+		const char *path = text_format(arena, "%s/%s", *folder ? folder : ".", name);
+		struct stat status;
+
+		if (!stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK))
+			return path;
+	}
+	return name;
 }
 
 err_t command_start(char **words, struct command *command)
@@ -66,12 +81,28 @@ bool command_has_ended(struct command *command)
 	return command->has_ended;
 }
 
+void command_ask_to_end(struct command *command, int signal, bool is_from_terminal)
+{
+	if (command->deadline_ns || command_has_ended(command))
+		return;
+	/* Many programs take a second SIGINT as leave to skip their clean-up. */
+	if (!is_from_terminal || getpgid(command->pid) != getpgrp())
+		kill(command->pid, signal);
+	command->status = 128 + signal;
+	command->deadline_ns = monotonic_ns_ago(0) + GRACE_NS;
+}
+
+bool command_is_over(struct command *command)
+{
+	return command_has_ended(command) ||
+	       (command->deadline_ns && monotonic_ns_ago(0) > command->deadline_ns);
+}
+
 void command_stop(struct command *command, int signal)
 {
-	if (command->pid <= 0 || command_has_ended(command))
+	if (command->pid <= 0)
 		return;
-	kill(command->pid, signal);
-	command->status = 128 + signal;
-	for (int i = 0; i < STOP_POLLS && !command_has_ended(command); i++)
+	command_ask_to_end(command, signal, false);
+	while (!command_is_over(command))
 		usleep(STOP_POLL_US);
 }

@@ -22,6 +22,7 @@ struct tracer {
 	struct output output;
 	uint64_t start_ns;
 	int process; /* a pidfd of what is followed, or -1 */
+	bool was_cut_short;
 	err_t error;
 };
 
@@ -90,13 +91,17 @@ static bool is_over(struct tracer *tracer, int ms)
 				    { .fd = tracer->output.fd } };
 	pid_t pid = tracer->app->options.pid;
 
-	if (!stop_signal && poll(watched, ARRAY_SIZE(watched), ms) > 0 && watched[1].revents)
+	if (poll(watched, ARRAY_SIZE(watched), ms) > 0 && watched[1].revents)
 		tracer->output.problem = EPIPE;
-	if (stop_signal || tracer->output.problem || tracer->error)
+	/* A command is traced while it shuts down. */
+	if (tracer->command.pid && stop_signal)
+		command_ask_to_end(&tracer->command, stop_signal == SIGINT ? SIGINT : SIGTERM,
+				   stop_is_from_terminal);
+	if (tracer->output.problem || tracer->error)
 		return true;
 	if (tracer->command.pid)
-		return command_has_ended(&tracer->command);
-	return pid && (watched[0].revents || (kill(pid, 0) && errno == ESRCH));
+		return command_is_over(&tracer->command);
+	return stop_signal || (pid && (watched[0].revents || (kill(pid, 0) && errno == ESRCH)));
 }
 
 static err_t read_hits(struct tracer *tracer)
@@ -108,6 +113,8 @@ static err_t read_hits(struct tracer *tracer)
 		if (!more)
 			output_flush(&tracer->output);
 	}
+	tracer->was_cut_short = tracer->command.deadline_ns && !tracer->command.has_ended &&
+				!tracer->output.problem;
 	TRY(sdtprobe_trace_stop(tracer->trace));
 	for (more = true; more && !tracer->output.problem;)
 		TRY(sdtprobe_trace_read(tracer->trace, take_hit, tracer, &more));
@@ -145,7 +152,11 @@ static err_t finish(struct tracer *tracer, err_t error)
 	struct sdtprobe_trace_totals totals = *counted;
 	uint64_t unwritten = MINIMUM(tracer->output.unwritten, totals.recorded);
 
-	command_stop(&tracer->command, stop_signal == SIGINT ? SIGINT : SIGTERM);
+	if (tracer->was_cut_short)
+		tell(tracer->app,
+		     "sdtprobe: %s was still running, and its later hits are not counted",
+		     *tracer->app->options.command);
+	command_stop(&tracer->command, SIGTERM);
 	tracer->app->status = tracer->command.status;
 	totals.recorded -= unwritten;
 	totals.lost_in_buffer += unwritten;
@@ -182,7 +193,9 @@ err_t run_trace(struct app *app)
 		TRY(sdtprobe_tally_new(app->session, &tracer.tally));
 	if (app->options.output)
 		TRY(sdtprobe_plan_sites(plan, spare_probed_file, &tracer));
-	TRY(tracer.error ?: output_spare(app, app->options.command ? *app->options.command : NULL));
+	TRY(tracer.error);
+	if (app->options.command)
+		TRY(output_spare(app, command_path(app->arena, *app->options.command)));
 	TRY(output_open(app, &tracer.output));
 	if (app->options.command)
 		TRY(command_start(app->options.command, &tracer.command));

@@ -132,12 +132,14 @@ static void add_enum(struct text *out, const struct display *display, uint64_t b
 		text_add_decimal(out, bits);
 }
 
-static void add_address(struct text *out, uint64_t address, const struct value_style *style)
+static void add_address(struct text *out, uint64_t address, uint64_t within,
+			const struct value_style *style)
 {
 	SCRATCH(scratch, out->arena);
 	TEXT(name, scratch);
 
-	if (address && style->name_address && style->name_address(address, &name, style->data))
+	if (address && style->name_address &&
+	    style->name_address(address, within, &name, style->data))
 		add_word(out, text_string(&name), style);
 	else
 		add_hex(out, address, style);
@@ -165,7 +167,9 @@ static void add_scalar(struct text *out, const struct display *display, struct r
 	case SHOW_ENUM:
 		return add_enum(out, display, bits, style);
 	case SHOW_SYMBOL:
-		return add_address(out, bits, style);
+		return add_address(out, bits, bits, style);
+	case SHOW_CALLER:
+		return add_address(out, bits, bits - 1, style);
 	default:
 		return add_hex(out, bits, style);
 	}

@@ -22,8 +22,12 @@ uint64_t raw_number(struct raw_value value);
 
 struct value_style {
 	bool is_json;
-	/* Adds "function" or "function+0x2b" to @name, or returns false. May be NULL. */
-	bool (*name_address)(uint64_t address, struct text *name, void *data);
+	/*
+	 * Adds @address to @name as "function" or "function+0x2b", or returns false. May be NULL.
+	 * The function is the one at @within: a call that never returns can be its caller's last
+	 * bytes.
+	 */
+	bool (*name_address)(uint64_t address, uint64_t within, struct text *name, void *data);
 	void *data;
 };
 

@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "kernel/add.h"
 #include "kernel/buffers.h"
+#include "kernel/pids.h"
 #include "kernel/private.h"
 #include "kernel/users.h"
 
@@ -27,7 +28,8 @@ struct recorder {
 	struct buffers *buffers;
 	struct map existing;	/* the names of other events that it records */
 	uint64_t missed_before; /* when recording began */
-	bool has_events, is_closed;
+	const char *enabled;	/* the file by which it last enabled events */
+	bool has_events, is_on, is_closed;
 };
 
 static err_t put(struct recorder *recorder, const char *file, const char *text)
@@ -153,61 +155,12 @@ err_t recorder_format(struct recorder *recorder, const char *group, const char *
 	return NULL;
 }
 
-/* The inode number that the kernel gives its first pid namespace. */
-#define FIRST_PID_NAMESPACE 0xeffffffcU
-
-static err_t add_tasks(struct recorder *recorder, const char *file, pid_t pid, bool children_too)
-{
-	SCRATCH(scratch, recorder->arena);
-	struct strings pending = {};
-	struct map seen = {};
-
-	vec_push(scratch, &pending, text_format(scratch, "%d", pid));
-	/* A thread may start another before it is followed, so look again until nothing is new. */
-	for (size_t before = SIZE_MAX; before != seen.count;) {
-		before = seen.count;
-		for (size_t i = 0; i < pending.count; i++) {
-			struct strings tasks = list_folder(
-				scratch, text_format(scratch, "/proc/%s/task", pending.at[i]));
-
-			vec_each(task, &tasks) {
-				struct strings children = {};
-
-				if (!set_add(scratch, &seen, *task))
-					continue;
-				TRY(put(recorder, file, *task));
-				if (children_too)
-					children = text_split(
-						scratch,
-						try_read_file(
-							scratch,
-							text_format(scratch,
-								    "/proc/%s/task/%s/children",
-								    pending.at[i], *task))
-							?: "",
-						" \n");
-				vec_each(child, &children)
-					if (strtol(*child, NULL, 10) != getpid())
-						vec_push(scratch, &pending, *child);
-			}
-		}
-	}
-	return seen.count ? NULL : fail(SDTPROBE_ENOTFOUND, "there is no process %d", pid);
-}
-
 err_t recorder_follow(struct recorder *recorder, pid_t pid)
 {
-	struct stat namespace;
-
-	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != FIRST_PID_NAMESPACE)
-		return with_hint(fail(SDTPROBE_EREFUSED, "tracefs knows processes by the host's "
-							 "ids, and this is a pid namespace"),
-				 "trace from the host, or share its pid namespace");
-	if (pid) {
-		TRY(put(recorder, "options/event-fork", "1"));
-		return add_tasks(recorder, "set_event_pid", pid, true);
-	}
-	return add_tasks(recorder, "set_event_notrace_pid", getpid(), false);
+	if (!pid)
+		return filter_out_self(recorder->tracefs, recorder->name);
+	TRY(put(recorder, "options/event-fork", "1"));
+	return filter_for_process(recorder->tracefs, recorder->name, pid);
 }
 
 /* NAME HITS MISSED. It shows no groups, so private events carry theirs in their names. */
@@ -237,10 +190,9 @@ err_t recorder_enable(struct recorder *recorder, const char *group, const char *
 		return NULL;
 	if (group)
 		set_add(arena, &recorder->existing, name);
-	error = put(recorder,
-		    group ? text_format(arena, "events/%s/%s/enable", group, name)
-			  : text_format(arena, "events/%s/enable", recorder->name),
-		    "1");
+	recorder->enabled = group ? text_format(arena, "events/%s/%s/enable", group, name)
+				  : text_format(arena, "events/%s/enable", recorder->name);
+	error = put(recorder, recorder->enabled, "1");
 	if (!error || (errno != ENOTSUPP && errno != EINTR))
 		return error;
 	sdtprobe_error_free(error);
@@ -254,9 +206,26 @@ err_t recorder_switch(struct recorder *recorder, bool is_on)
 	if (is_on)
 		recorder->missed_before = missed_by_kprobes(recorder);
 	TRY(put(recorder, "tracing_on", is_on ? "1" : "0"));
+	recorder->is_on = is_on;
 	if (recorder->buffers)
 		buffers_set_live(recorder->buffers, is_on);
 	return NULL;
+}
+
+static bool reads_as_on(const struct recorder *recorder, const char *file)
+{
+	SCRATCH(scratch, recorder->arena);
+	const char *state =
+		try_read_file(scratch, text_format(scratch, "%s/instances/%s/%s",
+						   recorder->tracefs->path, recorder->name, file));
+
+	return state && *state == '1';
+}
+
+bool recorder_was_silenced(const struct recorder *recorder)
+{
+	return recorder->is_on && recorder->enabled &&
+	       !(reads_as_on(recorder, "tracing_on") && reads_as_on(recorder, recorder->enabled));
 }
 
 bool recorder_next(struct recorder *recorder, struct record *record)

@@ -29,6 +29,8 @@ err_t recorder_follow(struct recorder *recorder, pid_t pid);
 /* With a NULL group, the private events. */
 err_t recorder_enable(struct recorder *recorder, const char *group, const char *name);
 err_t recorder_switch(struct recorder *recorder, bool is_on);
+/* Whether somebody else has switched it off, or removed its events. */
+bool recorder_was_silenced(const struct recorder *recorder);
 
 /* Gives the oldest record, until the next call. While recording, recent ones are held back. */
 bool recorder_next(struct recorder *recorder, struct record *record);

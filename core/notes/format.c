@@ -16,7 +16,7 @@ static const char *const display_names[] = {
 	[SHOW_DEFAULT] = "raw",	  [SHOW_SIGNED] = "signed", [SHOW_UNSIGNED] = "unsigned",
 	[SHOW_HEX] = "hex",	  [SHOW_BOOL] = "bool",	    [SHOW_CHAR] = "char",
 	[SHOW_FLOAT] = "float",	  [SHOW_ERRNO] = "errno",   [SHOW_ENUM] = "enum",
-	[SHOW_SYMBOL] = "symbol", [SHOW_STRING] = "string",
+	[SHOW_SYMBOL] = "symbol", [SHOW_STRING] = "string", [SHOW_CALLER] = "caller",
 };
 
 static void put_text(struct text *text, const char *column)

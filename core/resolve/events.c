@@ -117,7 +117,7 @@ static err_t add_site(struct resolver *resolver, struct spot *spot, struct event
 
 		TRY(spell_fetch(resolver->arena, argument->fetch, &argument->storage, &text));
 		vec_push(resolver->arena, &site.fetches, text);
-		if (argument->display.kind == SHOW_SYMBOL &&
+		if (shows_a_place(&argument->display) &&
 		    resolver->opts.purpose == SDTPROBE_FOR_EVENTS)
 			target_list_functions(spot->target);
 	}

@@ -209,11 +209,10 @@ static void type_raw(const struct request *request, unsigned int natural_size,
 		storage->kind = STORE_USER_STRING;
 	if (!storage->size && !is_string_storage(storage))
 		storage->size = display == SHOW_ERRNO ? 4 : display == SHOW_BOOL ? 1 : natural_size;
-	argument->display =
-		(struct display){ .kind = display
-						  ?: raw->kind == FETCH_CALLER ? SHOW_SYMBOL
-									       : SHOW_HEX,
-				  .bits = storage->bit_width ?: 8 * storage->size };
+	if (raw->kind == FETCH_CALLER && (!display || display == SHOW_SYMBOL))
+		display = SHOW_CALLER;
+	argument->display = (struct display){ .kind = display ?: SHOW_HEX,
+					      .bits = storage->bit_width ?: 8 * storage->size };
 }
 
 err_t fetch_raw(struct resolver *resolver, struct spot *spot, const struct request *request,

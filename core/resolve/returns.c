@@ -59,24 +59,39 @@ static bool switches_stacks(struct program *program)
 	       program_mentions(program, "jump_fcontext");
 }
 
-/* C beside C++. Where its return instructions miss nothing, any callback is reason enough. */
-static bool may_call_a_thrower(struct spot *spot)
+static bool leaves_only_by_returns(struct spot *spot, bool must_call)
 {
 	SCRATCH(scratch, spot->target->context->arena);
 	struct exits exits;
 	struct body body;
 
-	if (calls_lead_to_unwinding(spot->target->program, spot->address))
-		return true;
 	if (!spot_body(scratch, spot, &body) || body.undecoded)
 		return false;
 	exits = body_exits(&body);
 	return exits.returns.count && !exits.unseen.count &&
-	       vec_find(each, &body.instructions, each->flow == FLOW_CALL);
+	       (!must_call || vec_find(each, &body.instructions, each->flow == FLOW_CALL));
+}
+
+/* C beside C++. Where its return instructions miss nothing, any callback is reason enough. */
+static bool may_call_a_thrower(struct spot *spot)
+{
+	return calls_lead_to_unwinding(spot->target->program, spot->address) ||
+	       leaves_only_by_returns(spot, true);
+}
+
+/*
+ * A return probe that is hit on a signal stack above a thread's own makes the kernel forget the
+ * thread's pending returns. Few functions ever run there, so this only counts where the return
+ * instructions cost nothing: in a trace, whose events nobody sees.
+ */
+static bool may_run_on_signal_stack(const struct resolver *resolver, struct spot *spot)
+{
+	return resolver->opts.purpose != SDTPROBE_FOR_EVENTS &&
+	       uses(spot->target->program, "sigaltstack") && leaves_only_by_returns(spot, false);
 }
 
 /* Why the kernel's return probe would harm this function's program, or NULL. */
-static const char *return_probe_hazard(struct spot *spot)
+static const char *return_probe_hazard(const struct resolver *resolver, struct spot *spot)
 {
 	struct program *program = spot->target->program;
 	enum language language = spot_language(spot);
@@ -92,6 +107,8 @@ static const char *return_probe_hazard(struct spot *spot)
 		return "the program switches stacks";
 	if (is_known_to_mind(spot) || reads_return_address(program, spot->address))
 		return "its return address is put to use";
+	if (may_run_on_signal_stack(resolver, spot))
+		return "the program handles signals on another stack";
 	return NULL;
 }
 
@@ -212,7 +229,7 @@ err_t move_to_returns(struct resolver *resolver, struct subject *subject)
 		TRY(check_entry(resolver, spot));
 		if (!hazard && !spot->target->is_kernel &&
 		    !(resolver->opts.unsafe && !resolver->is_wildcard))
-			hazard = return_probe_hazard(spot);
+			hazard = return_probe_hazard(resolver, spot);
 	}
 	if (resolver->spec->point.maxactive && !subject->spots.at[0].target->is_kernel)
 		return fail(SDTPROBE_EREFUSED, "maxactive is for kernel probes only");

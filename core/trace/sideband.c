@@ -121,17 +121,23 @@ static bool has_reached_gap(struct sideband *sideband, struct ring *ring)
 static void read_mapping(struct sideband *sideband, uint16_t misc, struct reader *reader,
 			 struct mapped_file *file)
 {
-	size_t id_size;
-	const uint8_t *id;
-
 	file->mapping.start = read_number(reader, 8);
 	file->mapping.end = file->mapping.start + read_number(reader, 8);
 	file->mapping.offset.bytes = read_number(reader, 8);
-	id_size = read_number(reader, 1);
-	read_skip(reader, 3);
-	id = read_skip(reader, BUILD_ID_ROOM);
-	if (id && (misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
-		file->build_id = text_hex(sideband->strings, id, MINIMUM(id_size, BUILD_ID_ROOM));
+	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		size_t size = read_number(reader, 1);
+		const uint8_t *id;
+
+		read_skip(reader, 3);
+		id = read_skip(reader, BUILD_ID_ROOM);
+		if (id)
+			file->build_id =
+				text_hex(sideband->strings, id, MINIMUM(size, BUILD_ID_ROOM));
+	} else {
+		read_skip(reader, 8); /* the device */
+		file->mapping.inode = read_number(reader, 8);
+		read_skip(reader, 8); /* its generation */
+	}
 	read_skip(reader, 8); /* protection and flags */
 	file->mapping.path = read_string(reader);
 }

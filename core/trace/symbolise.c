@@ -63,32 +63,34 @@ static bool add_name(struct symboliser *symboliser, const struct symbol *symbol,
 	return true;
 }
 
-static bool name_in_kernel(struct symboliser *symboliser, uint64_t address, struct text *name)
+static bool name_in_kernel(struct symboliser *symboliser, uint64_t address, uint64_t within,
+			   struct text *name)
 {
 	struct kallsyms *kallsyms;
 
 	return address >> 63 && !failed(kernel_symbols(symboliser->kernel, &kallsyms)) &&
 	       !kallsyms->is_hidden &&
-	       add_name(symboliser, symbols_function_at(&kallsyms->all, address), address, name);
+	       add_name(symboliser, symbols_function_at(&kallsyms->all, within), address, name);
 }
 
-bool symbolise(uint64_t address, struct text *name, void *data)
+bool symbolise(uint64_t address, uint64_t within, struct text *name, void *data)
 {
 	struct symboliser *symboliser = data;
-	const struct mapped_file *file = task_mapping(symboliser->tasks, symboliser->task, address);
+	const struct mapped_file *file = task_mapping(symboliser->tasks, symboliser->task, within);
 	struct program *program;
 	vaddr_t linked;
 
 	if (!file)
-		return name_in_kernel(symboliser, address, name);
+		return name_in_kernel(symboliser, address, within, name);
 	program = program_of(symboliser, name->arena, file);
 	if (!program || !binary_address_of(program->binary,
-					   (struct file_offset){ address - file->mapping.start +
+					   (struct file_offset){ within - file->mapping.start +
 								 file->mapping.offset.bytes },
 					   &linked))
 		return false;
-	if (!add_name(symboliser, symbols_function_at(program_symbols(program), linked), linked,
+	address = linked + (address - within);
+	if (!add_name(symboliser, symbols_function_at(program_symbols(program), linked), address,
 		      name))
-		text_add_place(name, base_name(file->mapping.path), linked);
+		text_add_place(name, base_name(file->mapping.path), address);
 	return true;
 }

@@ -15,4 +15,4 @@ struct symboliser {
 };
 
 /* For struct value_style, with a symboliser as @data. */
-bool symbolise(uint64_t address, struct text *name, void *data);
+bool symbolise(uint64_t address, uint64_t within, struct text *name, void *data);

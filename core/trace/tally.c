@@ -16,7 +16,7 @@
 #define LONGEST_TAIL_CHAIN 64
 
 struct open_call {
-	uint64_t time_ns, frame;
+	uint64_t time_ns;
 	struct open_call *outer;
 	unsigned int in_frame; /* how many calls share the frame with it and are older */
 	bool is_overdue;       /* a later call in its frame has returned */
@@ -26,7 +26,7 @@ struct counted {
 	struct sdtprobe_latency latency;
 	uint64_t hits, entries, returns;
 	uint64_t *steps[SDTPROBE_BUCKETS];
-	struct map open_calls; /* the innermost, by thread */
+	struct map open_calls; /* the innermost, by thread and frame */
 	struct counted *entry; /* of a return event */
 	bool is_timed;
 };
@@ -99,7 +99,7 @@ static struct open_call *close_call(struct tally *tally, struct open_call *call)
 	return outer;
 }
 
-static void enter(struct tally *tally, struct counted *counted, uint64_t flow,
+static void enter(struct tally *tally, struct counted *counted, uint64_t key,
 		  const struct sdtprobe_hit *hit)
 {
 	struct open_call **innermost, *call;
@@ -110,51 +110,50 @@ static void enter(struct tally *tally, struct counted *counted, uint64_t flow,
 	if (tally->open_count == MOST_OPEN_CALLS ||
 	    (!counted->is_timed && counted->entries > MOST_UNANSWERED))
 		return;
-	innermost = (struct open_call **)map_place_number(tally->arena, &counted->open_calls, flow);
+	innermost = (struct open_call **)map_place_number(tally->arena, &counted->open_calls, key);
 	/*
 	 * The same frame again. Either tail calls led here, and all of them will return at once, or
 	 * an exception or a longjmp ended the earlier calls.
 	 */
-	while (*innermost && hit->frame && (*innermost)->frame == hit->frame &&
+	while (*innermost && hit->frame &&
 	       ((*innermost)->is_overdue || (*innermost)->in_frame == LONGEST_TAIL_CHAIN))
 		*innermost = close_call(tally, *innermost);
 	call = tally->free ?: arena_alloc(tally->arena, 1, sizeof(*call));
 	tally->free = call->outer;
 	tally->open_count++;
-	*call = (struct open_call){ .time_ns = hit->time_ns,
-				    .frame = hit->frame,
-				    .outer = *innermost };
-	if (call->outer && call->outer->frame == call->frame)
+	*call = (struct open_call){ .time_ns = hit->time_ns, .outer = *innermost };
+	if (call->outer)
 		call->in_frame = call->outer->in_frame + 1;
 	*innermost = call;
 }
 
-static void leave(struct tally *tally, struct counted *counted, uint64_t flow,
+static void leave(struct tally *tally, struct counted *counted, uint64_t key,
 		  const struct sdtprobe_hit *hit)
 {
-	struct open_call *innermost = map_get_number(&counted->open_calls, flow), *call = innermost;
+	struct open_call *call = map_get_number(&counted->open_calls, key), *innermost;
 
 	counted->returns++;
-	while (call && call->frame != hit->frame)
-		call = call->outer;
 	if (!call)
 		return;
 	add_duration(tally, counted, hit->time_ns - MINIMUM(call->time_ns, hit->time_ns));
-	while (innermost != call)
-		innermost = close_call(tally, innermost);
 	innermost = close_call(tally, call);
-	for (call = innermost; call && hit->frame && call->frame == hit->frame; call = call->outer)
+	for (call = innermost; call && hit->frame; call = call->outer)
 		call->is_overdue = true;
 	if (innermost)
-		*map_place_number(tally->arena, &counted->open_calls, flow) = innermost;
+		*map_place_number(tally->arena, &counted->open_calls, key) = innermost;
 	else
-		map_remove_number(&counted->open_calls, flow);
+		map_remove_number(&counted->open_calls, key);
+}
+
+/* Frames are kept apart, since a thread that switches stacks need not leave them in order. */
+static uint64_t pairing_key(const struct sdtprobe_hit *hit)
+{
+	return (hit->flow ?: (uint64_t)hit->tid) * UINT64_C(0x9e3779b97f4a7c15) + hit->frame;
 }
 
 void tally_add(struct tally *tally, const struct sdtprobe_hit *hit)
 {
 	struct counted *counted = counted_for(tally, hit->event);
-	uint64_t flow = hit->flow ?: (uint64_t)hit->tid;
 	const char *entry_event = hit->entry_event;
 
 	if (!counted->hits++) {
@@ -168,9 +167,9 @@ void tally_add(struct tally *tally, const struct sdtprobe_hit *hit)
 		}
 	}
 	if (counted->entry)
-		leave(tally, counted->entry, flow, hit);
+		leave(tally, counted->entry, pairing_key(hit), hit);
 	else
-		enter(tally, counted, flow, hit);
+		enter(tally, counted, pairing_key(hit), hit);
 }
 
 static uint64_t percentile(const struct counted *counted, unsigned int percent)

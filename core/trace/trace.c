@@ -9,6 +9,7 @@
 #include "kernel/likeness.h"
 #include "kernel/private.h"
 #include "notes/store.h"
+#include "trace/rows.h"
 #include "trace/sharing.h"
 #include "trace/symbolise.h"
 
@@ -46,7 +47,9 @@ struct trace {
 	struct text texts;
 	struct VEC(struct sdtprobe_value) values;
 	struct VEC(const struct sdtprobe_value *) value_pointers;
-	bool needs_mappings, is_finished;
+	const struct context *context;
+	uint64_t checked_ns;
+	bool needs_mappings, is_silenced, is_finished;
 };
 
 static const char *full_name(struct arena *arena, const char *group, const char *name)
@@ -57,7 +60,7 @@ static const char *full_name(struct arena *arena, const char *group, const char 
 static void add_column(struct trace *trace, struct printed_event *printed, struct field field,
 		       const struct tep_format_field *format)
 {
-	trace->needs_mappings |= field.display.kind == SHOW_SYMBOL;
+	trace->needs_mappings |= shows_a_place(&field.display);
 	vec_push(trace->arena, &printed->columns, (struct column){ field, format });
 	vec_reserve(trace->arena, &trace->values, printed->columns.count);
 	vec_reserve(trace->arena, &trace->value_pointers, printed->columns.count);
@@ -197,10 +200,11 @@ err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const st
 {
 	struct arena *arena = tracefs->context->arena;
 	struct trace *trace = *result =
-		arena_make(arena, struct trace, .arena = arena,
+		arena_make(arena, struct trace, .arena = arena, .context = tracefs->context,
 			   .symboliser = { .context = tracefs->context, .kernel = kernel },
 			   .texts.arena = arena);
-	struct sharing sharing = share_events(arena, events);
+	struct events settled = settle_timed_events(arena, events);
+	struct sharing sharing = share_events(arena, &settled);
 	err_t error;
 
 	if (events->count && !(tracefs->abilities.several_sites && tracefs->abilities.constants))
@@ -280,6 +284,17 @@ static void deliver(struct trace *trace, const struct record *record, sdtprobe_h
 	     data);
 }
 
+static void check_still_recording(struct trace *trace)
+{
+	trace->checked_ns = monotonic_ns_ago(0);
+	if (trace->is_silenced || !recorder_was_silenced(trace->recorder))
+		return;
+	trace->is_silenced = true;
+	say(trace->context, SDTPROBE_WARNING,
+	    "another tool, such as trace-cmd reset, has switched this trace off; "
+	    "hits since then are neither recorded nor counted as lost");
+}
+
 bool trace_read(struct trace *trace, sdtprobe_hit_fn *each, void *data)
 {
 	/* When no hits come, perf's records are still consumed. */
@@ -289,6 +304,8 @@ bool trace_read(struct trace *trace, sdtprobe_hit_fn *each, void *data)
 	for (int i = 0; i < BATCH; i++) {
 		if (!recorder_next(trace->recorder, &record)) {
 			tasks_advance(trace->symboliser.tasks, settled_ns);
+			if (settled_ns > trace->checked_ns + NS_PER_S)
+				check_still_recording(trace);
 			return false;
 		}
 		deliver(trace, &record, each, data);
@@ -298,7 +315,10 @@ bool trace_read(struct trace *trace, sdtprobe_hit_fn *each, void *data)
 
 err_t trace_stop(struct trace *trace)
 {
-	return trace->is_finished ? NULL : recorder_switch(trace->recorder, false);
+	if (trace->is_finished)
+		return NULL;
+	check_still_recording(trace);
+	return recorder_switch(trace->recorder, false);
 }
 
 err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **totals)

@@ -80,6 +80,7 @@ enum display_kind {
 	SHOW_ENUM,
 	SHOW_SYMBOL,
 	SHOW_STRING,
+	SHOW_CALLER, /* a return address */
 };
 
 struct enumerator {
@@ -97,6 +98,11 @@ struct display {
 	unsigned int length; /* of a char array, which may be full and have no NUL; else 0 */
 	struct enumerators enumerators;
 };
+
+static inline bool shows_a_place(const struct display *display)
+{
+	return display->kind == SHOW_SYMBOL || display->kind == SHOW_CALLER;
+}
 
 bool is_same_display(const struct display *a, const struct display *b);
 

@@ -73,7 +73,7 @@ static void find_candidates(struct hit *hit, const struct events *noted)
 }
 
 static const char *name_by(const struct hit *hit, const struct candidate *candidate,
-			   uint64_t address)
+			   uint64_t address, uint64_t within)
 {
 	const struct named_range *function = NULL;
 	const struct probed_file *file;
@@ -81,33 +81,34 @@ static const char *name_by(const struct hit *hit, const struct candidate *candid
 	size_t after;
 
 	if (!candidate->site) {
-		const char *symbol = tep_find_function(hit->format->tep, address);
+		const char *symbol = tep_find_function(hit->format->tep, within);
 
 		if (!symbol)
 			return NULL;
 		text_add_place(&name, symbol,
-			       address - tep_find_function_address(hit->format->tep, address));
+			       address - tep_find_function_address(hit->format->tep, within));
 		return text_string(&name);
 	}
 	/* The hit's own address shows where the file was loaded. */
 	address -= hit->address - candidate->site->address;
+	within -= hit->address - candidate->site->address;
 	file = candidate->site->file;
-	after = vec_partition(each, &file->functions, each->address <= address);
+	after = vec_partition(each, &file->functions, each->address <= within);
 	function = after ? &file->functions.at[after - 1] : NULL;
-	if (!function || address - function->address >= MAXIMUM(function->size, 1))
+	if (!function || within - function->address >= MAXIMUM(function->size, 1))
 		return NULL;
 	text_add_place(&name, function->name, address - function->address);
 	return text_string(&name);
 }
 
-static bool name_address(uint64_t address, struct text *out, void *data)
+static bool name_address(uint64_t address, uint64_t within, struct text *out, void *data)
 {
 	const struct hit *hit = data;
-	const char *name = name_by(hit, &hit->candidates.at[0], address);
+	const char *name = name_by(hit, &hit->candidates.at[0], address, within);
 
-	if (!name ||
-	    vec_find(other, &hit->candidates,
-		     other > hit->candidates.at && !equal(name_by(hit, other, address), name)))
+	if (!name || vec_find(other, &hit->candidates,
+			      other > hit->candidates.at &&
+				      !equal(name_by(hit, other, address, within), name)))
 		return false;
 	text_add(out, name);
 	return true;
@@ -141,7 +142,7 @@ static void add_address(struct text *out, struct hit *hit, uint64_t address)
 {
 	TEXT(name, hit->arena);
 
-	if (name_address(address, &name, hit))
+	if (name_address(address, address, &name, hit))
 		text_add_printable(out, text_string(&name));
 	else
 		text_addf(out, "0x%jx", (uintmax_t)address);

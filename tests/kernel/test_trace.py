@@ -1,6 +1,8 @@
 """--trace and --latency."""
 import os
+import pty
 import re
+import shutil
 import signal
 import subprocess
 
@@ -132,6 +134,50 @@ class Trace(TraceTest):
             self.assertRegex(tracer.communicate()[0], r"^(waiter-\d+ .* serve: request=[123]\n){3}$")
         self.assert_nothing_left()
 
+    def test_process_that_keeps_starting_threads(self):
+        process = self.waiter("./restless", "threads")
+        tracer = self.start("--json", "-p", process.pid, "serve")
+        process.communicate("\n")
+        self.assertEqual(objects(tracer.communicate()[0])[-1]["summary"], {"recorded": 3, "lost": 0})
+
+    def test_command_gets_one_interrupt_and_is_traced_to_its_end(self):
+        for interrupt in (lambda pid, terminal: os.write(terminal, b"\3"), lambda pid, terminal: os.kill(pid, signal.SIGINT)):
+            pid, terminal = pty.fork()
+            if not pid:
+                os.execv(TOOL, [TOOL, "--trace", "--json", "-o", self.scratch / "hits", "serve", "--", "./restless", "interrupt"])
+            self.addCleanup(os.close, terminal)
+            shown = b""
+            while b"ready" not in shown:
+                shown += os.read(terminal, 1000)
+            interrupt(pid, terminal)
+            self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), 1)
+            self.assertEqual(objects((self.scratch / "hits").read_text())[-1]["summary"], {"recorded": 3, "lost": 0})
+
+    def test_being_switched_off_is_said(self):
+        tracer = self.start("-x", "./burst", "tick")
+        write(f"instances/{instances()[0]}/events/enable", "0")
+        self.assertIn("switched this trace off", tracer.stderr.readline())
+        tracer.terminate()
+        tracer.wait()
+
+    def test_caller_that_ends_with_the_call(self):
+        hits, _ = self.traced("-x", "libc", "exit from=$caller", "--", "./restless", "leave")
+        self.assertRegex(hits[0]["args"]["from"], r"^leave\+0x")
+
+    def test_caller_is_not_named_from_another_file(self):
+        for name, function in (("first", "alpha"), ("second", "omega")):
+            os.rename(self.copy("restless"), self.scratch / name)
+            self.shell(f"objcopy -g -R .note.gnu.build-id --redefine-sym leave={function} {name}")
+        hits, _ = self.traced("-x", "libc", "exit from=$caller", "--", "unshare", "-m", "sh", "-c",
+                              f"cd {self.scratch}; mount --bind second first; exec ./first leave")
+        self.assertNotIn("alpha", str(hits[-1]["args"]["from"]))
+
+    def test_a_bare_command_is_the_one_on_path(self):
+        self.copy("calls.gcc-O2", "tool")
+        (self.scratch / "bin").mkdir()
+        shutil.copy("calls.gcc-O2", self.scratch / "bin/tool")
+        self.assertEqual(self.shell("PATH=$PWD/bin:$PATH sdtprobe --trace work -- tool").count("work: n="), 4)
+
     def test_no_wrong_name_when_records_of_processes_are_lost(self):
         process = self.waiter("python3", "-IS", "-c", """if True:
             import os
@@ -183,6 +229,18 @@ class Latency(TraceTest):
     def test_exception_and_longjmp_are_unmatched(self):
         self.assertEqual(self.latency("./zoo", "zoo::checked"), (3, 1))
         self.assertEqual(self.latency("./context", "leap"), (1, 1))
+
+    def test_other_stacks(self):
+        self.assertEqual(self.latency("./context", "hop"), (3, 1))
+        self.assertEqual(self.latency("./restless", "serve"), (2, 0))
+
+    def test_one_row_for_each_function(self):
+        def calls(*probes):
+            table = self.traced("-x", "./calls.gcc-O2", *probes, "--", "./calls.gcc-O2", action="--latency")[1]["latency"]
+            return {row["event"].split(":")[1]: row["calls"] for row in table}
+
+        self.assertEqual(calls("-a", "wor?", "-a", "work"), {"work": 4})
+        self.assertEqual(calls("-a", "f=work", "-a", "f=main"), {"f": 4, "f_1": 1})
 
     def test_recursion_on_a_moving_stack(self):
         self.assertEqual(self.latency("./deep", "main.(*Tree).Walk"), (301, 0))

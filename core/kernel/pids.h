@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Inside kernel/: whose hits an instance keeps. */
+#pragma once
+
+#include "kernel/tracefs.h"
+
+/* Only the threads of @pid and of its descendants. The instance must follow forks already. */
+err_t filter_for_process(const struct tracefs *tracefs, const char *instance, pid_t pid);
+/* All but this process. */
+err_t filter_out_self(const struct tracefs *tracefs, const char *instance);
