@@ -48,6 +48,9 @@ void debuginfo_use_plain_walk(struct debuginfo *debuginfo);
 /* What could not be read so far, or NULL. */
 const char *debuginfo_damage(const struct debuginfo *debuginfo);
 
+/* False if no unit comes from clang or rustc. It reads none of them. */
+bool debuginfo_may_be_from_llvm(const struct debuginfo *debuginfo);
+
 /* Functions whose name, less template arguments, or whose linkage name is @identifier. */
 struct instances debuginfo_named(struct debuginfo *debuginfo, const char *identifier);
 /* Whether debuginfo_named() has met a definition of that name, even one without code. */
@@ -88,12 +91,18 @@ struct line_row {
 	unsigned int line, column, view;
 	bool ends_prologue;
 	bool is_marker; /* gcc's mark of where a statement begins, with no instruction of its own */
+	bool is_call;	/* see instance_call_rows() */
 };
 
 struct line_rows VEC(struct line_row);
 
 /* In address order. */
 struct line_rows instance_rows(const struct instance *function);
+/*
+ * LLVM gives a line no row of its own for a call that it inlines. These stand in: the first row in
+ * each part of each inlined copy, under the line of its call.
+ */
+struct line_rows instance_call_rows(const struct instance *function);
 /* Only for speed: reads at once, in parallel, what instance_rows() will need for these. */
 void instances_prepare_rows(const struct instances *functions);
 /* The rows of all source files whose path ends with @tail. */

@@ -288,6 +288,49 @@ static void implicit_value(struct evaluation *state, const Dwarf_Op *op)
 						 .bytes = { block.data, block.length } });
 }
 
+/* How many bits of a value outlast its conversion to an unsigned type; 0 for any other type. */
+static uint64_t converted_width(const struct evaluation *state, const Dwarf_Op *op)
+{
+	uint64_t encoding, bits;
+	const char *digits;
+	Dwarf_Die type;
+
+	if (!op->number)
+		return 64;
+	if (dwarf_getlocation_die(state->attribute, op, &type))
+		return 0;
+	encoding = die_number(&type, DW_AT_encoding, 0);
+	if (encoding != DW_ATE_unsigned && encoding != DW_ATE_unsigned_char)
+		return 0;
+	/* Only its name says that LLVM's type for a bool has one bit. */
+	digits = after_prefix(dwarf_diename(&type) ?: "", "DW_ATE_unsigned_");
+	return digits && parse_number(digits, &bits) ? bits
+						     : 8 * die_number(&type, DW_AT_byte_size, 0);
+}
+
+static void convert(struct evaluation *state, const Dwarf_Op *op)
+{
+	uint64_t width = converted_width(state, op);
+	struct operand value = pop(state);
+
+	if (!width || width > 64 ||
+	    !combine(DW_OP_and, &value,
+		     (struct operand){ .addend = (int64_t)low_bits(UINT64_MAX, width) }))
+		give_up(state, COMPUTED);
+	push(state, value);
+}
+
+/* A location that is no list holds for the whole function, and so means its finished frame. */
+static struct operand from_register(struct evaluation *state, uint64_t number, int64_t addend)
+{
+	Dwarf_Block block;
+
+	if (equal(arch_dwarf_register(state->arch, number), state->arch->stack_pointer) &&
+	    !dwarf_formblock(state->attribute, &block))
+		return from_settled_register(state, number, addend);
+	return in_register(state, number, addend);
+}
+
 static void apply_named(struct evaluation *state, const Dwarf_Op *op)
 {
 	struct operand top, under;
@@ -320,6 +363,9 @@ static void apply_named(struct evaluation *state, const Dwarf_Op *op)
 		return settle_on_value(state, pop(state));
 	case DW_OP_implicit_value:
 		return implicit_value(state, op);
+	case DW_OP_convert:
+	case DW_OP_GNU_convert:
+		return convert(state, op);
 	case DW_OP_nop:
 		return;
 	case DW_OP_form_tls_address:
@@ -356,7 +402,7 @@ static void apply(struct evaluation *state, const Dwarf_Op *op)
 	else if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
 		settle_on_value(state, in_register(state, op->atom - DW_OP_reg0, 0));
 	else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
-		push(state, in_register(state, op->atom - DW_OP_breg0, (int64_t)op->number));
+		push(state, from_register(state, op->atom - DW_OP_breg0, (int64_t)op->number));
 	else
 		apply_named(state, op);
 }

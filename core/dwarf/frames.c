@@ -89,7 +89,10 @@ bool frames_settled_cfa(struct frames *frames, const struct ranges *function, in
 			if (!frames_cfa_at(frames, at, &each) || each.is_indirect ||
 			    (is_stack_pointer && each.base != base))
 				return false;
-			if (each.base == base && (rule->base < 0 || each.offset > rule->offset))
+			/* A rule for one byte is a push, or the pop by which i386 code finds
+			 * itself. */
+			if (each.base == base && (each.end > at + 1 || at == range->start) &&
+			    (rule->base < 0 || each.offset > rule->offset))
 				*rule = each;
 		}
 	}

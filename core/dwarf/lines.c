@@ -154,6 +154,43 @@ struct line_rows instance_rows(const struct instance *function)
 	return rows;
 }
 
+static void add_call_rows(const struct instance *copy, const struct line_rows *own,
+			  struct line_rows *calls)
+{
+	struct line_row call = { .is_call = true };
+	Dwarf_Attribute file;
+	Dwarf_Die die;
+
+	if (!instance_die(copy, &die) || !dwarf_attr(&die, DW_AT_call_file, &file))
+		return;
+	call.path = file_of_attribute(copy->debuginfo, &file);
+	call.line = die_number(&die, DW_AT_call_line, 0);
+	call.column = die_number(&die, DW_AT_call_column, 0);
+	vec_each(range, &copy->ranges) {
+		size_t first = vec_partition(row, own, row->address < range->start);
+
+		if (!call.path || !call.line || first == own->count ||
+		    own->at[first].address >= range->end)
+			continue;
+		call.address = own->at[first].address;
+		vec_push(copy->debuginfo->arena, calls, call);
+	}
+}
+
+struct line_rows instance_call_rows(const struct instance *function)
+{
+	struct line_rows own, calls = {};
+	struct instances copies;
+
+	if (function->is_from_gcc || function->language == LANGUAGE_GO)
+		return calls;
+	own = instance_rows(function);
+	copies = instance_inlines(function);
+	vec_each(copy, &copies)
+		add_call_rows(*copy, &own, &calls);
+	return calls;
+}
+
 struct file_search {
 	const struct debuginfo *debuginfo;
 	const char *tail;

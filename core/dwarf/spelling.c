@@ -36,6 +36,9 @@ static void spell(struct text *text, Dwarf_Die *type, unsigned int dimension, un
 			text_add(text, "*");
 		else if (tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type)
 			text_add(text, "&");
+		else if (tag == DW_TAG_ptr_to_member_type &&
+			 die_reference(type, DW_AT_containing_type, &inner))
+			text_addf(text, " %s::*", dwarf_diename(&inner) ?: "");
 		while (tag == DW_TAG_array_type && dimension < DEEPEST_TYPE &&
 		       array_dimension(type, dimension++, &length))
 			text_add(text, length ? text_format(text->arena, "[%ju]", (uintmax_t)length)

@@ -166,6 +166,18 @@ static bool find_definition(struct debuginfo *debuginfo, Dwarf_Die *die)
 	return !dwarf_hasattr(die, DW_AT_declaration);
 }
 
+/* To data it is an offset; to a method, an address and an offset. */
+static void describe_member_pointer(struct dwarf_type *made)
+{
+	Dwarf_Die member;
+	bool is_method = die_reference(&made->die, DW_AT_type, &member) && peel(&member) &&
+			 dwarf_tag(&member) == DW_TAG_subroutine_type;
+
+	made->type.size = (uint64_t)made->debuginfo->binary->machine.word_size << is_method;
+	made->type.kind = is_method ? TYPE_OTHER : TYPE_INTEGER;
+	made->type.is_signed = !is_method;
+}
+
 static uint64_t array_size(struct dwarf_type *array, unsigned int depth);
 
 static void describe(struct dwarf_type *made, unsigned int depth)
@@ -200,6 +212,8 @@ static void describe(struct dwarf_type *made, unsigned int depth)
 		type->kind = TYPE_ARRAY;
 		array_dimension(die, made->dimension, &type->length);
 		type->size = array_size(made, depth);
+	} else if (tag == DW_TAG_ptr_to_member_type) {
+		describe_member_pointer(made);
 	} else if (tag == DW_TAG_subroutine_type) {
 		type->kind = TYPE_FUNCTION;
 	}

@@ -21,6 +21,15 @@ void debuginfo_use_plain_walk(struct debuginfo *debuginfo)
 	debuginfo->is_plain = true;
 }
 
+bool debuginfo_may_be_from_llvm(const struct debuginfo *debuginfo)
+{
+	/* rustc calls itself "clang LLVM (rustc ...)". */
+	static const struct bytes producer = { (const uint8_t *)"clang ", sizeof("clang ") - 1 };
+
+	return debuginfo->main.has_indexed_forms || find_bytes(debuginfo->main.str, producer) ||
+	       find_bytes(debuginfo->common.str, producer);
+}
+
 static void list_units(struct debuginfo *debuginfo, struct dwarf_image *image)
 {
 	for (Dwarf_Off offset = 0, next; offset < image->info.size; offset = next) {

@@ -15,6 +15,7 @@ struct collector {
 	const struct code_point *point;
 	struct variables parameters, locals; /* locals: outermost first */
 	const struct type *first_result;     /* in Go */
+	struct map packed;		     /* the elements of parameter packs */
 	bool wants_locals;
 };
 
@@ -43,6 +44,8 @@ static void list_variables(struct collector *collector, Dwarf_Die *scope, struct
 	dwarf_each_child(&child, scope) {
 		int tag = dwarf_tag(&child);
 
+		if (depth)
+			set_add_number(collector->arena, &collector->packed, (uintptr_t)child.addr);
 		if (tag == DW_TAG_formal_parameter ||
 		    (tag == DW_TAG_variable && collector->wants_locals))
 			vec_push(collector->arena, dies, child);
@@ -97,6 +100,8 @@ static void add_variable(struct collector *collector, Dwarf_Die *die)
 			return;
 		follow_to_heap(collector->arena, &variable);
 	}
+	if (!variable.name && map_get_number(&collector->packed, (uintptr_t)identity_of(*die)))
+		variable.name = "pack#";
 	if (is_parameter) {
 		vec_push(collector->arena, &collector->parameters, variable);
 		return;
@@ -145,13 +150,41 @@ static void collect_blocks(struct collector *collector, Dwarf_Die *scope, unsign
 	}
 }
 
+/* clang gives all the elements of a pack its name, and gcc none, or NAME#N. Here they are NAME_N.
+ */
+static void name_pack_elements(struct collector *collector)
+{
+	struct variables *all = &collector->parameters;
+	const char *previous = NULL;
+	unsigned int index = 0;
+
+	vec_each(each, all) {
+		const char *pack = NULL;
+
+		if (each->name && (strchr(each->name, '#') || equal(each->name, previous) ||
+				   (each < vec_last(all) && equal(each->name, each[1].name))))
+			pack = text_slice(collector->arena, each->name, strcspn(each->name, "#"));
+		index = equal(pack, previous) ? index + 1 : 0;
+		previous = pack;
+		if (pack)
+			each->name = text_format(collector->arena, "%s_%u", pack, index);
+	}
+}
+
+static void collect_function(struct collector *collector, Dwarf_Die *die)
+{
+	instance_die(collector->point->instance, die);
+	collect_scope(collector, die);
+	if (collector->point->instance->language == LANGUAGE_CXX)
+		name_pack_elements(collector);
+}
+
 struct prototype debuginfo_prototype(struct arena *arena, const struct code_point *point)
 {
 	struct collector collector = { .arena = arena, .point = point };
 	Dwarf_Die die;
 
-	instance_die(point->instance, &die);
-	collect_scope(&collector, &die);
+	collect_function(&collector, &die);
 	return (struct prototype){ collector.parameters,
 				   collector.first_result
 					   ?: type_of(point->instance->debuginfo, &die) };
@@ -165,8 +198,7 @@ struct variables debuginfo_variables(struct arena *arena, const struct code_poin
 	size_t own_count;
 	Dwarf_Die die;
 
-	instance_die(point->instance, &die);
-	collect_scope(&collector, &die);
+	collect_function(&collector, &die);
 	own_count = all->count;
 	/* At the entry no block has begun, whatever shares its address. */
 	if (point->address != point->instance->entry || point->line)
@@ -205,7 +237,8 @@ static void consider_global(Dwarf_Die *die, const char *scope, void *data)
 	if (search->name && strchr(search->name, ':') && die_linkage_name(die) &&
 	    !equal(search->name, full))
 		full = source_name(search->arena, die_linkage_name(die), false);
-	if (search->name && !equal(search->name, name) && !equal(search->name, full))
+	if (search->name && !equal(search->name, name) && !equal(search->name, full) &&
+	    !ends_with(full, text_format(search->arena, "::%s", search->name)))
 		return;
 	variable = variable_of(search->arena, search->point, die, VARIABLE_GLOBAL);
 	/* A definition outside its namespace points back to the declaration, which had the scope.

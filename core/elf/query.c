@@ -37,6 +37,42 @@ static const char *mangled_hint(const struct name_query *query)
 	return word;
 }
 
+/*
+ * Programs write std::string and std::ostream for instances of templates. The demangler does so
+ * too, but only for some, and for std::string only in the ABI from before C++11.
+ */
+static const char *without_std_typedefs(struct arena *arena, const char *name)
+{
+	static const char *const typedefs[] = {
+		"string",	 "string_view",	  "ios",	  "streambuf",
+		"istream",	 "ostream",	  "iostream",	  "stringbuf",
+		"istringstream", "ostringstream", "stringstream", "filebuf",
+		"ifstream",	 "ofstream",	  "fstream",	  NULL
+	};
+	TEXT(text, arena);
+
+	for (const char *word; (word = strstr(name, "std::"));) {
+		bool is_wide;
+
+		word += strlen("std::");
+		is_wide = *word == 'w';
+		text_add_bytes(&text, name, word - name);
+		name = word + word_length(word);
+		word = text_slice(arena, word, name - word);
+		if (is_one_of(word + is_wide, typedefs))
+			text_addf(&text, "basic_%s<%s>", word + is_wide,
+				  is_wide ? "wchar_t" : "char");
+		else
+			text_add(&text, word);
+	}
+	return text.count ? text_format(arena, "%s%s", text_string(&text), name) : name;
+}
+
+static const char *comparable(const struct name_query *query, const char *name)
+{
+	return query->is_about_std ? without_std_typedefs(query->arena, name) : name;
+}
+
 struct name_query name_query(struct arena *arena, const char *text, bool as_glob)
 {
 	struct name_query query = {
@@ -47,7 +83,15 @@ struct name_query name_query(struct arena *arena, const char *text, bool as_glob
 	query.signature = as_glob ? NULL : signature_of(text);
 	if (query.signature)
 		query.name = text_slice(arena, text, query.signature - text);
+	/* A name that says which ABI it means is taken as it stands. */
+	query.is_about_std = !as_glob && strstr(text, "std::") && !strstr(text, "__cxx11");
+	query.name = comparable(&query, query.name);
+	if (query.signature)
+		query.signature = comparable(&query, query.signature);
 	generic = as_glob ? text : generic_name(arena, query.name);
+	/* Go's stack traces write any arguments so. */
+	if (strstr(query.name, "[...]"))
+		query.name = generic;
 	query.has_template_arguments = !equal(generic, query.name);
 	query.identifier = last_component(generic);
 	query.hint = mangled_hint(&query);
@@ -96,6 +140,9 @@ static bool reads_the_same(const char *a, const char *b, bool ignore_const)
 		y = skip_noise(y, b, ignore_const);
 		if (*x == '>' && *y == ',')
 			y = past_default_arguments(y);
+		/* Arguments that are left out stand for any. */
+		if ((!*x || *x == ':') && *y == '<' && closing_bracket(y))
+			y = skip_noise(closing_bracket(y) + 1, b, ignore_const);
 		if (*x != *y || !*x)
 			return *x == *y;
 	}
@@ -111,12 +158,30 @@ static enum fit scope_fit(const char *wanted, const char *name)
 	return FIT_NONE;
 }
 
+/* Symbols do not say which namespaces are inline. Those in use look like v9, _V2 or lts_20230125.
+ */
+static const char *without_versions(struct arena *arena, const char *name)
+{
+	TEXT(text, arena);
+
+	for (const char *next; (next = strstr(name, "::")); name = next + 2) {
+		size_t length = next - name;
+
+		if (!text.count || word_length(name) != length ||
+		    strcspn(name, "0123456789") >= length)
+			text_add_bytes(&text, name, length + 2);
+	}
+	text_add(&text, name);
+	return text_string(&text);
+}
+
 static enum fit signature_fit(const struct name_query *query, const char *symbol)
 {
 	const char *signature = signature_of(source_name(query->arena, symbol, true));
 
 	if (!signature)
 		return FIT_NONE;
+	signature = comparable(query, signature);
 	if (reads_the_same(query->signature, signature, false))
 		return FIT_EXACT;
 	return reads_the_same(query->signature, signature, true) ? FIT_LOOSE : FIT_NONE;
@@ -125,7 +190,7 @@ static enum fit signature_fit(const struct name_query *query, const char *symbol
 enum fit name_fit(const struct name_query *query, const char *symbol, const char **function)
 {
 	bool is_mangled = mangling_of(symbol);
-	const char *name;
+	const char *name, *compared;
 	enum fit fit;
 
 	if (is_mangled && !after_prefix(symbol, query->text) && !strstr(symbol, query->hint))
@@ -141,7 +206,20 @@ enum fit name_fit(const struct name_query *query, const char *symbol, const char
 	if (is_mangled && after_prefix(symbol, query->text) &&
 	    (!symbol[strlen(query->text)] || symbol[strlen(query->text)] == '.'))
 		return FIT_EXACT;
-	fit = scope_fit(query->name, query->has_template_arguments ? name : *function);
+	compared = comparable(query, name);
+	if (!query->has_template_arguments)
+		compared = compared == name ? *function : generic_name(query->arena, compared);
+	fit = scope_fit(query->name, compared);
+	/* However the demangler spells them, they are one function to whoever asked. */
+	if (fit == FIT_EXACT && query->is_about_std)
+		*function = generic_name(
+			query->arena,
+			text_slice(query->arena, query->text,
+				   (signature_of(query->text) ?: strchr(query->text, 0)) -
+					   query->text));
+	if (!fit && strstr(query->name, "::") &&
+	    scope_fit(query->name, without_versions(query->arena, compared)))
+		fit = FIT_VERSIONED;
 	if (!fit && *query->name == '<')
 		fit = scope_fit(query->name, *function);
 	/* Rust: Type::f may be <Type as Trait>::f. */

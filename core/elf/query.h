@@ -14,14 +14,16 @@ struct name_query {
 	const char *hint;	/* what any fitting mangled name contains */
 	bool is_glob;
 	bool has_template_arguments;
+	bool is_about_std; /* then name and signature have its typedefs spelt out */
 };
 
 struct name_query name_query(struct arena *arena, const char *text, bool as_glob);
 
 enum fit {
 	FIT_NONE,
-	FIT_TAIL,  /* but for leading scopes */
-	FIT_LOOSE, /* but for const in the signature */
+	FIT_VERSIONED, /* but for an inline namespace, and perhaps leading scopes */
+	FIT_TAIL,      /* but for leading scopes */
+	FIT_LOOSE,     /* but for const in the signature */
 	FIT_EXACT,
 };
 

@@ -57,17 +57,17 @@ static void add_marked_entries(struct resolver *resolver, const struct spot *spo
 }
 
 /* The copy's first statement starts another of its parts too, with the same kind of instruction. */
-static bool seems_repeated(const struct spot *spot, const struct body *body,
-			   const struct addresses *entries)
+bool copy_seems_repeated(const struct instance *copy, vaddr_t address, const struct body *body,
+			 const struct addresses *entries)
 {
-	struct line_rows rows = instance_rows(instance_outermost(spot->instance));
-	const struct line_row *first = vec_find(row, &rows, row->address == spot->address);
+	struct line_rows rows = instance_rows(instance_outermost(copy));
+	const struct line_row *first = vec_find(row, &rows, row->address == address);
 
 	return first && body_at(body, first->address) &&
 	       vec_find(row, &rows,
 			is_copy_of(row, first) &&
 				!vec_find(entry, entries, *entry == row->address) &&
-				ranges_contain(&spot->instance->ranges, row->address) &&
+				ranges_contain(&copy->ranges, row->address) &&
 				body_at(body, row->address) &&
 				body_at(body, row->address)->operation ==
 					body_at(body, first->address)->operation);
@@ -91,11 +91,10 @@ static void add_reached_entries(struct resolver *resolver, struct spot *spot, st
 	vec_each(address, &reached)
 		add_entry(resolver, spot, *address, 0, known, extra);
 	if (vec_find(range, &spot->instance->ranges, body_loops_over(&body, range->start)) ||
-	    seems_repeated(spot, &body, &reached))
+	    copy_seems_repeated(spot->instance, spot->address, &body, &reached))
 		remark(resolver, SDTPROBE_WARNING,
 		       "%s seems to be inlined in a loop in %s; if the compiler unrolled that, "
-		       "several "
-		       "calls make one hit",
+		       "several calls make one hit",
 		       spot->instance->name, instance_outermost(spot->instance)->name);
 }
 

@@ -306,7 +306,7 @@ err_t find_functions(struct resolver *resolver, const struct point *point,
 	vec_each(match, &matches)
 		best = MAXIMUM(best, match->fit);
 	vec_keep(match, &matches, match->fit == best);
-	if (best == FIT_TAIL)
+	if (best <= FIT_TAIL)
 		TRY(check_one_scope(resolver, point->name, &matches));
 	group_matches(resolver, &matches, subjects);
 	account_for_overlaps(resolver, subjects);

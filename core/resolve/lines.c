@@ -1,218 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/*
- * Source lines as places, so that each execution of a line is one hit.
- *
- * A line has many rows. Optimising gcc marks every copy of every statement's start, so the copies
- * of the line's first statement are the answer. Elsewhere a row is only where code of the line
- * resumes, and the answer is the rows that control can reach before any other.
- */
+/* Which source lines a point means: FUNC:N, FILE:LINE, or those that match a pattern. */
 #include "base/match.h"
-#include "code/paths.h"
 #include "elf/names.h"
 #include "resolve/source.h"
-
-struct owned_row {
-	struct line_row row;
-	const struct instance *owner;
-};
-
-struct owned_rows VEC(struct owned_row);
-
-static int by_owner(const void *a, const void *b)
-{
-	const struct owned_row *left = a, *right = b;
-
-	return COMPARE(left->owner->entry, right->owner->entry) ?: COMPARE(left->owner, right->owner) ?:
-		COMPARE(left->row.address, right->row.address) ?: COMPARE(left->row.view, right->row.view);
-}
-
-static void add_spot(struct resolver *resolver, struct target *target,
-		     const struct owned_row *owned, struct spots *spots)
-{
-	const struct instance *owner = owned->owner;
-	vaddr_t entry = instance_outermost(owner)->entry;
-	struct spot spot = { .kind = SPOT_LINE,
-			     .target = target,
-			     .address = owned->row.address,
-			     .entry = entry,
-			     .symbol = symbols_function_at(target_symbols(target), entry),
-			     .instance = owner,
-			     .view = owned->row.view,
-			     .line = owned->row.line };
-
-	if (!vec_find(other, spots, other->address == spot.address && other->target == target))
-		vec_push(resolver->arena, spots, spot);
-}
-
-/* The line that declares a function means its entry. */
-static void add_entry(struct resolver *resolver, struct target *target,
-		      const struct instance *owner, struct spots *spots)
-{
-	struct owned_row entry = { { .address = owner->entry, .view = owner->view }, owner };
-	const struct symbol *symbol = symbols_function_at(target_symbols(target), owner->entry);
-	enum part_kind kind = PART_WHOLE;
-	size_t before = spots->count;
-
-	if (!owner->parent && symbol) {
-		split_suffixes(symbol->name, &kind);
-		entry.row.address += symbol->entry_offset;
-	}
-	if (kind > PART_CLONE || owner->is_rejoined_part)
-		return;
-	add_spot(resolver, target, &entry, spots);
-	if (spots->count > before) {
-		vec_last(spots)->kind = owner->parent ? SPOT_INLINED : SPOT_ENTRY;
-		vec_last(spots)->entry = entry.row.address;
-	}
-}
-
-static void keep_first_statement(struct owned_rows *rows)
-{
-	unsigned int column = UINT32_MAX;
-
-	vec_each(each, rows)
-		column = MINIMUM(column, each->row.column);
-	vec_keep(each, rows, each->row.column == column);
-}
-
-static bool is_within(const struct instance *inner, const struct instance *outer)
-{
-	while (inner && inner->parent != outer)
-		inner = inner->parent;
-	return inner;
-}
-
-/* A macro's statements all have one place. An execution begins where control comes from another
- * line. */
-static void drop_continuations(struct resolver *resolver, struct target *target,
-			       struct owned_rows *rows)
-{
-	const struct owned_row first = rows->at[0];
-	const struct instance *function = instance_outermost(first.owner);
-	struct addresses marks = {}, others = {}, reached;
-	SCRATCH(scratch, resolver->arena);
-	struct owner_cache owners = {};
-	struct line_rows all;
-	struct body body;
-
-	if (rows->count == 1 ||
-	    !body_read(scratch, target->program, function->entry, &function->ranges, &body) ||
-	    body.undecoded)
-		return;
-	all = instance_rows(function);
-	vec_keep(row, &all,
-		 (row->line != first.row.line || !equal(row->path, first.row.path)) &&
-			 !is_within(row_owner(target, row, &owners), first.owner));
-	vec_each(each, rows)
-		vec_push(scratch, &marks, each->row.address);
-	/* A row that a mark follows at its own address leads only to that mark. */
-	vec_each(row, &all)
-		if (!vec_find(each, rows,
-			      each->row.address == row->address && each->row.view > row->view))
-			vec_push(scratch, &others, row->address);
-	reached = first_reached_from(&body, &marks, &others);
-	if (reached.count)
-		vec_keep(each, rows,
-			 vec_find(address, &reached, *address == each->row.address) ||
-				 vec_find(row, &all,
-					  row->address == each->row.address &&
-						  row->view < each->row.view));
-}
-
-/* An unrolled loop repeats a row with the same column and the same first instruction. */
-static bool repeats(const struct body *body, const struct owned_row *row,
-		    const struct owned_row *first)
-{
-	const struct instruction *a = body_at(body, row->row.address),
-				 *b = body_at(body, first->row.address);
-
-	return a && b && a->operation == b->operation && row->row.column == first->row.column &&
-	       instance_is_optimised(row->owner);
-}
-
-static void keep_first_reached(struct resolver *resolver, struct target *target,
-			       struct owned_rows *rows)
-{
-	const struct instance *function = instance_outermost(rows->at[0].owner);
-	SCRATCH(scratch, resolver->arena);
-	struct addresses marks = {}, reached = {};
-	struct owned_rows firsts = {};
-	struct body body;
-
-	vec_each(each, rows)
-		vec_push(scratch, &marks, each->row.address);
-	if (marks.count > 1 &&
-	    body_read(scratch, target->program, function->entry, &function->ranges, &body) &&
-	    !body.undecoded)
-		reached = first_reached(&body, &marks);
-	if (!reached.count) {
-		rows->count = 1;
-		return;
-	}
-	vec_each(each, rows) {
-		const struct instruction *first = body_at(&body, each->row.address);
-
-		/* A while loop's opening jump leads straight to its condition. */
-		if (vec_find(address, &reached, *address == each->row.address) &&
-		    !(first->flow == FLOW_JUMP && first->target != first->address &&
-		      vec_find(address, &reached, *address == first->target)))
-			vec_push(scratch, &firsts, *each);
-	}
-	if (instance_is_optimised(function) && function->language != LANGUAGE_GO &&
-	    vec_find(each, &firsts, body_loops_over(&body, each->row.address)))
-		remark(resolver, SDTPROBE_WARNING,
-		       "line %u is in a loop in %s; if the compiler unrolled that, several turns "
-		       "make one hit",
-		       rows->at[0].row.line, function->name);
-	vec_keep(each, rows,
-		 vec_find(first, &firsts,
-			  first->row.address == each->row.address || repeats(&body, each, first)));
-}
-
-static void add_owned_rows(struct resolver *resolver, struct target *target, struct owned_rows rows,
-			   struct spots *spots)
-{
-	const struct instance *owner = rows.at[0].owner;
-
-	if (owner->parent && resolver->opts.no_inlines)
-		return;
-	if (rows.at[0].row.line == instance_declaration(owner).line)
-		return add_entry(resolver, target, owner, spots);
-	/* gcc drops the marks of some functions under LTO. */
-	if (owner->is_from_gcc && instance_is_optimised(owner) &&
-	    vec_find(each, &rows, each->row.is_marker)) {
-		keep_first_statement(&rows);
-		drop_continuations(resolver, target, &rows);
-	} else {
-		keep_first_reached(resolver, target, &rows);
-	}
-	vec_each(each, &rows)
-		add_spot(resolver, target, each, spots);
-}
-
-static void add_line(struct resolver *resolver, struct target *target, const struct line_rows *rows,
-		     unsigned int line, struct spots *spots)
-{
-	struct owner_cache cache = {};
-	struct owned_rows owned = {};
-
-	vec_each(row, rows) {
-		const struct instance *owner =
-			row->line == line ? row_owner(target, row, &cache) : NULL;
-
-		if (owner)
-			vec_push(resolver->arena, &owned, (struct owned_row){ *row, owner });
-	}
-	vec_sort(&owned, by_owner);
-	for (size_t start = 0, end; start < owned.count; start = end) {
-		for (end = start;
-		     end < owned.count && owned.at[end].owner == owned.at[start].owner;)
-			end++;
-		add_owned_rows(resolver, target,
-			       (struct owned_rows){ .at = owned.at + start, .count = end - start },
-			       spots);
-	}
-}
 
 static err_t no_code(struct resolver *resolver, const char *name, const struct line_rows *rows,
 		     unsigned int base)
@@ -274,6 +64,24 @@ static err_t no_match(const struct point *point)
 			 "a pattern must match the whole line, blanks aside: try a * at its end");
 }
 
+/* It is past the function's end, or in a lambda or another body that the compiler set apart. */
+static err_t check_not_elsewhere(struct resolver *resolver, const struct written_function *function)
+{
+	unsigned int line = function->place.line + resolver->spec->point.line;
+	struct line_rows rows =
+		debuginfo_file_rows(function->target->debuginfo, function->place.path);
+	const struct line_row *row = vec_find(each, &rows, each->line == line);
+	const struct instance *owner =
+		row ? row_owner(function->target, row, &(struct owner_cache){}) : NULL;
+
+	if (!owner || resolver->opts.no_inlines)
+		return NULL;
+	return with_hint(fail(SDTPROBE_ENOTFOUND, "%s:%u has no code in %s itself, but in %s",
+			      function->name, resolver->spec->point.line, function->name,
+			      *owner->name ? owner->name : "a lambda"),
+			 "that is %s:%u", base_name(function->place.path), line);
+}
+
 err_t move_to_lines(struct resolver *resolver, struct subject *subject)
 {
 	const struct point *point = &resolver->spec->point;
@@ -295,9 +103,11 @@ err_t move_to_lines(struct resolver *resolver, struct subject *subject)
 	subject->spots = spots;
 	if (spots.count)
 		return NULL;
-	return point->pattern ? no_match(point)
-			      : no_code(resolver, subject->name, &functions.at[0].rows,
-					functions.at[0].place.line);
+	if (point->pattern)
+		return no_match(point);
+	if (!resolver->is_wildcard)
+		TRY(check_not_elsewhere(resolver, &functions.at[0]));
+	return no_code(resolver, subject->name, &functions.at[0].rows, functions.at[0].place.line);
 }
 
 /* main.work:3 reads like a file's line, but in Go it is a function's. */
@@ -312,6 +122,7 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects)
 {
 	const struct point *point = &resolver->spec->point;
 	struct subject subject = {};
+	const struct spot *first;
 	struct target *target;
 	struct line_rows rows;
 	err_t error = find_file_rows(resolver, point->name, &target, &rows);
@@ -329,7 +140,11 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects)
 	if (!subject.spots.count)
 		return point->pattern ? no_match(point) : no_code(resolver, point->name, &rows, 0);
 	add_duplicated_entries(resolver, &subject);
-	subject.name = generic_name(resolver->arena, subject.spots.at[0].instance->name);
+	first = subject.spots.at;
+	subject.name = generic_name(
+		resolver->arena,
+		first->instance ? first->instance->name
+				: source_name(resolver->arena, first->symbol->name, false));
 	subject.group = resolver->targets->group ?: group_for_file(resolver->arena, target->name);
 	vec_push(resolver->arena, subjects, subject);
 	return NULL;

@@ -48,7 +48,7 @@ err_t read_source(struct resolver *resolver, struct target *target, const char *
 			 "give its tree with -s DIR");
 }
 
-static bool is_closure(const struct instance *instance)
+bool is_closure(const struct instance *instance)
 {
 	return instance->is_nested || after_prefix(instance->linkage_name ?: "", "_ZZ") ||
 	       *instance->name == '{' ||
@@ -101,9 +101,20 @@ const struct instance *row_owner(struct target *target, const struct line_row *r
 	vec_each(each, &cache->declared)
 		if (each->place.line <= row->line && equal(each->place.path, row->path) &&
 		    (!is_closure(each->instance) || closeness(each->instance, row) == 2) &&
+		    (!row->is_call || ranges_contain(&each->instance->ranges, row->address)) &&
 		    (!best || owns_better(each, best, row)))
 			best = each;
 	return best ? best->instance : function;
+}
+
+static void add_calls(struct arena *arena, const struct instance *function, const char *path,
+		      struct line_rows *rows)
+{
+	struct line_rows calls = instance_call_rows(function);
+
+	vec_each(call, &calls)
+		if (equal(call->path, path))
+			vec_push(arena, rows, *call);
 }
 
 static void add_rows_of(struct resolver *resolver, struct written_function *written,
@@ -116,6 +127,7 @@ static void add_rows_of(struct resolver *resolver, struct written_function *writ
 	if (!set_add_number(resolver->arena, seen, (uintptr_t)function))
 		return;
 	rows = instance_rows(function);
+	add_calls(resolver->arena, function, written->place.path, &rows);
 	vec_each(row, &rows) {
 		const struct instance *owner;
 
@@ -127,6 +139,21 @@ static void add_rows_of(struct resolver *resolver, struct written_function *writ
 		vec_push(resolver->arena, &written->rows, *row);
 		written->last_line = MAXIMUM(written->last_line, row->line);
 	}
+}
+
+/* What a coroutine's body becomes. It has the coroutine's name, and a symbol that calls do not
+ * enter. */
+static bool is_moved_body(struct target *target, const struct instance *copy)
+{
+	const struct symbol *symbol;
+	enum part_kind kind = PART_WHOLE;
+
+	if (copy->language != LANGUAGE_CXX)
+		return false;
+	symbol = symbols_function_at(target_symbols(target), instance_outermost(copy)->entry);
+	if (symbol)
+		split_suffixes(symbol->name, &kind);
+	return kind == PART_HELPER;
 }
 
 static struct written_function write_up(struct resolver *resolver, struct subject *subject,
@@ -147,7 +174,8 @@ static struct written_function write_up(struct resolver *resolver, struct subjec
 	add_rows_of(resolver, &written, first->instance, &seen);
 	/* The second half of a split function is not entered by calls, but it has lines. */
 	vec_each(copy, &copies)
-		if (map_get_number(&wanted, (uintptr_t)(*copy)->function) &&
+		if ((map_get_number(&wanted, (uintptr_t)(*copy)->function) ||
+		     is_moved_body(first->target, *copy)) &&
 		    (!(*copy)->parent || !resolver->opts.no_inlines) &&
 		    instance_declaration(*copy).line == place.line)
 			add_rows_of(resolver, &written, *copy, &seen);
@@ -175,6 +203,21 @@ err_t find_written_functions(struct resolver *resolver, struct subject *subject,
 		return NULL;
 	return with_context(target_lacks_debuginfo(subject->spots.at[0].target),
 			    "cannot find the lines of %s", subject->name);
+}
+
+static void add_calls_of_file(struct arena *arena, struct debuginfo *debuginfo,
+			      struct line_rows *rows)
+{
+	const struct instance *function = NULL;
+	struct map seen = {};
+
+	for (size_t i = 0, count = rows->count; i < count; i++) {
+		if (function && ranges_contain(&function->ranges, rows->at[i].address))
+			continue;
+		function = debuginfo_function_at(debuginfo, rows->at[i].address);
+		if (function && set_add_number(arena, &seen, (uintptr_t)function))
+			add_calls(arena, function, rows->at[i].path, rows);
+	}
 }
 
 err_t find_file_rows(struct resolver *resolver, const char *name, struct target **found,
@@ -206,5 +249,7 @@ err_t find_file_rows(struct resolver *resolver, const char *name, struct target 
 				 strings_join(resolver->arena, &paths, ", ", 8));
 	if (paths.count > 1)
 		vec_keep(row, rows, equal(row->path, name));
+	if (debuginfo_may_be_from_llvm((*found)->debuginfo))
+		add_calls_of_file(resolver->arena, (*found)->debuginfo, rows);
 	return NULL;
 }

@@ -25,6 +25,9 @@ err_t find_written_functions(struct resolver *resolver, struct subject *subject,
 err_t find_file_rows(struct resolver *resolver, const char *name, struct target **target,
 		     struct line_rows *rows);
 
+/* A lambda or its like: written within another function. */
+bool is_closure(const struct instance *instance);
+
 /* Remembers the inlined copies of the function that was last asked about. */
 struct owner_cache {
 	const struct instance *function;
@@ -39,3 +42,7 @@ struct declared_instance {
 /* The copy of the function in whose text the row's line lies, or NULL. */
 const struct instance *row_owner(struct target *target, const struct line_row *row,
 				 struct owner_cache *cache);
+
+/* Adds the spots where an execution of the line begins, chosen among @rows. */
+void add_line(struct resolver *resolver, struct target *target, const struct line_rows *rows,
+	      unsigned int line, struct spots *spots);

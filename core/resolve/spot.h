@@ -25,6 +25,7 @@ struct spot {
 	const struct instance *instance; /* see spot_instance() */
 	const struct marker *marker;
 	unsigned int view, line;
+	unsigned int popped; /* off the stack, by the time that the kernel's return probe fires */
 	bool is_implementation; /* of an IFUNC */
 	bool has_looked_up;
 	bool may_skip_prologue;
@@ -83,6 +84,9 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects);
 err_t refine_subject(struct resolver *resolver, struct subject *subject);
 err_t move_to_lines(struct resolver *resolver, struct subject *subject);
 void add_duplicated_entries(struct resolver *resolver, struct subject *subject);
+/* Whether the statement at @address starts the copy again, at a place that is none of @entries. */
+bool copy_seems_repeated(const struct instance *copy, vaddr_t address, const struct body *body,
+			 const struct addresses *entries);
 err_t move_by_offset(struct resolver *resolver, struct subject *subject);
 err_t move_to_returns(struct resolver *resolver, struct subject *subject);
 

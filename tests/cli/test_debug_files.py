@@ -93,6 +93,10 @@ class Cache(Stripped):
         self.ok("--cache", "-d", "work")
         self.fails("-x", self.program, "-D", "work n", saying="no debug information")
 
+    def test_group_comes_from_the_file_that_is_named(self):
+        self.ok("--cache", "-x", self.copy("calls.gcc-O2", "full"), "-D", "work n")
+        self.assertTrue(self.define(self.program, "work n")[0].startswith("p:probe_calls/work "))
+
     def test_options_still_hold(self):
         self.ok("--cache", "--no-inlines", "-x", "./shapes", "-D", "twice n")
         self.fails("-x", "./shapes.symbols", "-D", "twice n", saying="no debug information")

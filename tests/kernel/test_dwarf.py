@@ -47,6 +47,14 @@ class Dwarf(GuestTest):
     def test_parameters_that_gcc_misplaces_at_the_entry(self):
         self.sees("./misplaced", {"untracked a b first=$arg1": [{"a": 6, "b": 7, "first": 6}], "spin flag[0]": rows("flag", [0])})
 
+    def test_odd_frames_and_lines_that_begin_with_an_inlined_call(self):
+        for build in ("gcc-O0", "gcc-O2", "clang-O0", "clang-O2", "clang-Os-dwarf4"):
+            self.sees(f"./frames.{build}", {"aligned span.length": rows("length", [5]), "choose is_on": rows("is_on", [1]),
+                                            line_of("frames.c", "TAKE") + " queue->count": rows("count", [3]),
+                                            line_of("frames.c", "READY"): 10, "check:3": 10})
+        self.sees("./frames.clang-i386", {"leaf a b c": [{"a": 11, "b": 21, "c": 31}]})
+        self.sees("./frames.clang-lines", {line_of("frames.c", "LEAF"): 1, line_of("frames.c", "READY"): 10})
+
     def test_prologue_is_not_skipped_into_a_loop(self):
         for build in ("gcc-O0", "clang-O0"):
             self.sees(f"./loops.{build}", {"drain left": [{"left": 4}]})
