@@ -69,14 +69,15 @@ static bool may_unwind(const char *name)
 			equal(name, "__cxa_throw") || equal(name, "__cxa_rethrow"));
 }
 
-bool calls_lead_to_unwinding(struct program *program, vaddr_t entry)
+static bool calls_lead_to(struct program *program, vaddr_t entry,
+			  bool (*is_wanted)(const char *name), size_t most_followed)
 {
 	SCRATCH(scratch, program->arena);
 	struct addresses functions = {};
 	struct map seen = {};
 
 	vec_push(scratch, &functions, entry);
-	for (size_t i = 0; i < MINIMUM(functions.count, MOST_FOLLOWED); i++) {
+	for (size_t i = 0; i < MINIMUM(functions.count, most_followed); i++) {
 		struct body body;
 
 		if (!body_read(scratch, program, functions.at[i], NULL, &body))
@@ -86,11 +87,40 @@ bool calls_lead_to_unwinding(struct program *program, vaddr_t entry)
 
 			if (each->flow != FLOW_NEXT && !ranges_contain(&body.ranges, each->target))
 				callee = callee_of(program, each);
-			if (may_unwind(callee.name))
+			if (is_wanted(callee.name))
 				return true;
 			if (callee.address && set_add_number(scratch, &seen, callee.address))
 				vec_push(scratch, &functions, callee.address);
 		}
 	}
 	return false;
+}
+
+bool calls_lead_to_unwinding(struct program *program, vaddr_t entry)
+{
+	return calls_lead_to(program, entry, may_unwind, MOST_FOLLOWED);
+}
+
+static bool ends_thread(const char *name)
+{
+	return equal(name, "pthread_exit") || equal(name, "thrd_exit");
+}
+
+static bool takes_backtrace(const char *name)
+{
+	return equal(name, "backtrace");
+}
+
+bool calls_lead_to_stack_walk(struct program *program, vaddr_t entry)
+{
+	const struct strings *imports = &program_symbols(program)->imports;
+
+	/* Without such a table no clean-up depends on the unwinder. */
+	if (binary_section(program->binary, ".gcc_except_table") &&
+	    vec_find(name, imports, ends_thread(*name)) &&
+	    calls_lead_to(program, entry, ends_thread, MOST_FOLLOWED))
+		return true;
+	/* Followed far, the error paths of a large program would lead there from everywhere. */
+	return vec_find(name, imports, takes_backtrace(*name)) &&
+	       calls_lead_to(program, entry, takes_backtrace, MOST_FOLLOWED / 16);
 }

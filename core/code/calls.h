@@ -14,3 +14,5 @@ struct callee callee_of(struct program *program, const struct instruction *instr
 bool call_never_returns(struct program *program, const struct instruction *call);
 /* Whether calls lead from the function to C++ or Rust, or to the unwinder. */
 bool calls_lead_to_unwinding(struct program *program, vaddr_t entry);
+/* The same for pthread_exit() and backtrace(), which a changed return address stops short. */
+bool calls_lead_to_stack_walk(struct program *program, vaddr_t entry);

@@ -189,6 +189,12 @@ err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t numbe
 		};
 		return NULL;
 	}
+	if (is_at_return(spot) && spot->target->is_kernel &&
+	    !resolver->targets->abilities->arguments_at_return)
+		return with_hint(
+			fail(SDTPROBE_EREFUSED, "$argN is known only at a function's entry, unless "
+						"the kernel saves it for the return"),
+			"--features shows that as return-arguments; -D does not count on it");
 	if (spot->kind != SPOT_INLINED && !is_at_entry(spot))
 		return fail(SDTPROBE_EREFUSED,
 			    "$argN is known only at a function's entry or at a marker");

@@ -50,11 +50,8 @@ static void adapt_constants(struct resolver *resolver, struct subject *subject)
 
 static bool is_same_field(const struct field *field, const struct argument *argument)
 {
-	const struct storage *a = &field->storage, *b = &argument->storage;
-
-	return equal(field->name, argument->name) && a->kind == b->kind && a->size == b->size &&
-	       a->count == b->count && a->bit_width == b->bit_width &&
-	       a->bit_offset == b->bit_offset &&
+	return equal(field->name, argument->name) &&
+	       is_same_storage(&field->storage, &argument->storage) &&
 	       is_same_display(&field->display, &argument->display);
 }
 
@@ -89,7 +86,6 @@ static struct event *new_event(struct resolver *resolver, const struct subject *
 			       const struct spot *spot, size_t variant)
 {
 	bool is_return = is_at_return(spot);
-	const struct arch *arch = spot->target->arch;
 	struct event *event = arena_make(
 		resolver->arena, struct event, .group = resolver->spec->group ?: subject->group,
 		.name = event_name(resolver, subject, is_return, variant),
@@ -99,8 +95,7 @@ static struct event *new_event(struct resolver *resolver, const struct subject *
 		.is_kernel = spot->target->is_kernel, .is_return = spot->kind == SPOT_RETURN,
 		.maxactive = spot->kind == SPOT_RETURN ? resolver->spec->point.maxactive : 0,
 		.edge = is_return ? SDTPROBE_EDGE_RETURN : SDTPROBE_EDGE_ENTRY,
-		.frame_bias =
-			spot->kind == SPOT_RETURN && !arch->link_register ? arch->word_size : 0);
+		.frame_bias = spot->popped);
 
 	vec_each(argument, &spot->arguments)
 		vec_push(resolver->arena, &event->fields,

@@ -103,6 +103,8 @@ static const char *return_probe_hazard(const struct resolver *resolver, struct s
 	if (language == LANGUAGE_CXX ||
 	    (has_exceptions(program) && (language == LANGUAGE_UNKNOWN || may_call_a_thrower(spot))))
 		return "an exception may pass through it";
+	if (calls_lead_to_stack_walk(program, spot->address))
+		return "what it calls walks the stack";
 	if (switches_stacks(program))
 		return "the program switches stacks";
 	if (is_known_to_mind(spot) || reads_return_address(program, spot->address))
@@ -210,6 +212,25 @@ static err_t check_entry(struct resolver *resolver, struct spot *spot)
 		    spot_describe(resolver->arena, spot), why);
 }
 
+/* On i386 a function may pop its arguments too, by "ret $N". */
+static unsigned int popped_by_return(struct resolver *resolver, struct spot *spot)
+{
+	const struct arch *arch = spot->target->arch;
+	const struct instruction *exit = NULL;
+	SCRATCH(scratch, resolver->arena);
+	struct reader operand;
+	struct body body;
+
+	if (arch->elf_machine == EM_386 && !spot->target->is_kernel &&
+	    spot_body(scratch, spot, &body))
+		exit = vec_find(each, &body.instructions,
+				each->flow == FLOW_RETURN && each->length == 3);
+	if (!exit)
+		return arch->link_register ? 0 : arch->word_size;
+	operand = reader_at(binary_bytes_at(body.program->binary, exit->address), 1, false);
+	return arch->word_size + read_number(&operand, 2);
+}
+
 err_t move_to_returns(struct resolver *resolver, struct subject *subject)
 {
 	size_t count = subject->spots.count;
@@ -235,7 +256,10 @@ err_t move_to_returns(struct resolver *resolver, struct subject *subject)
 		return fail(SDTPROBE_EREFUSED, "maxactive is for kernel probes only");
 	if (hazard)
 		return use_return_instructions(resolver, subject, hazard);
-	vec_each(spot, &subject->spots)
+	vec_each(spot, &subject->spots) {
 		spot->kind = SPOT_RETURN;
+		if (resolver->opts.purpose == SDTPROBE_FOR_LATENCY)
+			spot->popped = popped_by_return(resolver, spot);
+	}
 	return NULL;
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "base/vec.h"
 
 enum fetch_kind {
@@ -66,6 +67,13 @@ struct storage {
 static inline bool is_string_storage(const struct storage *storage)
 {
 	return storage->kind == STORE_STRING || storage->kind == STORE_USER_STRING;
+}
+
+static inline bool is_same_storage(const struct storage *a, const struct storage *b)
+{
+	return a->kind == b->kind && a->size == b->size && a->count == b->count &&
+	       a->bit_width == b->bit_width && a->bit_offset == b->bit_offset &&
+	       equal(a->name, b->name);
 }
 
 enum display_kind {

@@ -28,6 +28,19 @@ class Languages(GuestTest):
                 "halves%return $retval.low $retval.high": [{"low": 3, "high": -4}], "mixed%return $retval.count": rows("count", [6])})
         self.sees("./idioms.gcc-O0", {"std::vector<int>::push_back": 2})
 
+    def test_packs_inline_namespaces_lambdas_and_coroutine_lines(self):
+        for build, pack in (("gcc-O0", "pack"), ("gcc-O2", "pack"), ("clang-O0", "rest"), ("clang-O2", "rest")):
+            self.sees(f"./idioms.{build}", {"shop::add $params": [{"first": 1, f"{pack}_0": 2, f"{pack}_1": 3}],
+                                            line_of("idioms.cc", "LAMBDA"): 1, "ticker:4": 1})
+
+    def test_typedefs_of_the_standard_library(self):
+        self.sees("./idioms.gcc-O0", {"std::string::append(const char *)": 1, "greet(std::string, int)": 1})
+        self.assertEqual(len(self.define("libstdc++", "std::basic_ostream::put")), 2)
+
+    def test_go_lines_and_generics(self):
+        for program in ("./deep", "./deep.debug"):
+            self.sees(program, {line_of("deep.go", "DEFER"): 1, line_of("deep.go", "STORE"): 1, "main.(*List[...]).Add": 1})
+
     def test_a_call_through_a_thunk_counts_once(self):
         for program in ("./idioms.gcc-O0", "./idioms.gcc-O2", "./idioms.symbols", "./idioms.clang-O0"):
             self.sees(program, {"Parcel::weigh": 2, "Parcel::w*": 2})
@@ -65,6 +78,9 @@ class Safety(GuestTest):
 
     def test_a_moved_probe_still_finds_its_globals(self):
         self.sees("./vector", {"spread magic=@_IO_stdin_used:x32": [{"magic": 0x20001}]})
+
+    def test_c_function_whose_callee_walks_the_stack(self):
+        self.sees("./unwinds.exceptions", {"quit%return": 1, "deeper%return": 1})
 
     def test_functions_that_mind_their_return_address(self):
         self.sees("./context", {"hop%return": 3, "leap%return": 1, "whence%return": 1})
