@@ -320,6 +320,7 @@ struct sdtprobe_hit {
 	const char *entry_event; /* of a return: the event that it pairs with */
 	uint64_t flow;		 /* the thread or goroutine, when it is not tid */
 	uint64_t frame;		 /* equal at a call's entry and return; 0 if unknown */
+	uint64_t entry_address; /* for a tally: where the call entered the function; 0 if unknown */
 };
 
 typedef void sdtprobe_hit_fn(const struct sdtprobe_hit *hit, void *data);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "cli/app.h"
@@ -200,6 +201,18 @@ static int report_error(struct app *app, err_t error, bool was_running)
 	return code == SDTPROBE_ESYNTAX || code == SDTPROBE_EUSAGE ? 2 : 1;
 }
 
+/* Otherwise the next file opened, which may be one of the kernel's, would be taken for the output.
+ */
+static void occupy_closed_streams(void)
+{
+	int fd;
+
+	while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+		continue;
+	if (fd >= 0)
+		close(fd);
+}
+
 int cli_main(const struct front_end *front_end, int argc, char **argv)
 {
 	static char error_buffer[16384];
@@ -208,6 +221,7 @@ int cli_main(const struct front_end *front_end, int argc, char **argv)
 	err_t error = guarded(parse_options(arena, argc, argv, &app.options));
 	int status;
 
+	occupy_closed_streams();
 	/* Thousands of events are reported there. Whatever must be seen at once is flushed. */
 	setvbuf(stderr, error_buffer, _IOFBF, sizeof(error_buffer));
 	if (error) {

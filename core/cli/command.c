@@ -15,11 +15,14 @@
 #define GRACE_NS (2 * NS_PER_S)
 #define STOP_POLL_US 10000
 
-/* Stopping after the exec keeps our own last calls out of the trace. Under a debugger, before it.
+/* A SIGTRAP after the exec keeps our own last calls out of the trace. Without one, stop before it.
  */
 static _Noreturn void become(char **words, int report)
 {
-	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+	sigset_t blocked;
+
+	sigprocmask(SIG_BLOCK, NULL, &blocked);
+	if (sigismember(&blocked, SIGTRAP) || ptrace(PTRACE_TRACEME, 0, NULL, NULL))
 		raise(SIGSTOP);
 	execvp(words[0], words);
 	write_all(report, &errno, sizeof(errno));

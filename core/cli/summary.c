@@ -10,6 +10,7 @@ struct summary {
 	struct app *app;
 	struct text *text;
 	size_t rows;
+	bool has_latencies;
 };
 
 static const char *duration(struct arena *arena, uint64_t ns)
@@ -66,6 +67,7 @@ static void add_latency(const struct sdtprobe_latency *latency, void *data)
 	struct arena *arena = summary->app->arena;
 	struct text *text = summary->text;
 
+	summary->has_latencies |= latency->calls > 0;
 	if (summary->app->options.json)
 		return add_latency_json(text, latency);
 	if (summary->rows++)
@@ -153,6 +155,9 @@ err_t print_summary(struct app *app, struct output *output, const struct recordi
 	output_flush(output);
 	if (!app->options.json || lost)
 		tell_totals(app, totals, lost);
+	if (lost && summary.has_latencies)
+		tell(app, "sdtprobe: warning: across a loss a call may be paired with a later "
+			  "one's return, so the longest times may be false");
 	if (output->problem && output->problem != EPIPE && output->problem != ETIMEDOUT)
 		return fail(SDTPROBE_ESYSTEM, "cannot write the output: %s",
 			    strerror(output->problem));

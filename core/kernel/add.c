@@ -115,6 +115,7 @@ static err_t replace(struct transaction *transaction, struct step *step)
 {
 	struct change *change = transaction->change;
 	const struct event *event = step->event;
+	const char *filter = filter_on(change->arena, change->tracefs, event->group, event->name);
 
 	errno = change_remove(change, old_site(change, event)->is_kernel, event->group,
 			      event->name);
@@ -124,6 +125,9 @@ static err_t replace(struct transaction *transaction, struct step *step)
 	if (errno)
 		return fail_errno("cannot replace %s:%s", event->group, event->name);
 	step->removed_old = true;
+	if (filter)
+		say(change->tracefs->context, SDTPROBE_WARNING, "%s:%s has lost its filter %s",
+		    event->group, event->name, filter);
 	return write_event(transaction, step);
 }
 

@@ -50,6 +50,10 @@ static const char *remove_event(struct change *change, const struct listed_site 
 		      : NULL;
 	if (why)
 		return why;
+	if (vec_find(holder, &holders,
+		     opts->dry_run ? is_private_name(base_name(*holder))
+				   : is_of_running_trace(change, base_name(*holder))))
+		return "it is in use by a running sdtprobe --trace";
 	if (opts->dry_run && (opts->force || !holders.count))
 		return NULL;
 	if (holders.count && opts->force) {

@@ -36,6 +36,7 @@ static err_t plan_replacement(struct namer *namer, struct event *event,
 			      const struct listed_sites *listed)
 {
 	const struct tracefs *tracefs = namer->change->tracefs;
+	err_t error;
 
 	event->state = is_as_asked(namer->arena, &namer->notes, event, listed) ? SDTPROBE_UNCHANGED
 									       : SDTPROBE_REPLACED;
@@ -48,9 +49,12 @@ static err_t plan_replacement(struct namer *namer, struct event *event,
 	if (event->state == SDTPROBE_UNCHANGED ||
 	    !enabled_in(namer->arena, tracefs, event->group, event->name).count)
 		return NULL;
-	return with_hint(fail(SDTPROBE_EBUSY, "cannot replace %s:%s: %s", event->group, event->name,
-			      why_busy(namer->arena, tracefs, event->group, event->name)),
-			 "disable it, or delete it with -f -d %s:%s", event->group, event->name);
+	error = fail(SDTPROBE_EBUSY, "cannot replace %s:%s: %s", event->group, event->name,
+		     why_busy(namer->arena, tracefs, event->group, event->name));
+	if (held_by_trigger(namer->arena, tracefs, event->group, event->name))
+		return error;
+	return with_hint(error, "disable it, or delete it with -f -d %s:%s", event->group,
+			 event->name);
 }
 
 static err_t name_is_taken(const struct namer *namer, const struct event *event, const char *key)
@@ -63,10 +67,10 @@ static err_t name_is_taken(const struct namer *namer, const struct event *event,
 				 "NAME=, or give -f",
 				 event->group, event->name);
 	if (!map_get(&namer->listed, key))
-		return with_hint(
-			error,
-			"%s:%s is not a probe but one of the kernel's events: choose another name",
-			event->group, event->name);
+		return with_hint(error,
+				 "%s:%s is one of the kernel's events, and no kprobe or uprobe: "
+				 "choose another name",
+				 event->group, event->name);
 	return with_hint(
 		error,
 		"delete it with -d %s:%s, redefine it with --replace, or add another with -f",

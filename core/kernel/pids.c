@@ -90,3 +90,15 @@ err_t filter_out_self(const struct tracefs *tracefs, const char *instance)
 {
 	return list_tasks(tracefs, instance, "set_event_notrace_pid", getpid(), false);
 }
+
+size_t count_followed(const struct tracefs *tracefs, const char *instance)
+{
+	SCRATCH(scratch, tracefs->context->arena);
+	struct strings tasks =
+		words_in(scratch, text_format(scratch, "%s/instances/%s/set_event_pid",
+					      tracefs->path, instance));
+
+	/* A zombie has no program. */
+	vec_keep(task, &tasks, read_link(scratch, text_format(scratch, "/proc/%s/exe", *task)));
+	return tasks.count;
+}

@@ -8,3 +8,5 @@
 err_t filter_for_process(const struct tracefs *tracefs, const char *instance, pid_t pid);
 /* All but this process. */
 err_t filter_out_self(const struct tracefs *tracefs, const char *instance);
+/* How many of the threads that filter_for_process() follows are alive. */
+size_t count_followed(const struct tracefs *tracefs, const char *instance);

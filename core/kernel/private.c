@@ -11,7 +11,7 @@ const char *private_group(struct arena *arena)
 	return text_format(arena, PRIVATE_PREFIX "%d", getpid());
 }
 
-static bool is_private_name(const char *name)
+bool is_private_name(const char *name)
 {
 	const char *digits = after_prefix(name, PRIVATE_PREFIX);
 

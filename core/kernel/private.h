@@ -7,6 +7,7 @@
 #define PRIVATE_PREFIX "sdtprobe_"
 
 const char *private_group(struct arena *arena);
+bool is_private_name(const char *name);
 /* These return 0 or an errno. What is gone already is no failure. */
 int remove_group(struct change *change, const char *group);
 int remove_instance(struct arena *arena, const struct tracefs *tracefs, const char *name);

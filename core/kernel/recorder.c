@@ -212,6 +212,11 @@ err_t recorder_switch(struct recorder *recorder, bool is_on)
 	return NULL;
 }
 
+size_t recorder_survivors(const struct recorder *recorder)
+{
+	return count_followed(recorder->tracefs, recorder->name);
+}
+
 static bool reads_as_on(const struct recorder *recorder, const char *file)
 {
 	SCRATCH(scratch, recorder->arena);
@@ -246,6 +251,7 @@ void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *miss
 
 static err_t tear_down(struct recorder *recorder, struct change *change)
 {
+	struct buffer_fills fills;
 	int number;
 
 	/* Disabling and removing here first spares the top-level buffer, which a deletion would
@@ -253,7 +259,10 @@ static err_t tear_down(struct recorder *recorder, struct change *change)
 	sdtprobe_error_free(put(recorder, "events/enable", "0"));
 	close_scoped(&recorder->claim);
 	number = remove_instance(change->arena, recorder->tracefs, recorder->name);
-	errno = remove_group(change, recorder->name) ?: number;
+	fills = measure_buffers(change->arena, recorder->tracefs);
+	number = remove_group(change, recorder->name) ?: number;
+	report_emptied_buffers(change->arena, recorder->tracefs, &fills);
+	errno = number;
 	if (!errno)
 		return NULL;
 	return with_hint(

@@ -29,6 +29,8 @@ err_t recorder_follow(struct recorder *recorder, pid_t pid);
 /* With a NULL group, the private events. */
 err_t recorder_enable(struct recorder *recorder, const char *group, const char *name);
 err_t recorder_switch(struct recorder *recorder, bool is_on);
+/* How many of the threads that it follows are alive. */
+size_t recorder_survivors(const struct recorder *recorder);
 /* Whether somebody else has switched it off, or removed its events. */
 bool recorder_was_silenced(const struct recorder *recorder);
 

@@ -51,6 +51,24 @@ const char *held_by_trigger(struct arena *arena, const struct tracefs *tracefs, 
 			     : NULL;
 }
 
+const char *filter_on(struct arena *arena, const struct tracefs *tracefs, const char *group,
+		      const char *name)
+{
+	struct strings folders = all_instances(arena, tracefs), filters = {};
+
+	vec_each(folder, &folders) {
+		char *text = try_read_file(arena, text_format(arena, "%s/%s/events/%s/%s/filter",
+							      tracefs->path, *folder, group, name));
+		const char *filter = next_line(&text);
+
+		if (filter && !equal(filter, "none"))
+			vec_push(arena, &filters,
+				 text_format(arena, "'%s' in %s", filter,
+					     describe_instance(arena, *folder)));
+	}
+	return filters.count ? strings_join(arena, &filters, " and ", 8) : NULL;
+}
+
 static const char *event_probe_on(struct arena *arena, const struct tracefs *tracefs,
 				  const char *group, const char *name)
 {

@@ -12,6 +12,9 @@ const char *held_by_trigger(struct arena *arena, const struct tracefs *tracefs, 
 			    const char *name);
 const char *why_busy(struct arena *arena, const struct tracefs *tracefs, const char *group,
 		     const char *name);
+/* The event's filters and their instances, in words, or NULL. */
+const char *filter_on(struct arena *arena, const struct tracefs *tracefs, const char *group,
+		      const char *name);
 
 struct buffer_counts {
 	uint64_t unread;

@@ -13,7 +13,7 @@
 /* One of the plan's events, as it travels in a shared one. */
 struct passenger {
 	const struct event *event;
-	const struct event *shared;
+	struct event *shared;
 	size_t *slots; /* for each of its fields, the shared event's */
 };
 

@@ -12,11 +12,12 @@
 #define STEPS (1 << STEP_BITS)
 #define MOST_OPEN_CALLS 1048576
 #define MOST_UNANSWERED 4096
+#define MOST_VAIN_SEARCHES 64
 /* The kernel keeps no more returns pending. */
 #define LONGEST_TAIL_CHAIN 64
 
 struct open_call {
-	uint64_t time_ns;
+	uint64_t time_ns, address;
 	struct open_call *outer;
 	unsigned int in_frame; /* how many calls share the frame with it and are older */
 	bool is_overdue;       /* a later call in its frame has returned */
@@ -26,8 +27,9 @@ struct counted {
 	struct sdtprobe_latency latency;
 	uint64_t hits, entries, returns;
 	uint64_t *steps[SDTPROBE_BUCKETS];
-	struct map open_calls; /* the innermost, by thread and frame */
-	struct counted *entry; /* of a return event */
+	struct map open_calls;	    /* the innermost, by thread and frame */
+	struct counted *entry;	    /* of a return event */
+	unsigned int vain_searches; /* in a row, for the entry at a return's address */
 	bool is_timed;
 };
 
@@ -121,10 +123,28 @@ static void enter(struct tally *tally, struct counted *counted, uint64_t key,
 	call = tally->free ?: arena_alloc(tally->arena, 1, sizeof(*call));
 	tally->free = call->outer;
 	tally->open_count++;
-	*call = (struct open_call){ .time_ns = hit->time_ns, .outer = *innermost };
+	*call = (struct open_call){ .time_ns = hit->time_ns,
+				    .address = hit->entry_address,
+				    .outer = *innermost };
 	if (call->outer)
 		call->in_frame = call->outer->in_frame + 1;
 	*innermost = call;
+}
+
+/* An inlined copy has an entry and no return. But an entry past the prologue fits no return either.
+ */
+static struct open_call *past_inlined_copies(struct tally *tally, struct counted *counted,
+					     struct open_call *innermost, uint64_t address)
+{
+	struct open_call *call =
+		address && counted->vain_searches < MOST_VAIN_SEARCHES ? innermost : NULL;
+
+	while (call && call->address != address)
+		call = call->outer;
+	counted->vain_searches = call ? 0 : MINIMUM(counted->vain_searches + 1, MOST_VAIN_SEARCHES);
+	while (call && innermost != call)
+		innermost = close_call(tally, innermost);
+	return innermost;
 }
 
 static void leave(struct tally *tally, struct counted *counted, uint64_t key,
@@ -135,6 +155,7 @@ static void leave(struct tally *tally, struct counted *counted, uint64_t key,
 	counted->returns++;
 	if (!call)
 		return;
+	call = past_inlined_copies(tally, counted, call, hit->entry_address);
 	add_duration(tally, counted, hit->time_ns - MINIMUM(call->time_ns, hit->time_ns));
 	innermost = close_call(tally, call);
 	for (call = innermost; call && hit->frame; call = call->outer)

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "trace/trace.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "base/clock.h"
 
 #include "emit/syntax.h"
@@ -48,6 +51,7 @@ struct trace {
 	struct VEC(struct sdtprobe_value) values;
 	struct VEC(const struct sdtprobe_value *) value_pointers;
 	const struct context *context;
+	pid_t pid; /* whose tree it follows, until it stops */
 	uint64_t checked_ns;
 	bool needs_mappings, is_silenced, is_finished;
 };
@@ -199,10 +203,10 @@ err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const st
 		  const struct sdtprobe_trace_opts *opts, struct trace **result)
 {
 	struct arena *arena = tracefs->context->arena;
-	struct trace *trace = *result =
-		arena_make(arena, struct trace, .arena = arena, .context = tracefs->context,
-			   .symboliser = { .context = tracefs->context, .kernel = kernel },
-			   .texts.arena = arena);
+	struct trace *trace = *result = arena_make(
+		arena, struct trace, .arena = arena, .pid = opts->pid, .context = tracefs->context,
+		.symboliser = { .context = tracefs->context, .kernel = kernel },
+		.texts.arena = arena);
 	struct events settled = settle_timed_events(arena, events);
 	struct sharing sharing = share_events(arena, &settled);
 	err_t error;
@@ -318,6 +322,13 @@ err_t trace_stop(struct trace *trace)
 	if (trace->is_finished)
 		return NULL;
 	check_still_recording(trace);
+	if (trace->pid && kill(trace->pid, 0) && errno == ESRCH &&
+	    recorder_survivors(trace->recorder))
+		say(trace->context, SDTPROBE_NOTE,
+		    "the trace ends with process %d, though some that it started are still "
+		    "running; -p follows a daemon",
+		    trace->pid);
+	trace->pid = 0;
 	return recorder_switch(trace->recorder, false);
 }
 

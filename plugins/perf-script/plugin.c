@@ -14,25 +14,34 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define USE_STOCK_OUTPUT 1
 
+/* The notes on one name. Those beside the recording win, if one of them fits. */
+struct handler {
+	const char *group, *name;
+	const struct events *beside, *system;
+};
+
 struct plugin {
 	struct plugin *next;
 	struct tep_handle *tep;
 	struct arena *arena;
-	struct VEC(const struct events *) registered;
+	struct notes beside, system;
+	struct VEC(struct handler *) handlers;
 };
 
 static struct plugin *loaded;
 
 static int print_event(struct trace_seq *sequence, struct tep_record *record,
-		       struct tep_event *format, void *noted)
+		       struct tep_event *format, void *data)
 {
+	const struct handler *handler = data;
 	struct arena *volatile arena = NULL;
 	volatile bool is_printed = false;
 
 	sdtprobe_error_free(guarded(({
 		TEXT(out, arena = arena_new());
 
-		is_printed = print_record(&out, noted, format, record);
+		is_printed = print_record(&out, handler->beside, format, record) ||
+			     print_record(&out, handler->system, format, record);
 		if (is_printed)
 			trace_seq_puts(sequence, text_string(&out));
 		NULL;
@@ -70,20 +79,21 @@ static void register_notes(struct plugin *plugin, const struct notes *notes, str
 {
 	vec_each(event, &notes->events) {
 		const char *group = (*event)->group, *name = (*event)->name;
-		const struct events *noted = notes_named(plugin->arena, notes, group, name);
+		struct handler *handler;
 
 		if (!set_add(plugin->arena, seen, event_key(plugin->arena, group, name)))
 			continue;
-		vec_push(plugin->arena, &plugin->registered, noted);
-		tep_register_event_handler(plugin->tep, -1, group, name, print_event,
-					   (void *)noted);
+		handler = arena_make(plugin->arena, struct handler, group, name,
+				     notes_named(plugin->arena, &plugin->beside, group, name),
+				     notes_named(plugin->arena, &plugin->system, group, name));
+		vec_push(plugin->arena, &plugin->handlers, handler);
+		tep_register_event_handler(plugin->tep, -1, group, name, print_event, handler);
 	}
 }
 
 static err_t load(struct tep_handle *tep)
 {
 	struct arena *arena = arena_new();
-	struct notes beside = {}, system = {};
 	struct map seen = {};
 	struct stat status;
 	const char *recording;
@@ -91,14 +101,15 @@ static err_t load(struct tep_handle *tep)
 	loaded = arena_make(arena, struct plugin, .next = loaded, .tep = tep, .arena = arena);
 	recording = recording_path(arena, &status);
 	if (recording) {
-		notes_load_owned(arena, folder_of(arena, recording), status.st_uid, &beside);
+		notes_load_owned(arena, folder_of(arena, recording), status.st_uid,
+				 &loaded->beside);
 		notes_load_owned(arena,
 				 text_format(arena, "%s/sdtprobe", folder_of(arena, recording)),
-				 status.st_uid, &beside);
+				 status.st_uid, &loaded->beside);
 	}
-	notes_load(arena, notes_folder(), &system);
-	register_notes(loaded, &beside, &seen);
-	register_notes(loaded, &system, &seen);
+	notes_load(arena, notes_folder(), &loaded->system);
+	register_notes(loaded, &loaded->beside, &seen);
+	register_notes(loaded, &loaded->system, &seen);
 	return NULL;
 }
 
@@ -120,12 +131,11 @@ void TEP_PLUGIN_UNLOADER(struct tep_handle *tep)
 			continue;
 		/* Newest first, as the library keeps them, or each search would pass all the rest.
 		 */
-		for (size_t i = plugin->registered.count; i--;) {
-			const struct events *noted = plugin->registered.at[i];
+		for (size_t i = plugin->handlers.count; i--;) {
+			struct handler *handler = plugin->handlers.at[i];
 
-			tep_unregister_event_handler(tep, -1, noted->at[0]->group,
-						     noted->at[0]->name, print_event,
-						     (void *)noted);
+			tep_unregister_event_handler(tep, -1, handler->group, handler->name,
+						     print_event, handler);
 		}
 		*link = plugin->next;
 		arena_free(plugin->arena);

@@ -29,6 +29,7 @@ enum message_kind {
 struct message {
 	uint64_t number; /* of a hit, its time */
 	int32_t kind, event, tid, cpu;
+	uint64_t address;
 };
 
 struct sender {
@@ -41,6 +42,17 @@ struct sender {
 static void send(struct sender *sender, struct message message)
 {
 	fwrite(&message, sizeof(message), 1, sender->pipe);
+}
+
+static uint64_t probed_address(struct tep_event *event, const struct tep_record *record)
+{
+	struct tep_format_field *field =
+		tep_find_field(event, "__probe_ip") ?: tep_find_field(event, "__probe_func");
+	unsigned long long address = 0;
+
+	if (field && field->offset >= 0 && field->offset <= record->size - field->size)
+		tep_read_number_field(field, record->data, &address);
+	return address;
 }
 
 static int send_record(struct tracecmd_input *input, struct tep_record *record, int cpu, void *data)
@@ -61,8 +73,9 @@ static int send_record(struct tracecmd_input *input, struct tep_record *record, 
 					       .event = event->id });
 		fputs(name, sender->pipe);
 	}
-	send(sender, (struct message){ record->ts, MESSAGE_HIT, event->id,
-				       tep_data_pid(formats, record), cpu });
+	send(sender,
+	     (struct message){ record->ts, MESSAGE_HIT, event->id, tep_data_pid(formats, record),
+			       cpu, probed_address(event, record) });
 	return 0;
 }
 
@@ -147,6 +160,7 @@ static err_t receive(struct arena *arena, FILE *pipe, const char *path, struct r
 				.size = sizeof(struct sdtprobe_hit),
 				.time_ns = message.number,
 				.tid = message.tid,
+				.entry_address = message.address,
 				.event = map_get_number(&names, message.event),
 				.flow = message.tid ? 0 : SDTPROBE_IDLE_FLOW(message.cpu) }));
 	}

@@ -58,6 +58,11 @@ class Adding(GuestTest):
         self.refuses("--replace", "-x", program, "work", saying="enabled")
         self.assertIn("stale", self.ok("-l").stdout)
 
+    def test_replace_names_a_lost_filter(self):
+        self.ok(*WORK, "work n")
+        write("events/probe_calls/work/filter", "n > 3")
+        self.assertIn("lost its filter 'n > 3'", self.ok("--replace", *WORK, "work").stderr)
+
     def test_replace_says_when_it_cannot_know_the_file(self):
         write("uprobe_events", self.define(WORK[1], "work")[0] + "\n")
         self.assertRegex(self.ok("--replace", *WORK, "work").stderr, "no note.*\nKept unchanged")

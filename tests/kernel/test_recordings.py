@@ -28,6 +28,11 @@ class Plugin(GuestTest):
         self.assertIn("colour=0x6", stock)
         self.assertEqual(self.shell("for note in far/*; do head -c 300 $note >notes/cut.sdtnote; done; trace-cmd report"), stock)
 
+    def test_a_note_beside_that_does_not_fit_hides_no_other(self):
+        self.shell("sdtprobe -q -x $FIXTURES/values.gcc-O2 'report urgent'; mv notes/*.sdtnote .; sdtprobe -q -d '*'")
+        self.record_with(READERS["trace-cmd report"])
+        self.assertRegex(self.shell("trace-cmd report"), READABLE)
+
     def test_a_later_probe_of_the_same_name_changes_nothing(self):
         self.record_with(READERS["trace-cmd report"])
         text = self.shell("""sdtprobe -q -x $FIXTURES/values.gcc-O2 'report%return r=$retval'

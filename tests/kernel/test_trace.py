@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 from common import TOOL, objects
-from guest import GuestTest, defined, instances, wait_for, write
+from guest import GuestTest, defined, events, instances, wait_for, write
 
 
 class TraceTest(GuestTest):
@@ -126,6 +126,33 @@ class Trace(TraceTest):
         self.assertEqual([hit["event"] for hit in objects(tracer.communicate()[0])[:-1]],
                          [f"probe_wide:many_{n}" for n in range(1, 1001)])
 
+    def test_functions_with_different_parameters_share_few_events(self):
+        probes = ("-a", "report colour", "-a", "visit item->name:string depth item->id", "-a", "use s=$comm")
+        hits, _ = self.traced("-x", "./values.gcc-O2", *probes, "--", "./values.gcc-O2")
+        self.assertEqual([list(hit["args"].values()) for hit in hits[:2]], [["head", -2, 11], ["values.gcc-O2"]])
+        tracer = self.start("-p", self.waiter("./waiter").pid, "-x", "libc", "p[r-z]*")
+        self.assertLessEqual(len(events()), 4)
+        tracer.terminate()
+        tracer.wait()
+
+    def test_forced_delete_spares_an_existing_event_in_use(self):
+        self.ok("-x", "./burst", "tick")
+        tracer = self.start("-e", "probe_burst")
+        self.refuses("-f", "-d", "tick", saying="running sdtprobe --trace")
+        tracer.terminate()
+        tracer.wait()
+
+    def test_command_that_leaves_children_behind(self):
+        script = f"sleep 100 >/dev/null 2>&1 & echo $! >{self.scratch}/pid"
+        self.assertIn("still running", self.ok("-x", "./burst", "--trace", "tick", "--", "sh", "-c", script).stderr)
+        os.kill(int((self.scratch / "pid").read_text()), signal.SIGKILL)
+        self.assertNotIn("still running", self.ok("-x", "./burst", "--trace", "tick", "--", "sh", "-c", "./burst 2 1; true").stderr)
+
+    def test_closed_output_and_blocked_trap(self):
+        tracing = ("--trace", "work", "--", "./calls.gcc-O2")
+        self.fails(*tracing, saying="cannot write the output", preexec_fn=lambda: os.close(1))
+        self.assertEqual(self.ok(*tracing, tool=("env", "--block-signal=TRAP", TOOL)).stdout.count("work: n="), 4)
+
     def test_two_at_once_on_a_running_process(self):
         process = self.waiter("./waiter")
         tracers = [self.start("-p", process.pid, "serve") for _ in range(2)]
@@ -229,6 +256,12 @@ class Latency(TraceTest):
     def test_exception_and_longjmp_are_unmatched(self):
         self.assertEqual(self.latency("./zoo", "zoo::checked"), (3, 1))
         self.assertEqual(self.latency("./context", "leap"), (1, 1))
+
+    def test_i386_function_that_pops_its_arguments(self):
+        self.assertEqual(self.latency("./frames.i386", "whole"), (1, 0))
+
+    def test_a_loss_casts_doubt_on_the_times(self):
+        self.assertIn("may be false", self.ok("--buffer-size", 8, "--latency", "tick", "--", "./burst", 4, 3000).stderr)
 
     def test_other_stacks(self):
         self.assertEqual(self.latency("./context", "hop"), (3, 1))

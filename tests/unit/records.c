@@ -109,6 +109,22 @@ static void calls_pair_by_thread_and_frame(void)
 	CU_ASSERT(latency.min_ns == 7 && latency.max_ns == 100);
 }
 
+static void an_inlined_copy_is_not_taken_for_the_call(void)
+{
+	struct sdtprobe_hit hits[] = {
+		{ .event = "g:f", .time_ns = 10, .entry_address = 0x100 },
+		{ .event = "g:f", .time_ns = 50, .entry_address = 0x140 },
+		{ .event = "g:f__return", .time_ns = 60, .entry_address = 0x100 }
+	};
+	struct tally *tally = tally_new(arena);
+	struct sdtprobe_latency latency = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(hits); i++)
+		tally_add(tally, &hits[i]);
+	tally_report(tally, NULL, keep_latency, &latency);
+	CU_ASSERT(latency.calls == 1 && latency.unmatched == 1 && latency.min_ns == 50);
+}
+
 static void tail_calls_share_a_frame(void)
 {
 	struct tally *tally = tally_new(arena);
@@ -145,6 +161,7 @@ CU_TestInfo record_tests[] = {
 	TEST(definitions_parse_back),
 	TEST(values),
 	TEST(calls_pair_by_thread_and_frame),
+	TEST(an_inlined_copy_is_not_taken_for_the_call),
 	TEST(tail_calls_share_a_frame),
 	TEST(percentiles_are_close),
 	CU_TEST_INFO_NULL,
