@@ -130,7 +130,9 @@ static void read_flow(const struct x86_state *state, struct instruction *instruc
 	instruction->target = is_direct ? x86->operands[0].imm : 0;
 }
 
-/* Capstone 4's access flags have gaps, so a first operand counts as written unless known not to be.
+/*
+ * Capstone 4's access flags have gaps, so a first operand counts as written
+ * unless known not to be.
  */
 static void read_effects(const struct x86_state *state, struct instruction *instruction)
 {

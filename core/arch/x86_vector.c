@@ -30,7 +30,9 @@ static enum hazard hazard_of(uint8_t opcode)
 {
 	if (x86_opcode_is_refused(opcode))
 		return HAZARD_REFUSED;
-	/* Branches and the nop are emulated; after returns, popf and ff the registers are "mended".
+	/*
+	 * Branches and the nop are emulated; after returns, popf and ff the
+	 * registers are "mended".
 	 */
 	if ((opcode & 0xf0) == 0x70 ||
 	    is_among(opcode, OPCODES(0x90, 0x9d, 0xc2, 0xc3, 0xca, 0xcb, 0xe8, 0xe9, 0xeb, 0xff)))

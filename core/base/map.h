@@ -9,7 +9,9 @@ struct map {
 	size_t count, room;
 };
 
-/* The place of the key's value, NULL at first; valid until the next insertion. Keys are not copied.
+/*
+ * The place of the key's value, NULL at first; valid until the next insertion.
+ * Keys are not copied.
  */
 void **map_place(struct arena *arena, struct map *map, const char *key);
 void **map_place_number(struct arena *arena, struct map *map, uint64_t key);

@@ -4,7 +4,9 @@
 
 #include "base/arena.h"
 
-/* @own belongs to one thread, and lasts as long as the caller's arena. Nothing else may allocate.
+/*
+ * @own belongs to one thread, and lasts as long as the caller's arena. Nothing
+ * else may allocate.
  */
 typedef void piece_fn(struct arena *own, size_t index, void *data);
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads bytes that may lie. Past the end, reads give 0 and set overrun: check it once, afterwards.
+/*
+ * Reads bytes that may lie. Past the end, reads give 0 and set overrun: check
+ * it once, afterwards.
  */
 #pragma once
 

@@ -19,7 +19,9 @@ struct needles {
 bool needles_add_word(struct needles *needles, const uint8_t word[WORD_SIZE]);
 
 typedef bool find_test_fn(const uint8_t *found, void *data);
-/* Whether any needle lies at a place that passes @test, which may be NULL. The order is not fixed.
+/*
+ * Whether any needle lies at a place that passes @test, which may be NULL. The
+ * order is not fixed.
  */
 bool find_any(struct bytes haystack, const struct needles *needles, find_test_fn *test, void *data);
 /* As memmem(), for a needle that is not empty. */

@@ -201,7 +201,9 @@ static int report_error(struct app *app, err_t error, bool was_running)
 	return code == SDTPROBE_ESYNTAX || code == SDTPROBE_EUSAGE ? 2 : 1;
 }
 
-/* Otherwise the next file opened, which may be one of the kernel's, would be taken for the output.
+/*
+ * Otherwise the next file opened, which may be one of the kernel's, would be
+ * taken for the output.
  */
 static void occupy_closed_streams(void)
 {

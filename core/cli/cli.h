@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The command line, shared by sdtprobe and trace-cmd probe. It uses the public API and base/ only.
+/*
+ * The command line, shared by sdtprobe and trace-cmd probe. It uses the public
+ * API and base/ only.
  */
 #pragma once
 

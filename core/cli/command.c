@@ -15,7 +15,9 @@
 #define GRACE_NS (2 * NS_PER_S)
 #define STOP_POLL_US 10000
 
-/* A SIGTRAP after the exec keeps our own last calls out of the trace. Without one, stop before it.
+/*
+ * A SIGTRAP after the exec keeps our own last calls out of the trace. Without
+ * one, stop before it.
  */
 static _Noreturn void become(char **words, int report)
 {

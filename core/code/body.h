@@ -24,7 +24,9 @@ bool body_jumps_to(const struct body *body, vaddr_t address);
 
 bool body_loops_over(const struct body *body, vaddr_t address);
 
-/* Whether the function's first block, having reached @address, has yet to fill part of that memory.
+/*
+ * Whether the function's first block, having reached @address, has yet to fill
+ * part of that memory.
  */
 bool body_fills_later(const struct body *body, vaddr_t address, int base, int64_t offset,
 		      uint64_t size);

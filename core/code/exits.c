@@ -112,7 +112,9 @@ static bool loads_return_address(struct program *program, const struct instructi
 	const struct arch *arch = program->binary->arch;
 	struct cfa_rule rule;
 
-	/* A CFA kept in another register is a realigned frame, which copies the address harmlessly.
+	/*
+	 * A CFA kept in another register is a realigned frame, which copies the
+	 * address harmlessly.
 	 */
 	if (reference->kind != REFERENCE_LOAD || reference->is_indexed || reference->value < 0 ||
 	    reference->destination == NO_REGISTER || reference->value % arch->word_size ||

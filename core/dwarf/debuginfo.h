@@ -33,8 +33,7 @@ struct instance {
 	bool is_from_gcc;
 	bool forgoes_tracking; /* built with -fno-var-tracking */
 	bool is_nested;	  /* written within another function: a lambda, or a local class's method */
-	bool lacks_types; /* as from an assembler or -g1: it only seems to take and return nothing
-			   */
+	bool lacks_types; /* assembler or -g1: it only seems to take and return nothing */
 	struct function_die *source;
 };
 

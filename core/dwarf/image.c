@@ -122,7 +122,9 @@ struct expansion {
 	atomic_bool is_first_done;
 };
 
-/* The first, .debug_info, takes the longest. What is done meanwhile costs no time, needed or not.
+/*
+ * The first, .debug_info, takes the longest. What is done meanwhile costs no
+ * time, needed or not.
  */
 static void expand_piece(UNUSED struct arena *own, size_t index, void *data)
 {

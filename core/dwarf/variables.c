@@ -150,7 +150,9 @@ static void collect_blocks(struct collector *collector, Dwarf_Die *scope, unsign
 	}
 }
 
-/* clang gives all the elements of a pack its name, and gcc none, or NAME#N. Here they are NAME_N.
+/*
+ * clang gives all the elements of a pack its name, and gcc none, or NAME#N.
+ * Here they are NAME_N.
  */
 static void name_pack_elements(struct collector *collector)
 {
@@ -241,7 +243,9 @@ static void consider_global(Dwarf_Die *die, const char *scope, void *data)
 	    !ends_with(full, text_format(search->arena, "::%s", search->name)))
 		return;
 	variable = variable_of(search->arena, search->point, die, VARIABLE_GLOBAL);
-	/* A definition outside its namespace points back to the declaration, which had the scope.
+	/*
+	 * A definition outside its namespace points back to the declaration,
+	 * which had the scope.
 	 */
 	if (dwarf_hasattr(die, DW_AT_specification) && !*scope && !search->name &&
 	    die_linkage_name(die))

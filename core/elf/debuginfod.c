@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* libdebuginfod is loaded on demand: with curl, it takes longer to load than most queries to run.
+/*
+ * libdebuginfod is loaded on demand: with curl, it takes longer to load than
+ * most queries to run.
  */
 #include "elf/debuginfod.h"
 

@@ -23,7 +23,9 @@ const struct slot *slot_at(const struct slots *slots, vaddr_t address);
 /* The strings of the dynamic entries with @tag, such as DT_NEEDED. */
 struct strings dynamic_strings(struct arena *arena, const struct binary *binary, int64_t tag);
 
-/* Whether the loader changes the code itself, as it must where a library was built without -fPIC.
+/*
+ * Whether the loader changes the code itself, as it must where a library was
+ * built without -fPIC.
  */
 bool has_text_relocations(const struct binary *binary);
 

@@ -158,7 +158,9 @@ static enum fit scope_fit(const char *wanted, const char *name)
 	return FIT_NONE;
 }
 
-/* Symbols do not say which namespaces are inline. Those in use look like v9, _V2 or lts_20230125.
+/*
+ * Symbols do not say which namespaces are inline. Those in use look like v9,
+ * _V2 or lts_20230125.
  */
 static const char *without_versions(struct arena *arena, const char *name)
 {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Lookups in the table. Indexing a kernel's 150,000 symbols costs more than a few passes over them.
+/*
+ * Lookups in the table. Indexing a kernel's 150,000 symbols costs more than a
+ * few passes over them.
  */
 #include "elf/symbols.h"
 

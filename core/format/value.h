@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Recorded bytes as the programmer would write them. --trace and the plugin both print with this.
+/*
+ * Recorded bytes as the programmer would write them. --trace and the plugin
+ * both print with this.
  */
 #pragma once
 

@@ -151,7 +151,9 @@ static err_t run_steps(struct transaction *transaction)
 	return NULL;
 }
 
-/* A descriptor's path meant something only to the process that wrote it; the notes know the file.
+/*
+ * A descriptor's path meant something only to the process that wrote it; the
+ * notes know the file.
  */
 static bool restore_site(struct change *change, const struct listed_site *site)
 {

@@ -9,7 +9,9 @@
 #include "kernel/tracefs.h"
 
 void learn_ids(struct change *change, const struct events *events);
-/* Occupies the ids that other probes had under these names. Returns how many stand-ins that took.
+/*
+ * Occupies the ids that other probes had under these names. Returns how many
+ * stand-ins that took.
  */
 size_t reserve_old_ids(struct change *change, const struct events *events);
 void release_ids(struct change *change, const struct events *events, size_t count);

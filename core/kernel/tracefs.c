@@ -165,7 +165,9 @@ static void hold_signals(struct change *change)
 	for (size_t i = 0; i < ARRAY_SIZE(ending); i++) {
 		struct sigaction action;
 
-		/* An ignored signal would stay pending if blocked, and look like an interruption.
+		/*
+		 * An ignored signal would stay pending if blocked, and look
+		 * like an interruption.
 		 */
 		if (!sigaction(ending[i], NULL, &action) && action.sa_handler != SIG_IGN)
 			sigaddset(&change->held, ending[i]);

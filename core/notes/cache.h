@@ -4,7 +4,9 @@
 
 #include "notes/store.h"
 
-/* Replaces what was kept for the same probe text. All sites must be in one file, with a build id.
+/*
+ * Replaces what was kept for the same probe text. All sites must be in one
+ * file, with a build id.
  */
 err_t cache_store(struct arena *arena, const struct events *events);
 struct events cache_read(struct arena *arena, const char *build_id);

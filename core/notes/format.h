@@ -10,6 +10,8 @@
 
 /* Leaves out the events that were skipped. */
 const char *note_write(struct arena *arena, const struct events *events);
-/* Appends to @events, or adds nothing if the note is damaged or of a later version. Cuts up @text.
+/*
+ * Appends to @events, or adds nothing if the note is damaged or of a later
+ * version. Cuts up @text.
  */
 bool note_read(struct arena *arena, char *text, struct events *events);

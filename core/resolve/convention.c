@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* $argN, $retval and $caller: what the calling convention promises, and when it cannot be trusted.
+/*
+ * $argN, $retval and $caller: what the calling convention promises, and when it
+ * cannot be trusted.
  */
 #include "arch/abi.h"
 #include "elf/names.h"
@@ -60,7 +62,9 @@ static bool parameters_contradict(struct spot *spot)
 	return false;
 }
 
-/* gcc renames what it changes, except to use i386's registers. LLVM changes what is local silently.
+/*
+ * gcc renames what it changes, except to use i386's registers. LLVM changes
+ * what is local silently.
  */
 static bool may_have_been_changed(struct spot *spot)
 {

@@ -21,7 +21,9 @@ static const struct type *type_for(struct resolver *resolver, const struct spot 
 		return type_plain(resolver->arena, TYPE_POINTER, word, false);
 	if (type)
 		return type;
-	/* What returns an errno is mostly an int, and the upper half of its register is undefined.
+	/*
+	 * What returns an errno is mostly an int, and the upper half of its
+	 * register is undefined.
 	 */
 	return type_plain(resolver->arena, TYPE_INTEGER,
 			  cast->display == SHOW_ERRNO  ? 4
@@ -55,7 +57,9 @@ err_t fetch_value(struct resolver *resolver, struct spot *spot, const struct req
 			    : walk_member(&walk, step->name, step->kind == STEP_ARROW));
 	walk.object.is_user |= request->is_user && (walk.object.location.kind == LOCATION_MEMORY ||
 						    is_string_storage(&cast.storage));
-	/* "@user" is for the last dereference: the pointer to a string is in kernel memory still.
+	/*
+	 * "@user" is for the last dereference: the pointer to a string is in
+	 * kernel memory still.
 	 */
 	if (request->is_user && is_string_storage(&cast.storage) &&
 	    walk.object.type->kind == TYPE_POINTER) {

@@ -113,7 +113,9 @@ static err_t locate(struct resolver *resolver, const struct subject *subject, st
 		     : NULL;
 }
 
-/* The kernel forbids some code to every probe. The function's other copies are still worth having.
+/*
+ * The kernel forbids some code to every probe. The function's other copies are
+ * still worth having.
  */
 static err_t drop_forbidden(struct resolver *resolver, struct subject *subject)
 {

@@ -30,7 +30,9 @@ static bool holds_text(const struct binary *binary, const char *text)
 	return constants.size && memmem(constants.at, constants.size, text, strlen(text));
 }
 
-/* C compiled with -fexceptions has such tables too. A stripped static runtime shows by its strings.
+/*
+ * C compiled with -fexceptions has such tables too. A stripped static runtime
+ * shows by its strings.
  */
 static bool has_exceptions(struct program *program)
 {

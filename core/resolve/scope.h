@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside resolve/ and browse/: the values that can be named at a spot, from DWARF, BTF or the ABI.
+/*
+ * Inside resolve/ and browse/: the values that can be named at a spot, from
+ * DWARF, BTF or the ABI.
  */
 #pragma once
 
@@ -19,7 +21,9 @@ err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t numbe
 err_t spot_result(struct resolver *resolver, struct spot *spot, struct variable *value);
 err_t spot_caller(struct resolver *resolver, struct spot *spot, const struct fetch **fetch);
 
-/* In unoptimised code, moves an entry to where the parameters have been stored, if that is sound.
+/*
+ * In unoptimised code, moves an entry to where the parameters have been stored,
+ * if that is sound.
  */
 bool spot_skip_prologue(struct resolver *resolver, struct spot *spot);
 /* "lines 3-5, 9", or NULL. */

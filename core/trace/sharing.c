@@ -13,7 +13,9 @@
 #define LEAST_ACTIVE_CALLS 64
 #define MOST_ACTIVE_CALLS 4096
 
-/* Registers and constants are all stored as words. The sign of a number is the display's business.
+/*
+ * Registers and constants are all stored as words. The sign of a number is the
+ * display's business.
  */
 static struct storage shared_storage(const struct event *event, size_t field)
 {

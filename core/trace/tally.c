@@ -131,7 +131,9 @@ static void enter(struct tally *tally, struct counted *counted, uint64_t key,
 	*innermost = call;
 }
 
-/* An inlined copy has an entry and no return. But an entry past the prologue fits no return either.
+/*
+ * An inlined copy has an entry and no return. But an entry past the prologue
+ * fits no return either.
  */
 static struct open_call *past_inlined_copies(struct tally *tally, struct counted *counted,
 					     struct open_call *innermost, uint64_t address)

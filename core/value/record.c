@@ -111,7 +111,9 @@ static void store_bits(const struct selection *bits, unsigned int size, struct a
 {
 	argument->storage = (struct storage){
 		.kind = STORE_BITFIELD,
-		/* One size at all sites lets them share an event, and a register is always there.
+		/*
+		 * One size at all sites lets them share an event, and a
+		 * register is always there.
 		 */
 		.size = bits->fetch->kind == FETCH_MEMORY ? bits->container
 							  : MAXIMUM(bits->container, size),

@@ -129,7 +129,9 @@ void TEP_PLUGIN_UNLOADER(struct tep_handle *tep)
 
 		if (plugin->tep != tep)
 			continue;
-		/* Newest first, as the library keeps them, or each search would pass all the rest.
+		/*
+		 * Newest first, as the library keeps them, or each search would
+		 * pass all the rest.
 		 */
 		for (size_t i = plugin->handlers.count; i--;) {
 			struct handler *handler = plugin->handlers.at[i];

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* unit-tests [FILE...]: runs in the fixtures' folder; with files, only compares with the oracles.
+/*
+ * unit-tests [FILE...]: runs in the fixtures' folder; with files, only compares
+ * with the oracles.
  */
 #include <CUnit/Basic.h>
 
