@@ -73,6 +73,20 @@ struct addresses first_reached_from(const struct body *body, const struct addres
 	return follow(&search, marks);
 }
 
+bool leads_straight_to(const struct body *body, vaddr_t from, const struct addresses *marks)
+{
+	const struct instruction *at = body_at(body, from);
+
+	while (at && (at->flow == FLOW_NEXT || at->flow == FLOW_JUMP)) {
+		vaddr_t next = at->flow == FLOW_JUMP ? at->target : instruction_end(at);
+
+		if (next != from && vec_find(mark, marks, *mark == next))
+			return true;
+		at = at->flow == FLOW_NEXT ? body_at(body, next) : NULL;
+	}
+	return false;
+}
+
 bool loops_back_from(const struct body *body, vaddr_t head, const struct ranges *ranges)
 {
 	struct search search = { .body = body };

@@ -170,15 +170,11 @@ static void keep_first_reached(struct resolver *resolver, struct target *target,
 		rows->count = 1;
 		return;
 	}
-	vec_each(each, rows) {
-		const struct instruction *first = body_at(&body, each->row.address);
-
-		/* A while loop's opening jump leads straight to its condition. */
+	/* A while loop's opening jump, or a load moved up into one branch, would count twice. */
+	vec_each(each, rows)
 		if (vec_find(address, &reached, *address == each->row.address) &&
-		    !(first->flow == FLOW_JUMP && first->target != first->address &&
-		      vec_find(address, &reached, *address == first->target)))
+		    !leads_straight_to(&body, each->row.address, &reached))
 			vec_push(scratch, &firsts, *each);
-	}
 	if (instance_is_optimised(function) && function->language != LANGUAGE_GO &&
 	    vec_find(each, &firsts,
 		     body_loops_over(&body, each->row.address) ||

@@ -33,6 +33,10 @@ class Languages(GuestTest):
             self.sees(f"./idioms.{build}", {"shop::add $params": [{"first": 1, f"{pack}_0": 2, f"{pack}_1": 3}],
                                             line_of("idioms.cc", "LAMBDA"): 1, "ticker:4": 1})
 
+    def test_a_line_that_begins_early_on_one_path_counts_once(self):
+        for build in ("gcc-O0", "gcc-O2", "clang-O0", "clang-O2"):
+            self.sees(f"./idioms.{build}", {line_of("idioms.cc", "HOISTED"): 3})
+
     def test_typedefs_of_the_standard_library(self):
         self.sees("./idioms.gcc-O0", {"std::string::append(const char *)": 1, "greet(std::string, int)": 1})
         self.assertEqual(len(self.define("libstdc++", "std::basic_ostream::put")), 2)
