@@ -120,9 +120,10 @@ static void board(struct arena *arena, const struct passenger *passenger, size_t
 
 		site.when_refused = site.when_refused ? SKIP_THE_SITE : FAIL_THE_ADD;
 		site.fetches = (struct strings){};
-		vec_each(field, &shared->fields)
-			vec_push(arena, &site.fetches, padding_for(&field->storage));
-		site.fetches.at[0] = spell_constant(arena, index);
+		vec_push(arena, &site.fetches, spell_constant(arena, index));
+		for (size_t slot = 1; slot < shared->fields.count; slot++)
+			vec_push(arena, &site.fetches,
+				 padding_for(&shared->fields.at[slot].storage));
 		for (size_t i = 0; i < event->fields.count; i++)
 			site.fetches.at[passenger->slots[i]] = own->fetches.at[i];
 		vec_push(arena, &shared->sites, site);
