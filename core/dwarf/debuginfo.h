@@ -47,8 +47,8 @@ void debuginfo_use_plain_walk(struct debuginfo *debuginfo);
 /* What could not be read so far, or NULL. */
 const char *debuginfo_damage(const struct debuginfo *debuginfo);
 
-/* False if no unit comes from clang or rustc. It reads none of them. */
-bool debuginfo_may_be_from_llvm(const struct debuginfo *debuginfo);
+/* False if no unit comes from clang or rustc. The first call searches all the strings. */
+bool debuginfo_may_be_from_llvm(struct debuginfo *debuginfo);
 
 /* Functions whose name, less template arguments, or whose linkage name is @identifier. */
 struct instances debuginfo_named(struct debuginfo *debuginfo, const char *identifier);

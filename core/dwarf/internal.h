@@ -71,6 +71,7 @@ struct debuginfo {
 	struct map paths, definitions;
 	unsigned int span_sources;
 	bool has_table, is_plain, knows_references;
+	bool has_sought_llvm, may_be_from_llvm;
 	const char *damage;
 };
 

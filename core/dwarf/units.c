@@ -21,13 +21,17 @@ void debuginfo_use_plain_walk(struct debuginfo *debuginfo)
 	debuginfo->is_plain = true;
 }
 
-bool debuginfo_may_be_from_llvm(const struct debuginfo *debuginfo)
+bool debuginfo_may_be_from_llvm(struct debuginfo *debuginfo)
 {
 	/* rustc calls itself "clang LLVM (rustc ...)". */
 	static const struct bytes producer = { (const uint8_t *)"clang ", sizeof("clang ") - 1 };
 
-	return debuginfo->main.has_indexed_forms || find_bytes(debuginfo->main.str, producer) ||
-	       find_bytes(debuginfo->common.str, producer);
+	if (!debuginfo->has_sought_llvm)
+		debuginfo->may_be_from_llvm = debuginfo->main.has_indexed_forms ||
+					      find_bytes(debuginfo->main.str, producer) ||
+					      find_bytes(debuginfo->common.str, producer);
+	debuginfo->has_sought_llvm = true;
+	return debuginfo->may_be_from_llvm;
 }
 
 static void list_units(struct debuginfo *debuginfo, struct dwarf_image *image)

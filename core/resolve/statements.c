@@ -274,7 +274,7 @@ void add_line(struct resolver *resolver, struct target *target, const struct lin
 		else if (row->line == line)
 			vec_push(resolver->arena, &undescribed, *row);
 	}
-	if (debuginfo_may_be_from_llvm(target->debuginfo))
+	if (undescribed.count && debuginfo_may_be_from_llvm(target->debuginfo))
 		add_undescribed_rows(resolver, target, &undescribed, spots);
 	prefer_statement_to_lambda(resolver, &owned);
 	vec_sort(&owned, by_owner);
