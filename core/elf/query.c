@@ -70,7 +70,7 @@ static const char *without_std_typedefs(struct arena *arena, const char *name)
 
 static const char *comparable(const struct name_query *query, const char *name)
 {
-	return query->is_about_std ? without_std_typedefs(query->arena, name) : name;
+	return query->std_function ? without_std_typedefs(query->arena, name) : name;
 }
 
 struct name_query name_query(struct arena *arena, const char *text, bool as_glob)
@@ -84,7 +84,8 @@ struct name_query name_query(struct arena *arena, const char *text, bool as_glob
 	if (query.signature)
 		query.name = text_slice(arena, text, query.signature - text);
 	/* A name that says which ABI it means is taken as it stands. */
-	query.is_about_std = !as_glob && strstr(text, "std::") && !strstr(text, "__cxx11");
+	if (!as_glob && strstr(text, "std::") && !strstr(text, "__cxx11"))
+		query.std_function = generic_name(arena, query.name);
 	query.name = comparable(&query, query.name);
 	if (query.signature)
 		query.signature = comparable(&query, query.signature);
@@ -213,12 +214,8 @@ enum fit name_fit(const struct name_query *query, const char *symbol, const char
 		compared = compared == name ? *function : generic_name(query->arena, compared);
 	fit = scope_fit(query->name, compared);
 	/* However the demangler spells them, they are one function to whoever asked. */
-	if (fit == FIT_EXACT && query->is_about_std)
-		*function = generic_name(
-			query->arena,
-			text_slice(query->arena, query->text,
-				   (signature_of(query->text) ?: strchr(query->text, 0)) -
-					   query->text));
+	if (fit == FIT_EXACT && query->std_function)
+		*function = query->std_function;
 	if (!fit && strstr(query->name, "::") &&
 	    scope_fit(query->name, without_versions(query->arena, compared)))
 		fit = FIT_VERSIONED;

@@ -8,13 +8,13 @@
 struct name_query {
 	struct arena *arena;
 	const char *text;
-	const char *name;	/* without the signature */
-	const char *signature;	/* or NULL */
-	const char *identifier; /* the last component, without template arguments */
-	const char *hint;	/* what any fitting mangled name contains */
+	const char *name;	  /* without the signature */
+	const char *signature;	  /* or NULL */
+	const char *identifier;	  /* the last component, without template arguments */
+	const char *hint;	  /* what any fitting mangled name contains */
+	const char *std_function; /* as asked, if name and signature have std typedefs spelt out */
 	bool is_glob;
 	bool has_template_arguments;
-	bool is_about_std; /* then name and signature have its typedefs spelt out */
 };
 
 struct name_query name_query(struct arena *arena, const char *text, bool as_glob);
