@@ -79,8 +79,8 @@ static err_t take_from_cache(struct resolver *resolver, struct events *events)
 		}
 		/* The file may have had another name where it was resolved. */
 		if (!resolver->spec->group && resolver->spec->point.kind != POINT_MARKER)
-			(*event)->group = resolver->targets->group
-						  ?: group_for_file(resolver->arena, target->name);
+			(*event)->group =
+				group_for_target(resolver->arena, resolver->targets, target);
 		TRY(check_event(resolver->arena, *event));
 		TRY(check_site_count(resolver, sites += (*event)->sites.count));
 	}

@@ -55,7 +55,7 @@ err_t find_address(struct resolver *resolver, struct subjects *subjects)
 	struct target *target = spot.target;
 	struct subject subject = {
 		.name = text_format(resolver->arena, "abs_%jx", (uintmax_t)point->number),
-		.group = resolver->targets->group ?: group_for_file(resolver->arena, target->name)
+		.group = group_for_target(resolver->arena, resolver->targets, target)
 	};
 
 	if (!target->is_kernel)

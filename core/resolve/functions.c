@@ -199,8 +199,7 @@ static struct subject *subject_for(struct resolver *resolver, struct map *known,
 				   const struct match *match)
 {
 	struct arena *arena = resolver->arena;
-	const char *group =
-		resolver->targets->group ?: group_for_file(arena, match->spot.target->name);
+	const char *group = group_for_target(arena, resolver->targets, match->spot.target);
 	void **place = map_place(arena, known,
 				 resolver->targets->group
 					 ? match->function

@@ -145,7 +145,7 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects)
 		resolver->arena,
 		first->instance ? first->instance->name
 				: source_name(resolver->arena, first->symbol->name, false));
-	subject.group = resolver->targets->group ?: group_for_file(resolver->arena, target->name);
+	subject.group = group_for_target(resolver->arena, resolver->targets, target);
 	vec_push(resolver->arena, subjects, subject);
 	return NULL;
 }

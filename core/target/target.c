@@ -128,3 +128,9 @@ const char *group_for_file(struct arena *arena, const char *path)
 	return clean_name(arena, text_format(arena, "probe_%.*s", (int)word_length(name), name), "",
 			  LONGEST_EVENT_NAME);
 }
+
+const char *group_for_target(struct arena *arena, const struct target_set *set,
+			     const struct target *target)
+{
+	return set->group ?: group_for_file(arena, target->name);
+}

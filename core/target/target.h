@@ -67,6 +67,8 @@ const char *target_describe(struct arena *arena, struct target *target, vaddr_t 
 void target_list_functions(struct target *target);
 /* probe_libc for libc.so.6 */
 const char *group_for_file(struct arena *arena, const char *path);
+const char *group_for_target(struct arena *arena, const struct target_set *set,
+			     const struct target *target);
 
 struct target *user_target_new(struct binary *binary, const char *reach);
 err_t open_file_targets(const struct context *context, const char *name, pid_t namespace_pid,
