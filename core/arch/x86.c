@@ -4,7 +4,7 @@
  * needs. Of the 335,186 instructions in glibc 2.36 it fails on 1,350, and all but three of those
  * are AVX-512; x86_vector.c reads that encoding.
  */
-#include <capstone/capstone.h>
+#include <capstone.h>
 
 #include "arch/decoders.h"
 

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "elf/names.h"
 
+/* Debian gives libiberty's headers a folder, and binutils' own installation need not. */
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 /* libiberty takes stack in proportion to a name, and its output can grow without bound. */
 #define LONGEST_MANGLED 8192

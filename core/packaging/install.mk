@@ -5,12 +5,17 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 DATADIR ?= $(PREFIX)/share
 PLUGINDIR ?= $(LIBDIR)/traceevent/plugins
+LDCONFIG ?= ldconfig
+# Programs that are linked with pkg-config's flags must find the shared library when they run.
+# The loader looks below /usr by itself.
+RPATH_FLAG ?= $(if $(filter /usr/lib%,$(LIBDIR)),,-Wl,-rpath,$${libdir})
 
 PACKAGING := core/packaging
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # MODE:FROM:TO
 INSTALLED := 755:$(BUILD)/sdtprobe:$(BINDIR)/sdtprobe \
 	644:$(BUILD)/libsdtprobe.a:$(LIBDIR)/libsdtprobe.a \
+	755:$(BUILD)/$(SONAME):$(LIBDIR)/$(SONAME) \
 	644:$(BUILD)/plugins/plugin_sdtprobe.so:$(PLUGINDIR)/plugin_sdtprobe.so \
 	644:include/sdtprobe.h:$(PREFIX)/include/sdtprobe.h \
 	644:$(BUILD)/libsdtprobe.pc:$(LIBDIR)/pkgconfig/libsdtprobe.pc \
@@ -21,6 +26,9 @@ INSTALLED := 755:$(BUILD)/sdtprobe:$(BINDIR)/sdtprobe \
 	$(foreach page,$(wildcard Documentation/*.md),644:$(page):$(DATADIR)/doc/sdtprobe/$(notdir $(page)))
 part = $(word $(1),$(subst :, ,$(2)))
 
+DEVELOPMENT_LINK := "$(DESTDIR)$(LIBDIR)/libsdtprobe.so"
+# A package's own scripts see to the loader's cache, and a user without root has none.
+UPDATE_LOADER_CACHE := $(if $(DESTDIR)$(SUDO),true,$(LDCONFIG) || true)
 DISPATCHER := "$(DESTDIR)$(BINDIR)/trace-cmd"
 IS_OURS := grep -qsa "sdtprobe's dispatcher" $(DISPATCHER)
 
@@ -42,10 +50,13 @@ CHECK_FOLDERS = $(foreach name,PREFIX BINDIR LIBDIR DATADIR PLUGINDIR, \
 
 install: all ## into PREFIX (/usr/local), below DESTDIR
 	@$(CHECK_FOLDERS)
-	@sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' \
+	@sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' \
+		-e 's|@RPATH_FLAG@|$(RPATH_FLAG)|; s|@STATIC_LIBS@|$(STATIC_LIBS)|' \
 		$(PACKAGING)/libsdtprobe.pc.in >$(BUILD)/libsdtprobe.pc
 	@$(foreach file,$(INSTALLED),install -vDm $(call part,1,$(file)) $(call part,2,$(file)) \
 		"$(DESTDIR)$(call part,3,$(file))" &&) true
+	@ln -sfv $(SONAME) $(DEVELOPMENT_LINK)
+	@$(UPDATE_LOADER_CACHE)
 	@if [ -e $(DISPATCHER) ] && ! $(IS_OURS); then \
 		echo "The real trace-cmd is at $(DISPATCHER), and was left alone: 'trace-cmd probe' is not installed."; \
 		echo "Use sdtprobe, another PREFIX that is earlier on PATH, or make deb."; \
@@ -54,7 +65,8 @@ install: all ## into PREFIX (/usr/local), below DESTDIR
 
 uninstall: ## remove what install put there
 	@$(CHECK_FOLDERS)
-	@rm -fv $(foreach file,$(INSTALLED),"$(DESTDIR)$(call part,3,$(file))")
+	@rm -fv $(foreach file,$(INSTALLED),"$(DESTDIR)$(call part,3,$(file))") $(DEVELOPMENT_LINK)
+	@$(UPDATE_LOADER_CACHE)
 	@if $(IS_OURS); then rm -v $(DISPATCHER); fi
 	@rmdir "$(DESTDIR)$(DATADIR)/doc/sdtprobe" 2>/dev/null || true
 
