@@ -151,6 +151,12 @@ static err_t run_steps(struct transaction *transaction)
 	return NULL;
 }
 
+/* Apart from its caller, whose variables gcc would otherwise fear that the unwinding clobbers. */
+static err_t run_steps_guarded(struct transaction *transaction)
+{
+	return guarded(run_steps(transaction));
+}
+
 /*
  * A descriptor's path meant something only to the process that wrote it; the
  * notes know the file.
@@ -224,7 +230,7 @@ err_t add_events(struct change *change, struct events *events)
 		vec_push(change->arena, &transaction.steps, (struct step){ .event = *event });
 	}
 	vec_push(change->arena, &transaction.steps, (struct step){}); /* for trials */
-	error = guarded(run_steps(&transaction));
+	error = run_steps_guarded(&transaction);
 	if (!error && events->count && !vec_find(event, events, !(*event)->is_skipped))
 		error = fail(SDTPROBE_EKERNEL, "%s", transaction.first_refusal);
 	if (error)
