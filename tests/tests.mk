@@ -9,29 +9,43 @@ FUZZ_SECONDS ?= 0
 export PLAIN_BUILD := $(abspath $(BUILD))
 export PYTHONDONTWRITEBYTECODE := 1
 
-# $(call in_guest,KERNEL,SETTINGS,PATTERNS)
-in_guest = $(GUEST) -k $(1) -s "$$(tests/guest/kernel $(1))" -c "GUEST_KERNEL=$$(tests/guest/kernel $(1)) \
-	PLAIN_BUILD=$(PLAIN_BUILD) $(2) $(PYTHON) tests/support/run.py tests/kernel $(3)"
+KERNELS := 6.1 6.12 newest
+# The emulated sanitizers are slow, so one kernel has them.
+SANITIZED_KERNEL := 6.1
+KERNEL_CHECKS := $(addprefix check-kernel-,$(KERNELS))
 
-.PHONY: check check-host check-unit check-cli check-kernel check-kernel-6.1 check-kernel-6.12 check-vmlinux \
-	check-generated check-arm64 check-oracle fixtures sanitized fuzz lint bench demo
+# $(call in_guest,KERNEL,SETTINGS,PATTERNS)
+in_guest = kernel=$$(tests/guest/kernel $(1)) && $(GUEST) -k $(1) -s "$$kernel" \
+	-c "GUEST_KERNEL=$$kernel PLAIN_BUILD=$(PLAIN_BUILD) $(2) $(PYTHON) tests/support/run.py tests/kernel $(3)"
+
+.PHONY: check check-unit check-cli check-kernel $(KERNEL_CHECKS) check-vmlinux check-generated check-arm64 \
+	check-debian13 check-oracle fixtures sanitized sanitized-unit-tests fuzz lint bench demo
 check: | $(DEPS_FIRST) ## all the tests that need no large download; ONLY=word picks among those in Python
-	@$(MAKE) --no-print-directory -j2 -Otarget check-kernel-6.1 check-kernel-6.12 check-unit check-cli
-check-kernel: check-kernel-6.1 check-kernel-6.12
+	@$(MAKE) --no-print-directory -j2 -Otarget $(KERNEL_CHECKS) check-cli check-unit UNIT_TESTS=
+check-kernel: $(KERNEL_CHECKS) ## those on real kernels; or one of them, as check-kernel-newest
 
 fixtures: | $(DEPS_FIRST)
 	@mkdir -p $(BUILD)/fixtures
 	@$(MAKE) --no-print-directory -s -C $(BUILD)/fixtures -f $(CURDIR)/tests/fixtures/Makefile
 
-sanitized: | $(DEPS_FIRST)
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' \
-		$(addprefix $(BUILD)/sanitized/,sdtprobe trace-cmd unit-tests)
+MAKE_SANITIZED = $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)'
+sanitized-unit-tests: | $(DEPS_FIRST)
+	+@$(MAKE_SANITIZED) $(BUILD)/sanitized/unit-tests
+# The two share their objects, and must not compile them at the same time.
+sanitized: sanitized-unit-tests
+	+@$(MAKE_SANITIZED) $(addprefix $(BUILD)/sanitized/,sdtprobe trace-cmd)
 
-$(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(LIB_OBJECTS)
+$(BUILD)/obj/unit-tests.merged.o: $(call objects,$(wildcard tests/unit/*.c)) $(LIB_OBJECTS)
+$(BUILD)/unit-tests: $(BUILD)/obj/unit-tests.merged.o
 	@$(LINK) $^ $(LIBS) -lcunit -lZydis -o $@
 
-check-unit: sanitized fixtures
-	cd $(BUILD)/fixtures && ../sanitized/unit-tests
+# Only one unit test reads fixtures, so they are not built for the others.
+UNIT_TESTS ?= $(ONLY)
+READS_FIXTURES := oracles/dwarf_fast_paths_equal_the_plain_walk
+check-unit: sanitized-unit-tests ## the unit tests; ONLY=word runs those whose SUITE/NAME holds it, and builds no more
+	@mkdir -p $(BUILD)/fixtures
+	cd $(BUILD)/fixtures && ../sanitized/unit-tests $(addprefix -t ,$(UNIT_TESTS))
+check-unit: $(if $(strip $(if $(UNIT_TESTS),$(foreach word,$(UNIT_TESTS),$(findstring $(word),$(READS_FIXTURES))),all)),fixtures)
 
 check-cli: all static sanitized fixtures
 	TESTED_BUILD=$(BUILD)/sanitized $(PYTHON) tests/support/run.py tests/cli $(ONLY)
@@ -41,14 +55,13 @@ $(BUILD)/generated/plan.json: $(BUILD)/sdtprobe tests/support/generator.py
 	$(PYTHON) tests/support/plan_generated.py $(@D)
 
 GUEST_NEEDS := all static fixtures $(BUILD)/generated/plan.json
-check-kernel-6.1: $(GUEST_NEEDS) sanitized
-	$(call in_guest,6.1,TESTED_BUILD=$(PLAIN_BUILD)/sanitized,$(ONLY))
-check-kernel-6.12: $(GUEST_NEEDS)
-	$(call in_guest,6.12,,$(ONLY))
+check-kernel-$(SANITIZED_KERNEL): sanitized
+$(KERNEL_CHECKS): check-kernel-%: $(GUEST_NEEDS)
+	$(call in_guest,$*,$(if $(filter $(SANITIZED_KERNEL),$*),TESTED_BUILD=$(PLAIN_BUILD)/sanitized),$(ONLY))
 
-check-vmlinux: $(GUEST_NEEDS) ## kernel DWARF, against Debian's real vmlinux (a large download)
-	tests/guest/kernel 6.1 --debug
-	$(call in_guest,6.1,WITH_VMLINUX=1,Vmlinux)
+check-vmlinux: $(GUEST_NEEDS) ## kernel DWARF, against Debian's real vmlinux (a large download); KERNEL=6.1 picks it
+	tests/guest/kernel $(or $(KERNEL),6.1) --debug
+	$(call in_guest,$(or $(KERNEL),6.1),WITH_VMLINUX=1,Vmlinux)
 
 check-generated: all ## 300 random programs, or SEEDS='FIRST COUNT'
 	rm -rf $(BUILD)/generated-all
@@ -58,13 +71,17 @@ check-generated: all ## 300 random programs, or SEEDS='FIRST COUNT'
 	$(call in_guest,6.12,GENERATED=$(PLAIN_BUILD)/generated-all,Generated)
 
 check-oracle: $(BUILD)/unit-tests ## the DWARF fast paths against libdw, on FILES='...'
-	$(BUILD)/unit-tests $(FILES)
+	$(BUILD)/unit-tests -t dwarf_fast_paths $(FILES)
 
 check-arm64: ## the core kernel tests in an arm64 guest (downloads arm64 packages)
 	tests/arm64/run $(BUILD)/arm64
 
+check-debian13: ## the README's commands in a fresh, minimal Debian 13 (needs root)
+	tests/debian13
+
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
-$(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(LIB_OBJECTS)
+$(foreach name,$(FUZZERS),$(eval $(BUILD)/obj/fuzz-$(name).merged.o: $(BUILD)/obj/tests/fuzz/$(name).o $(LIB_OBJECTS)))
+$(BUILD)/fuzz-%: $(BUILD)/obj/fuzz-%.merged.o
 	@$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
 fuzz: fixtures ## a short seeded pass of each fuzzer, or FUZZ_SECONDS of each
@@ -79,6 +96,7 @@ lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cc,$(C_FILES))) ## the lint
 	clang-format --dry-run -Werror $(C_FILES)
 	clang -fsyntax-only $(SOURCE_FLAGS) $(WARNINGS) -Werror core/*/*.c plugins/*/*.c
 	shellcheck $(SCRIPTS)
+	$(PYTHON) -m flake8 tests
 	tests/support/check-includes
 
 $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))

@@ -15,7 +15,7 @@ from guest import TRACEFS, defined, write  # noqa: E402
 
 # Files on the shared folders are slow to open, which is no part of what is measured.
 os.chdir("/tmp")
-tool, wide, burst, python = (shutil.copy(path, "/tmp") for path in (TOOL, FIXTURES / "wide", FIXTURES / "burst", "/usr/bin/python3.11d"))
+tool, wide, burst, python = (shutil.copy(path, "/tmp") for path in (TOOL, FIXTURES / "wide", FIXTURES / "burst", "/usr/bin/python3-dbg"))
 output_of("strip", "-g", "-R", ".note.gnu.build-id", python)
 
 

@@ -19,13 +19,13 @@ HOME = Path(os.environ["BENCH_HOME"])
 TOOL = Path(os.environ["PLAIN_BUILD"], "sdtprobe")
 VMLINUX = ("-k", next(Path(sys.argv[1], "debug").rglob("vmlinux-*")))
 LIBC = ("-x", "/usr/lib/x86_64-linux-gnu/libc.so.6")
-JVM = next(Path("/usr/lib/jvm").glob("java-17-*/lib/server/libjvm.so"), None)
+JVM = next(Path("/usr/lib/jvm").glob("java-*/lib/server/libjvm.so"), None)
 QUERIES = [
     (10, VMLINUX, "-D", "vfs_read file count"), (10, VMLINUX, "-D", "tcp_sendmsg sk size"), (10, VMLINUX, "-D", "file_ppos"),
     (10, VMLINUX, "-D", "fsnotify_access"), (10, VMLINUX, "-D", "fs/read_write.c:463"), (10, VMLINUX, "-V", "vfs_read"),
     (10, VMLINUX, "-D", "kfree"), (10, VMLINUX, "--max-probes=10000", "-D", "kmalloc"),
     (10, VMLINUX, "-D", "include/linux/fsnotify.h:66"),
-    (10, VMLINUX, "-D", "vfs_raed"), (5, ("-x", "/usr/bin/python3.11d"), "-D", "PyDict_SetItem op key"),
+    (10, VMLINUX, "-D", "vfs_raed"), (5, ("-x", Path("/usr/bin/python3-dbg").resolve()), "-D", "PyDict_SetItem op key"),
     (3, LIBC, "-D", "pthread_create"), (3, LIBC, "-D", "malloc"), (3, LIBC, "-D", "pthread_create attr arg"),
     (20, LIBC, "--no-inlines", "-D", "pthread_create"), (2, LIBC, "-F"),
     *([(2, ("-x", JVM), "-D", "%sdt_hotspot:gc__begin"), (2, ("-x", JVM), "-F")] if JVM else []),
@@ -36,7 +36,7 @@ def compare_with_perf():
     if JVM:
         subprocess.run(["perf", "buildid-cache", "--add", JVM], check=True)
     else:
-        print("libjvm's rows are skipped: install openjdk-17-jre-headless")
+        print("libjvm's rows are skipped: install default-jre-headless")
     print("| query | perf ms | sdtprobe ms | ratio | goal | perf MiB | sdtprobe MiB |\n" + "| --- " * 7 + "|")
     for goal, target, *query in QUERIES:
         commands = [["perf", "probe", *target, *query], [TOOL, *target, *query]]

@@ -3,7 +3,7 @@ import os
 import re
 from pathlib import Path
 
-from common import LIBC, ToolTest, address_of, objects, output_of
+from common import LIBC, PYTHON, ToolTest, address_of, objects, output_of
 
 
 class Names(ToolTest):
@@ -24,7 +24,7 @@ class Names(ToolTest):
 
     def test_short_names(self):
         self.assertIn(f" {os.path.realpath(LIBC)}:", self.define("libc", "malloc")[0])
-        self.assertIn(" /usr/bin/python3.11:", self.ok("-x", "python3.11", "-D", "Py_Main", env=dict(os.environ, PATH="/usr/bin")).stdout)
+        self.assertIn(f" {PYTHON}:", self.ok("-x", "python3", "-D", "Py_Main", env=dict(os.environ, PATH="/usr/bin")).stdout)
         self.fails("-x", "libabsent", "-D", "f", saying="not in this folder, on PATH or among the libraries")
 
     def test_near_misses(self):
@@ -166,8 +166,8 @@ class OptimisedCode(ToolTest):
 
 class DebianBinaries(ToolTest):
     def test_markers_agree_with_readelf(self):
-        for path in ("/usr/bin/python3.11", "/usr/lib/x86_64-linux-gnu/libstdc++.so.6", "/usr/lib/postgresql/15/bin/postgres",
-                     *Path("/usr/lib/jvm").glob("java-17-openjdk-*/lib/server/libjvm.so")):
+        for path in (PYTHON, "/usr/lib/x86_64-linux-gnu/libstdc++.so.6", max(Path("/usr/lib/postgresql").glob("*/bin/postgres")),
+                     *Path("/usr/lib/jvm").glob("java-*-openjdk-*/lib/server/libjvm.so")):
             loads = [[int(n, 16) for n in load] for load in re.findall(r"LOAD +(\w+) (\w+) \w+ (\w+)", output_of("readelf", "-lW", path))]
 
             def offset(text):

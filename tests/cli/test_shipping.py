@@ -4,14 +4,14 @@ import re
 import signal
 import subprocess
 
-from common import BUILD, PLAIN_BUILD, ROOT, ToolTest, objects, output_of
+from common import BUILD, PLAIN_BUILD, ROOT, STATIC_TOOL, ToolTest, needs_static_tool, objects, output_of
 
 RELEASED = ROOT / "tests/released"
 
 
 def make(*arguments):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
-    return output_of("make", "-s", "-C", ROOT, f"BUILD={os.path.relpath(PLAIN_BUILD, ROOT)}", *arguments, env=environment)
+    return output_of("make", "-s", "-C", ROOT, f"BUILD={os.path.relpath(PLAIN_BUILD, ROOT)}", "LDCONFIG=true", *arguments, env=environment)
 
 
 class ShippingTest(ToolTest):
@@ -49,11 +49,15 @@ class Installing(ShippingTest):
         make("install", f"PREFIX={self.scratch}")
         flags = output_of("pkg-config", "--cflags", "--libs", self.scratch / "lib/pkgconfig/libsdtprobe.pc").split()
         output_of("gcc", ROOT / "Documentation/example.c", *flags, "-o", self.scratch / "example")
-        for command in ((self.scratch / "example", "./shapes", "twice"), (self.scratch / "bin/trace-cmd", "probe", "-x", "./shapes", "-D", "twice"),
-                        (PLAIN_BUILD / "sdtprobe-static", "-x", "./shapes", "-D", "twice")):
+        for command in ((self.scratch / "example", "./shapes", "twice"), (self.scratch / "bin/trace-cmd", "probe", "-x", "./shapes", "-D", "twice")):
             self.assertEqual(output_of(*command).splitlines(), self.define("./shapes", "twice"))
         make("uninstall", f"PREFIX={self.scratch}")
         self.assertEqual(self.files(), ["example"])
+
+    @needs_static_tool
+    def test_static_tool(self):
+        self.assertNotIn("NEEDED", output_of("readelf", "-d", STATIC_TOOL))
+        self.assertEqual(output_of(STATIC_TOOL, "-x", "./shapes", "-D", "twice").splitlines(), self.define("./shapes", "twice"))
 
     def test_a_real_trace_cmd_is_left_alone(self):
         real = self.fake_trace_cmd(self.scratch / "usr/bin/trace-cmd")

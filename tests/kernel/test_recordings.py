@@ -1,7 +1,7 @@
 """Recordings made by trace-cmd and perf, read through the plugin after the probes are gone."""
 import re
 
-from common import BUILD, PLAIN_BUILD, ROOT, objects
+from common import BUILD, ROOT, STATIC_TOOL, needs_static_tool, objects
 from guest import GuestTest, defined, instances
 
 ADD = """sdtprobe -q -x $FIXTURES/values.gcc-O2 -a 'report colour urgent item->price callback g=item->grid[1] item->grid' \
@@ -75,10 +75,11 @@ class TraceCmd(GuestTest):
         self.assertEqual((report["summary"]["recorded"], report["summary"].get("latency")), (6, None))
         self.fails("probe", "--report", self.scratch / "cut.dat", tool=(BUILD / "trace-cmd",), saying="damaged")
 
+    @needs_static_tool
     def test_static_binary_cache_and_a_listening_collector(self):
         text = self.shell(f"""busybox ip link set lo up
             sdtprobe --cache -x $FIXTURES/calls.gcc-O2 -D 'work n word:string' >/dev/null; strip $FIXTURES/calls.gcc-O2 -o calls
-            {PLAIN_BUILD}/sdtprobe-static -q -x ./calls 'work n word:string'
+            {STATIC_TOOL} -q -x ./calls 'work n word:string'
             mkdir collected; trace-cmd listen -p 12345 -d collected >/dev/null 2>&1 & listener=$!
             trap 'kill $listener' EXIT
             # The listener may not be up yet, and on a busy machine it can drop a short session.

@@ -15,12 +15,16 @@ BUILD = Path(os.environ.get("TESTED_BUILD", PLAIN_BUILD)).resolve()
 FIXTURES = PLAIN_BUILD / "fixtures"
 TOOL = str(BUILD / "sdtprobe")
 LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6"
+STATIC_TOOL = PLAIN_BUILD / "sdtprobe-static"
+PYTHON = os.path.realpath("/usr/bin/python3")
 MATRIX = ("gcc-O0", "gcc-O0-hardened", "gcc-O2", "gcc-Os-dwarf4", "gcc-nopie", "gcc-lto", "gcc-split",
           "clang-O0", "clang-O2", "clang-Os-dwarf4", "clang-lto", "clang-split")
 SANITIZER_STATUS = 99
 
 os.environ.update(ASAN_OPTIONS=f"exitcode={SANITIZER_STATUS}", UBSAN_OPTIONS=f"exitcode={SANITIZER_STATUS}")
 os.environ.pop("DEBUGINFOD_URLS", None)
+
+needs_static_tool = unittest.skipUnless(STATIC_TOOL.exists(), "this system cannot link statically")
 
 
 def output_of(*command, **how):

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * unit-tests [FILE...]: runs in the fixtures' folder; with files, only compares
- * with the oracles.
+ * unit-tests [-t WORD]... [FILE...]: runs the tests whose SUITE/NAME holds one of the words, or all.
+ * The comparison with libdw reads the files, or else the fixtures in the current folder.
  */
 #include <CUnit/Basic.h>
+#include <stdio.h>
+#include <unistd.h>
 
+#include "base/text.h"
 #include "unit.h"
 
 struct arena *arena;
@@ -31,24 +34,56 @@ static void tear_down(void)
 	arena_free(arena);
 }
 
+/* Returns how many tests it registered. */
+static size_t register_suite(const char *name, const CU_TestInfo *tests, const struct strings *words)
+{
+	CU_pSuite suite = NULL;
+	size_t count = 0;
+
+	for (; tests->pName; tests++) {
+		char full_name[128];
+
+		snprintf(full_name, sizeof(full_name), "%s/%s", name, tests->pName);
+		if (words->count && !vec_find(word, words, strstr(full_name, *word)))
+			continue;
+		suite = suite ?: CU_add_suite_with_setup_and_teardown(name, NULL, NULL, set_up,
+								      tear_down);
+		CU_add_test(suite, tests->pName, tests->pTestFunc);
+		count++;
+	}
+	return count;
+}
+
 int main(int argc, char **argv)
 {
-	CU_SuiteInfo suites[] = {
-		{ "oracles", NULL, NULL, set_up, tear_down, oracle_tests },
-		{ argc > 1 ? NULL : "base", NULL, NULL, set_up, tear_down, base_tests },
-		{ "spec", NULL, NULL, set_up, tear_down, spec_tests },
-		{ "arch", NULL, NULL, set_up, tear_down, arch_tests },
-		{ "names", NULL, NULL, set_up, tear_down, name_tests },
-		{ "records", NULL, NULL, set_up, tear_down, record_tests },
-		CU_SUITE_INFO_NULL,
+	static const struct {
+		const char *name;
+		const CU_TestInfo *tests;
+	} suites[] = {
+		{ "oracles", oracle_tests }, { "base", base_tests },  { "spec", spec_tests },
+		{ "arch", arch_tests },	     { "names", name_tests }, { "records", record_tests },
 	};
+	struct arena *own CLEANUP(arena_free_scoped) = arena_new();
+	struct strings words = {};
 	unsigned int failures;
+	size_t count = 0;
 
-	given_files = argc > 1 ? argv + 1 : NULL;
-	if (CU_initialize_registry() || CU_register_suites(suites))
-		return 1;
-	CU_basic_run_tests();
+	for (int option; (option = getopt(argc, argv, "t:")) != -1;) {
+		if (option != 't')
+			return 2;
+		vec_push(own, &words, optarg);
+	}
+	given_files = optind < argc ? argv + optind : NULL;
+	CU_set_error_action(CUEA_ABORT);
+	CU_initialize_registry();
+	for (size_t i = 0; i < ARRAY_SIZE(suites); i++)
+		count += register_suite(suites[i].name, suites[i].tests, &words);
+	if (count)
+		CU_basic_run_tests();
+	else
+		fprintf(stderr, "no unit test's name holds '%s'\n",
+			strings_join(own, &words, "' or '", SIZE_MAX));
 	failures = CU_get_number_of_failures();
 	CU_cleanup_registry();
-	return !!failures;
+	return failures || !count;
 }

@@ -114,7 +114,7 @@ static void dwarf_fast_paths_equal_the_plain_walk(void)
 			     "zoo.clang",
 			     "module.ko",
 			     "foreign.s390x-linux-gnu",
-			     "/usr/bin/python3.11d", /* large enough for threads */
+			     "/usr/bin/python3-dbg", /* large enough for threads */
 			     NULL };
 
 	for (char **path = files_or(fixtures); *path; path++) {
