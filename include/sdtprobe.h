@@ -73,6 +73,13 @@ struct sdtprobe_opts {
 	const char *vmlinux;
 	bool offline;  /* never consult tracefs; with vmlinux, not the running kernel either */
 	bool for_boot; /* the definitions are for boot time, when init code is still there */
+	/*
+	 * Messages and hints name an option or a call as this header does:
+	 * "sdtprobe_plan_opts.unsafe", "sdtprobe_delete()". A tool can return its own word for one,
+	 * or NULL to keep that name. It is given message_data, and what it returns must outlive the
+	 * session.
+	 */
+	const char *(*rename_option)(const char *name, void *data);
 };
 
 struct sdtprobe;

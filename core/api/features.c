@@ -42,7 +42,7 @@ static void report_tracefs(const struct reporter *reporter, const struct context
 	report(reporter, "kprobes", can->kprobes, "probes in the kernel",
 	       "needs a kernel with CONFIG_KPROBE_EVENTS");
 	report(reporter, "multi-site", can->several_sites,
-	       "one event for all copies of a function, and --trace", "needs Linux 5.4");
+	       "one event for all copies of a function, and tracing", "needs Linux 5.4");
 	report(reporter, "semaphores", can->semaphores, "markers that a semaphore guards",
 	       "needs Linux 4.20");
 	report(reporter, "constants", can->constants, "arguments that the compiler made constant",
@@ -73,8 +73,10 @@ static void report_kernel(const struct reporter *reporter, struct sdtprobe *sess
 	       "the kernel's parameters by name", "needs a kernel with CONFIG_DEBUG_INFO_BTF");
 	report(reporter, "kernel-dwarf", has_dwarf,
 	       has_dwarf ? core->target.debug->with_dwarf->path : NULL,
-	       "for lines, locals and inlined copies, install the kernel's debug package or give "
-	       "-k");
+	       text_format(reporter->arena,
+			   "for lines, locals and inlined copies, install the kernel's debug "
+			   "package or give %s",
+			   option_name(&session->context, "sdtprobe_opts.vmlinux")));
 }
 
 static bool has_plugin(struct arena *arena, const char *folder)

@@ -194,7 +194,8 @@ static err_t apply_plan(struct sdtprobe_plan *plan, const struct sdtprobe_apply_
 		TRY(cache_store(session->context.arena, events));
 	plan->is_applied = !opts.dry_run;
 	if (opts.dry_run && session->context.opts.offline)
-		return settle_names(session->context.arena, NULL, &plan->events, &opts);
+		return settle_names(&session->context, session->context.arena, NULL, &plan->events,
+				    &opts);
 	TRY(session_connect(session));
 	if (!opts.dry_run)
 		clear_abandoned_traces(&session->tracefs);

@@ -16,3 +16,17 @@ void say(const struct context *context, enum sdtprobe_level level, const char *f
 	va_end(arguments);
 	context->opts.on_message(level, text_string(&text), context->opts.message_data);
 }
+
+const char *option_name(const struct context *context, const char *name)
+{
+	const struct sdtprobe_opts *opts = &context->opts;
+
+	return (opts->rename_option ? opts->rename_option(name, opts->message_data) : NULL) ?: name;
+}
+
+const char *option_with(const struct context *context, const char *name, const char *value)
+{
+	const char *word = option_name(context, name);
+
+	return text_format(context->arena, word == name ? "%s = %s" : "%s %s", word, value);
+}

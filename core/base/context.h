@@ -12,3 +12,11 @@ struct context {
 
 void say(const struct context *context, enum sdtprobe_level level, const char *format, ...)
 	PRINTF_LIKE(3);
+
+/*
+ * What a message should call one of the public header's options or calls. The library knows no
+ * command line: the flags are the caller's, by way of sdtprobe_opts.rename_option.
+ */
+const char *option_name(const struct context *context, const char *name);
+/* The same with its value: "--target-ns 7", or "sdtprobe_target_opts.namespace_pid = 7". */
+const char *option_with(const struct context *context, const char *name, const char *value);

@@ -33,8 +33,9 @@ static err_t show(struct resolver *resolver, struct listing *listing, sdtprobe_l
 
 	if (error)
 		say(resolver->context, SDTPROBE_WARNING,
-		    "%s; showing line numbers only (-s DIR gives its tree)",
-		    error_text(resolver->arena, error));
+		    "%s; showing line numbers only (%s gives its tree)",
+		    error_text(resolver->arena, error),
+		    option_with(resolver->context, "sdtprobe_opts.source_dir", "DIR"));
 	set_add_number(resolver->arena, &has_code, line->function_line);
 	vec_each(row, listing->rows) {
 		set_add_number(resolver->arena, &has_code, row->line);

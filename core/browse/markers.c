@@ -55,7 +55,9 @@ err_t browse_markers(struct resolver *resolver, const struct sdtprobe_list_opts 
 	if (resolver->targets->all.at[0]->is_kernel)
 		return with_hint(
 			fail(SDTPROBE_EUSAGE, "markers are in programs, and no program was named"),
-			"give -x FILE or -p PID");
+			"give %s or %s",
+			option_with(resolver->context, "sdtprobe_target_opts.file", "FILE"),
+			option_with(resolver->context, "sdtprobe_target_opts.pid", "PID"));
 	if (opts->filter)
 		TRY(parse_filter(arena, opts->filter, &filter));
 	vec_each(target, &resolver->targets->all) {

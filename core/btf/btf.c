@@ -2,7 +2,6 @@
 #include "btf/btf.h"
 
 #include <bpf/btf.h>
-#include <bpf/libbpf.h>
 #include <sys/mman.h>
 
 #include "base/file.h"
@@ -33,13 +32,10 @@ static void free_btf(void *btf)
 err_t btf_info_open(const struct context *context, const char *path, const struct btf_info *base,
 		    struct btf_info **info)
 {
-	libbpf_print_fn_t printer = libbpf_set_print(NULL);
 	struct btf *btf = btf__parse_raw_split(path, base ? base->btf : NULL);
-	err_t error = btf ? NULL : fail_errno("cannot read the BTF in %s", path);
 
-	libbpf_set_print(printer);
-	if (error)
-		return error;
+	if (!btf)
+		return fail_errno("cannot read the BTF in %s", path);
 	arena_defer(context->arena, free_btf, btf);
 	*info = arena_make(context->arena, struct btf_info, .arena = context->arena, .btf = btf);
 	return NULL;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-
+#include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -172,7 +172,7 @@ static err_t run(struct app *app)
 		      .debug_dirs = options->debug_dirs.at, .symfs = options->symfs,
 		      .source_dir = options->source_dir, .vmlinux = options->vmlinux,
 		      .offline = runners[options->action].is_offline,
-		      .for_boot = options->bootconfig);
+		      .for_boot = options->bootconfig, .rename_option = flag_for_option);
 
 	TRY(sdtprobe_new(&opts, &app->session));
 	TRY(runners[options->action].run(app));
@@ -226,6 +226,8 @@ int cli_main(const struct front_end *front_end, int argc, char **argv)
 	int status;
 
 	occupy_closed_streams();
+	/* libbpf would print text from damaged files unescaped. Its log is the program's to set. */
+	libbpf_set_print(NULL);
 	/* Thousands of events are reported there. Whatever must be seen at once is flushed. */
 	setvbuf(stderr, error_buffer, _IOFBF, sizeof(error_buffer));
 	if (error) {

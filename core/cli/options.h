@@ -47,4 +47,6 @@ struct options {
 };
 
 err_t parse_options(struct arena *arena, int argc, char **argv, struct options *options);
+/* For sdtprobe_opts.rename_option: the flag that stands for one of the library's options. */
+const char *flag_for_option(const char *name, void *data);
 void print_help(const char *name);

@@ -148,9 +148,11 @@ static err_t not_elf(const struct binary *binary)
 	if (words.count > 1 && ends_with(words.at[0], "/env"))
 		words.at[0] = words.at[1 + (words.count > 2 && *words.at[1] == '-')];
 	if (words.count)
-		return with_hint(fail(SDTPROBE_EFILE, "%s is a script, run by %s", binary->path,
-				      words.at[0]),
-				 "probe its interpreter: -x %s", words.at[0]);
+		return with_hint(
+			fail(SDTPROBE_EFILE, "%s is a script, run by %s", binary->path,
+			     words.at[0]),
+			"probe its interpreter: %s",
+			option_with(binary->context, "sdtprobe_target_opts.file", words.at[0]));
 	return fail(SDTPROBE_EFILE, "%s is %s", binary->path,
 		    binary->image.size ? "not an ELF file" : "empty, not an ELF file");
 }

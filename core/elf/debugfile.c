@@ -203,6 +203,7 @@ err_t debug_search_failure(const struct debug_search *search)
 			     search->name, search->last_match->path);
 	else
 		error = fail(SDTPROBE_ENOTFOUND, "no debug information found for %s", search->name);
-	return with_hint(error, "build with -g, install its debug package, or give --debug-dir%s%s",
+	return with_hint(error, "build with -g, install its debug package, or give %s%s%s",
+			 option_name(search->context, "sdtprobe_opts.debug_dirs"),
 			 *tried ? "; tried " : "", tried);
 }

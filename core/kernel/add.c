@@ -243,8 +243,10 @@ err_t add_events(struct change *change, struct events *events)
 	}
 	if (transaction.refused)
 		say(change->tracefs->context, SDTPROBE_WARNING,
-		    "left out %zu place%s (-v lists them); for one, %s", transaction.refused,
-		    plural(transaction.refused), transaction.first_refusal);
+		    "left out %zu place%s (%s lists them); for one, %s", transaction.refused,
+		    plural(transaction.refused),
+		    option_name(change->tracefs->context, "SDTPROBE_DETAIL"),
+		    transaction.first_refusal);
 	return NULL;
 }
 
@@ -269,7 +271,7 @@ err_t apply_events(const struct tracefs *tracefs, struct events *events,
 	err_t error;
 
 	TRY(change_begin(scratch, tracefs, &change));
-	TRY(settle_names(scratch, &change, events, opts));
+	TRY(settle_names(tracefs->context, scratch, &change, events, opts));
 	if (opts->dry_run) {
 		vec_each(event, events)
 			TRY(check_supported(&tracefs->abilities, *event));

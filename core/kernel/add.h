@@ -4,8 +4,8 @@
 #include "kernel/tracefs.h"
 
 /* Gives each event a name of its own, among themselves and with @change, in the kernel. */
-err_t settle_names(struct arena *arena, const struct change *change, struct events *events,
-		   const struct sdtprobe_apply_opts *opts);
+err_t settle_names(const struct context *context, struct arena *arena, const struct change *change,
+		   struct events *events, const struct sdtprobe_apply_opts *opts);
 /* All or nothing, but for the sites that are optional. */
 err_t add_events(struct change *change, struct events *events);
 /* The whole of it: lock, names, writes and notes. */

@@ -38,7 +38,9 @@ static const char *remove_event(struct change *change, const struct listed_site 
 	int number;
 
 	if (!opts->dry_run && is_of_running_trace(change, site->group))
-		return "it is in use by a running sdtprobe --trace, which will remove it";
+		return text_format(change->arena,
+				   "it is in use by a running %s, which will remove it",
+				   option_name(change->tracefs->context, "sdtprobe_trace"));
 	number = opts->dry_run ? EBUSY
 			       : change_remove(change, site->is_kernel, site->group, site->name);
 
@@ -53,7 +55,8 @@ static const char *remove_event(struct change *change, const struct listed_site 
 	if (vec_find(holder, &holders,
 		     opts->dry_run ? is_private_name(base_name(*holder))
 				   : is_of_running_trace(change, base_name(*holder))))
-		return "it is in use by a running sdtprobe --trace";
+		return text_format(change->arena, "it is in use by a running %s",
+				   option_name(change->tracefs->context, "sdtprobe_trace"));
 	if (opts->dry_run && (opts->force || !holders.count))
 		return NULL;
 	if (holders.count && opts->force) {
@@ -68,7 +71,9 @@ static const char *remove_event(struct change *change, const struct listed_site 
 	if (opts->force)
 		switch_in(change, site, &holders, "1");
 	return holders.count && !opts->force
-		       ? text_format(change->arena, "%s; --force disables it first", why)
+		       ? text_format(change->arena, "%s; %s disables it first", why,
+				     option_name(change->tracefs->context,
+						 "sdtprobe_events_opts.force"))
 		       : why;
 }
 

@@ -9,6 +9,7 @@
 #define MOST_SUFFIXES 1023
 
 struct namer {
+	const struct context *context;
 	struct arena *arena;
 	const struct change *change;
 	struct map planned; /* the event that has each name */
@@ -32,6 +33,14 @@ static bool exists_in_kernel(struct namer *namer, const char *group, const char 
 	return map_get(&namer->in_kernel, key) || map_get(&namer->listed, key);
 }
 
+/* Completes "delete it with". */
+static const char *deletion_of(const struct namer *namer, const struct event *event)
+{
+	return text_format(namer->arena, "%s %s:%s",
+			   option_name(namer->context, "sdtprobe_delete()"), event->group,
+			   event->name);
+}
+
 static err_t plan_replacement(struct namer *namer, struct event *event,
 			      const struct listed_sites *listed)
 {
@@ -53,8 +62,9 @@ static err_t plan_replacement(struct namer *namer, struct event *event,
 		     why_busy(namer->arena, tracefs, event->group, event->name));
 	if (held_by_trigger(namer->arena, tracefs, event->group, event->name))
 		return error;
-	return with_hint(error, "disable it, or delete it with -f -d %s:%s", event->group,
-			 event->name);
+	return with_hint(error, "disable it, or delete it with %s %s",
+			 option_name(namer->context, "sdtprobe_events_opts.force"),
+			 deletion_of(namer, event));
 }
 
 static err_t name_is_taken(const struct namer *namer, const struct event *event, const char *key)
@@ -63,18 +73,19 @@ static err_t name_is_taken(const struct namer *namer, const struct event *event,
 
 	if (map_get(&namer->planned, key))
 		return with_hint(error,
-				 "two probes in this command are called %s:%s: name one with "
-				 "NAME=, or give -f",
-				 event->group, event->name);
+				 "two of these probes are called %s:%s: name one with "
+				 "NAME=, or give %s",
+				 event->group, event->name,
+				 option_name(namer->context, "sdtprobe_apply_opts.force"));
 	if (!map_get(&namer->listed, key))
 		return with_hint(error,
 				 "%s:%s is one of the kernel's events, and no kprobe or uprobe: "
 				 "choose another name",
 				 event->group, event->name);
-	return with_hint(
-		error,
-		"delete it with -d %s:%s, redefine it with --replace, or add another with -f",
-		event->group, event->name);
+	return with_hint(error, "delete it with %s, redefine it with %s, or add another with %s",
+			 deletion_of(namer, event),
+			 option_name(namer->context, "sdtprobe_apply_opts.replace"),
+			 option_name(namer->context, "sdtprobe_apply_opts.force"));
 }
 
 static err_t settle_name(struct namer *namer, struct event *event,
@@ -91,19 +102,18 @@ static err_t settle_name(struct namer *namer, struct event *event,
 	     n++) {
 		if (!opts->force || n > MOST_SUFFIXES)
 			return name_is_taken(namer, event, key);
-		event->name = clean_name(
-			namer->change ? namer->change->tracefs->context->arena : namer->arena,
-			wanted, text_format(namer->arena, "_%u", n), LONGEST_EVENT_NAME);
+		event->name = clean_name(namer->context->arena, wanted,
+					 text_format(namer->arena, "_%u", n), LONGEST_EVENT_NAME);
 		key = event_key(namer->arena, event->group, event->name);
 	}
 	*map_place(namer->arena, &namer->planned, key) = event;
 	return NULL;
 }
 
-err_t settle_names(struct arena *arena, const struct change *change, struct events *events,
-		   const struct sdtprobe_apply_opts *opts)
+err_t settle_names(const struct context *context, struct arena *arena, const struct change *change,
+		   struct events *events, const struct sdtprobe_apply_opts *opts)
 {
-	struct namer namer = { .arena = arena, .change = change };
+	struct namer namer = { .context = context, .arena = arena, .change = change };
 
 	for (size_t i = 0; change && i < change->listed.count; i++) {
 		const struct listed_site *site = &change->listed.at[i];

@@ -116,7 +116,6 @@ err_t recorder_open(const struct tracefs *tracefs, struct events *events, size_t
 		arena_make(arena, struct recorder, .tracefs = tracefs, .arena = arena, .claim = -1);
 	err_t error;
 
-	tep_set_loglevel(TEP_LOG_NONE);
 	recorder->formats = tep_alloc();
 	if (!recorder->formats)
 		out_of_memory();

@@ -17,15 +17,16 @@ const char *tracefs_path(struct arena *arena, const struct tracefs *tracefs, con
 	return text_format(arena, "%s/%s", tracefs->path, name);
 }
 
-static err_t explain_denial(struct arena *arena, err_t error)
+static err_t explain_denial(struct arena *arena, const struct tracefs *tracefs, err_t error)
 {
 	const char *lockdown = try_read_file(arena, "/sys/kernel/security/lockdown");
 
 	if (sdtprobe_error_code(error) != SDTPROBE_EPERMISSION)
 		return error;
 	if (geteuid())
-		return with_hint(
-			error, "probes need root: run it with sudo (-D, -F, -S, -L and -V do not)");
+		return with_hint(error,
+				 "probes need root: run it with sudo (there is no need with %s)",
+				 option_name(tracefs->context, "sdtprobe_opts.offline"));
 	if (lockdown && !strstr(lockdown, "[confidentiality]"))
 		return with_hint(error,
 				 "in a container, this needs CAP_SYS_ADMIN and a writable tracefs");
@@ -73,7 +74,6 @@ err_t tracefs_connect(const struct context *context, bool may_mount, struct trac
 	TEXT(readme, arena);
 	err_t error;
 
-	tracefs_set_loglevel(TEP_LOG_NONE);
 	if (!path && tracefs_tracing_dir_is_mounted(false, &path) <= 0)
 		path = may_mount && !geteuid() ? tracefs_tracing_dir() : NULL;
 	if (!path)
@@ -81,7 +81,7 @@ err_t tracefs_connect(const struct context *context, bool may_mount, struct trac
 	*tracefs = (struct tracefs){ .context = context, .path = text_copy(arena, path) };
 	error = read_file(arena, tracefs_path(arena, tracefs, "README"), &readme);
 	if (error)
-		return explain_denial(arena, error);
+		return explain_denial(arena, tracefs, error);
 	tracefs->abilities = read_abilities(arena, tracefs, readme.at);
 	return NULL;
 }
@@ -148,7 +148,7 @@ err_t tracefs_list(struct arena *arena, const struct tracefs *tracefs, struct li
 		error = read_file(arena, tracefs_path(arena, tracefs, events_files[is_kernel]),
 				  &content);
 		if (error)
-			return explain_denial(arena, error);
+			return explain_denial(arena, tracefs, error);
 		for (const char *line; (line = next_line(&content.at));)
 			if (parse_listed_site(arena, line, is_kernel, &site))
 				vec_push(arena, sites, site);
@@ -185,7 +185,8 @@ err_t change_begin(struct arena *arena, const struct tracefs *tracefs, struct ch
 
 		change->files[is_kernel] = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 		if (change->files[is_kernel] < 0 && errno != ENOENT)
-			return explain_denial(arena, fail_errno("cannot write to %s", path));
+			return explain_denial(arena, tracefs,
+					      fail_errno("cannot write to %s", path));
 	}
 	/* tracefs itself is the lock: every mount shares it, and there is no file to redirect. */
 	change->lock = open(tracefs->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -90,7 +90,7 @@ static err_t add_argument(struct binder *binder, struct argument *argument)
 		vec_push(resolver->arena, &binder->notes,
 			 text_format(resolver->arena,
 				     "'%s' is signed, but the kernel records its %u bits as "
-				     "unsigned; --trace and the plugin show the sign",
+				     "unsigned; a trace and the plugin show the sign",
 				     argument->name, display->bits));
 	vec_push(resolver->arena, &binder->spot->arguments, *argument);
 	return NULL;
@@ -240,8 +240,8 @@ static err_t add_named(struct binder *binder, const struct request *request)
 	if (lines)
 		return with_hint(error, "it is available on %s", lines);
 	if (binder->spot->kind == SPOT_INLINED)
-		return with_hint(error,
-				 "that is an inlined copy, and --no-inlines leaves those out");
+		return with_hint(error, "that is an inlined copy, and %s leaves those out",
+				 option_name(resolver->context, "sdtprobe_plan_opts.no_inlines"));
 	return error;
 }
 

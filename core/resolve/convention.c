@@ -195,10 +195,12 @@ err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t numbe
 	}
 	if (is_at_return(spot) && spot->target->is_kernel &&
 	    !resolver->targets->abilities->arguments_at_return)
-		return with_hint(
-			fail(SDTPROBE_EREFUSED, "$argN is known only at a function's entry, unless "
-						"the kernel saves it for the return"),
-			"--features shows that as return-arguments; -D does not count on it");
+		return with_hint(fail(SDTPROBE_EREFUSED,
+				      "$argN is known only at a function's entry, unless "
+				      "the kernel saves it for the return"),
+				 "%s shows that as return-arguments; it is not counted on with %s",
+				 option_name(resolver->context, "sdtprobe_features()"),
+				 option_name(resolver->context, "sdtprobe_opts.offline"));
 	if (spot->kind != SPOT_INLINED && !is_at_entry(spot))
 		return fail(SDTPROBE_EREFUSED,
 			    "$argN is known only at a function's entry or at a marker");
@@ -221,7 +223,8 @@ err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t numbe
 		return with_hint(fail(SDTPROBE_EREFUSED,
 				      "an inlined copy or clone follows no calling "
 				      "convention, and no parameter is that argument"),
-				 "name the parameter, or give --no-inlines");
+				 "name the parameter, or give %s",
+				 option_name(resolver->context, "sdtprobe_plan_opts.no_inlines"));
 	*value = *parameter;
 	return NULL;
 }

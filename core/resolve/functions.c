@@ -155,7 +155,9 @@ static err_t not_found(struct resolver *resolver, const struct point *point)
 				      "%s only imports '%s', and no library that it needs was "
 				      "found to define it",
 				      target->name, point->name),
-				 "give the library with -x, or probe %s@plt", point->name);
+				 "give the library with %s, or probe %s@plt",
+				 option_name(resolver->context, "sdtprobe_target_opts.file"),
+				 point->name);
 	if (resolver->opts.no_inlines)
 		caveat = " (inlined copies were left out)";
 	else if (!target_debuginfo(target))

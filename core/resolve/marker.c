@@ -220,7 +220,10 @@ err_t find_markers(struct resolver *resolver, struct subjects *subjects)
 	if (targets->at[0]->is_kernel)
 		return with_hint(
 			fail(SDTPROBE_EUSAGE, "markers are in programs, and no program was named"),
-			"give -x FILE or -p PID before %s", point->text);
+			"give %s or %s before %s",
+			option_with(resolver->context, "sdtprobe_target_opts.file", "FILE"),
+			option_with(resolver->context, "sdtprobe_target_opts.pid", "PID"),
+			point->text);
 	resolver->is_wildcard =
 		is_glob(point->name) || (point->provider && is_glob(point->provider));
 	vec_each(target, targets) {
@@ -252,5 +255,8 @@ err_t find_markers(struct resolver *resolver, struct subjects *subjects)
 	if (namesake)
 		return with_hint(error, "did you mean: %%%s:%s", namesake->provider,
 				 namesake->name);
-	return with_suggestions(total ? with_hint(error, "-S lists the markers") : error, &near);
+	if (total)
+		error = with_hint(error, "%s lists the markers",
+				  option_name(resolver->context, "sdtprobe_markers()"));
+	return with_suggestions(error, &near);
 }

@@ -230,7 +230,8 @@ err_t check_site_count(const struct resolver *resolver, size_t sites)
 		return NULL;
 	return with_hint(fail(SDTPROBE_EREFUSED, "'%s' has too many sites: more than %zu",
 			      resolver->spec->point.text, limit),
-			 "narrow it, or raise the limit with --max-probes");
+			 "narrow it, or raise the limit with %s",
+			 option_name(resolver->context, "sdtprobe_plan_opts.max_sites"));
 }
 
 static err_t check_purpose(const struct resolver *resolver)
@@ -280,8 +281,8 @@ err_t resolve_probe(struct resolver *resolver, struct events *events)
 	count_unsaid_remarks(resolver);
 	if (skipped)
 		say(resolver->context, SDTPROBE_WARNING,
-		    "skipped %zu of %zu matches (-v lists them); for one, %s", skipped,
-		    subjects.count, first_skip);
+		    "skipped %zu of %zu matches (%s lists them); for one, %s", skipped,
+		    subjects.count, option_name(resolver->context, "SDTPROBE_DETAIL"), first_skip);
 	if (resolver->opts.purpose == SDTPROBE_FOR_EVENTS)
 		separate_names(resolver, events);
 	return NULL;

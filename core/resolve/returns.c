@@ -130,13 +130,15 @@ static const char *describe_exit(struct resolver *resolver, struct spot *spot,
 	return text_format(arena, "the tail call%s%s at %s", to ? " to " : "", to ?: "", at);
 }
 
-static err_t unsafe_return(const char *name, const char *hazard, const char *why)
+static err_t unsafe_return(const struct resolver *resolver, const char *name, const char *hazard,
+			   const char *why)
 {
 	return with_hint(fail(SDTPROBE_EUNSAFE,
 			      "cannot probe the returns of %s: the kernel's return probe is unsafe "
 			      "(%s), and %s",
 			      name, hazard, why),
-			 "--unsafe uses the kernel's return probe all the same");
+			 "%s uses the kernel's return probe all the same",
+			 option_name(resolver->context, "sdtprobe_plan_opts.unsafe"));
 }
 
 static err_t add_return_instructions(struct resolver *resolver, const struct subject *subject,
@@ -148,9 +150,10 @@ static err_t add_return_instructions(struct resolver *resolver, const struct sub
 	struct body body;
 
 	if (!spot_body(scratch, entry, &body))
-		return unsafe_return(subject->name, hazard, "nothing says where the function ends");
+		return unsafe_return(resolver, subject->name, hazard,
+				     "nothing says where the function ends");
 	if (body.undecoded)
-		return unsafe_return(subject->name, hazard,
+		return unsafe_return(resolver, subject->name, hazard,
 				     text_format(scratch,
 						 "the instruction at 0x%jx cannot be decoded",
 						 (uintmax_t)body.undecoded));
@@ -158,7 +161,7 @@ static err_t add_return_instructions(struct resolver *resolver, const struct sub
 	vec_each(exit, &exits.unseen)
 		vec_push(resolver->arena, missed, describe_exit(resolver, entry, *exit));
 	if (exits.unseen.count && spot_language(entry) == LANGUAGE_GO)
-		return unsafe_return(subject->name, hazard,
+		return unsafe_return(resolver, subject->name, hazard,
 				     text_format(scratch, "its return instructions miss %s",
 						 strings_join(scratch, missed, ", ", 1)));
 	vec_each(address, &exits.returns) {
@@ -185,16 +188,17 @@ static err_t use_return_instructions(struct resolver *resolver, struct subject *
 	paths = strings_join(resolver->arena, &missed, ", ", 3);
 	if (!spots.count)
 		return unsafe_return(
-			subject->name, hazard,
+			resolver, subject->name, hazard,
 			missed.count ? text_format(resolver->arena, "it leaves only by %s", paths)
 				     : "it has no return instruction");
 	remark(resolver, SDTPROBE_NOTE, "probing the return instructions of %s, since %s",
 	       subject->name, hazard);
 	if (missed.count)
 		remark(resolver, SDTPROBE_WARNING,
-		       "returns of %s through %s are missed; --unsafe uses the kernel's return "
+		       "returns of %s through %s are missed; %s uses the kernel's return "
 		       "probe, which sees them",
-		       subject->name, paths);
+		       subject->name, paths,
+		       option_name(resolver->context, "sdtprobe_plan_opts.unsafe"));
 	subject->spots = spots;
 	return NULL;
 }

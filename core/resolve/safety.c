@@ -49,7 +49,8 @@ static err_t unsafe(struct resolver *resolver, const struct spot *spot, const ch
 {
 	return with_hint(fail(SDTPROBE_EUNSAFE, "cannot probe %s: %s",
 			      spot_describe(resolver->arena, spot), why),
-			 "--unsafe places it all the same");
+			 "%s places it all the same",
+			 option_name(resolver->context, "sdtprobe_plan_opts.unsafe"));
 }
 
 static err_t check_boundary(struct resolver *resolver, struct spot *spot)
@@ -177,8 +178,10 @@ err_t make_safe(struct resolver *resolver, struct spot *spot)
 		return with_hint(fail(SDTPROBE_EUNSAFE,
 				      "%s holds only debug information, and no code that runs",
 				      spot->target->name),
-				 "give the program itself with -x; its debug file is found by "
-				 "build id or --debug-dir");
+				 "give the program itself with %s; its debug file is found by "
+				 "build id or %s",
+				 option_name(resolver->context, "sdtprobe_target_opts.file"),
+				 option_name(resolver->context, "sdtprobe_opts.debug_dirs"));
 	if (program->binary->header.e_machine == EM_ARM && !function)
 		function = symbols_function_at(program_symbols(program), spot->address);
 	if (program->binary->header.e_machine == EM_ARM && (!function || function->is_thumb))

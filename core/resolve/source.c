@@ -45,7 +45,8 @@ err_t read_source(struct resolver *resolver, struct target *target, const char *
 		       debuginfod_fetch(resolver->context, target->file.build_id, path), lines))
 		return NULL;
 	return with_hint(fail(SDTPROBE_ENOTFOUND, "cannot find the source file %s", path),
-			 "give its tree with -s DIR");
+			 "give its tree with %s",
+			 option_with(resolver->context, "sdtprobe_opts.source_dir", "DIR"));
 }
 
 bool is_closure(const struct instance *instance)

@@ -25,9 +25,9 @@ static void count_unsaid(const struct resolver *resolver, enum sdtprobe_level le
 			 const char *noun, size_t given)
 {
 	if (given > REMARKS_UNDER_WILDCARD)
-		say(resolver->context, level, "%zu more %s%s on '%s'; -v shows them",
+		say(resolver->context, level, "%zu more %s%s on '%s'; %s shows them",
 		    given - REMARKS_UNDER_WILDCARD, noun, plural(given - REMARKS_UNDER_WILDCARD),
-		    resolver->spec->point.text);
+		    resolver->spec->point.text, option_name(resolver->context, "SDTPROBE_DETAIL"));
 }
 
 void count_unsaid_remarks(const struct resolver *resolver)

@@ -83,7 +83,8 @@ static err_t check_build(const struct binary *binary, const char *running, const
 		return NULL;
 	return with_hint(fail(SDTPROBE_EFILE, "%s does not match %s: its build id is %s, not %s",
 			      binary->path, what, binary->build_id ?: "missing", running),
-			 "-D, -L, -V and -F work with any kernel's files");
+			 "any kernel's files can be used with %s",
+			 option_name(binary->context, "sdtprobe_opts.offline"));
 }
 
 static void search_vmlinux(struct kernel *kernel, struct debug_search *search)
@@ -245,7 +246,8 @@ static err_t open_module_file(const struct context *context, const char *path, s
 	TRY(binary_open(context, OUR_ROOT, path, file));
 	if ((*file)->header.e_type != ET_REL)
 		return with_hint(fail(SDTPROBE_EFILE, "%s is not a kernel module", path),
-				 "a program or a library is given with -x");
+				 "a program or a library is given with %s",
+				 option_name(context, "sdtprobe_target_opts.file"));
 	return NULL;
 }
 
@@ -277,7 +279,8 @@ static err_t open_module(struct kernel *kernel, const char *name, struct kernel_
 	else if (!loaded)
 		return with_hint(
 			fail(SDTPROBE_ENOTFOUND, "no module '%s' is loaded or installed", name),
-			"give the path of its .ko file; for built-in code, leave out -m");
+			"give the path of its .ko file; for built-in code, leave out %s",
+			option_name(context, "sdtprobe_target_opts.module"));
 	module = *result = new_target(kernel, name, file ? file->build_id : running);
 	if (!file || !binary_has_dwarf(file))
 		search_module_dwarf(module, installed);

@@ -77,7 +77,8 @@ static err_t no_anchor(struct kernel_target *target)
 		return with_hint(
 			fail(SDTPROBE_EPERMISSION,
 			     "its name is not unique, and /proc/kallsyms hides the addresses"),
-			"run as root with sysctl kernel.kptr_restrict at 0 or 1, or give -k");
+			"run as root with sysctl kernel.kptr_restrict at 0 or 1, or give %s",
+			option_name(target->target.context, "sdtprobe_opts.vmlinux"));
 	return fail(SDTPROBE_EREFUSED, "no symbol with a unique name leads to it");
 }
 
@@ -218,12 +219,14 @@ static err_t prototype_from_btf(struct target *base, const struct symbol *functi
 				      "changed, and BTF "
 				      "describes only the original",
 				      function->name),
-				 "install the kernel's debug package, or give -k");
+				 "install the kernel's debug package, or give %s",
+				 option_name(base->context, "sdtprobe_opts.vmlinux"));
 	error = load_btf(target);
 	if (error)
 		return with_hint(
 			with_context(error, "%s has neither debug information nor BTF", base->name),
-			"install the kernel's debug package, or give -k");
+			"install the kernel's debug package, or give %s",
+			option_name(base->context, "sdtprobe_opts.vmlinux"));
 	/* All wrappers have one prototype, but BTF lacks it for those with a weak twin. */
 	if (arch_syscall_prefix(base->arch, function->name) &&
 	    btf_prototype(target->btf,

@@ -113,7 +113,8 @@ static err_t check_runnable(const struct binary *binary)
 	return with_hint(fail(SDTPROBE_EFILE, "%s is %s, not a program or a shared library",
 			      binary->path,
 			      binary->header.e_type == ET_CORE ? "a core dump" : "an object file"),
-			 "a kernel module is given with -m");
+			 "a kernel module is given with %s",
+			 option_name(binary->context, "sdtprobe_target_opts.module"));
 }
 
 err_t open_file_targets(const struct context *context, const char *name, pid_t namespace_pid,
@@ -157,7 +158,9 @@ err_t open_process_targets(const struct context *context, pid_t pid, const char 
 		}
 		return with_hint(
 			fail(SDTPROBE_ENOTFOUND, "process %d has not mapped %s", pid, name),
-			"to find a file as the process would, give --target-ns %d", pid);
+			"to find a file as the process would, give %s",
+			option_with(context, "sdtprobe_target_opts.namespace_pid",
+				    text_format(context->arena, "%d", pid)));
 	}
 	vec_each(mapping, &process.files) {
 		err_t error = process_open_file(&process, mapping, &binary);

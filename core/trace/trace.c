@@ -326,8 +326,8 @@ err_t trace_stop(struct trace *trace)
 	    recorder_survivors(trace->recorder))
 		say(trace->context, SDTPROBE_NOTE,
 		    "the trace ends with process %d, though some that it started are still "
-		    "running; -p follows a daemon",
-		    trace->pid);
+		    "running; %s follows a daemon",
+		    trace->pid, option_name(trace->context, "sdtprobe_trace_opts.pid"));
 	trace->pid = 0;
 	return recorder_switch(trace->recorder, false);
 }

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The library's messages name its own options and calls. These are the command line's words for
+ * them. */
+#include "cli/options.h"
+
+static const struct {
+	const char *name, *flag;
+} flags[] = {
+	{ "SDTPROBE_DETAIL", "-v" },
+	{ "sdtprobe_apply_opts.force", "-f" },
+	{ "sdtprobe_apply_opts.replace", "--replace" },
+	{ "sdtprobe_delete()", "-d" },
+	{ "sdtprobe_events_opts.force", "--force" },
+	{ "sdtprobe_features()", "--features" },
+	{ "sdtprobe_markers()", "-S" },
+	{ "sdtprobe_opts.debug_dirs", "--debug-dir" },
+	{ "sdtprobe_opts.offline", "-D, -F, -S, -L or -V" },
+	{ "sdtprobe_opts.source_dir", "-s" },
+	{ "sdtprobe_opts.vmlinux", "-k" },
+	{ "sdtprobe_plan_opts.max_sites", "--max-probes" },
+	{ "sdtprobe_plan_opts.no_inlines", "--no-inlines" },
+	{ "sdtprobe_plan_opts.unsafe", "--unsafe" },
+	{ "sdtprobe_target_opts.file", "-x" },
+	{ "sdtprobe_target_opts.module", "-m" },
+	{ "sdtprobe_target_opts.namespace_pid", "--target-ns" },
+	{ "sdtprobe_target_opts.pid", "-p" },
+	{ "sdtprobe_trace", "sdtprobe --trace" },
+	{ "sdtprobe_trace_opts.pid", "-p" },
+};
+
+const char *flag_for_option(const char *name, UNUSED void *data)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (equal(name, flags[i].name))
+			return flags[i].flag;
+	return NULL;
+}
