@@ -73,6 +73,8 @@ static err_t take_from_cache(struct resolver *resolver, struct events *events)
 		if ((*event)->is_kernel != target->is_kernel)
 			return fail(SDTPROBE_EFILE, "the cache for build id %s is damaged",
 				    target->file.build_id);
+		vec_each(site, &(*event)->sites)
+			TRY(check_cached_site(resolver, target, site));
 		if (resolver->spec->event && !equal((*event)->probe, cache_key(resolver))) {
 			(*event)->group = resolver->spec->group ?: (*event)->group;
 			(*event)->name = resolver->spec->event;

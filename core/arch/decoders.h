@@ -21,5 +21,5 @@ bool decode_riscv(struct decoder *decoder, struct bytes code, struct instruction
 /* x86 in VEX or EVEX encoding. @code starts at the c4, c5 or 62. */
 bool decode_x86_vector(const struct arch *arch, struct bytes code, struct instruction *instruction);
 bool x86_may_jump_to(struct bytes code, uint64_t target);
-/* The kernel's verdict on a one-byte opcode. */
-bool x86_opcode_is_refused(uint8_t opcode);
+/* The kernel's verdict on a one-byte opcode, and the ModRM byte that follows it. */
+bool x86_opcode_is_refused(const struct arch *arch, uint8_t opcode, uint8_t modrm);

@@ -21,7 +21,10 @@ enum hazard {
 	HAZARD_NONE,
 	HAZARD_REFUSED,	  /* no hits, and usually no error */
 	HAZARD_SKIPPED,	  /* mistaken for another instruction, and not executed as it is */
-	HAZARD_RELOCATED, /* executed as the file has it, without the loader's changes */
+	HAZARD_RELOCATED, /* executed as the file has it or at another address, and so wrongly */
+	/* x86-64 nops that some kernels turn into a call. target/wide_nops.c has the story. */
+	HAZARD_NOP5,
+	HAZARD_NOP10,
 };
 
 enum reference_kind {
@@ -69,6 +72,12 @@ static inline vaddr_t instruction_end(const struct instruction *instruction)
 static inline bool jumps_directly(const struct instruction *instruction)
 {
 	return instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH;
+}
+
+static inline bool jumps_to_next(const struct instruction *instruction)
+{
+	return instruction->flow == FLOW_JUMP &&
+	       instruction->target == instruction_end(instruction);
 }
 
 static inline bool falls_through(const struct instruction *instruction)

@@ -43,15 +43,65 @@ static bool read_word(struct bytes code, size_t length, bool big_endian,
 	return !reader.overrun && !(instruction->address & 1);
 }
 
-static bool arm64_is_refused(uint32_t word)
-{
-	bool is_waiting_hint = IS(word, 0xfffff01f, 0xd503201f) && field(word, 5, 7) - 1 < 5;
+#define ARM64_LINK_REGISTER 30
 
-	return IS(word, 0x3f800000, 0x08000000) || /* exclusive loads and stores */
-	       IS(word, 0xff000000, 0xd4000000) || /* svc, brk */
-	       IS(word, 0xfff00000, 0xd5100000) || IS(word, 0xfff8f01f, 0xd500401f) || /* msr */
-	       IS(word, 0xfe000800, 0xd6000800) || /* branches that authenticate */
-	       is_waiting_hint;
+static bool arm64_is_hint(uint32_t word)
+{
+	return IS(word, 0xfffff01f, 0xd503201f);
+}
+
+/* ldr, ldrsw and prfm from an address relative to the instruction's own. */
+static bool arm64_loads_literal(uint32_t word)
+{
+	return IS(word, 0x3b000000, 0x18000000);
+}
+
+/* The kernel steps nop, xpaclri, the hints that sign a pointer, and bti. Those that authenticate
+ * one it refuses. */
+static bool arm64_hint_is_stepped(uint32_t number)
+{
+	static const uint8_t stepped[] = { 0, 7, 8, 10, 24, 25, 26, 27, 32, 34, 36, 38 };
+
+	return memchr(stepped, (int)number, sizeof(stepped));
+}
+
+/* The kernel's rules are in arch/arm64/kernel/probes/decode-insn.c. */
+static enum hazard arm64_hazard(uint32_t word)
+{
+	if (arm64_is_hint(word))
+		return arm64_hint_is_stepped(field(word, 5, 7)) ? HAZARD_NONE : HAZARD_REFUSED;
+	/* It overlooks literal loads of vector registers, and older kernels bc.cond, and runs them
+	 * elsewhere. */
+	if ((arm64_loads_literal(word) && field(word, 26, 1)) || IS(word, 0xff000010, 0x54000010))
+		return HAZARD_RELOCATED;
+	if (arm64_loads_literal(word) ||
+	    IS(word, 0x3f800000, 0x08000000) || /* exclusive loads and stores */
+	    IS(word, 0x3b200c00, 0x19000400) || /* cpy and set, the memory operations (MOPS) */
+	    IS(word, 0xff000000, 0xd4000000) || /* svc, brk */
+	    IS(word, 0xfff00000, 0xd5100000) || /* msr */
+	    IS(word, 0xfff8f01f, 0xd500401f) || /* msr with an immediate */
+	    IS(word, 0xffffffe0, 0xd53b4220) || /* mrs from daif */
+	    IS(word, 0xfe000800, 0xd6000800) || /* branches that authenticate */
+	    word == 0xd69f03e0)			/* eret */
+		return HAZARD_REFUSED;
+	return HAZARD_NONE;
+}
+
+/*
+ * Lets a probe with arguments move past the refused instructions whose effects are plain. A write
+ * to the link register stays unknown, since a return probe depends on it without naming it.
+ */
+static void read_arm64_effects(uint32_t word, struct instruction *instruction)
+{
+	uint32_t hint = field(word, 5, 7), destination = field(word, 0, 5);
+	bool is_wait_or_barrier = arm64_is_hint(word) && (hint <= 6 || (hint >= 16 && hint <= 22));
+	bool loads_integer = arm64_loads_literal(word) && !field(word, 26, 1) && word >> 30 != 3;
+
+	if (!(is_wait_or_barrier || arm64_loads_literal(word)) ||
+	    (loads_integer && destination == ARM64_LINK_REGISTER))
+		return;
+	instruction->may_write = loads_integer ? UINT64_C(1) << destination : 0;
+	instruction->may_write_memory = false;
 }
 
 bool decode_arm64(UNUSED struct decoder *decoder, struct bytes code,
@@ -63,7 +113,8 @@ bool decode_arm64(UNUSED struct decoder *decoder, struct bytes code,
 		return false;
 	instruction->operation = word >> 22;
 	instruction->is_padding = word == 0xd503201f;
-	instruction->hazard = arm64_is_refused(word) ? HAZARD_REFUSED : HAZARD_NONE;
+	instruction->hazard = arm64_hazard(word);
+	read_arm64_effects(word, instruction);
 	page = (uint64_t)signed_field(word, 5, 19) << 2 | field(word, 29, 2);
 	if (IS(word, 0x7c000000, 0x14000000))
 		go(instruction, word >> 31 ? FLOW_CALL : FLOW_JUMP, 4 * signed_field(word, 0, 26));
@@ -182,6 +233,17 @@ static bool s390_compares_and_branches(uint32_t last)
 	       IS(last, 0xfe, 0x44);
 }
 
+/* Those of the list in the kernel's arch/s390/lib/probes.c that a program may run. */
+static bool s390_is_refused(uint32_t opcode, uint32_t next)
+{
+	uint32_t both = opcode << 8 | next;
+
+	return opcode == 0x44 || IS(both, 0xff0f, 0xc600) || /* ex, exrl */
+	       opcode == 0x0b || opcode == 0x0c ||	     /* bsm, bassm */
+	       opcode == 0x83 || both == 0xb98d ||	     /* diag, epsw */
+	       IS(both, 0xfffe, 0xe560) || both == 0xb2f8;   /* tbegin, tbeginc, tend */
+}
+
 bool decode_s390(UNUSED struct decoder *decoder, struct bytes code, struct instruction *instruction)
 {
 	static const uint8_t lengths[] = { 2, 4, 4, 6 };
@@ -194,7 +256,7 @@ bool decode_s390(UNUSED struct decoder *decoder, struct bytes code, struct instr
 	second = code.at[1] & 15;
 	instruction->operation = opcode;
 	instruction->is_padding = opcode == 0x07 && !first;
-	if (opcode == 0x44 || opcode == 0x83 || (opcode == 0xc6 && !second)) /* ex, diag, exrl */
+	if (s390_is_refused(opcode, code.at[1]))
 		instruction->hazard = HAZARD_REFUSED;
 	if (opcode == 0x07 && first && second == 14)
 		instruction->flow = first == 15 ? FLOW_RETURN : FLOW_CONDITIONAL_RETURN;

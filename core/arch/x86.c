@@ -48,16 +48,23 @@ static struct x86_state *open_capstone(struct decoder *decoder)
 	return state;
 }
 
-bool x86_opcode_is_refused(uint8_t opcode)
+/* The kernel's lists are in arch/x86/kernel/uprobes.c. */
+bool x86_opcode_is_refused(const struct arch *arch, uint8_t opcode, uint8_t modrm)
 {
-	static const uint8_t refused[] = {
-		0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x26, 0x27, 0x2e, 0x2f, 0x36,
-		0x37, 0x3e, 0x3f, 0x60, 0x61, 0x62, 0x6c, 0x6d, 0x6e, 0x6f, 0x82, 0x9a,
-		0xcc, 0xcd, 0xce, 0xcf, 0xd4, 0xd5, 0xd6, 0xe4, 0xe5, 0xe6, 0xe7, 0xea,
-		0xec, 0xed, 0xee, 0xef, 0xf0, 0xf1, 0xf4, 0xfa, 0xfb,
+	/* pop to a segment register, port I/O, interrupts, hlt, cli and sti */
+	static const uint8_t always[] = {
+		0x07, 0x17, 0x1f, 0x6c, 0x6d, 0x6e, 0x6f, 0xcc, 0xcd, 0xce, 0xcf, 0xe4,
+		0xe5, 0xe6, 0xe7, 0xec, 0xed, 0xee, 0xef, 0xf1, 0xf4, 0xfa, 0xfb,
 	};
+	static const uint8_t invalid_in_64_bit[] = {
+		0x06, 0x0e, 0x16, 0x1e, 0x27, 0x2f, 0x37, 0x3f, 0x60,
+		0x61, 0x62, 0x82, 0x9a, 0xd4, 0xd5, 0xd6, 0xea,
+	};
+	bool moves_to_ss = opcode == 0x8e && (modrm >> 3 & 7) == 2;
 
-	return memchr(refused, opcode, sizeof(refused));
+	return moves_to_ss || memchr(always, opcode, sizeof(always)) ||
+	       (arch->word_size == 8 &&
+		memchr(invalid_in_64_bit, opcode, sizeof(invalid_in_64_bit)));
 }
 
 struct prefixes {
@@ -86,17 +93,51 @@ static struct prefixes read_prefixes(struct bytes code, bool has_rex)
 	return prefixes;
 }
 
-static enum hazard legacy_hazard(const struct prefixes *prefixes, const uint8_t *opcode,
-				 const struct instruction *instruction)
+/* @code starts at the opcode, and ends with the instruction. */
+static enum hazard legacy_hazard(const struct arch *arch, const struct prefixes *prefixes,
+				 struct bytes code, const struct instruction *instruction)
 {
-	bool is_relative = jumps_directly(instruction) || *opcode == 0xe8;
+	uint8_t opcode = code.at[0], next = code.size > 1 ? code.at[1] : 0;
+	bool is_relative = jumps_directly(instruction) || opcode == 0xe8;
 
-	if (x86_opcode_is_refused(*opcode) || (prefixes->changes_size && is_relative))
+	if (x86_opcode_is_refused(arch, opcode, next) || (prefixes->changes_size && is_relative))
 		return HAZARD_REFUSED;
-	if (*opcode == 0x8e && (opcode[1] >> 3 & 7) == 2) /* mov to %ss */
+	/* The kernel's decoder lacks AMD's extrq and insertq with immediates. */
+	if (opcode == 0x0f && next == 0x78)
 		return HAZARD_REFUSED;
+	/* Older kernels take AMD's XOP prefix for the pop whose opcode it has. */
+	if (opcode == 0x8f && (next & 0x1f) >= 8)
+		return HAZARD_SKIPPED;
 	/* xchg %r8,%rax shares its opcode with the nop, which the kernel does not run. */
-	return *opcode == 0x90 && (prefixes->rex & 1) ? HAZARD_SKIPPED : HAZARD_NONE;
+	return opcode == 0x90 && (prefixes->rex & 1) ? HAZARD_SKIPPED : HAZARD_NONE;
+}
+
+/* Assemblers also pad with a lea of a register to itself, and to the kernel a jump over nothing is
+ * a nop. */
+static bool does_nothing(const struct x86_state *state, const struct instruction *instruction)
+{
+	const cs_x86_op *operands = state->decoded->detail->x86.operands;
+	const struct reference *reference = &instruction->reference;
+
+	if (state->decoded->id == X86_INS_LEA)
+		return operands[0].reg == operands[1].mem.base && !reference->value &&
+		       (!reference->is_indexed || operands[1].mem.index == X86_REG_RIZ);
+	return state->decoded->id == X86_INS_NOP || jumps_to_next(instruction);
+}
+
+static void mark_wide_nop(const struct x86_state *state, struct instruction *instruction)
+{
+	/* Of the ten-byte nops, the kernel takes only the one that assemblers pad with. */
+	static const uint8_t nop10[] = { 0x66, 0x2e, 0x0f, 0x1f, 0x84 };
+
+	if (instruction->length == 10 && !memcmp(state->decoded->bytes, nop10, sizeof(nop10))) {
+		instruction->hazard = HAZARD_NOP10;
+	} else if (instruction->length == 5 && !instruction->hazard &&
+		   does_nothing(state, instruction)) {
+		instruction->hazard = HAZARD_NOP5;
+		instruction->may_write = 0;
+		instruction->may_write_memory = false;
+	}
 }
 
 static void read_flow(const struct x86_state *state, struct instruction *instruction)
@@ -216,10 +257,32 @@ static bool is_vector(struct bytes code, bool is_64_bit)
 	       (is_64_bit || code.at[1] >= 0xc0);
 }
 
+static bool decode_legacy(struct decoder *decoder, struct bytes code,
+			  const struct prefixes *prefixes, struct instruction *instruction)
+{
+	struct x86_state *state = decoder->x86 = decoder->x86 ?: open_capstone(decoder);
+	struct bytes unprefixed = { .at = code.at + prefixes->length };
+	uint64_t address = instruction->address;
+
+	if (!cs_disasm_iter(state->handle, &code.at, &code.size, &address, state->decoded))
+		return false;
+	instruction->length = state->decoded->size;
+	instruction->operation = state->decoded->id;
+	read_flow(state, instruction);
+	read_effects(state, instruction);
+	read_reference(state, instruction);
+	unprefixed.size = instruction->length - MINIMUM(prefixes->length, instruction->length);
+	instruction->hazard = prefixes->is_refused ? HAZARD_REFUSED
+						   : legacy_hazard(decoder->arch, prefixes,
+								   unprefixed, instruction);
+	if (decoder->arch->word_size == 8)
+		mark_wide_nop(state, instruction);
+	return true;
+}
+
 bool decode_x86(struct decoder *decoder, struct bytes code, struct instruction *instruction)
 {
 	bool is_64_bit = decoder->arch->word_size == 8;
-	uint64_t address = instruction->address;
 	struct prefixes prefixes;
 	struct bytes rest;
 
@@ -228,22 +291,12 @@ bool decode_x86(struct decoder *decoder, struct bytes code, struct instruction *
 	rest = (struct bytes){ code.at + prefixes.length, code.size - prefixes.length };
 	if (!rest.size)
 		return false;
-	if (is_vector(rest, is_64_bit)) {
-		if (!decode_x86_vector(decoder->arch, rest, instruction))
-			return false;
-		instruction->length += prefixes.length;
-	} else {
-		struct x86_state *state = decoder->x86 = decoder->x86 ?: open_capstone(decoder);
-
-		if (!cs_disasm_iter(state->handle, &code.at, &code.size, &address, state->decoded))
-			return !prefixes.length && decode_group7(rest, instruction);
-		instruction->length = state->decoded->size;
-		instruction->operation = state->decoded->id;
-		read_flow(state, instruction);
-		read_effects(state, instruction);
-		read_reference(state, instruction);
-		instruction->hazard = legacy_hazard(&prefixes, rest.at, instruction);
-	}
+	if (!is_vector(rest, is_64_bit))
+		return decode_legacy(decoder, code, &prefixes, instruction) ||
+		       (!prefixes.length && decode_group7(rest, instruction));
+	if (!decode_x86_vector(decoder->arch, rest, instruction))
+		return false;
+	instruction->length += prefixes.length;
 	if (prefixes.is_refused)
 		instruction->hazard = HAZARD_REFUSED;
 	return true;

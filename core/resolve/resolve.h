@@ -4,6 +4,7 @@
 
 #include "spec/probe.h"
 #include "target/target.h"
+#include "target/wide_nops.h"
 
 struct resolver {
 	const struct context *context;
@@ -13,10 +14,13 @@ struct resolver {
 	struct sdtprobe_plan_opts opts;
 	bool is_wildcard;
 	bool symbols_only;
-	struct map said;	/* each note is given once */
-	size_t notes, warnings; /* under a wildcard, most are only counted */
+	enum rewritten_nop rewritten_nop; /* asked when a site first depends on it */
+	struct map said;		  /* each note is given once */
+	size_t notes, warnings;		  /* under a wildcard, most are only counted */
 };
 
 err_t resolve_probe(struct resolver *resolver, struct events *events);
+/* A cached site was found safe by another release, and for another kernel. */
+err_t check_cached_site(struct resolver *resolver, struct target *target, const struct site *site);
 /* Against --max-probes. */
 err_t check_site_count(const struct resolver *resolver, size_t sites);

@@ -4,6 +4,7 @@
 #include "resolve/spot.h"
 
 #define FARTHEST_MOVE 32
+#define X86_PAGE_SIZE 4096
 
 /* What must not change between the place asked for and the place used. */
 struct needs {
@@ -79,47 +80,122 @@ static err_t check_boundary(struct resolver *resolver, struct spot *spot)
 					      .address = instruction_end(covering) }));
 }
 
+static bool is_wide_nop(const struct instruction *instruction)
+{
+	return instruction->hazard == HAZARD_NOP5 || instruction->hazard == HAZARD_NOP10;
+}
+
+static bool suits_running_kernel(struct resolver *resolver, const struct instruction *instruction)
+{
+	if (!is_wide_nop(instruction))
+		return !instruction->hazard;
+	if (!resolver->rewritten_nop)
+		resolver->rewritten_nop = running_kernel_rewrites(resolver->arena);
+	if (instruction->hazard == HAZARD_NOP5)
+		return resolver->rewritten_nop != REWRITES_NOP5;
+	return resolver->rewritten_nop == REWRITES_NOP10 &&
+	       instruction->address % X86_PAGE_SIZE + instruction->length <= X86_PAGE_SIZE;
+}
+
+/*
+ * A definition made offline may be taken to any kernel. And a rewritten 10-byte nop has the program
+ * make a system call, which it may not be allowed.
+ */
+static bool is_better_avoided(struct resolver *resolver, const struct instruction *instruction)
+{
+	if (instruction->hazard == HAZARD_NOP5 && !resolver->context->opts.offline)
+		return !suits_running_kernel(resolver, instruction);
+	return instruction->hazard;
+}
+
+/* Completes "the instruction there is one that". */
+static const char *verdict_on(enum hazard hazard)
+{
+	static const char *const verdicts[] = {
+		[HAZARD_REFUSED] = "the kernel refuses to probe",
+		[HAZARD_SKIPPED] = "the kernel would skip",
+		[HAZARD_RELOCATED] = "the kernel would fail to relocate",
+		[HAZARD_NOP5] = "some kernels turn into a call that overwrites the red zone",
+		[HAZARD_NOP10] = "most kernels refuse to probe",
+	};
+
+	return verdicts[hazard];
+}
+
+static bool others_jump_past(const struct body *body, const struct instruction *passed)
+{
+	if (!jumps_to_next(passed))
+		return body_jumps_to(body, instruction_end(passed));
+	return vec_find(other, &body->instructions,
+			other != passed && jumps_directly(other) &&
+				other->target == passed->target);
+}
+
 static const char *obstacle(const struct body *body, const struct instruction *passed,
 			    struct needs needs)
 {
-	if (passed->flow != FLOW_NEXT || !body_at(body, instruction_end(passed)))
+	if ((passed->flow != FLOW_NEXT && !jumps_to_next(passed)) ||
+	    !body_at(body, instruction_end(passed)))
 		return "its basic block ends there";
-	if (body_jumps_to(body, instruction_end(passed)))
+	if (others_jump_past(body, passed))
 		return "jumps lead to the next one";
+	/* Padding aligns the target of a jump, and one through a table does not show where it
+	 * leads. */
+	if (is_wide_nop(passed) && passed->address != body->ranges.at[0].start &&
+	    vec_find(other, &body->instructions, other->flow == FLOW_INDIRECT_JUMP))
+		return "an indirect jump may lead to the next one";
 	if (needs.is_exact || (passed->may_write & needs.registers) ||
 	    (passed->may_write_memory && needs.memory))
 		return "the arguments may have changed by the next one";
 	return NULL;
 }
 
-static err_t step_past_hazard(struct resolver *resolver, struct spot *spot, enum hazard hazard)
+static err_t step_past_hazard(struct resolver *resolver, struct spot *spot,
+			      const struct instruction *first)
 {
-	static const char *const verdicts[] = { [HAZARD_REFUSED] = "refuses to probe",
-						[HAZARD_SKIPPED] = "would skip",
-						[HAZARD_RELOCATED] = "would fail to relocate" };
-	const char *what = verdicts[hazard];
 	const char *asked = spot_describe(resolver->arena, spot),
 		   *why = "its function's extent is not known";
-	const struct instruction *each = NULL;
+	/* Where the way is blocked, a nop that this machine's kernel takes is the last resort. */
+	const struct instruction *each = NULL,
+				 *resort = suits_running_kernel(resolver, first) ? first : NULL;
 	SCRATCH(scratch, resolver->arena);
 	struct body body;
 
 	if (spot_body(scratch, spot, &body))
 		each = body_at(&body, spot->address);
-	for (int steps = 0; each && each->hazard; steps++) {
+	for (int steps = 0; each && is_better_avoided(resolver, each); steps++) {
+		if (!resort && suits_running_kernel(resolver, each))
+			resort = each;
 		why = steps < FARTHEST_MOVE ? obstacle(&body, each, needs_of(spot))
 					    : "many more follow";
 		each = why ? NULL : body_at(&body, instruction_end(each));
 	}
-	if (!each)
+	if (!each && !resort)
 		return unsafe(resolver, spot,
-			      text_format(scratch, "the kernel %s the instruction there, and %s",
-					  what, why));
-	spot->address = each->address;
-	remark(resolver, SDTPROBE_NOTE,
-	       "moved from %s to %s, past an instruction that the kernel %s", asked,
-	       spot_describe(resolver->arena, spot), what);
+			      text_format(scratch, "the instruction there is one that %s, and %s",
+					  verdict_on(first->hazard), why));
+	spot->address = (each ?: resort)->address;
+	if (spot->address != first->address)
+		remark(resolver, SDTPROBE_NOTE, "moved from %s to %s, past an instruction that %s",
+		       asked, spot_describe(resolver->arena, spot), verdict_on(first->hazard));
+	if (!each && resolver->context->opts.offline)
+		remark(resolver, SDTPROBE_NOTE,
+		       "the probe at %s suits the running kernel, but is on an instruction that %s",
+		       spot_describe(resolver->arena, spot), verdict_on(resort->hazard));
 	return NULL;
+}
+
+err_t check_cached_site(struct resolver *resolver, struct target *target, const struct site *site)
+{
+	struct instruction instruction;
+
+	if (target->is_kernel || resolver->opts.unsafe ||
+	    !program_decode(target->program, site->address, &instruction) ||
+	    suits_running_kernel(resolver, &instruction))
+		return NULL;
+	return unsafe(resolver, &(struct spot){ .target = target, .address = site->address },
+		      text_format(resolver->arena, "the cache has it on an instruction that %s",
+				  verdict_on(instruction.hazard)));
 }
 
 static bool may_be_reentered(const struct spot *spot)
@@ -205,5 +281,7 @@ err_t make_safe(struct resolver *resolver, struct spot *spot)
 	    spot->target->arch->syntax == SYNTAX_ATT)
 		return unsafe(resolver, spot,
 			      "a marker's instruction is a nop, and that one is not");
-	return instruction.hazard ? step_past_hazard(resolver, spot, instruction.hazard) : NULL;
+	return is_better_avoided(resolver, &instruction)
+		       ? step_past_hazard(resolver, spot, &instruction)
+		       : NULL;
 }
