@@ -6,10 +6,8 @@
 #include "base/map.h"
 #include "base/text.h"
 
-#define LONGEST_FETCH 63
 #define LONGEST_LINE 4094
 #define LARGEST_PAYLOAD 3072
-#define MOST_DEREFERENCES 14
 #define LONGEST_PLAIN_PATH 1024
 #define HASH_DIGITS 8
 
@@ -37,16 +35,12 @@ const char *spell_constant(struct arena *arena, uint64_t number)
 	return text_format(arena, "\\%" PRId64, (int64_t)number);
 }
 
-static err_t spell_into(struct text *text, const struct fetch *fetch, unsigned int depth);
+static err_t spell_into(struct text *text, const struct fetch *fetch);
 
-static err_t spell_memory(struct text *text, const struct fetch *fetch, unsigned int depth)
+static err_t spell_memory(struct text *text, const struct fetch *fetch)
 {
 	const struct fetch *base = fetch->base;
 
-	if (depth == MOST_DEREFERENCES)
-		return fail(SDTPROBE_EREFUSED,
-			    "it takes more than %d dereferences, the kernel's limit",
-			    MOST_DEREFERENCES);
 	if (base->kind == FETCH_CONSTANT) {
 		text_addf(text, "@0x%" PRIx64, (uint64_t)wrapping_add(base->number, fetch->number));
 	} else if (base->kind == FETCH_SYMBOL) {
@@ -59,13 +53,13 @@ static err_t spell_memory(struct text *text, const struct fetch *fetch, unsigned
 			return fail(SDTPROBE_EREFUSED, "its offset does not fit in 32 bits");
 		/* Not -uN: the kernel drops that sign. */
 		text_addf(text, fetch->is_user ? "+u%" PRId64 "(" : "%+" PRId64 "(", fetch->number);
-		TRY(spell_into(text, base, depth + 1));
+		TRY(spell_into(text, base));
 		text_add_char(text, ')');
 	}
 	return NULL;
 }
 
-static err_t spell_into(struct text *text, const struct fetch *fetch, unsigned int depth)
+static err_t spell_into(struct text *text, const struct fetch *fetch)
 {
 	switch (fetch->kind) {
 	case FETCH_REGISTER:
@@ -83,7 +77,7 @@ static err_t spell_into(struct text *text, const struct fetch *fetch, unsigned i
 		text_add(text, fetch->name);
 		return NULL;
 	case FETCH_MEMORY:
-		return spell_memory(text, fetch, depth);
+		return spell_memory(text, fetch);
 	default:
 		return fail(SDTPROBE_EREFUSED,
 			    "it is an address, which probes can follow but not record");
@@ -96,13 +90,28 @@ static bool holds_text(const struct fetch *fetch)
 	       (equal(fetch->name, "$comm") || *fetch->name == '\\');
 }
 
-err_t spell_fetch(struct arena *arena, const struct fetch *fetch, const struct storage *storage,
-		  const char **spelled)
+unsigned int fetch_nesting(const struct fetch *fetch)
+{
+	unsigned int count = 0;
+
+	for (; fetch->kind == FETCH_MEMORY; fetch = fetch->base)
+		count++;
+	/* The innermost read of a fixed place is written with an @, and not with parentheses. */
+	return count - (count && (fetch->kind == FETCH_CONSTANT || fetch->kind == FETCH_SYMBOL ||
+				  fetch->kind == FETCH_FILE_OFFSET));
+}
+
+err_t spell_fetch(struct arena *arena, struct fetch_limits limits, const struct fetch *fetch,
+		  const struct storage *storage, const char **spelled)
 {
 	bool is_string = is_string_storage(storage);
 	TEXT(text, arena);
 
-	TRY(spell_into(&text, fetch, 0));
+	if (fetch_nesting(fetch) > limits.nesting)
+		return fail(SDTPROBE_EREFUSED,
+			    "it takes more than %u dereferences, the kernel's limit",
+			    limits.nesting);
+	TRY(spell_into(&text, fetch));
 	*spelled = text_string(&text);
 	if (holds_text(fetch) && (storage->kind != STORE_STRING || storage->count))
 		return fail(SDTPROBE_EREFUSED, "%s can only be a string", *spelled);
@@ -112,10 +121,10 @@ err_t spell_fetch(struct arena *arena, const struct fetch *fetch, const struct s
 				 "write +0(%s):%s", *spelled, spell_storage(arena, storage));
 	if (storage->count && fetch->is_user)
 		return fail(SDTPROBE_EREFUSED, "the kernel cannot read an array from user memory");
-	if (text.count + 1 + strlen(spell_storage(arena, storage)) > LONGEST_FETCH)
+	if (text.count + 1 + strlen(spell_storage(arena, storage)) > limits.length)
 		return fail(SDTPROBE_EREFUSED,
-			    "%s:%s is longer than %d characters, the kernel's limit", *spelled,
-			    spell_storage(arena, storage), LONGEST_FETCH);
+			    "%s:%s is longer than %u characters, the kernel's limit", *spelled,
+			    spell_storage(arena, storage), limits.length);
 	return NULL;
 }
 

@@ -2,6 +2,7 @@
 /* How the kernel spells definitions, and its limits. Nothing here does I/O. */
 #pragma once
 
+#include "emit/abilities.h"
 #include "emit/event.h"
 
 #define LONGEST_EVENT_NAME 63
@@ -9,9 +10,11 @@
 #define MOST_FIELDS 128
 
 const char *spell_storage(struct arena *arena, const struct storage *storage);
+/* How many +OFFSET(...) are written around one another. */
+unsigned int fetch_nesting(const struct fetch *fetch);
 /* Fails if the kernel would not take the fetch with that storage. */
-err_t spell_fetch(struct arena *arena, const struct fetch *fetch, const struct storage *storage,
-		  const char **text);
+err_t spell_fetch(struct arena *arena, struct fetch_limits limits, const struct fetch *fetch,
+		  const struct storage *storage, const char **text);
 /* Whether a fetch gives a whole register's worth, which can be stored at any width. */
 bool fetch_is_widenable(const char *text);
 const char *spell_constant(struct arena *arena, uint64_t number);

@@ -110,7 +110,8 @@ static err_t add_site(struct resolver *resolver, struct spot *spot, struct event
 	vec_each(argument, &spot->arguments) {
 		const char *text;
 
-		TRY(spell_fetch(resolver->arena, argument->fetch, &argument->storage, &text));
+		TRY(spell_fetch(resolver->arena, resolver->targets->abilities->fetch,
+				argument->fetch, &argument->storage, &text));
 		vec_push(resolver->arena, &site.fetches, text);
 		if (shows_a_place(&argument->display) &&
 		    resolver->opts.purpose == SDTPROBE_FOR_EVENTS)

@@ -302,5 +302,12 @@ err_t finish_argument(struct resolver *resolver, struct spot *spot, struct argum
 	    has_wider_kernel(spot->target))
 		return fail(SDTPROBE_EREFUSED, "it takes a pointer from a 32-bit process's memory, "
 					       "which a 64-bit kernel reads as 8 bytes");
-	return spell_fetch(resolver->arena, argument->fetch, &argument->storage, &text);
+	TRY(spell_fetch(resolver->arena, resolver->targets->abilities->fetch, argument->fetch,
+			&argument->storage, &text));
+	if (resolver->context->opts.offline &&
+	    fetch_nesting(argument->fetch) > NEWER_FETCH_LIMITS.nesting)
+		remark(resolver, SDTPROBE_NOTE,
+		       "'%s' takes more than %u dereferences, which Linux 7.3 and later refuse",
+		       argument->name, NEWER_FETCH_LIMITS.nesting);
+	return NULL;
 }

@@ -98,7 +98,7 @@ static void spelled_fetches_parse_back(void)
 			fetch = fetch_memory(arena, fetch,
 					     sign_extend(next_random(), 1 + next_random() % 20));
 		ASSERT_OK(parse_cast(type, &cast));
-		if (failed(spell_fetch(arena, fetch, &cast.storage, &text)))
+		if (failed(spell_fetch(arena, USUAL_FETCH_LIMITS, fetch, &cast.storage, &text)))
 			continue;
 		spelled++;
 		CU_ASSERT(strlen(text) + 1 + strlen(type) <= 63);
@@ -106,7 +106,8 @@ static void spelled_fetches_parse_back(void)
 			arena,
 			text_format(arena, "%s:%s", text, spell_storage(arena, &cast.storage)),
 			&request));
-		ASSERT_OK(spell_fetch(arena, request.raw, &request.cast.storage, &again));
+		ASSERT_OK(spell_fetch(arena, USUAL_FETCH_LIMITS, request.raw, &request.cast.storage,
+				      &again));
 		CU_ASSERT(equal(text, again) && equal(request.cast_text, type));
 	}
 	CU_ASSERT(spelled > 1000 && spelled < 3000);
