@@ -26,6 +26,7 @@ struct symbol {
 	bool is_weak : 1;
 	bool is_exported : 1;
 	bool is_thumb : 1;
+	bool is_per_cpu : 1; /* known only for the symbols of kallsyms */
 };
 
 struct symbol_refs VEC(const struct symbol *);

@@ -6,6 +6,7 @@
 #include "emit/syntax.h"
 #include "resolve/marker.h"
 #include "resolve/scope.h"
+#include "target/kernel.h"
 
 /* $argN:string and $retval:u8[4] take the value for an address, whatever its declared type. */
 static const struct type *type_for(struct resolver *resolver, const struct spot *spot,
@@ -129,7 +130,7 @@ static err_t bind_symbol(struct resolver *resolver, struct spot *spot, struct fe
 
 	/* The kernel itself looks in every module. */
 	if (spot->target->is_kernel && (!symbol || !spot->target->program))
-		return NULL;
+		return kernel_check_variable(spot->target, memory->base->name);
 	if (!symbol)
 		return fail(SDTPROBE_ENOTFOUND, "%s has no symbol %s", spot->target->name,
 			    memory->base->name);

@@ -30,6 +30,10 @@ static void note_landmark(struct kallsyms *kallsyms, struct symbol *symbol)
 		kallsyms->text = symbol->address;
 	else if (equal(symbol->name, "_etext"))
 		kallsyms->text_end = symbol->address;
+	else if (equal(symbol->name, "__per_cpu_start"))
+		kallsyms->per_cpu.start = symbol->address;
+	else if (equal(symbol->name, "__per_cpu_end"))
+		kallsyms->per_cpu.end = symbol->address;
 	else if (!after_prefix(symbol->name, "__pfx_") && !after_prefix(symbol->name, "__cfi_"))
 		return;
 	symbol->kind = SYMBOL_LABEL;
@@ -48,6 +52,9 @@ static bool parse_line(char *line, struct symbol *symbol)
 	symbol->kind = strchr("tTwW", line[1]) ? SYMBOL_FUNCTION : SYMBOL_DATA;
 	symbol->is_local = line[1] == 't';
 	symbol->is_weak = line[1] == 'w' || line[1] == 'W';
+	/* A module's per-CPU variables are listed as absolute, and so were x86-64's own until 6.15.
+	 */
+	symbol->is_per_cpu = line[1] == 'a' || line[1] == 'A';
 	symbol->name = line + 3;
 	module = strchr(line, '\t');
 	if (module && module[1]) {
@@ -78,6 +85,19 @@ static void slice_up(struct kallsyms *kallsyms)
 	}
 }
 
+/* Elsewhere they have ordinary addresses, those of the template that each CPU's copy is made from.
+ */
+static void mark_per_cpu(struct kallsyms *kallsyms)
+{
+	/* The first variable shares the start's address and is listed before it, which hidden
+	 * addresses do not show. */
+	vaddr_t first = kallsyms->per_cpu.start - (kallsyms->is_hidden ? MADE_UP_SIZE : 0);
+
+	vec_each(symbol, &kallsyms->core.all)
+		symbol->is_per_cpu |= symbol->kind == SYMBOL_DATA && symbol->address >= first &&
+				      symbol->address < kallsyms->per_cpu.end;
+}
+
 void kallsyms_parse(struct arena *arena, char *text, struct kallsyms *kallsyms)
 {
 	struct symbol symbol;
@@ -97,6 +117,7 @@ void kallsyms_parse(struct arena *arena, char *text, struct kallsyms *kallsyms)
 			note_landmark(kallsyms, each);
 	}
 	slice_up(kallsyms);
+	mark_per_cpu(kallsyms);
 	infer_sizes(&kallsyms->core);
 	/* A module's symbols are listed in no order, and the table's indexes point into them. */
 	vec_each(module, &kallsyms->modules) {
@@ -131,6 +152,18 @@ size_t kallsyms_count(struct kallsyms *kallsyms, const char *module, const char 
 	vec_each(each, &found)
 		count += equal((*each)->name, name) && (!module || equal((*each)->file, module));
 	return count;
+}
+
+bool kallsyms_is_per_cpu(struct kallsyms *kallsyms, const char *name)
+{
+	struct symbol_refs found = symbols_with_stem(&kallsyms->all, name);
+	const struct symbol *first = NULL;
+
+	/* Of namesakes, the kernel takes the first that it lists. */
+	vec_each(each, &found)
+		if (equal((*each)->name, name) && (!first || *each < first))
+			first = *each;
+	return first && first->is_per_cpu;
 }
 
 static int by_start(const void *a, const void *b)

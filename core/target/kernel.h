@@ -34,5 +34,7 @@ err_t kernel_core(struct kernel *kernel, struct kernel_target **core);
 bool kernel_has_vmlinux(struct kernel *kernel);
 /* By name or by path. */
 err_t kernel_module(struct kernel *kernel, const char *name, struct kernel_target **module);
+/* Refuses an @SYMBOL that the running kernel would look up by itself, and read wrongly. */
+err_t kernel_check_variable(struct target *target, const char *name);
 
 extern const struct target_ops kernel_ops;

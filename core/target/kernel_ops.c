@@ -141,6 +141,22 @@ static err_t locate_in_kernel(struct target *base, struct site *site, bool is_un
 	return NULL;
 }
 
+static err_t refuse_per_cpu(void)
+{
+	return fail(SDTPROBE_EREFUSED,
+		    "it is per-CPU, and its address is not that of any CPU's copy");
+}
+
+err_t kernel_check_variable(struct target *target, const char *name)
+{
+	struct kernel *kernel = own(target)->kernel;
+	struct kallsyms *kallsyms;
+
+	if (!kernel->is_running || failed(kernel_symbols(kernel, &kallsyms)))
+		return NULL;
+	return kallsyms_is_per_cpu(kallsyms, name) ? refuse_per_cpu() : NULL;
+}
+
 static err_t reach_in_kernel(struct arena *arena, struct target *base, UNUSED vaddr_t site,
 			     UNUSED bool is_return_probe, vaddr_t address,
 			     const struct fetch **fetch)
@@ -154,8 +170,7 @@ static err_t reach_in_kernel(struct arena *arena, struct target *base, UNUSED va
 	     vec_find(section, &base->program->binary->sections,
 		      strstr(section->name, "percpu") &&
 			      address - section->header.sh_addr < section->header.sh_size)))
-		return fail(SDTPROBE_EREFUSED,
-			    "it is per-CPU, and probes cannot find this CPU's copy");
+		return refuse_per_cpu();
 	if (!anchor && (!target->text || addresses_are_made_up(target)))
 		return no_anchor(target);
 	*fetch = fetch_memory(arena, arena_copy(arena, &symbol, sizeof(symbol)),
