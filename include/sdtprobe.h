@@ -228,6 +228,7 @@ struct sdtprobe_site {
 	bool is_return;
 	const char *asked_point;     /* in a plan: as it was typed; NULL for a wildcard's match */
 	const char *asked_arguments; /* likewise; NULL if none were */
+	const char *kind; /* "uprobe" or "kprobe"; in a listing also "fprobe" or "tprobe" */
 };
 
 typedef void sdtprobe_site_fn(const struct sdtprobe_site *site, void *data);

@@ -229,7 +229,8 @@ void report_site(struct arena *arena, const struct event *event, const struct si
 				      .is_kernel = event->is_kernel,
 				      .is_return = event->edge == SDTPROBE_EDGE_RETURN,
 				      .asked_point = event->asked_point,
-				      .asked_arguments = event->asked_arguments },
+				      .asked_arguments = event->asked_arguments,
+				      .kind = probe_kind_name(kind_of_event(event)) },
 	     data);
 }
 

@@ -172,10 +172,16 @@ struct sdtprobe_site map_listed_site(struct site_mapper *mapper, const struct li
 				      .arguments = argument_names(arena, listed->arguments),
 				      .definition = listed->line,
 				      .state = SDTPROBE_LISTED,
-				      .is_kernel = listed->is_kernel,
-				      .is_return = listed->is_return };
+				      .is_kernel = listed->kind != UPROBE,
+				      .is_return = listed->is_return,
+				      .kind = probe_kind_name(listed->kind) };
 
-	(listed->is_kernel ? map_kprobe : map_uprobe)(mapper, listed, &site);
+	if (listed->kind == UPROBE)
+		map_uprobe(mapper, listed, &site);
+	else if (listed->kind == TPROBE)
+		site.point = text_format(arena, "tracepoint %s", listed->place);
+	else
+		map_kprobe(mapper, listed, &site);
 	if (listed->is_return)
 		site.point = text_format(arena, "%s%%return", site.point);
 	return site;

@@ -23,7 +23,7 @@ static void print_json(struct app *app, const struct sdtprobe_site *site)
 	json_text(line, "event", text_format(app->arena, "%s:%s", site->group, site->event));
 	json_text(line, "group", site->group);
 	json_text(line, "name", site->event);
-	json_text(line, "kind", site->is_kernel ? "kprobe" : "uprobe");
+	json_text(line, "kind", site->kind);
 	json_bool(line, "return", site->is_return);
 	json_text(line, "point", site->point);
 	json_text(line, "source", site->source);

@@ -15,7 +15,7 @@ struct fetch_limits {
 #define NEWER_FETCH_LIMITS ((struct fetch_limits){ .length = 255, .nesting = 8 })
 
 struct abilities {
-	bool kprobes, uprobes;
+	bool kprobes, uprobes, fprobes;
 	bool several_sites, semaphores, constants, user_strings;
 	bool symbol_strings, dentry_names, arguments_at_return;
 	struct fetch_limits fetch;

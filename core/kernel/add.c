@@ -37,7 +37,7 @@ static err_t take_back(struct change *change, struct step *step)
 	const struct event *event = step->event;
 
 	errno = step->is_written
-			? change_remove(change, event->is_kernel, event->group, event->name)
+			? change_remove(change, kind_of_event(event), event->group, event->name)
 			: 0;
 	if (errno)
 		return fail_errno("cannot remove %s:%s again", event->group, event->name);
@@ -117,8 +117,7 @@ static err_t replace(struct transaction *transaction, struct step *step)
 	const struct event *event = step->event;
 	const char *filter = filter_on(change->arena, change->tracefs, event->group, event->name);
 
-	errno = change_remove(change, old_site(change, event)->is_kernel, event->group,
-			      event->name);
+	errno = change_remove(change, old_site(change, event)->kind, event->group, event->name);
 	if (errno == EBUSY)
 		return fail(SDTPROBE_EBUSY, "cannot replace %s:%s: %s", event->group, event->name,
 			    why_busy(change->arena, change->tracefs, event->group, event->name));
@@ -169,15 +168,14 @@ static bool restore_site(struct change *change, const struct listed_site *site)
 	const struct site *noted;
 	SCOPED_FD fd = -1;
 
-	if (site->is_kernel || !after_prefix(site->place, "/proc/self/"))
-		return !change_write(change, site->is_kernel,
-				     text_format(arena, "%s\n", site->line));
+	if (site->kind != UPROBE || !after_prefix(site->place, "/proc/self/"))
+		return !change_write(change, site->kind, text_format(arena, "%s\n", site->line));
 	notes_load(arena, notes_folder(), &notes);
 	noted = notes_site(arena, &notes, site->group, site->name, site->place, site->offset);
 	if (!noted || !noted->file->reach || file_staleness(noted->file) ||
 	    failed(open_regular(OUR_ROOT, noted->file->reach, &fd)))
 		return false;
-	return !change_write(change, false,
+	return !change_write(change, UPROBE,
 			     text_format(arena, "%.*s/proc/self/fd/%d%s\n",
 					 (int)(place - site->line), site->line, fd,
 					 place + strlen(site->place)));
@@ -190,7 +188,7 @@ static err_t roll_back(struct transaction *transaction, err_t error)
 	for (size_t i = transaction->steps.count; i--;) {
 		const struct step *step = &transaction->steps.at[i];
 		const struct event *event = step->event;
-		int number = step->is_written ? change_remove(change, event->is_kernel,
+		int number = step->is_written ? change_remove(change, kind_of_event(event),
 							      event->group, event->name)
 					      : 0;
 
@@ -215,7 +213,7 @@ static err_t check_supported(const struct abilities *abilities, const struct eve
 	if (event->is_kernel ? abilities->kprobes : abilities->uprobes)
 		return NULL;
 	return with_hint(fail(SDTPROBE_EKERNEL, "this kernel has no %s events",
-			      event->is_kernel ? "kprobe" : "uprobe"),
+			      probe_kind_name(kind_of_event(event))),
 			 "it must be built with CONFIG_%cPROBE_EVENTS",
 			 event->is_kernel ? 'K' : 'U');
 }

@@ -41,8 +41,7 @@ static const char *remove_event(struct change *change, const struct listed_site 
 		return text_format(change->arena,
 				   "it is in use by a running %s, which will remove it",
 				   option_name(change->tracefs->context, "sdtprobe_trace"));
-	number = opts->dry_run ? EBUSY
-			       : change_remove(change, site->is_kernel, site->group, site->name);
+	number = opts->dry_run ? EBUSY : change_remove(change, site->kind, site->group, site->name);
 
 	if (number == EBUSY)
 		holders = enabled_in(change->arena, change->tracefs, site->group, site->name);
@@ -61,7 +60,7 @@ static const char *remove_event(struct change *change, const struct listed_site 
 		return NULL;
 	if (holders.count && opts->force) {
 		switch_in(change, site, &holders, "0");
-		number = change_remove(change, site->is_kernel, site->group, site->name);
+		number = change_remove(change, site->kind, site->group, site->name);
 	}
 	if (!number)
 		return NULL;

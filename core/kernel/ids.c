@@ -77,7 +77,7 @@ void release_ids(struct change *change, const struct events *events, size_t coun
 	while (count--) {
 		struct event event = stand_in(change, events, count);
 
-		if (change_remove(change, event.is_kernel, event.group, event.name))
+		if (change_remove(change, kind_of_event(&event), event.group, event.name))
 			say(change->tracefs->context, SDTPROBE_WARNING,
 			    "%s:%s is left behind; the next add removes it", event.group,
 			    event.name);

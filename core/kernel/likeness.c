@@ -26,7 +26,7 @@ static bool is_same_place(struct arena *arena, const struct notes *notes, const 
 {
 	const struct site *noted;
 
-	if (listed->is_kernel)
+	if (listed->kind == KPROBE)
 		return equal(site->symbol, listed->place) ||
 		       equal(site->symbol, text_format(arena, "%s+0", listed->place));
 	if (site->offset.bytes != listed->offset.bytes ||
@@ -42,7 +42,7 @@ static bool is_same_place(struct arena *arena, const struct notes *notes, const 
 static bool is_defined_as(struct arena *arena, const struct notes *notes, const struct event *event,
 			  const struct listed_sites *listed)
 {
-	if (listed->count != event->sites.count || listed->at[0].is_kernel != event->is_kernel ||
+	if (listed->count != event->sites.count || listed->at[0].kind != kind_of_event(event) ||
 	    listed->at[0].is_return != event->is_return ||
 	    (event->maxactive && event->maxactive != listed->at[0].maxactive))
 		return false;

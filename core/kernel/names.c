@@ -79,7 +79,7 @@ static err_t name_is_taken(const struct namer *namer, const struct event *event,
 				 option_name(namer->context, "sdtprobe_apply_opts.force"));
 	if (!map_get(&namer->listed, key))
 		return with_hint(error,
-				 "%s:%s is one of the kernel's events, and no kprobe or uprobe: "
+				 "%s:%s is one of the kernel's events, and no probe: "
 				 "choose another name",
 				 event->group, event->name);
 	return with_hint(error, "delete it with %s, redefine it with %s, or add another with %s",

@@ -29,7 +29,7 @@ int remove_group(struct change *change, const char *group)
 		if (!equal(site->group, group) || equal(site->name, last))
 			continue;
 		last = site->name;
-		number = change_remove(change, site->is_kernel, group, site->name);
+		number = change_remove(change, site->kind, group, site->name);
 		problem = number && number != ENOENT ? number : problem;
 	}
 	return problem;

@@ -41,7 +41,7 @@ static const char *semaphore_clash(struct change *change, const struct site *sit
 		return NULL;
 	/* The last, since the first may be a stand-in of this very command. */
 	vec_each(each, &now)
-		if (!each->is_kernel && each->offset.bytes == site->offset.bytes &&
+		if (each->kind == UPROBE && each->offset.bytes == site->offset.bytes &&
 		    each->semaphore.bytes != site->semaphore.bytes &&
 		    is_same_file(each, site->file))
 			other = each;

@@ -10,7 +10,25 @@
 
 #include "emit/syntax.h"
 
-static const char *const events_files[] = { "uprobe_events", "kprobe_events" };
+/* dynamic_events would take every kind, but makes a kprobe of a uprobe that it cannot parse. */
+static const char *const events_files[PROBE_KINDS] = {
+	[UPROBE] = "uprobe_events",
+	[KPROBE] = "kprobe_events",
+	[FPROBE] = "dynamic_events",
+	[TPROBE] = "dynamic_events",
+};
+
+const char *probe_kind_name(enum probe_kind kind)
+{
+	static const char *const names[PROBE_KINDS] = {
+		[UPROBE] = "uprobe",
+		[KPROBE] = "kprobe",
+		[FPROBE] = "fprobe",
+		[TPROBE] = "tprobe",
+	};
+
+	return names[kind];
+}
 
 const char *tracefs_path(struct arena *arena, const struct tracefs *tracefs, const char *name)
 {
@@ -40,8 +58,9 @@ static struct abilities read_abilities(struct arena *arena, const struct tracefs
 				       const char *readme)
 {
 	return (struct abilities){
-		.kprobes = !access(tracefs_path(arena, tracefs, events_files[true]), F_OK),
-		.uprobes = !access(tracefs_path(arena, tracefs, events_files[false]), F_OK),
+		.kprobes = !access(tracefs_path(arena, tracefs, events_files[KPROBE]), F_OK),
+		.uprobes = !access(tracefs_path(arena, tracefs, events_files[UPROBE]), F_OK),
+		.fprobes = strstr(readme, " f[:"),
 		.several_sites = strstr(readme, "Create/append/"),
 		.semaphores = strstr(readme, "ref_ctr_offset"),
 		.constants = strstr(readme, "\\imm-value"),
@@ -118,43 +137,56 @@ static bool parse_uprobe_place(char *place, struct listed_site *site)
 	return end > colon + 1;
 }
 
-/* p|r[MAXACTIVE]:GROUP/EVENT PLACE [ARGUMENTS] */
-bool parse_listed_site(struct arena *arena, const char *line, bool is_kernel,
-		       struct listed_site *site)
+/* p|r|f|t[MAXACTIVE]:GROUP/EVENT PLACE [ARGUMENTS] */
+bool parse_listed_site(struct arena *arena, const char *line, struct listed_site *site)
 {
-	char *rest = text_copy(arena, line), *kind = strsep(&rest, ":"), *place;
+	char *rest = text_copy(arena, line), *letter = strsep(&rest, ":"), *place;
 
-	*site = (struct listed_site){ .line = line,
-				      .is_kernel = is_kernel,
-				      .is_return = *kind == 'r' };
+	*site = (struct listed_site){ .line = line, .is_return = *letter == 'r' };
 	site->group = strsep(&rest, "/");
 	site->name = strsep(&rest, " ");
 	site->place = place = strsep(&rest, " ");
 	site->arguments = rest ?: "";
-	if (!place || (*kind != 'p' && *kind != 'r'))
+	if (!place || !*letter || !strchr("prft", *letter))
 		return false;
-	site->maxactive = strtoul(kind + 1, NULL, 10);
-	return is_kernel || parse_uprobe_place(place, site);
+	site->maxactive = strtoul(letter + 1, NULL, 10);
+	if (*letter == 'f' || *letter == 't') {
+		site->kind = *letter == 'f' ? FPROBE : TPROBE;
+		site->is_return = ends_with(place, "%return");
+		*strchrnul(place, '%') = '\0';
+		return true;
+	}
+	/* The kernel takes no uprobe's path without a slash, and no symbol has one. */
+	site->kind = strchr(place, '/') ? UPROBE : KPROBE;
+	return site->kind == KPROBE || parse_uprobe_place(place, site);
+}
+
+static err_t list_file(struct arena *arena, const struct tracefs *tracefs, const char *name,
+		       struct listed_sites *sites)
+{
+	TEXT(content, arena);
+	struct listed_site site;
+	err_t error = read_file(arena, tracefs_path(arena, tracefs, name), &content);
+
+	if (error)
+		return explain_denial(arena, tracefs, error);
+	for (const char *line; (line = next_line(&content.at));)
+		if (parse_listed_site(arena, line, &site))
+			vec_push(arena, sites, site);
+	return NULL;
 }
 
 err_t tracefs_list(struct arena *arena, const struct tracefs *tracefs, struct listed_sites *sites)
 {
 	*sites = (struct listed_sites){};
-	for (int is_kernel = 1; is_kernel >= 0; is_kernel--) {
-		TEXT(content, arena);
-		struct listed_site site;
-		err_t error;
-
-		if (!(is_kernel ? tracefs->abilities.kprobes : tracefs->abilities.uprobes))
-			continue;
-		error = read_file(arena, tracefs_path(arena, tracefs, events_files[is_kernel]),
-				  &content);
-		if (error)
-			return explain_denial(arena, tracefs, error);
-		for (const char *line; (line = next_line(&content.at));)
-			if (parse_listed_site(arena, line, is_kernel, &site))
-				vec_push(arena, sites, site);
-	}
+	/* fprobes have no file of their own, and the one that lists them lists all the others too.
+	 */
+	if (tracefs->abilities.fprobes)
+		return list_file(arena, tracefs, events_files[FPROBE], sites);
+	if (tracefs->abilities.kprobes)
+		TRY(list_file(arena, tracefs, events_files[KPROBE], sites));
+	if (tracefs->abilities.uprobes)
+		TRY(list_file(arena, tracefs, events_files[UPROBE], sites));
 	return NULL;
 }
 
@@ -182,11 +214,11 @@ err_t change_begin(struct arena *arena, const struct tracefs *tracefs, struct ch
 {
 	change->tracefs = tracefs;
 	change->arena = arena;
-	for (int is_kernel = 0; is_kernel < 2; is_kernel++) {
-		const char *path = tracefs_path(arena, tracefs, events_files[is_kernel]);
+	for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++) {
+		const char *path = tracefs_path(arena, tracefs, events_files[kind]);
 
-		change->files[is_kernel] = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-		if (change->files[is_kernel] < 0 && errno != ENOENT)
+		change->files[kind] = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+		if (change->files[kind] < 0 && errno != ENOENT)
 			return explain_denial(arena, tracefs,
 					      fail_errno("cannot write to %s", path));
 	}
@@ -202,27 +234,27 @@ err_t change_begin(struct arena *arena, const struct tracefs *tracefs, struct ch
 
 void change_end(struct change *change)
 {
-	close_scoped(&change->files[0]);
-	close_scoped(&change->files[1]);
+	for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+		close_scoped(&change->files[kind]);
 	close_scoped(&change->lock);
 	if (change->holds_signals)
 		pthread_sigmask(SIG_SETMASK, &change->before, NULL);
-	*change = (struct change){ .lock = -1, .files = { -1, -1 } };
+	*change = NO_CHANGE;
 }
 
-int change_write(struct change *change, bool is_kernel, const char *line)
+int change_write(struct change *change, enum probe_kind kind, const char *line)
 {
-	return put_whole(change->files[is_kernel], line);
+	return put_whole(change->files[kind], line);
 }
 
 int change_define(struct change *change, const struct event *event, const struct site *site)
 {
 	return change_write(
-		change, event->is_kernel,
+		change, kind_of_event(event),
 		text_format(change->arena, "%s\n", spell_definition(change->arena, event, site)));
 }
 
-int change_remove(struct change *change, bool is_kernel, const char *group, const char *name)
+int change_remove(struct change *change, enum probe_kind kind, const char *group, const char *name)
 {
 	char line[256];
 	int number;
@@ -231,11 +263,10 @@ int change_remove(struct change *change, bool is_kernel, const char *group, cons
 	if (!*group || !*name ||
 	    snprintf(line, sizeof(line), "-:%s/%s\n", group, name) >= (int)sizeof(line))
 		return EINVAL;
-	number = change_write(change, is_kernel, line);
+	number = change_write(change, kind, line);
 	/* Undoing has no fallback, so a failure that may pass gets a second try. */
-	return !number || number == EBUSY || number == ENOENT
-		       ? number
-		       : change_write(change, is_kernel, line);
+	return !number || number == EBUSY || number == ENOENT ? number
+							      : change_write(change, kind, line);
 }
 
 bool change_should_stop(struct change *change)

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct events events = {};
 	struct kallsyms kallsyms;
 
-	parse_listed_site(arena, text, size % 2, &(struct listed_site){});
+	parse_listed_site(arena, text, &(struct listed_site){});
 	kallsyms_parse(arena, text_copy(arena, text), &kallsyms);
 	kallsyms_count(&kallsyms, NULL, "f");
 	/* With a true checksum, or nothing would get past it. */

@@ -50,13 +50,38 @@ static void definitions_parse_back(void)
 	struct event *event = sample_event();
 	struct listed_site site;
 
-	CU_ASSERT_FATAL(parse_listed_site(arena, spell_definition(arena, event, event->sites.at),
-					  false, &site));
+	CU_ASSERT_FATAL(
+		parse_listed_site(arena, spell_definition(arena, event, event->sites.at), &site));
 	CU_ASSERT(site.is_return && equal(site.place, "/a:b(c") && site.offset.bytes == 0x10 &&
 		  site.semaphore.bytes == 0x22);
 	CU_ASSERT_STRING_EQUAL(site.arguments, "a=+8(%di):s16");
 	event->sites.at[0].fetches.at[0] = "%ax\n-:other";
 	CU_ASSERT_TRUE(failed(check_event(arena, event)));
+}
+
+static void every_kind_of_probe_is_told_apart(void)
+{
+	static const struct {
+		const char *line, *place;
+		enum probe_kind kind;
+		bool is_return;
+	} probes[] = {
+		{ "p:g/e /bin/f:0x0000000000001130", "/bin/f", UPROBE, false },
+		{ "r16:g/e m:f+4 a=$retval", "m:f+4", KPROBE, true },
+		{ "f8:g/e vfs_read%return a=$retval", "vfs_read", FPROBE, true },
+		{ "t:g/e sched_switch prev=prev", "sched_switch", TPROBE, false },
+	};
+	static const char *const others[] = { "e:g/e sched.sched_switch", "s:synthetic/e u64 a",
+					      "#  a: ARG(0)", ":g/e f", "" };
+	struct listed_site site;
+
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
+		CU_ASSERT_FATAL(parse_listed_site(arena, probes[i].line, &site));
+		CU_ASSERT_STRING_EQUAL(site.place, probes[i].place);
+		CU_ASSERT(site.kind == probes[i].kind && site.is_return == probes[i].is_return);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		CU_ASSERT_FALSE(parse_listed_site(arena, others[i], &site));
 }
 
 static const char *shown(enum display_kind kind, unsigned int bits, uint64_t value, bool is_json)
@@ -159,6 +184,7 @@ static void percentiles_are_close(void)
 CU_TestInfo record_tests[] = {
 	TEST(notes_read_back_whole_or_not_at_all),
 	TEST(definitions_parse_back),
+	TEST(every_kind_of_probe_is_told_apart),
 	TEST(values),
 	TEST(calls_pair_by_thread_and_frame),
 	TEST(an_inlined_copy_is_not_taken_for_the_call),
