@@ -7,6 +7,10 @@
 #include "base/file.h"
 #include "base/map.h"
 
+/* Since libbpf 1.5. What counts is the library that is loaded, and not its header. */
+// NOLINTNEXTLINE(readability-redundant-declaration)
+__attribute__((weak)) int btf__relocate(struct btf *btf, const struct btf *base_btf);
+
 struct btf_info {
 	struct arena *arena;
 	struct btf *btf;
@@ -53,6 +57,36 @@ err_t btf_info_of_bytes(const struct context *context, const char *name, struct 
 	error = btf_info_open(context, text_format(context->arena, "/proc/self/fd/%d", fd), base,
 			      info);
 	return error ? with_context(error, "%s", name) : NULL;
+}
+
+bool btf_can_relocate(void)
+{
+	return btf__relocate;
+}
+
+err_t btf_info_of_module(const struct context *context, const char *name, struct bytes bytes,
+			 struct bytes own_base, const struct btf_info *kernel,
+			 struct btf_info **info)
+{
+	struct btf_info *distilled = NULL, *relocated = NULL;
+
+	if (!btf_can_relocate())
+		return with_hint(fail(SDTPROBE_EREFUSED,
+				      "the BTF of %s builds on its own .BTF.base, and this libbpf "
+				      "cannot relocate that to the kernel's types",
+				      name),
+				 "that needs libbpf 1.5; or load the module, and name it in place "
+				 "of its file");
+	TRY(btf_info_of_bytes(context, name, own_base, NULL, &distilled));
+	TRY(btf_info_of_bytes(context, name, bytes, distilled, &relocated));
+	if (btf__relocate(relocated->btf, kernel->btf))
+		return fail(
+			SDTPROBE_EFILE,
+			"the types in the .BTF.base of %s do not fit this kernel's: it was built "
+			"for another",
+			name);
+	*info = relocated;
+	return NULL;
 }
 
 static const struct btf_backed_type *own(const struct type *type)

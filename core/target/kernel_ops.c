@@ -183,7 +183,7 @@ static err_t load_btf(struct kernel_target *target)
 	const struct context *context = target->target.context;
 	const struct program *program = target->target.program;
 	struct kernel_target *core = NULL;
-	struct bytes bytes = {};
+	struct bytes bytes = {}, own_base = {};
 
 	if (target->btf)
 		return NULL;
@@ -193,6 +193,15 @@ static err_t load_btf(struct kernel_target *target)
 	}
 	if (program)
 		bytes = section_bytes(program->binary, binary_section(program->binary, ".BTF"));
+	if (program && core)
+		own_base = section_bytes(program->binary,
+					 binary_section(program->binary, ".BTF.base"));
+	/* The kernel has relocated a loaded module's BTF itself, and shows the result. */
+	if (own_base.size && !btf_can_relocate() && running_symbols(target))
+		bytes = (struct bytes){};
+	if (bytes.size && own_base.size)
+		return btf_info_of_module(context, program->binary->path, bytes, own_base,
+					  core->btf, &target->btf);
 	if (bytes.size)
 		return btf_info_of_bytes(context, program->binary->path, bytes,
 					 core ? core->btf : NULL, &target->btf);
@@ -237,6 +246,8 @@ static err_t prototype_from_btf(struct target *base, const struct symbol *functi
 				 "install the kernel's debug package, or give %s",
 				 option_name(base->context, "sdtprobe_opts.vmlinux"));
 	error = load_btf(target);
+	if (error && sdtprobe_error_code(error) != SDTPROBE_ENOTFOUND)
+		return with_context(error, "%s has no debug information", base->name);
 	if (error)
 		return with_hint(
 			with_context(error, "%s has neither debug information nor BTF", base->name),
