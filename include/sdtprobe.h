@@ -80,6 +80,7 @@ struct sdtprobe_opts {
 	 * session.
 	 */
 	const char *(*rename_option)(const char *name, void *data);
+	bool symfs_is_flat; /* symfs holds its files by their base names, without their folders */
 };
 
 struct sdtprobe;

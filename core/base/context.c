@@ -17,6 +17,16 @@ void say(const struct context *context, enum sdtprobe_level level, const char *f
 	context->opts.on_message(level, text_string(&text), context->opts.message_data);
 }
 
+const char *symfs_path(const struct context *context, const char *path)
+{
+	const struct sdtprobe_opts *opts = &context->opts;
+
+	if (!opts->symfs)
+		return NULL;
+	return text_format(context->arena, "%s/%s", opts->symfs,
+			   opts->symfs_is_flat ? base_name(path) : path + (*path == '/'));
+}
+
 const char *option_name(const struct context *context, const char *name)
 {
 	const struct sdtprobe_opts *opts = &context->opts;

@@ -13,6 +13,9 @@ struct context {
 void say(const struct context *context, enum sdtprobe_level level, const char *format, ...)
 	PRINTF_LIKE(3);
 
+/* Where the symfs option puts @path, or NULL without one. */
+const char *symfs_path(const struct context *context, const char *path);
+
 /*
  * What a message should call one of the public header's options or calls. The library knows no
  * command line: the flags are the caller's, by way of sdtprobe_opts.rename_option.

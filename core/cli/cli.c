@@ -170,8 +170,8 @@ static err_t run(struct app *app)
 	const struct options *options = &app->options;
 	SDTPROBE_OPTS(sdtprobe_opts, opts, .on_message = show_message, .message_data = app,
 		      .debug_dirs = options->debug_dirs.at, .symfs = options->symfs,
-		      .source_dir = options->source_dir, .vmlinux = options->vmlinux,
-		      .offline = runners[options->action].is_offline,
+		      .symfs_is_flat = options->symfs_is_flat, .source_dir = options->source_dir,
+		      .vmlinux = options->vmlinux, .offline = runners[options->action].is_offline,
 		      .for_boot = options->bootconfig, .rename_option = flag_for_option);
 
 	TRY(sdtprobe_new(&opts, &app->session));

@@ -43,7 +43,7 @@ void print_help(const char *name)
 	      "  -k, --vmlinux FILE       the kernel's debug information\n"
 	      "  -s, --source DIR         where the source is\n"
 	      "      --debug-dir DIR      another place for debug files\n"
-	      "      --symfs DIR          a root folder to look in first\n"
+	      "      --symfs DIR[,flat]   a root folder to look in first; flat: by base name\n"
 	      "\nOptions\n"
 	      "  -f, --force              suffix a taken name; with -d, disable first\n"
 	      "      --replace            redefine a taken name, unless it is the same\n"

@@ -3,6 +3,7 @@
 
 #include <getopt.h>
 #include <limits.h>
+#include <unistd.h>
 
 #define usage_error(...) fail(SDTPROBE_EUSAGE, __VA_ARGS__)
 
@@ -161,6 +162,28 @@ static err_t take_pid(const char *option, const char *value, pid_t *pid)
 	return NULL;
 }
 
+/* DIR[,LAYOUT], where the folder's own name may hold a comma too. */
+static err_t take_symfs(struct parser *parser, const char *value)
+{
+	const char *comma = strrchr(value, ',');
+	struct options *options = parser->options;
+
+	options->symfs = value;
+	options->symfs_is_flat = false;
+	if (!comma || !access(value, F_OK))
+		return NULL;
+	options->symfs = text_slice(parser->arena, value, comma - value);
+	options->symfs_is_flat = equal(comma, ",flat");
+	if (options->symfs_is_flat || equal(comma, ",hierarchy"))
+		return NULL;
+	if (!access(options->symfs, F_OK) && !strchr(comma, '/'))
+		return usage_error(
+			"the layout after --symfs DIR is 'hierarchy' or 'flat', not '%s'",
+			comma + 1);
+	options->symfs = value;
+	return NULL;
+}
+
 static err_t take_setting(struct parser *parser, int code, const char *value)
 {
 	struct options *options = parser->options;
@@ -195,8 +218,7 @@ static err_t take_setting(struct parser *parser, int code, const char *value)
 	case OPT_BUFFER_SIZE:
 		return take_count("--buffer-size", value, &options->buffer_kb);
 	case OPT_SYMFS:
-		options->symfs = value;
-		return NULL;
+		return take_symfs(parser, value);
 	case OPT_DEBUG_DIR:
 		vec_push(parser->arena, &options->debug_dirs, value);
 		return NULL;

@@ -43,7 +43,7 @@ struct options {
 	size_t max_probes, buffer_kb;
 	char **command;
 	bool verbose, quiet, force, dry_run, replace, unsafe, json, cache, bootconfig;
-	bool externs, range, no_inlines, no_demangle, demangle_kernel;
+	bool externs, range, no_inlines, no_demangle, demangle_kernel, symfs_is_flat;
 };
 
 err_t parse_options(struct arena *arena, int argc, char **argv, struct options *options);

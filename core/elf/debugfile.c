@@ -58,11 +58,8 @@ void debug_search_path(struct debug_search *search, int root, const char *path)
 
 void debug_search_everywhere(struct debug_search *search, const char *path)
 {
-	const char *symfs = search->context->opts.symfs;
-
-	if (symfs)
-		debug_search_path(search, OUR_ROOT,
-				  text_format(search->context->arena, "%s%s", symfs, path));
+	if (search->context->opts.symfs)
+		debug_search_path(search, OUR_ROOT, symfs_path(search->context, path));
 	if (search->root != OUR_ROOT)
 		debug_search_path(search, search->root, path);
 	debug_search_path(search, OUR_ROOT, path);
@@ -152,9 +149,7 @@ void debug_search_binary(struct debug_search *search, struct binary *binary)
 		return;
 	search_debug_dirs(search, base_name(binary->path));
 	if (context->opts.symfs)
-		debug_search_path(
-			search, OUR_ROOT,
-			text_format(context->arena, "%s%s", context->opts.symfs, binary->path));
+		debug_search_path(search, OUR_ROOT, symfs_path(context, binary->path));
 }
 
 err_t debug_search_common(const struct binary *debug, struct binary **common)

@@ -36,8 +36,7 @@ err_t read_source(struct resolver *resolver, struct target *target, const char *
 		if (try_source(arena, OUR_ROOT, text_format(arena, "%s/%s", opts->source_dir, tail),
 			       lines))
 			return NULL;
-	if ((opts->symfs &&
-	     try_source(arena, OUR_ROOT, text_format(arena, "%s/%s", opts->symfs, path), lines)) ||
+	if (try_source(arena, OUR_ROOT, symfs_path(resolver->context, path), lines) ||
 	    try_source(arena, target->program->binary->root, path, lines))
 		return NULL;
 	if (debuginfod_is_configured() && target->file.build_id &&

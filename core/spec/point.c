@@ -29,6 +29,8 @@ static const char *skip_operator(const char *text)
 			       !!after_prefix(text + strlen(signs[i]), " <");
 	if (*text && strchr("+-*/%^&|~!=<>,", *text) && !after_word(text, "%return"))
 		return text + 1 + !!after_prefix(text + 1, " <");
+	if (after_prefix(text, "\"\""))
+		return text + 2;
 	/* operator new, and conversions: the words up to the parameters, or else one word. */
 	if (*text != ' ')
 		return text;
@@ -81,6 +83,49 @@ const char *unescape(struct arena *arena, const char *start, const char *end)
 		text_add_char(&text, *start);
 	}
 	return text_string(&text);
+}
+
+/* Escapes the marks that would otherwise end the name, and no others: "ns::f(int, char)" needs
+ * none. */
+static void add_quoted(struct text *text, const char *name)
+{
+	static const char marks[] = BLANKS ":;+@%=";
+	/* After a bracket that is never closed, find_mark() would see no mark at all. */
+	bool is_balanced = *find_mark(text_format(text->arena, "%s\1", name), "\1");
+
+	while (*name) {
+		const char *mark = is_balanced ? find_mark(name, marks)
+					       : name + strcspn(name, BLANKS ":;+@%=(<[{");
+
+		text_add_bytes(text, name, mark - name);
+		if (*mark)
+			text_addf(text, "\\%c", *mark++);
+		name = mark;
+	}
+}
+
+err_t unquote_point(struct arena *arena, const char **probe)
+{
+	const char *rest = *probe, *quote;
+	TEXT(text, arena);
+
+	while (quote = find_mark(rest, BLANKS ";\"'"), *quote == '"' || *quote == '\'') {
+		TEXT(name, arena);
+
+		text_add_bytes(&text, rest, quote - rest);
+		for (rest = quote + 1; *rest != *quote; rest++) {
+			if (!*rest)
+				return syntax_error("the quote in '%s' is not closed", *probe);
+			if (*rest == '\\' && rest[1] == *quote)
+				text_add_char(&name, *rest++);
+			text_add_char(&name, *rest);
+		}
+		add_quoted(&text, text_string(&name));
+		rest++;
+	}
+	text_add(&text, rest);
+	*probe = text_string(&text);
+	return NULL;
 }
 
 bool parse_line_number(const char **text, unsigned int *line)
@@ -204,12 +249,23 @@ static err_t parse_suffix(struct arena *arena, const char **text, struct point *
 	}
 }
 
+/* Whether it names a file, where what follows a last dot is no version's number, as in f\@V_1.2:3.
+ */
+static bool names_a_file_with_suffix(const char *text)
+{
+	const char *dot = memrchr(text, '.', find_mark(text, ":;@%") - text);
+
+	return names_a_file(text) && dot && !is_digit(dot[1]);
+}
+
 /* perf wants f\@V and f\@\@V for versions; they come to the same as f@V and f@@V. */
 static const char *unescape_version(struct arena *arena, const char *text, struct point *point)
 {
 	const char *escape = strstr(text, "\\@"), *rest;
 
-	if (!escape || find_mark(text, ";") < escape)
+	/* In a pattern or in a file's name, the escape is only an escape. */
+	if (!escape || find_mark(text, ";") < escape || find_mark(text, "@") + 1 < escape ||
+	    names_a_file_with_suffix(text))
 		return text;
 	point->is_version = true;
 	rest = escape + 2;
@@ -225,6 +281,22 @@ bool names_a_file(const char *text)
 	       !memchr(text, '(', end - text) && !memmem(text, end - text, "::", 2);
 }
 
+/* perf's ways to say which a name is, whatever it looks like: FUNC@* is a function, and @FILE a
+ * file. */
+static err_t settle_qualifier(struct point *point)
+{
+	if (equal(point->qualifier, "*") && !point->is_version && point->kind == POINT_FUNCTION)
+		point->qualifier = NULL;
+	if (*point->name)
+		return NULL;
+	if (!point->qualifier || point->is_version || (!point->has_line && !point->pattern))
+		return syntax_error("'%s' names no function, line or marker", point->text);
+	point->kind = POINT_FILE;
+	point->name = point->qualifier;
+	point->qualifier = NULL;
+	return NULL;
+}
+
 err_t parse_point(struct arena *arena, const char *text, struct point *point)
 {
 	const char *end;
@@ -236,7 +308,7 @@ err_t parse_point(struct arena *arena, const char *text, struct point *point)
 	point->kind = names_a_file(text) ? POINT_FILE : POINT_FUNCTION;
 	end = find_mark(text, point->kind == POINT_FILE ? ":;" : ":;+@%");
 	point->name = unescape(arena, text, end);
-	if (!*point->name)
+	if (!*point->name && *end != '@')
 		return syntax_error("'%s' names no function, line or marker", point->text);
 	if (point->kind == POINT_FUNCTION && after_prefix(point->name, "0x")) {
 		point->kind = POINT_ADDRESS;
@@ -245,6 +317,7 @@ err_t parse_point(struct arena *arena, const char *text, struct point *point)
 	}
 	while (*end)
 		TRY(parse_suffix(arena, &end, point));
+	TRY(settle_qualifier(point));
 	if (point->has_offset + point->has_line + !!point->pattern + point->is_return > 1)
 		return syntax_error(
 			"an offset, a line, a pattern and %%return exclude each other: '%s'",

@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "spec/point.h"
 
-#define BLANKS " \t\n\r\v\f"
-
 static err_t check_text(const char *text)
 {
 	if (strlen(text) > LONGEST_SPEC)
@@ -54,6 +52,7 @@ err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *prob
 
 	TRY(check_text(text));
 	text += strspn(text, BLANKS);
+	TRY(unquote_point(arena, &text));
 	*probe = (struct probe_spec){ .text = text_copy(arena, text) };
 	if (!*text)
 		return syntax_error("the probe is empty");
@@ -101,18 +100,21 @@ err_t parse_line_range(struct arena *arena, const char *text, struct line_range 
 {
 	const char *colon, *name;
 	struct point *point = &range->point;
+	bool is_after_at;
 
 	TRY(check_text(text));
+	TRY(unquote_point(arena, &text));
 	*range = (struct line_range){};
 	colon = find_mark(text, ":");
 	if (*colon)
 		TRY(parse_span(colon + 1, range));
 	name = text_slice(arena, text, colon - text);
-	if (names_a_file(text_format(arena, "%s:", name)) ||
+	is_after_at = *name == '@' && name[1] && !equal(name, "@*");
+	if (is_after_at || names_a_file(text_format(arena, "%s:", name)) ||
 	    (strchr(name, '/') && !strpbrk(name, "@(:"))) {
 		*point = (struct point){ .kind = POINT_FILE,
 					 .text = name,
-					 .name = unescape(arena, text, colon) };
+					 .name = unescape(arena, text + is_after_at, colon) };
 		return NULL;
 	}
 	TRY(parse_point(arena, name, point));

@@ -192,9 +192,10 @@ static const char *module_name(struct arena *arena, const char *path)
 static const char *installed_module(struct kernel *kernel, const char *name)
 {
 	struct arena *arena = kernel->context->arena;
-	const char *symfs = kernel->context->opts.symfs ?: "";
-	char *text = try_read_file(
-		arena, text_format(arena, "%s/lib/modules/%s/modules.dep", symfs, kernel->release));
+	const char *list = text_format(arena, "/lib/modules/%s/modules.dep", kernel->release);
+	/* A flat folder need not hold the list too. */
+	char *text = try_read_file(arena, symfs_path(kernel->context, list) ?: list)
+			     ?: try_read_file(arena, list);
 
 	for (char *line; (line = next_line(&text));) {
 		const char *path = strsep(&line, ":");
@@ -272,10 +273,7 @@ static err_t open_module(struct kernel *kernel, const char *name, struct kernel_
 	if (file)
 		TRY(check_build(file, running, "the loaded module"));
 	else if (!loaded && installed)
-		TRY(open_module_file(
-			context,
-			text_format(context->arena, "%s%s", context->opts.symfs ?: "", installed),
-			&file));
+		TRY(open_module_file(context, symfs_path(context, installed) ?: installed, &file));
 	else if (!loaded)
 		return with_hint(
 			fail(SDTPROBE_ENOTFOUND, "no module '%s' is loaded or installed", name),
