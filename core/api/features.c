@@ -4,6 +4,8 @@
 
 #include "api/session.h"
 #include "elf/debuginfod.h"
+#include "elf/dynamic.h"
+#include "elf/locate.h"
 #include "notes/store.h"
 
 #define PLUGIN "plugin_sdtprobe.so"
@@ -49,6 +51,16 @@ static void report_tracefs(const struct reporter *reporter, const struct context
 	       "needs Linux 5.4");
 	report(reporter, "return-arguments", can->arguments_at_return,
 	       "$argN in the kernel's return probes", "needs Linux 6.9");
+	report(reporter, "system-trace", can->excludes_pids, "a trace of every process",
+	       "needs set_event_notrace_pid, from Linux 5.7");
+}
+
+static void report_other_roots(const struct reporter *reporter)
+{
+	err_t error = check_other_roots();
+
+	report(reporter, "other-roots", !error, "finding files as a container would",
+	       error ? explain(reporter->arena, error) : NULL);
 }
 
 static void report_kernel(const struct reporter *reporter, struct sdtprobe *session)
@@ -84,7 +96,20 @@ static bool has_plugin(struct arena *arena, const char *folder)
 	return folder && !access(text_format(arena, "%s/" PLUGIN, folder), R_OK);
 }
 
-static void report_plugin(const struct reporter *reporter)
+/* An older perf has a copy of libtraceevent built in, which knows no system folder. */
+static bool perf_uses_system_library(const struct context *context)
+{
+	const char *path = find_command(context, OUR_ROOT, "perf");
+	struct binary *perf;
+	struct strings needed;
+
+	if (!path || failed(binary_open(context, OUR_ROOT, path, &perf)))
+		return false;
+	needed = dynamic_strings(context->arena, perf, DT_NEEDED);
+	return vec_find(name, &needed, library_is_called(*name, "libtraceevent"));
+}
+
+static void report_plugin(const struct reporter *reporter, const struct context *context)
 {
 	struct arena *arena = reporter->arena;
 	const char *program = folder_of(arena, read_link(arena, "/proc/self/exe") ?: "");
@@ -93,7 +118,8 @@ static void report_plugin(const struct reporter *reporter)
 	const char *homes[] = { text_format(arena, "%s/plugins", program),
 				text_format(arena, "%s/../lib/traceevent/plugins", program),
 				TRACEEVENT_PLUGIN_DIR };
-	bool perf_finds =
+	bool is_in_system_folder = has_plugin(arena, TRACEEVENT_PLUGIN_DIR);
+	bool all_find =
 		has_plugin(arena, getenv("TRACEEVENT_PLUGIN_DIR")) || has_plugin(arena, personal);
 	const char *mend = PLUGIN " is not installed: run make install";
 
@@ -102,9 +128,11 @@ static void report_plugin(const struct reporter *reporter)
 			mend = text_format(arena, "run: mkdir -p %s && ln -s %s/" PLUGIN " %s/",
 					   personal, real_path(arena, OUR_ROOT, homes[i]),
 					   personal);
-	report(reporter, "plugin-trace-cmd", perf_finds || has_plugin(arena, TRACEEVENT_PLUGIN_DIR),
+	report(reporter, "plugin-trace-cmd", all_find || is_in_system_folder,
 	       "readable values in trace-cmd report", mend);
-	report(reporter, "plugin-perf", perf_finds, "readable values in perf script", mend);
+	report(reporter, "plugin-perf",
+	       all_find || (is_in_system_folder && perf_uses_system_library(context)),
+	       "readable values in perf script", mend);
 }
 
 static void report_notes(const struct reporter *reporter)
@@ -127,13 +155,14 @@ static err_t report_all(struct sdtprobe *session, sdtprobe_feature_fn *each, voi
 	report(&reporter, "root", !geteuid(), "adding, listing, deleting and tracing",
 	       "run it with sudo");
 	report_tracefs(&reporter, &session->context);
+	report_other_roots(&reporter);
 	report_kernel(&reporter, session);
 	report(&reporter, "debuginfod", debuginfod_is_configured() && debuginfod_is_installed(),
 	       getenv("DEBUGINFOD_URLS"),
 	       debuginfod_is_installed() ? "set DEBUGINFOD_URLS to download debug information"
 					 : "needs libdebuginfod, and a build that is not static");
 	report_notes(&reporter);
-	report_plugin(&reporter);
+	report_plugin(&reporter, &session->context);
 	return NULL;
 }
 

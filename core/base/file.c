@@ -30,6 +30,20 @@ static int locate(int root, const char *path)
 	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 }
 
+err_t check_other_roots(void)
+{
+	SCOPED_FD located = locate(AT_FDCWD, "/");
+
+	/* A seccomp filter that does not know the call answers with either. */
+	if (located >= 0 || (errno != ENOSYS && errno != EPERM))
+		return NULL;
+	return with_hint(
+		fail(SDTPROBE_EKERNEL,
+		     "the system call openat2 is not available, and paths cannot be kept "
+		     "inside another root without it"),
+		"it came with Linux 5.6; on a later kernel, a seccomp filter is refusing it");
+}
+
 static const char *kind_of(mode_t mode)
 {
 	if (S_ISDIR(mode))

@@ -12,6 +12,9 @@ void close_scoped(int *fd);
 /* The root folder that paths are resolved in: ours, or that of another process. */
 #define OUR_ROOT (-1)
 
+/* Any other root needs openat2(). This says why that cannot be used, if so. */
+err_t check_other_roots(void);
+
 /*
  * Opens a regular file for reading. Anything else is refused without being opened, since that
  * can block or act on a device. Symbolic links cannot leave @root.

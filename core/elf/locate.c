@@ -147,24 +147,34 @@ static bool is_file(int root, const char *path, mode_t any_of)
 	       (status.st_mode & any_of);
 }
 
+const char *find_command(const struct context *context, int root, const char *name)
+{
+	const char *list = our_variable(&(struct search){ .root = root }, "PATH") ?: DEFAULT_PATH;
+	struct strings folders = text_split(context->arena, list, ":");
+
+	vec_each(folder, &folders) {
+		const char *path = text_format(context->arena, "%s/%s", *folder, name);
+
+		if (is_file(root, path, S_IXUSR | S_IXGRP | S_IXOTH))
+			return path;
+	}
+	return NULL;
+}
+
 err_t locate_binary(const struct context *context, int root, const char *name,
 		    struct binary **binary)
 {
 	struct search search = { .context = context, .root = root, .name = name };
 	struct stat status;
-	struct strings folders;
+	const char *command;
 	struct utsname host;
 	bool is_here = root == OUR_ROOT && !stat(name, &status);
 
 	if (strchr(name, '/') || !*name || (is_here && !S_ISDIR(status.st_mode)))
 		return binary_open(context, root, name, binary);
-	folders = text_split(context->arena, our_variable(&search, "PATH") ?: DEFAULT_PATH, ":");
-	vec_each(folder, &folders) {
-		const char *path = text_format(context->arena, "%s/%s", *folder, name);
-
-		if (is_file(root, path, S_IXUSR | S_IXGRP | S_IXOTH))
-			return binary_open(context, root, path, binary);
-	}
+	command = find_command(context, root, name);
+	if (command)
+		return binary_open(context, root, command, binary);
 	search.arch = uname(&host) ? NULL : arch_of_uname(host.machine);
 	if (search_folders(&search, our_variable(&search, "LD_LIBRARY_PATH"), ".") ||
 	    search_system(&search)) {

@@ -6,6 +6,8 @@
 
 struct binaries VEC(struct binary *);
 
+/* The path of a command on PATH, or NULL. */
+const char *find_command(const struct context *context, int root, const char *name);
 /* A path; else the file in the current folder, a command on PATH, or a library. */
 err_t locate_binary(const struct context *context, int root, const char *name,
 		    struct binary **binary);

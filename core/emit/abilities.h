@@ -18,6 +18,7 @@ struct abilities {
 	bool kprobes, uprobes, fprobes;
 	bool several_sites, semaphores, constants, user_strings;
 	bool symbol_strings, dentry_names, arguments_at_return;
+	bool excludes_pids; /* set_event_notrace_pid */
 	struct fetch_limits fetch;
 	const char *tracefs; /* NULL when working offline */
 };

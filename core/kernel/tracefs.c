@@ -68,6 +68,8 @@ static struct abilities read_abilities(struct arena *arena, const struct tracefs
 		.symbol_strings = strstr(readme, "symstr"),
 		.dentry_names = strstr(readme, "%pd"),
 		.arguments_at_return = strstr(readme, "kernel return probes support"),
+		.excludes_pids =
+			!access(tracefs_path(arena, tracefs, "set_event_notrace_pid"), F_OK),
 		/* The README states no limits, but this fetch form came with the new ones. */
 		.fetch = strstr(readme, "this_cpu_read(") ? NEWER_FETCH_LIMITS : USUAL_FETCH_LIMITS,
 		.tracefs = tracefs->path,

@@ -108,6 +108,15 @@ err_t process_open(const struct context *context, pid_t pid, struct process *pro
 	return NULL;
 }
 
+err_t process_check_root(const struct process *process)
+{
+	err_t error = process->root == OUR_ROOT ? NULL : check_other_roots();
+
+	return error ? with_context(error, "cannot look for files as process %d would",
+				    process->pid)
+		     : NULL;
+}
+
 static const char *inside_path(const struct process *process, const char *path)
 {
 	const char *inside = after_prefix(path, process->root_path);

@@ -29,6 +29,8 @@ struct process {
 };
 
 err_t process_open(const struct context *context, pid_t pid, struct process *process);
+/* Its mapped files are within reach on any kernel. This fails if the rest of its root is not. */
+err_t process_check_root(const struct process *process);
 err_t process_open_file(const struct process *process, const struct mapping *mapping,
 			struct binary **binary);
 /* By path or short name. *binary is NULL if no such file is mapped. */

@@ -127,8 +127,10 @@ err_t open_file_targets(const struct context *context, const char *name, pid_t n
 	if (namespace_pid) {
 		TRY(process_open(context, namespace_pid, &process));
 		TRY(process_find_file(&process, name, &binary));
-		if (!binary)
+		if (!binary) {
+			TRY(process_check_root(&process));
 			TRY(locate_binary(context, process.root, name, &binary));
+		}
 		reach = process_reach(&process, binary->path);
 	} else {
 		TRY(locate_binary(context, OUR_ROOT, name, &binary));
@@ -156,6 +158,8 @@ err_t open_process_targets(const struct context *context, pid_t pid, const char 
 			set->others = needed_libraries;
 			return NULL;
 		}
+		/* The name may be a link to a mapped file, and could not be followed. */
+		TRY(process_check_root(&process));
 		return with_hint(
 			fail(SDTPROBE_ENOTFOUND, "process %d has not mapped %s", pid, name),
 			"to find a file as the process would, give %s",

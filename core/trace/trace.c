@@ -199,6 +199,28 @@ static err_t arm(struct trace *trace, const struct tracefs *tracefs, const struc
 	return recorder_switch(trace->recorder, true);
 }
 
+static err_t check_abilities(const struct tracefs *tracefs, const struct events *events,
+			     const struct sdtprobe_trace_opts *opts)
+{
+	const struct abilities *can = &tracefs->abilities;
+
+	if (events->count && !(can->several_sites && can->constants))
+		return with_hint(
+			fail(SDTPROBE_EKERNEL,
+			     "this kernel has no events with several sites and constant "
+			     "arguments, which a trace needs"),
+			"they came with Linux 5.4, and a trace of the whole system needs 5.7");
+	if (!opts->pid && !can->excludes_pids)
+		return with_hint(
+			fail(SDTPROBE_EKERNEL,
+			     "this kernel has no set_event_notrace_pid, which a trace of the "
+			     "whole system needs to leave its own hits out"),
+			"that came with Linux 5.7; a command can be traced without it, and "
+			"a process with %s",
+			option_name(tracefs->context, "sdtprobe_trace_opts.pid"));
+	return NULL;
+}
+
 err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const struct events *events,
 		  const struct sdtprobe_trace_opts *opts, struct trace **result)
 {
@@ -211,9 +233,7 @@ err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const st
 	struct sharing sharing = share_events(arena, &settled);
 	err_t error;
 
-	if (events->count && !(tracefs->abilities.several_sites && tracefs->abilities.constants))
-		return fail(SDTPROBE_EKERNEL,
-			    "tracing needs events with several sites, which came with Linux 5.4");
+	TRY(check_abilities(tracefs, events, opts));
 	vec_each(shared, &sharing.shared)
 		TRY(check_event(arena, *shared));
 	trace->style = (struct value_style){ opts->json_values, symbolise, &trace->symboliser };
