@@ -10,6 +10,7 @@
 #define STACK_DEPTH 16
 #define COMPUTED "it is computed from other values here, and probes cannot compute"
 #define OPTIMISED_OUT "it is optimised out here"
+#define UNREADABLE_FRAME_BASE "its function's frame base cannot be read"
 #define UNTRACKED                                                                      \
 	"gcc did not track this function's variables (as with -fno-var-tracking), so " \
 	"nothing says when its register holds it"
@@ -138,6 +139,34 @@ static struct operand from_settled_register(struct evaluation *state, uint64_t n
 	return from_cfa(state, wrapping_add(addend, -settled.offset));
 }
 
+static void apply(struct evaluation *state, const Dwarf_Op *op);
+
+/* clang 19 writes some frame bases as a sum, such as the CFA less a word. */
+static struct operand from_computed_base(struct evaluation *state, Dwarf_Attribute *attribute,
+					 const Dwarf_Op *ops, size_t count, int64_t addend)
+{
+	struct evaluation inner = *state;
+	struct operand base;
+
+	inner.attribute = attribute;
+	inner.depth = 0;
+	inner.is_settled = false;
+	for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+		/* A frame base that refers to itself is damaged. */
+		if (op->atom == DW_OP_fbreg)
+			give_up(&inner, "its location is malformed");
+		else
+			apply(&inner, op);
+	}
+	base = pop(&inner);
+	if (inner.is_settled && inner.result.kind != LOCATION_VALUE)
+		settle(state, inner.result);
+	else if (inner.is_settled || !is_whole(&base))
+		give_up(state, UNREADABLE_FRAME_BASE);
+	base.addend = wrapping_add(base.addend, addend);
+	return base;
+}
+
 static struct operand from_frame_base(struct evaluation *state, int64_t addend)
 {
 	Dwarf_Attribute attribute;
@@ -145,20 +174,19 @@ static struct operand from_frame_base(struct evaluation *state, int64_t addend)
 	Dwarf_Die die;
 	size_t count;
 
-	if (instance_die(state->function, &die) &&
-	    as_expression(dwarf_attr(&die, DW_AT_frame_base, &attribute)) &&
-	    dwarf_getlocation_addr(&attribute, state->point->address, &ops, &count, 1) == 1 &&
-	    count == 1) {
-		if (ops->atom == DW_OP_call_frame_cfa)
-			return from_cfa(state, addend);
-		if (ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31)
-			return from_settled_register(state, ops->atom - DW_OP_reg0, addend);
-		if (ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31)
-			return in_register(state, ops->atom - DW_OP_breg0,
-					   wrapping_add((int64_t)ops->number, addend));
+	if (!instance_die(state->function, &die) ||
+	    !as_expression(dwarf_attr(&die, DW_AT_frame_base, &attribute)) ||
+	    dwarf_getlocation_addr(&attribute, state->point->address, &ops, &count, 1) != 1 ||
+	    !count) {
+		give_up(state, UNREADABLE_FRAME_BASE);
+		return (struct operand){};
 	}
-	give_up(state, "its function's frame base cannot be read");
-	return (struct operand){};
+	if (count == 1 && ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31)
+		return from_settled_register(state, ops->atom - DW_OP_reg0, addend);
+	if (count == 1 && ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31)
+		return in_register(state, ops->atom - DW_OP_breg0,
+				   wrapping_add((int64_t)ops->number, addend));
+	return from_computed_base(state, &attribute, ops, count, addend);
 }
 
 /* At the entry, what lies below the CFA is whatever an earlier call left there. */
