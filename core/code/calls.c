@@ -28,7 +28,24 @@ struct callee callee_of(struct program *program, const struct instruction *instr
 	return callee;
 }
 
-bool call_never_returns(struct program *program, const struct instruction *call)
+/* Unoptimised Rust calls through a register that the instruction before has loaded. */
+static struct callee callee_in_body(const struct body *body, const struct instruction *call)
+{
+	const struct instruction *before = body_at(body, call->address - 1);
+	struct instruction direct = *call;
+
+	if (call->target || call->reference.kind || call->reference.destination == NO_REGISTER ||
+	    !before || before->reference.destination != call->reference.destination ||
+	    before->reference.base != NO_REGISTER || before->reference.is_indexed ||
+	    body_jumps_to(body, call->address))
+		return callee_of(body->program, call);
+	if (before->reference.kind == REFERENCE_ADDRESS)
+		direct.target = before->reference.value;
+	direct.reference = before->reference;
+	return callee_of(body->program, &direct);
+}
+
+bool call_never_returns(const struct body *caller, const struct instruction *call)
 {
 	static const char *const known[] = {
 		"abort",
@@ -46,7 +63,8 @@ bool call_never_returns(struct program *program, const struct instruction *call)
 		"_ZSt9terminatev",
 		NULL,
 	};
-	struct callee callee = callee_of(program, call);
+	struct callee callee = callee_in_body(caller, call);
+	struct program *program = caller->program;
 	SCRATCH(scratch, program->arena);
 	struct exits exits;
 	struct body body;

@@ -11,7 +11,7 @@ struct callee {
 
 /* Of a call or a jump: direct, through a PLT stub or through the GOT. */
 struct callee callee_of(struct program *program, const struct instruction *instruction);
-bool call_never_returns(struct program *program, const struct instruction *call);
+bool call_never_returns(const struct body *caller, const struct instruction *call);
 /* Whether calls lead from the function to C++ or Rust, or to the unwinder. */
 bool calls_lead_to_unwinding(struct program *program, vaddr_t entry);
 /* The same for pthread_exit() and backtrace(), which a changed return address stops short. */

@@ -33,7 +33,7 @@ static void add_successors(struct search *search, const struct instruction *inst
 	/* An unrelated block may follow a call that never returns. */
 	if (falls_through(instruction) &&
 	    !(instruction->flow == FLOW_CALL && body_jumps_to(body, next) &&
-	      call_never_returns(body->program, instruction)))
+	      call_never_returns(body, instruction)))
 		vec_push(body->arena, &search->pending, next);
 	if (jumps_directly(instruction))
 		vec_push(body->arena, &search->pending, instruction->target);

@@ -48,11 +48,19 @@ err_t read_source(struct resolver *resolver, struct target *target, const char *
 			 option_with(resolver->context, "sdtprobe_opts.source_dir", "DIR"));
 }
 
+/* Since 1.22 the closures that Go makes for defer, go and a range over a function have names of
+ * their own. */
+static bool is_go_closure(const char *name)
+{
+	return strstr(name, ".func") || strstr(name, ".deferwrap") || strstr(name, ".gowrap") ||
+	       strstr(name, "-range");
+}
+
 bool is_closure(const struct instance *instance)
 {
 	return instance->is_nested || after_prefix(instance->linkage_name ?: "", "_ZZ") ||
 	       *instance->name == '{' ||
-	       (instance->language == LANGUAGE_GO && strstr(instance->name, ".func"));
+	       (instance->language == LANGUAGE_GO && is_go_closure(instance->name));
 }
 
 static void fill_cache(struct arena *arena, const struct instance *function,
