@@ -56,6 +56,7 @@ struct resolver_scan {
 	struct addresses *found;
 	struct map seen;
 	const char *outside; /* an implementation in another file */
+	bool reads_loader_data;
 };
 
 static bool add_if_function(struct resolver_scan *scan, vaddr_t address)
@@ -87,6 +88,9 @@ static void follow_data(struct resolver_scan *scan, vaddr_t address, bool may_be
 	if (may_be_table && after_prefix(read_string(&text), "LINUX_"))
 		scan->outside = "the vDSO";
 	if (!may_be_table) {
+		const struct slot *slot = slot_at(slots, address);
+
+		scan->reads_loader_data |= slot && equal(slot->symbol, "_rtld_global_ro");
 		add_if_function(scan, pointer_at(binary, slots, address));
 		return;
 	}
@@ -140,6 +144,13 @@ err_t ifunc_implementations(struct program *program, vaddr_t resolver, struct ad
 
 	*found = (struct addresses){};
 	scan_resolver(&scan, resolver, 0);
+	/*
+	 * Newer glibc looks the vDSO's functions up in advance. A resolver that consults the
+	 * loader, and has only one function of its own to offer, chooses between that and the
+	 * loader's pointer.
+	 */
+	if (scan.reads_loader_data && found->count == 1)
+		scan.outside = "the vDSO";
 	if (scan.outside)
 		return fail(SDTPROBE_EREFUSED,
 			    "it is an IFUNC that resolves to %s, which cannot be probed",

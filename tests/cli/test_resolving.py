@@ -129,7 +129,8 @@ class OptimisedCode(ToolTest):
         self.assertRegex(self.ok("-x", program, "-D", "[fg]").stderr, "[fg] shares its code with [fg]")
         for name in ("strcspn", "strcsp?"):
             self.assertIn("counts twice", self.ok("-x", LIBC, "-D", name).stderr)
-        program = self.build("clang -O2 -g -xc", "__attribute__((noinline)) int f(int a, int b) { return a; } int main(int n, char **v) { return f(n, 2); }")
+        program = self.build("clang -O2 -g -xc", "volatile int s; __attribute__((noinline)) int f(int a, int b) { return s = a; }"
+                                                 "int main(int n, char **v) { return f(n, 2); }")
         self.assertIn("may not pass it", self.ok("-x", program, "-D", "f $arg2").stderr)
 
     def test_a_loop_at_the_entry_is_warned_of(self):
