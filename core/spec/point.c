@@ -29,8 +29,9 @@ static const char *skip_operator(const char *text)
 			       !!after_prefix(text + strlen(signs[i]), " <");
 	if (*text && strchr("+-*/%^&|~!=<>,", *text) && !after_word(text, "%return"))
 		return text + 1 + !!after_prefix(text + 1, " <");
+	/* A literal operator, which the demangler writes with a blank before its suffix. */
 	if (after_prefix(text, "\"\""))
-		return text + 2;
+		return text + (after_prefix(text, "\"\" ") ? 3 : 2);
 	/* operator new, and conversions: the words up to the parameters, or else one word. */
 	if (*text != ' ')
 		return text;
