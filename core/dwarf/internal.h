@@ -72,6 +72,7 @@ struct debuginfo {
 	unsigned int span_sources;
 	bool has_table, is_plain, knows_references;
 	bool has_sought_llvm, may_be_from_llvm;
+	const char *split_origin; /* the path beside which libdw seeks split DWARF, once needed */
 	const char *damage;
 };
 
@@ -83,6 +84,13 @@ bool unit_dies(struct debuginfo *debuginfo, const struct unit *unit, Dwarf_Die *
 struct unit *unit_holding(struct debuginfo *debuginfo, const void *die);
 struct unit *unit_at(struct debuginfo *debuginfo, vaddr_t address);
 bool die_at(struct debuginfo *debuginfo, const void *address, Dwarf_Die *die);
+
+/* Split DWARF, in split.c */
+bool is_skeleton(Dwarf_Die *unit);
+/* On failure it notes why. */
+bool find_split_unit(struct debuginfo *debuginfo, Dwarf_Die *skeleton, Dwarf_Die *split);
+/* The bytes that DW_AT_GNU_locviews counts from, for a DIE of a split unit. */
+struct bytes split_location_views(Dwarf_Die *die);
 
 /* Two ways to list a unit's functions. The skimmer gives up on whatever it does not know. */
 void walk_unit(struct debuginfo *debuginfo, const struct unit *unit,

@@ -19,25 +19,6 @@ struct entry {
 
 struct entries VEC(struct entry);
 
-static struct bytes split_lists(Dwarf *split, bool is_dwarf5)
-{
-	Elf *elf = dwarf_getelf(split);
-	size_t names;
-
-	for (Elf_Scn *section = NULL;
-	     !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section));) {
-		Elf_Data *data;
-		GElf_Shdr header;
-
-		if (gelf_getshdr(section, &header) &&
-		    equal(elf_strptr(elf, names, header.sh_name),
-			  is_dwarf5 ? ".debug_loclists.dwo" : ".debug_loc.dwo") &&
-		    (data = elf_getdata(section, NULL)) && data->d_buf)
-			return (struct bytes){ data->d_buf, data->d_size };
-	}
-	return (struct bytes){};
-}
-
 static struct reader views_of(const struct debuginfo *debuginfo, Dwarf_Die *die)
 {
 	Dwarf *holder = dwarf_cu_getdwarf(die->cu);
@@ -54,7 +35,7 @@ static struct reader views_of(const struct debuginfo *debuginfo, Dwarf_Die *die)
 	if (holder == debuginfo->main.dwarf)
 		lists = version >= 5 ? debuginfo->main.loclists : debuginfo->main.loc;
 	else
-		lists = split_lists(holder, version >= 5);
+		lists = split_location_views(die);
 	/* dwarf_formudata() does not know this attribute. The DIE's size has been checked. */
 	value = binary_reader(debuginfo->binary, (struct bytes){ attribute.valp, offset_size });
 	return reader_at(lists, read_number(&value, offset_size), false);

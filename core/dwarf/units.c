@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Opens debug information, and finds its units. */
-#include <unistd.h>
-
 #include "dwarf/internal.h"
 #include "elf/debugfile.h"
 
@@ -86,26 +84,9 @@ err_t debuginfo_open(const struct binary *binary, const struct binary *debug, st
 	return NULL;
 }
 
-/* libdw opens a .dwo itself, and would wait for ever on a FIFO. */
-static bool is_safe_to_open(struct debuginfo *debuginfo, Dwarf_Die *skeleton, const char *name)
-{
-	const char *here = folder_of(debuginfo->arena, debuginfo->main.file->path);
-	const char *built = die_string(skeleton, DW_AT_comp_dir) ?: "";
-	const char *paths[] = { name, text_format(debuginfo->arena, "%s/%s", here, name),
-				text_format(debuginfo->arena, "%s/%s", built, name),
-				text_format(debuginfo->arena, "%s/%s/%s", here, built, name) };
-	struct stat status;
-
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
-		if (!stat(paths[i], &status) && !S_ISREG(status.st_mode))
-			return false;
-	return true;
-}
-
 bool unit_dies(struct debuginfo *debuginfo, const struct unit *unit, Dwarf_Die *die,
 	       Dwarf_Die *skeleton)
 {
-	const char *split_name;
 	Dwarf_Die own;
 
 	if (!dwarf_offdie(unit->image->dwarf,
@@ -116,19 +97,7 @@ bool unit_dies(struct debuginfo *debuginfo, const struct unit *unit, Dwarf_Die *
 	if (!die)
 		return true;
 	*die = own;
-	if (!dwarf_hasattr(&own, DW_AT_dwo_name) && !dwarf_hasattr(&own, DW_AT_GNU_dwo_name))
-		return true;
-	split_name = dwarf_formstring(dwarf_attr(&own, DW_AT_dwo_name, &(Dwarf_Attribute){}));
-	split_name = split_name ?: dwarf_formstring(dwarf_attr(&own, DW_AT_GNU_dwo_name,
-								 &(Dwarf_Attribute){})) ?: "";
-	if (is_safe_to_open(debuginfo, &own, split_name) &&
-	    !dwarf_cu_info(own.cu, NULL, NULL, NULL, die, NULL, NULL, NULL) && die->addr)
-		return true;
-	note_damage(debuginfo, text_format(debuginfo->arena,
-					   "the split DWARF file %s is missing, from another "
-					   "build, or not a plain .dwo",
-					   split_name));
-	return false;
+	return !is_skeleton(&own) || find_split_unit(debuginfo, &own, die);
 }
 
 static struct unit *search_units(struct unit *units, size_t count, const uint8_t *die)
