@@ -2,7 +2,7 @@
 
 PYTHON := /usr/bin/python3
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-GUEST := tests/guest/run -s $(BUILD) -t 1100
+GUEST := tests/guest/run -s $(BUILD) -t 1800
 # The first seed and how many. These include one that LTO builds without statement marks.
 GENERATED_SAMPLE := 1106 12
 FUZZ_SECONDS ?= 0
@@ -13,6 +13,13 @@ KERNELS := 6.1 6.12 newest
 # The emulated sanitizers are slow, so one kernel has them.
 SANITIZED_KERNEL := 6.1
 KERNEL_CHECKS := $(addprefix check-kernel-,$(KERNELS))
+# To stay within 20 minutes, `make check` runs the tests that depend little on the kernel on only one.
+# They are in three shares, which move on to the next kernel with each commit.
+TURN ?= $(shell git rev-list --count HEAD 2>/dev/null || echo 0)
+SEAT.6.1 := 0
+SEAT.6.12 := 1
+SEAT.newest := 2
+share_of = $(if $(IN_TURN),SHARE=$$((($(SEAT.$(1)) + $(TURN)) % 3)))
 
 # $(call in_guest,KERNEL,SETTINGS,PATTERNS)
 in_guest = kernel=$$(tests/guest/kernel $(1)) && $(GUEST) -k $(1) -s "$$kernel" \
@@ -21,8 +28,9 @@ in_guest = kernel=$$(tests/guest/kernel $(1)) && $(GUEST) -k $(1) -s "$$kernel" 
 .PHONY: check check-unit check-cli check-kernel $(KERNEL_CHECKS) check-vmlinux check-generated check-arm64 \
 	check-debian13 check-oracle fixtures sanitized sanitized-unit-tests fuzz lint bench demo
 check: | $(DEPS_FIRST) ## all the tests that need no large download; ONLY=word picks among those in Python
-	@$(MAKE) --no-print-directory -j2 -Otarget $(KERNEL_CHECKS) check-cli check-unit UNIT_TESTS=
-check-kernel: $(KERNEL_CHECKS) ## those on real kernels; or one of them, as check-kernel-newest
+	@$(MAKE) --no-print-directory -j3 -Otarget $(KERNEL_CHECKS) check-cli check-unit UNIT_TESTS= \
+		IN_TURN=$(if $(ONLY),,1)
+check-kernel: $(KERNEL_CHECKS) ## every kernel test on every kernel; check-kernel-newest is one of them
 
 fixtures: | $(DEPS_FIRST)
 	@mkdir -p $(BUILD)/fixtures
@@ -57,7 +65,7 @@ $(BUILD)/generated/plan.json: $(BUILD)/sdtprobe tests/support/generator.py
 GUEST_NEEDS := all static fixtures $(BUILD)/generated/plan.json
 check-kernel-$(SANITIZED_KERNEL): sanitized
 $(KERNEL_CHECKS): check-kernel-%: $(GUEST_NEEDS)
-	$(call in_guest,$*,$(if $(filter $(SANITIZED_KERNEL),$*),TESTED_BUILD=$(PLAIN_BUILD)/sanitized),$(ONLY))
+	$(call in_guest,$*,$(call share_of,$*) $(if $(filter $(SANITIZED_KERNEL),$*),TESTED_BUILD=$(PLAIN_BUILD)/sanitized),$(ONLY))
 
 check-vmlinux: $(GUEST_NEEDS) ## kernel DWARF, against Debian's real vmlinux (a large download); KERNEL=6.1 picks it
 	tests/guest/kernel $(or $(KERNEL),6.1) --debug

@@ -4,14 +4,9 @@ import re
 import signal
 import subprocess
 
-from common import BUILD, PLAIN_BUILD, ROOT, STATIC_TOOL, ToolTest, needs_static_tool, objects, output_of
+from common import BUILD, PLAIN_BUILD, ROOT, STATIC_TOOL, ToolTest, make, needs_static_tool, objects, output_of
 
 RELEASED = ROOT / "tests/released"
-
-
-def make(*arguments):
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
-    return output_of("make", "-s", "-C", ROOT, f"BUILD={os.path.relpath(PLAIN_BUILD, ROOT)}", "LDCONFIG=true", *arguments, env=environment)
 
 
 class ShippingTest(ToolTest):

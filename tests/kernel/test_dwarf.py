@@ -1,15 +1,28 @@
 """Lines, inlined copies and variables, however the program was built."""
-from common import MATRIX, line_of
-from guest import GuestTest, rows
+from common import MATRIX, line_of, needs_package_reader
+from guest import GuestTest, in_share, rows
 
 
 # Under LTO clang folds constant arguments into a function, whatever KEEP asks.
 KEEPING_ARGUMENTS = [build for build in MATRIX if build != "clang-lto"]
 
 
+@in_share(0)
 class Dwarf(GuestTest):
     def test_clang_lto(self):
         self.sees("./values.clang-lto", {"visit depth total": [{"depth": -2, "total": 77}], "report colour": rows("colour", [0, 5, 6])})
+
+    def sees_views(self, build):
+        self.sees(f"./views.{build}", {line_of("views.c", "TURNED") + " right kept": [{"right": 30, "kept": 30}],
+                                       "spread a b": [{"a": 1, "b": 2}], "turn left right": [{"left": 30, "right": 4}]})
+
+    def test_location_views_in_split_dwarf(self):
+        self.sees_views("split")
+
+    @needs_package_reader
+    def test_dwarf_packages(self):
+        for build in ("package4", "package5", "package-clang"):
+            self.sees_views(build)
 
     def test_values(self):
         for build in (*KEEPING_ARGUMENTS, "zstd", "debuglink", "dwz"):

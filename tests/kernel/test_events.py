@@ -3,7 +3,7 @@ import os
 import subprocess
 
 from common import PLAIN_BUILD, TOOL, objects, output_of
-from guest import TRACEFS, GuestTest, defined, events, instances, rows, switch, write
+from guest import TRACEFS, GuestTest, defined, events, in_share, instances, rows, switch, write
 
 WORK = ("-x", "./calls.gcc-O2")
 
@@ -163,6 +163,7 @@ class Notes(GuestTest):
         self.assertTrue(live.exists())
 
 
+@in_share(1)
 class Faults(GuestTest):
     """strace fails the Nth write, or sends a signal with it, for every N that the command reaches."""
 

@@ -4,11 +4,12 @@ import os
 from pathlib import Path
 
 from common import PLAIN_BUILD, objects
-from guest import GuestTest
+from guest import GuestTest, in_share
 
 FOLDER = Path(os.environ.get("GENERATED", PLAIN_BUILD / "generated"))
 
 
+@in_share(1)
 class Generated(GuestTest):
     def test_recorded_values_equal_printed_values(self):
         compared = refused = 0

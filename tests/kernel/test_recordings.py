@@ -2,7 +2,7 @@
 import re
 
 from common import BUILD, ROOT, STATIC_TOOL, needs_static_tool, objects
-from guest import GuestTest, defined, instances
+from guest import GuestTest, defined, in_share, instances
 
 ADD = """sdtprobe -q -x $FIXTURES/values.gcc-O2 -a 'report colour urgent item->price callback g=item->grid[1] item->grid' \
     -a 'report%return r=$retval:errno'
@@ -12,6 +12,7 @@ READABLE = r"report: +colour=BLUE urgent=false price=2.5 callback=use g=-2 grid=
            r".*report__return: +r=-2 \(ENOENT\) \[report\+0x0 <- main\+0x\w+\]"
 
 
+@in_share(2)
 class Plugin(GuestTest):
     def record_with(self, recorder):
         self.shell(f"{ADD}{recorder} $FIXTURES/values.gcc-O2 >/dev/null; sdtprobe -q -d '*'")
@@ -48,6 +49,7 @@ class Plugin(GuestTest):
         self.assertRegex(text, r"\(\w+\) colour=0x6c")
 
 
+@in_share(2)
 class TraceCmd(GuestTest):
     def test_probe_record_report(self):
         text = self.shell("""cp $FIXTURES/libver.so lib.so; trace-cmd probe -q -x lib.so pthread_create
@@ -91,6 +93,7 @@ class TraceCmd(GuestTest):
         self.assertIn('n=4 word_string="w4"', text)
 
 
+@in_share(2)
 class Cookbook(GuestTest):
     def test_every_recipe_prints_what_the_page_shows(self):
         """In a console block, "$ " starts a command; each other line must appear, with ... for anything."""

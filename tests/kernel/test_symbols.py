@@ -2,11 +2,12 @@
 import shutil
 
 from common import LIBC, address_of
-from guest import GuestTest, events, rows
+from guest import GuestTest, events, in_share, rows
 
 WORK = [{"n": n, "w": f"w{n}"} for n in range(1, 5)]
 
 
+@in_share(0)
 class Symbols(GuestTest):
     def test_every_layout(self):
         for form in ("symbols", "nopie", "static", "far", "lld", "minidebug", "zlib"):

@@ -5,9 +5,10 @@ import shutil
 import subprocess
 
 from common import LIBC, line_of, output_of
-from guest import GuestTest, defined, rows, switch, write
+from guest import GuestTest, defined, in_share, rows, switch, write
 
 
+@in_share(0)
 class Languages(GuestTest):
     def test_cxx_names(self):
         self.sees("./cart", {"shop::Cart::add count": rows("count", [1, 2, 3]), "Cart::operator+": 1,

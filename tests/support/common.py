@@ -1,4 +1,5 @@
 """What the command-line tests and the kernel tests share."""
+import ctypes
 import json
 import os
 import re
@@ -25,10 +26,17 @@ os.environ.update(ASAN_OPTIONS=f"exitcode={SANITIZER_STATUS}", UBSAN_OPTIONS=f"e
 os.environ.pop("DEBUGINFOD_URLS", None)
 
 needs_static_tool = unittest.skipUnless(STATIC_TOOL.exists(), "this system cannot link statically")
+READS_PACKAGES = hasattr(ctypes.CDLL("libdw.so.1"), "dwarf_cu_dwp_section_info")
+needs_package_reader = unittest.skipUnless(READS_PACKAGES, "this libdw cannot read a .dwp")
 
 
 def output_of(*command, **how):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **how).stdout
+
+
+def make(*arguments):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
+    return output_of("make", "-s", "-C", ROOT, f"BUILD={os.path.relpath(PLAIN_BUILD, ROOT)}", "LDCONFIG=true", *arguments, env=environment)
 
 
 def line_of(source, tag):

@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import time
+import unittest
 from pathlib import Path
 
 from common import BUILD, PLAIN_BUILD, ToolTest
@@ -11,6 +12,11 @@ TRACEFS = Path("/sys/kernel/tracing")
 
 if "sdtprobe.guest" not in Path("/proc/cmdline").read_text():
     raise RuntimeError("these tests change the kernel's probes, and run only in the guest: use make check-kernel")
+
+
+def in_share(number):
+    """For tests that depend little on the kernel. `make check` deals shares 0 to 2 out, one to each kernel."""
+    return unittest.skipUnless(os.environ.get("SHARE", "") in ("", str(number)), "another kernel has it in this turn")
 
 
 def write(name, text, how=os.O_TRUNC):

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <elf.h>
+#include <endian.h>
 
 #include "arch/instruction.h"
 #include "arch/operand.h"
@@ -81,6 +82,62 @@ static void what_the_kernel_mishandles(void)
 			HAZARD_SKIPPED); /* vcmpps */
 	CU_ASSERT_EQUAL(DECODED(EM_AARCH64, "\x01\x7c\x5f\xc8").hazard, HAZARD_REFUSED); /* ldxr */
 	CU_ASSERT_EQUAL(DECODED(EM_AARCH64, "\x3f\x23\x03\xd5").hazard, HAZARD_NONE); /* paciasp */
+	CU_ASSERT_EQUAL(DECODED(EM_S390, "\xe5\x60\0\0\xff\x0e").hazard,
+			HAZARD_REFUSED); /* tbegin */
+	/* A probe that reads memory must not move past vpmaskmovd's store. */
+	CU_ASSERT_TRUE(DECODED(EM_X86_64, "\xc4\xe2\x7d\x8e\x17").may_write_memory);
+}
+
+static void wide_nops(void)
+{
+	CU_ASSERT_EQUAL(DECODED(EM_X86_64, "\x0f\x1f\x44\0\0").hazard, HAZARD_NOP5);
+	CU_ASSERT_EQUAL(DECODED(EM_X86_64, "\xe9\0\0\0\0").hazard, HAZARD_NOP5);
+	CU_ASSERT_EQUAL(DECODED(EM_X86_64, "\x48\x8d\x74\x26\0").hazard, HAZARD_NOP5);
+	CU_ASSERT_EQUAL(DECODED(EM_X86_64, "\x66\x2e\x0f\x1f\x84\0\0\0\0\0").hazard, HAZARD_NOP10);
+	/* A real jump and a real lea of five bytes, and nops of four and of eleven. */
+	CU_ASSERT_EQUAL(DECODED(EM_X86_64, "\xe9\1\0\0\0").hazard, HAZARD_NONE);
+	CU_ASSERT_EQUAL(DECODED(EM_X86_64, "\x48\x8d\x74\x24\0").hazard, HAZARD_NONE);
+	CU_ASSERT_EQUAL(DECODED(EM_X86_64, "\x0f\x1f\x40\0").hazard, HAZARD_NONE);
+	CU_ASSERT_EQUAL(DECODED(EM_X86_64, "\x66\x66\x2e\x0f\x1f\x84\0\0\0\0\0").hazard,
+			HAZARD_REFUSED);
+}
+
+static void what_arm64_kernels_mishandle(void)
+{
+	static const struct {
+		uint32_t word;
+		enum hazard hazard;
+		uint64_t may_write;
+	} cases[] = {
+		{ 0x58000041, HAZARD_REFUSED, 1 << 1 },	      /* ldr x1, literal */
+		{ 0x18000042, HAZARD_REFUSED, 1 << 2 },	      /* ldr w2, literal */
+		{ 0x98000043, HAZARD_REFUSED, 1 << 3 },	      /* ldrsw x3, literal */
+		{ 0x5800005e, HAZARD_REFUSED, UINT64_MAX },   /* ldr x30, literal */
+		{ 0xd8000040, HAZARD_REFUSED, 0 },	      /* prfm literal */
+		{ 0x5c000040, HAZARD_RELOCATED, 0 },	      /* ldr d0, literal */
+		{ 0x9c000040, HAZARD_RELOCATED, 0 },	      /* ldr q0, literal */
+		{ 0x19010440, HAZARD_REFUSED, UINT64_MAX },   /* cpyfp */
+		{ 0x19c20420, HAZARD_REFUSED, UINT64_MAX },   /* setp */
+		{ 0xd50323bf, HAZARD_REFUSED, UINT64_MAX },   /* autiasp */
+		{ 0xd503229f, HAZARD_REFUSED, 0 },	      /* csdb */
+		{ 0xd503203f, HAZARD_REFUSED, 0 },	      /* yield */
+		{ 0xd503251f, HAZARD_REFUSED, UINT64_MAX },   /* chkfeat */
+		{ 0xd53b4220, HAZARD_REFUSED, UINT64_MAX },   /* mrs x0, daif */
+		{ 0x54000050, HAZARD_RELOCATED, UINT64_MAX }, /* bc.eq */
+		{ 0xd503245f, HAZARD_NONE, UINT64_MAX },      /* bti c */
+		{ 0xd50320ff, HAZARD_NONE, UINT64_MAX },      /* xpaclri */
+		{ 0xd53bd040, HAZARD_NONE, UINT64_MAX },      /* mrs x0, tpidr_el0 */
+		{ 0x90000000, HAZARD_NONE, UINT64_MAX },      /* adrp */
+		{ 0x99400020, HAZARD_NONE, UINT64_MAX },      /* ldapur, beside MOPS */
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		uint32_t bytes = htole32(cases[i].word);
+		struct instruction instruction = decoded(EM_AARCH64, (const char *)&bytes, 4);
+
+		CU_ASSERT_EQUAL(instruction.hazard, cases[i].hazard);
+		CU_ASSERT_EQUAL(instruction.may_write, cases[i].may_write);
+	}
 }
 
 static void branches(void)
@@ -98,8 +155,7 @@ static void branches(void)
 }
 
 CU_TestInfo arch_tests[] = {
-	TEST(marker_operands),
-	TEST(what_the_kernel_mishandles),
-	TEST(branches),
-	CU_TEST_INFO_NULL,
+	TEST(marker_operands), TEST(what_the_kernel_mishandles),
+	TEST(wide_nops),       TEST(what_arm64_kernels_mishandle),
+	TEST(branches),	       CU_TEST_INFO_NULL,
 };

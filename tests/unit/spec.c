@@ -19,6 +19,9 @@ static void names_keep_their_marks(void)
 		"<a::T as b::Trait>::m",
 		"f<std::pair<int, long> >",
 		"f.isra.0",
+		"f<'a'>",
+		"operator\"\" _km(long double)",
+		"a::T<'a>::m",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
@@ -47,6 +50,26 @@ static void kinds_of_point(void)
 	CU_ASSERT_EQUAL(spec.point.kind, POINT_MARKER);
 	ASSERT_OK(parse_probe(arena, "sdt_f:3", &spec));
 	CU_ASSERT_EQUAL(spec.point.kind, POINT_FUNCTION);
+}
+
+static void quotes_protect_marks(void)
+{
+	static const char *const names[] = { "a b", "a+1", "a:1", "a%return",	     "a;b",
+					     "a=b", "a(b", "a'b", "ns::f(int, char)" };
+	struct probe_spec spec;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		ASSERT_OK(parse_probe(arena, text_format(arena, "\"%s\":7 n", names[i]), &spec));
+		CU_ASSERT_STRING_EQUAL(spec.point.name, names[i]);
+		CU_ASSERT(spec.point.line == 7 && spec.requests.count == 1 && !spec.event);
+	}
+	ASSERT_OK(parse_probe(arena, "\"a\\\"b\"", &spec));
+	CU_ASSERT_STRING_EQUAL(spec.point.name, "a\"b");
+	ASSERT_OK(parse_probe(arena, "\"f@V_1.2\":3", &spec));
+	CU_ASSERT(equal(spec.point.name, "f") && equal(spec.point.qualifier, "V_1.2"));
+	/* In a pattern and in a value, a quote is text. */
+	ASSERT_OK(parse_probe(arena, "f;puts(\"a* s=\\\"b\"", &spec));
+	CU_ASSERT(equal(spec.point.pattern, "puts(\"a*") && spec.requests.count == 1);
 }
 
 static void bad_probes(void)
@@ -130,6 +153,7 @@ static void any_name_cleans_to_an_identifier(void)
 CU_TestInfo spec_tests[] = {
 	TEST(names_keep_their_marks),
 	TEST(kinds_of_point),
+	TEST(quotes_protect_marks),
 	TEST(bad_probes),
 	TEST(line_ranges),
 	TEST(and_binds_tighter_than_or),
