@@ -105,24 +105,48 @@ static void add_quoted(struct text *text, const char *name)
 	}
 }
 
+/* An apostrophe within a name is part of it, as in bob's.c, and so is a double quote without a
+ * partner. */
+static bool opens_quote(const char *probe, const char *quote)
+{
+	if (quote == probe || strchr("=@%:/", quote[-1]))
+		return true;
+	return *quote == '"' && quote[1 + strcspn(quote + 1, BLANKS "\"")] == '"';
+}
+
+/* "a@b.c":3 is a file, and "f@V_1.2":3 a function's version. */
+static bool is_file_with_at_sign(const char *name, const char *after)
+{
+	const char *dot = strrchr(name, '.');
+
+	return strchr(name, '@') && dot && !is_digit(dot[1]) && (*after == ':' || *after == ';');
+}
+
 err_t unquote_point(struct arena *arena, const char **probe)
 {
 	const char *rest = *probe, *quote;
 	TEXT(text, arena);
 
 	while (quote = find_mark(rest, BLANKS ";\"'"), *quote == '"' || *quote == '\'') {
+		bool is_literal = !opens_quote(*probe, quote);
 		TEXT(name, arena);
 
-		text_add_bytes(&text, rest, quote - rest);
-		for (rest = quote + 1; *rest != *quote; rest++) {
+		text_add_bytes(&text, rest, quote + is_literal - rest);
+		rest = quote + 1;
+		if (is_literal)
+			continue;
+		for (; *rest != *quote; rest++) {
 			if (!*rest)
 				return syntax_error("the quote in '%s' is not closed", *probe);
 			if (*rest == '\\' && rest[1] == *quote)
 				text_add_char(&name, *rest++);
 			text_add_char(&name, *rest);
 		}
-		add_quoted(&text, text_string(&name));
 		rest++;
+		if ((quote == *probe || quote[-1] == '=') &&
+		    is_file_with_at_sign(text_string(&name), rest))
+			text_add_char(&text, '@');
+		add_quoted(&text, text_string(&name));
 	}
 	text_add(&text, rest);
 	*probe = text_string(&text);
@@ -250,15 +274,6 @@ static err_t parse_suffix(struct arena *arena, const char **text, struct point *
 	}
 }
 
-/* Whether it names a file, where what follows a last dot is no version's number, as in f\@V_1.2:3.
- */
-static bool names_a_file_with_suffix(const char *text)
-{
-	const char *dot = memrchr(text, '.', find_mark(text, ":;@%") - text);
-
-	return names_a_file(text) && dot && !is_digit(dot[1]);
-}
-
 /* perf wants f\@V and f\@\@V for versions; they come to the same as f@V and f@@V. */
 static const char *unescape_version(struct arena *arena, const char *text, struct point *point)
 {
@@ -266,7 +281,7 @@ static const char *unescape_version(struct arena *arena, const char *text, struc
 
 	/* In a pattern or in a file's name, the escape is only an escape. */
 	if (!escape || find_mark(text, ";") < escape || find_mark(text, "@") + 1 < escape ||
-	    names_a_file_with_suffix(text))
+	    *text == '@')
 		return text;
 	point->is_version = true;
 	rest = escape + 2;

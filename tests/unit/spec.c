@@ -20,6 +20,8 @@ static void names_keep_their_marks(void)
 		"f<std::pair<int, long> >",
 		"f.isra.0",
 		"f<'a'>",
+		"go'",
+		"it's_bob's",
 		"operator\"\" _km(long double)",
 		"a::T<'a>::m",
 	};
@@ -67,6 +69,12 @@ static void quotes_protect_marks(void)
 	CU_ASSERT_STRING_EQUAL(spec.point.name, "a\"b");
 	ASSERT_OK(parse_probe(arena, "\"f@V_1.2\":3", &spec));
 	CU_ASSERT(equal(spec.point.name, "f") && equal(spec.point.qualifier, "V_1.2"));
+	ASSERT_OK(parse_probe(arena, "f\\@lib.so:3", &spec));
+	CU_ASSERT(equal(spec.point.name, "f") && equal(spec.point.qualifier, "lib.so"));
+	ASSERT_OK(parse_probe(arena, "e=\"@scope/a.c\":3", &spec));
+	CU_ASSERT(spec.point.kind == POINT_FILE && equal(spec.point.name, "@scope/a.c"));
+	ASSERT_OK(parse_probe(arena, "src/\"a b\".c:3", &spec));
+	CU_ASSERT_STRING_EQUAL(spec.point.name, "src/a b.c");
 	/* In a pattern and in a value, a quote is text. */
 	ASSERT_OK(parse_probe(arena, "f;puts(\"a* s=\\\"b\"", &spec));
 	CU_ASSERT(equal(spec.point.pattern, "puts(\"a*") && spec.requests.count == 1);
