@@ -52,8 +52,14 @@ err_t read_source(struct resolver *resolver, struct target *target, const char *
  * their own. */
 static bool is_go_closure(const char *name)
 {
-	return strstr(name, ".func") || strstr(name, ".deferwrap") || strstr(name, ".gowrap") ||
-	       strstr(name, "-range");
+	static const char *const marks[] = { ".func", ".deferwrap", ".gowrap", "-range" };
+
+	/* A number follows the mark, which tells it from the like in a package's path. */
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		for (const char *at = name; (at = strstr(at, marks[i])); at++)
+			if (is_digit(at[strlen(marks[i])]))
+				return true;
+	return false;
 }
 
 bool is_closure(const struct instance *instance)
