@@ -85,6 +85,7 @@ static bool is_wide_nop(const struct instruction *instruction)
 	return instruction->hazard == HAZARD_NOP5 || instruction->hazard == HAZARD_NOP10;
 }
 
+/* A definition made offline keeps off 10-byte nops, which most kernels would not enable. */
 static bool suits_running_kernel(struct resolver *resolver, const struct instruction *instruction)
 {
 	if (!is_wide_nop(instruction))
@@ -93,7 +94,7 @@ static bool suits_running_kernel(struct resolver *resolver, const struct instruc
 		resolver->rewritten_nop = running_kernel_rewrites(resolver->arena);
 	if (instruction->hazard == HAZARD_NOP5)
 		return resolver->rewritten_nop != REWRITES_NOP5;
-	return resolver->rewritten_nop == REWRITES_NOP10 &&
+	return resolver->rewritten_nop == REWRITES_NOP10 && !resolver->context->opts.offline &&
 	       instruction->address % X86_PAGE_SIZE + instruction->length <= X86_PAGE_SIZE;
 }
 
@@ -150,6 +151,15 @@ static const char *obstacle(const struct body *body, const struct instruction *p
 	return NULL;
 }
 
+static void mention_other_kernels(struct resolver *resolver, const struct spot *spot,
+				  const struct instruction *instruction)
+{
+	if (instruction->hazard && resolver->context->opts.offline)
+		remark(resolver, SDTPROBE_NOTE,
+		       "the probe at %s suits the running kernel, but is on an instruction that %s",
+		       spot_describe(resolver->arena, spot), verdict_on(instruction->hazard));
+}
+
 static err_t step_past_hazard(struct resolver *resolver, struct spot *spot,
 			      const struct instruction *first)
 {
@@ -178,24 +188,26 @@ static err_t step_past_hazard(struct resolver *resolver, struct spot *spot,
 	if (spot->address != first->address)
 		remark(resolver, SDTPROBE_NOTE, "moved from %s to %s, past an instruction that %s",
 		       asked, spot_describe(resolver->arena, spot), verdict_on(first->hazard));
-	if (!each && resolver->context->opts.offline)
-		remark(resolver, SDTPROBE_NOTE,
-		       "the probe at %s suits the running kernel, but is on an instruction that %s",
-		       spot_describe(resolver->arena, spot), verdict_on(resort->hazard));
+	if (!each)
+		mention_other_kernels(resolver, spot, resort);
 	return NULL;
 }
 
 err_t check_cached_site(struct resolver *resolver, struct target *target, const struct site *site)
 {
+	struct spot spot = { .target = target, .address = site->address };
 	struct instruction instruction;
 
 	if (target->is_kernel || resolver->opts.unsafe ||
-	    !program_decode(target->program, site->address, &instruction) ||
-	    suits_running_kernel(resolver, &instruction))
+	    !program_decode(target->program, site->address, &instruction))
 		return NULL;
-	return unsafe(resolver, &(struct spot){ .target = target, .address = site->address },
-		      text_format(resolver->arena, "the cache has it on an instruction that %s",
-				  verdict_on(instruction.hazard)));
+	if (!suits_running_kernel(resolver, &instruction))
+		return unsafe(resolver, &spot,
+			      text_format(resolver->arena,
+					  "the cache has it on an instruction that %s",
+					  verdict_on(instruction.hazard)));
+	mention_other_kernels(resolver, &spot, &instruction);
+	return NULL;
 }
 
 static bool may_be_reentered(const struct spot *spot)

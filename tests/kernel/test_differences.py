@@ -177,6 +177,9 @@ class WideNops(KernelTest):
         self.assertRegex(
             self.ok("--cache", "-x", "./nops", "-D", "stuck5+5").stderr,
             "suits the running kernel, but .* red zone")
+        self.assertIn("red zone",
+                      self.ok("-x", "./nops", "-D", "%stuck5").stderr)
+        self.fails("-x", "./nops", "-D", "stuck10+5", saying="refuse to probe")
         self.refuses("-x", "./nops", "%stuck5", saying="cache .* red zone",
                      **self.HARMFUL_KERNEL)
 
