@@ -8,9 +8,9 @@ LINKED_MODULES := libdw:0.188 libelf:0.188 libbpf:1.1 libtracefs:1.6 libtraceeve
 # Only the dispatcher links libtracecmd, and libdebuginfod is loaded when it is needed.
 ALL_MODULES := $(LINKED_MODULES) libtracecmd:1.3 libdebuginfod:0.188
 
-# $(call once,VARIABLE,COMMAND) runs the command when the variable is first used. That must be in a
-# recipe, since `make deps all` installs the libraries only after this file is read.
-once = $(eval $(1) := $$(shell $(2) 2>/dev/null))$($(1))
+# $(call once,VARIABLE,COMMAND) runs the command when the variable is used, until it gives an answer.
+# It cannot run as this file is read, since `make deps all` installs the libraries only after that.
+once = $(if $(answer.$(1)),,$(eval answer.$(1) := $$(shell $(2) 2>/dev/null)))$(answer.$(1))
 ask = $(call once,$(1),$(PKG_CONFIG) $(2) $(foreach module,$(3),$(firstword $(subst :, ,$(module)))))
 
 MODULE_CFLAGS = $(call ask,MODULE_CFLAGS,--cflags,$(ALL_MODULES))
@@ -21,6 +21,8 @@ TRACEEVENT_LIBDIR = $(call ask,TRACEEVENT_LIBDIR,--variable=libdir,libtraceevent
 
 LIBS = $(MODULE_LIBS) -liberty -pthread
 STATIC_LIBS = $(MODULE_STATIC_LIBS) -liberty -pthread
+# make 4.4 would hand these to the very commands that work them out, if the environment has such names.
+unexport LIBS STATIC_LIBS
 TRACEEVENT_PLUGINS = $(TRACEEVENT_LIBDIR)/traceevent/plugins
 
 FOUND_LIBRARIES := $(BUILD)/obj/found-libraries
