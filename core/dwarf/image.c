@@ -192,6 +192,43 @@ static struct bytes bytes_for_libdw(const struct dwarf_image *image, Elf *elf, c
 	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size } : (struct bytes){};
 }
 
+static bool is_compressed(const struct section *section)
+{
+	return (section->header.sh_flags & SHF_COMPRESSED) ||
+	       after_prefix(section->name, ".zdebug_");
+}
+
+/*
+ * libdw finds a .dwp by way of the descriptor, which a rebuilt image lacks. So a file that has a
+ * package beside it is decompressed by libelf. That is slower, but the file holds little more than
+ * skeletons.
+ */
+static Elf *open_beside_package(const struct binary *file)
+{
+	size_t room = LARGEST_EXPANSION;
+	struct stat status;
+	Elf *elf;
+
+	if (file->header.e_type == ET_REL || file->fd < 0 ||
+	    stat(text_format(file->context->arena, "%s.dwp", file->path), &status))
+		return NULL;
+	elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+	vec_each(section, &file->sections) {
+		Elf_Scn *own = elf_getscn(elf, section->index);
+		GElf_Chdr header;
+
+		if (!is_compressed(section))
+			continue;
+		if (!gelf_getchdr(own, &header) || header.ch_size > room ||
+		    elf_compress(own, 0, 0) < 0) {
+			elf_end(elf);
+			return NULL;
+		}
+		room -= header.ch_size;
+	}
+	return elf;
+}
+
 static err_t open_elf(struct dwarf_image *image, Elf **elf)
 {
 	const struct binary *file = image->file;
@@ -210,13 +247,12 @@ static err_t open_elf(struct dwarf_image *image, Elf **elf)
 		vec_push(file->context->arena, &image->pending, pending);
 	}
 	/* Any compressed section at all: libdw would inflate it, whatever its size. */
-	must_rebuild |= !!vec_find(section, &file->sections,
-				   (section->header.sh_flags & SHF_COMPRESSED) ||
-					   after_prefix(section->name, ".zdebug_"));
-	if (!must_rebuild) {
-		/* With a descriptor, libdw finds .dwo files beside this one. */
+	must_rebuild |= !!vec_find(section, &file->sections, is_compressed(section));
+	/* With a descriptor, libdw finds .dwo files beside this one. */
+	*elf = must_rebuild ? open_beside_package(file)
+			    : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+	if (*elf || !must_rebuild) {
 		image->pending.count = 0;
-		*elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 		return NULL;
 	}
 	if (size > LARGEST_EXPANSION)

@@ -35,10 +35,10 @@ static bool is_special_file(const char *path)
 {
 	struct stat status;
 
-	return !stat(path, &status) && !S_ISREG(status.st_mode);
+	return !stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
-/* The first path that libdw would open and that is no regular file, or NULL. On a FIFO it would
+/* The first path that libdw would open and that is no file or folder, or NULL. On a FIFO it would
  * wait for ever. */
 static const char *find_special_file(struct debuginfo *debuginfo, Dwarf_Die *skeleton,
 				     const char *name)
@@ -83,16 +83,16 @@ static const char *why_unit_is_missing(const struct debuginfo *debuginfo, const 
 				   "this libdw cannot read the package %s (that needs elfutils "
 				   "0.191), and the split DWARF file %s is not there",
 				   package, name);
-	/* Such a file is rebuilt in memory, where libdw knows no path. */
-	if (debuginfo->main.pending.count)
-		return text_format(arena,
-				   "libdw looks for the package %s only if the DWARF of %s is not "
-				   "compressed (objcopy --decompress-debug-sections)",
-				   package, debuginfo->main.file->path);
 	if (package != sought)
 		return text_format(
 			arena, "libdw looks for the package %s only beside the debug file, as %s",
 			package, sought);
+	if (debuginfo->main.pending.count)
+		return text_format(
+			arena,
+			"the package %s cannot be used, since libelf cannot decompress the "
+			"DWARF of %s; objcopy --decompress-debug-sections can",
+			package, debuginfo->main.file->path);
 	return text_format(arena,
 			   "the package %s is damaged, or from another build: it does not hold %s",
 			   package, name);

@@ -29,11 +29,26 @@ class Packages(ToolTest):
         self.refuses(program, "damaged, or from another build")
 
     @needs_package_reader
-    def test_where_libdw_does_not_look(self):
+    def test_beside_compressed_skeletons(self):
         program = self.copy("views.package4")
         self.copy("views.package4.dwp")
         output_of("objcopy", "--compress-debug-sections", program)
-        self.refuses(program, "not compressed")
+        self.assertIn("ZLIB", output_of("readelf", "-tW", program))
+        self.assertEqual(self.fetches(program, TURNED),
+                         self.fetches("./views.package4", TURNED))
+
+    def test_a_folder_of_that_name_hides_no_dwo(self):
+        program = self.copy("views.split")
+        os.mkdir(f"{program}.dwp")
+        self.assertEqual(self.fetches(program, TURNED),
+                         self.fetches("./views.split", TURNED))
+
+    @needs_package_reader
+    def test_where_libdw_does_not_look(self):
+        program = self.copy("views.package4")
+        self.copy("views.package4.dwp")
+        output_of("objcopy", "--compress-debug-sections=zlib-gnu", program)
+        self.refuses(program, "libelf cannot decompress")
         debug = f"{program}.debug"
         output_of("objcopy", "--only-keep-debug", "views.package4", debug)
         output_of("objcopy", "-g", f"--add-gnu-debuglink={debug}", program)
