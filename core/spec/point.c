@@ -127,8 +127,10 @@ err_t unquote_point(struct arena *arena, const char **probe)
 	const char *rest = *probe, *quote;
 	TEXT(text, arena);
 
-	while (quote = find_mark(rest, BLANKS ";\"'"), *quote == '"' || *quote == '\'') {
-		bool is_literal = !opens_quote(*probe, quote);
+	/* The search starts afresh after the event's name, or it would not know an operator there.
+	 */
+	while (quote = find_mark(rest, BLANKS ";=\"'"), *quote && strchr("=\"'", *quote)) {
+		bool is_literal = *quote == '=' || !opens_quote(*probe, quote);
 		TEXT(name, arena);
 
 		text_add_bytes(&text, rest, quote + is_literal - rest);
