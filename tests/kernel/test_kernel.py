@@ -101,7 +101,8 @@ class Vmlinux(KernelTest):
         self.vmlinux = ("-k", next(DEBUG.rglob("vmlinux-*")))
 
     def test_members_returns_and_globals(self):
-        self.assertEqual(self.count(*self.vmlinux, f"vfs_read count {NAME} pid_max_min", wanted={"count": 777, "f": "zero", "pid_max_min": 301}), 3)
+        self.assertEqual(self.count(*self.vmlinux, f"vfs_read count {NAME} overflowuid", wanted={"count": 777, "f": "zero", "overflowuid": 65534}), 3)
+        self.refuses(*self.vmlinux, "vfs_read @runqueues", saying="per-CPU")
         self.assertEqual(self.count(*self.vmlinux, "__x64_sys_write%return r=$retval", wanted={"r": 777}), 3)
 
     def test_inlined_function(self):
