@@ -56,8 +56,10 @@ static bool arm64_loads_literal(uint32_t word)
 	return IS(word, 0x3b000000, 0x18000000);
 }
 
-/* The kernel steps nop, xpaclri, the hints that sign a pointer, and bti. Those that authenticate
- * one it refuses. */
+/*
+ * The kernel steps nop, xpaclri, the hints that sign a pointer, and bti. Those that authenticate
+ * one it refuses.
+ */
 static bool arm64_hint_is_stepped(uint32_t number)
 {
 	static const uint8_t stepped[] = { 0, 7, 8, 10, 24, 25, 26, 27, 32, 34, 36, 38 };
@@ -70,8 +72,10 @@ static enum hazard arm64_hazard(uint32_t word)
 {
 	if (arm64_is_hint(word))
 		return arm64_hint_is_stepped(field(word, 5, 7)) ? HAZARD_NONE : HAZARD_REFUSED;
-	/* It overlooks literal loads of vector registers, and older kernels bc.cond, and runs them
-	 * elsewhere. */
+	/*
+	 * It overlooks literal loads of vector registers, and older kernels bc.cond, and runs them
+	 * elsewhere.
+	 */
 	if ((arm64_loads_literal(word) && field(word, 26, 1)) || IS(word, 0xff000010, 0x54000010))
 		return HAZARD_RELOCATED;
 	if (arm64_loads_literal(word) ||

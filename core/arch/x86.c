@@ -112,8 +112,10 @@ static enum hazard legacy_hazard(const struct arch *arch, const struct prefixes 
 	return opcode == 0x90 && (prefixes->rex & 1) ? HAZARD_SKIPPED : HAZARD_NONE;
 }
 
-/* Assemblers also pad with a lea of a register to itself, and to the kernel a jump over nothing is
- * a nop. */
+/*
+ * Assemblers also pad with a lea of a register to itself, and to the kernel a jump over nothing is
+ * a nop.
+ */
 static bool does_nothing(const struct x86_state *state, const struct instruction *instruction)
 {
 	const cs_x86_op *operands = state->decoded->detail->x86.operands;

@@ -68,7 +68,7 @@ err_t btf_info_of_module(const struct context *context, const char *name, struct
 			 struct bytes own_base, const struct btf_info *kernel,
 			 struct btf_info **info)
 {
-	struct btf_info *distilled = NULL, *relocated = NULL;
+	struct btf_info *distilled = NULL;
 
 	if (!btf_can_relocate())
 		return with_hint(fail(SDTPROBE_EREFUSED,
@@ -78,15 +78,14 @@ err_t btf_info_of_module(const struct context *context, const char *name, struct
 				 "that needs libbpf 1.5; or load the module, and name it in place "
 				 "of its file");
 	TRY(btf_info_of_bytes(context, name, own_base, NULL, &distilled));
-	TRY(btf_info_of_bytes(context, name, bytes, distilled, &relocated));
-	if (btf__relocate(relocated->btf, kernel->btf))
-		return fail(
-			SDTPROBE_EFILE,
-			"the types in the .BTF.base of %s do not fit this kernel's: it was built "
-			"for another",
-			name);
-	*info = relocated;
-	return NULL;
+	TRY(btf_info_of_bytes(context, name, bytes, distilled, info));
+	if (!btf__relocate((*info)->btf, kernel->btf))
+		return NULL;
+	*info = NULL;
+	return fail(SDTPROBE_EFILE,
+		    "the types in the .BTF.base of %s do not fit this kernel's: it was built for "
+		    "another",
+		    name);
 }
 
 static const struct btf_backed_type *own(const struct type *type)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The library's messages name its own options and calls. These are the command line's words for
- * them. */
+/*
+ * The library's messages name its own options and calls. These are the command line's words for
+ * them.
+ */
 #include "cli/options.h"
 
 static const struct {

@@ -10,8 +10,10 @@
  */
 #include "dwarf/internal.h"
 
-/* The library that is loaded decides whether packages are opened, whichever header this was built
- * with. */
+/*
+ * The library that is loaded decides whether packages are opened, whichever header this was built
+ * with.
+ */
 // NOLINTNEXTLINE(readability-redundant-declaration)
 __attribute__((weak)) int dwarf_cu_dwp_section_info(Dwarf_CU *unit, unsigned int section,
 						    Dwarf_Off *offset, Dwarf_Off *size);
@@ -21,8 +23,10 @@ bool is_skeleton(Dwarf_Die *unit)
 	return dwarf_hasattr(unit, DW_AT_dwo_name) || dwarf_hasattr(unit, DW_AT_GNU_dwo_name);
 }
 
-/* libdw starts from what its descriptor leads to, which for a process's file need not be the file's
- * path. */
+/*
+ * libdw starts from what its descriptor leads to, which for a process's file need not be the file's
+ * path.
+ */
 static const char *path_known_to_libdw(const struct debuginfo *debuginfo)
 {
 	const struct binary *file = debuginfo->main.file;
@@ -38,8 +42,10 @@ static bool is_special_file(const char *path)
 	return !stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
-/* The first path that libdw would open and that is no file or folder, or NULL. On a FIFO it would
- * wait for ever. */
+/*
+ * The first path that libdw would open and that is no file or folder, or NULL. On a FIFO it would
+ * wait for ever.
+ */
 static const char *find_special_file(struct debuginfo *debuginfo, Dwarf_Die *skeleton,
 				     const char *name)
 {

@@ -181,7 +181,8 @@ static err_t list_file(struct arena *arena, const struct tracefs *tracefs, const
 err_t tracefs_list(struct arena *arena, const struct tracefs *tracefs, struct listed_sites *sites)
 {
 	*sites = (struct listed_sites){};
-	/* fprobes have no file of their own, and the one that lists them lists all the others too.
+	/*
+	 * fprobes have no file of their own, and the one that lists them lists all the others too.
 	 */
 	if (tracefs->abilities.fprobes)
 		return list_file(arena, tracefs, events_files[FPROBE], sites);

@@ -140,8 +140,10 @@ static const char *obstacle(const struct body *body, const struct instruction *p
 		return "its basic block ends there";
 	if (others_jump_past(body, passed))
 		return "jumps lead to the next one";
-	/* Padding aligns the target of a jump, and one through a table does not show where it
-	 * leads. */
+	/*
+	 * Padding aligns the target of a jump, and one through a table does not show where it
+	 * leads.
+	 */
 	if (is_wide_nop(passed) && passed->address != body->ranges.at[0].start &&
 	    vec_find(other, &body->instructions, other->flow == FLOW_INDIRECT_JUMP))
 		return "an indirect jump may lead to the next one";

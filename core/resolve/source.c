@@ -48,8 +48,10 @@ err_t read_source(struct resolver *resolver, struct target *target, const char *
 			 option_with(resolver->context, "sdtprobe_opts.source_dir", "DIR"));
 }
 
-/* Since 1.22 the closures that Go makes for defer, go and a range over a function have names of
- * their own. */
+/*
+ * Since 1.22 the closures that Go makes for defer, go and a range over a function have names of
+ * their own.
+ */
 static bool is_go_closure(const char *name)
 {
 	static const char *const marks[] = { ".func", ".deferwrap", ".gowrap", "-range" };

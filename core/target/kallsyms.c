@@ -52,7 +52,8 @@ static bool parse_line(char *line, struct symbol *symbol)
 	symbol->kind = strchr("tTwW", line[1]) ? SYMBOL_FUNCTION : SYMBOL_DATA;
 	symbol->is_local = line[1] == 't';
 	symbol->is_weak = line[1] == 'w' || line[1] == 'W';
-	/* A module's per-CPU variables are listed as absolute, and so were x86-64's own until 6.15.
+	/*
+	 * A module's per-CPU variables are listed as absolute, and so were x86-64's own until 6.15.
 	 */
 	symbol->is_per_cpu = line[1] == 'a' || line[1] == 'A';
 	symbol->name = line + 3;
@@ -85,12 +86,15 @@ static void slice_up(struct kallsyms *kallsyms)
 	}
 }
 
-/* Elsewhere they have ordinary addresses, those of the template that each CPU's copy is made from.
+/*
+ * Elsewhere they have ordinary addresses, those of the template that each CPU's copy is made from.
  */
 static void mark_per_cpu(struct kallsyms *kallsyms)
 {
-	/* The first variable shares the start's address and is listed before it, which hidden
-	 * addresses do not show. */
+	/*
+	 * The first variable shares the start's address and is listed before it, which hidden
+	 * addresses do not show.
+	 */
 	vaddr_t first = kallsyms->per_cpu.start - (kallsyms->is_hidden ? MADE_UP_SIZE : 0);
 
 	vec_each(symbol, &kallsyms->core.all)

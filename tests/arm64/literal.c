@@ -1,4 +1,5 @@
-/* Each function starts with an instruction that the kernel mishandles, and is called once with 5.
+/*
+ * Each function starts with an instruction that the kernel mishandles, and is called once with 5.
  */
 #define FUNCTION(name, code)                                                            \
 	__asm__(".text\n.globl " #name "\n.type " #name ", %function\n" #name ": " code \

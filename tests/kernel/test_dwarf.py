@@ -14,7 +14,10 @@ class Dwarf(GuestTest):
 
     def sees_views(self, build):
         self.sees(f"./views.{build}", {line_of("views.c", "TURNED") + " right kept": [{"right": 30, "kept": 30}],
-                                       "spread a b": [{"a": 1, "b": 2}], "turn left right": [{"left": 30, "right": 4}]})
+                                       "spread a b": [{"a": 1, "b": 2}]})
+        # clang has no views, and lists the swapped values even for the entry.
+        if "clang" not in build:
+            self.sees(f"./views.{build}", {"turn left right": [{"left": 30, "right": 4}]})
 
     def test_location_views_in_split_dwarf(self):
         self.sees_views("split")

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * unit-tests [-t WORD]... [FILE...]: runs the tests whose SUITE/NAME holds one of the words, or all.
+ * unit-tests [-t WORD]... [FILE...]: runs the tests whose SUITE/NAME holds a word, or all.
  * The comparison with libdw reads the files, or else the fixtures in the current folder.
  */
 #include <CUnit/Basic.h>
@@ -35,7 +35,8 @@ static void tear_down(void)
 }
 
 /* Returns how many tests it registered. */
-static size_t register_suite(const char *name, const CU_TestInfo *tests, const struct strings *words)
+static size_t register_suite(const char *name, const CU_TestInfo *tests,
+			     const struct strings *words)
 {
 	CU_pSuite suite = NULL;
 	size_t count = 0;
@@ -46,8 +47,9 @@ static size_t register_suite(const char *name, const CU_TestInfo *tests, const s
 		snprintf(full_name, sizeof(full_name), "%s/%s", name, tests->pName);
 		if (words->count && !vec_find(word, words, strstr(full_name, *word)))
 			continue;
-		suite = suite ?: CU_add_suite_with_setup_and_teardown(name, NULL, NULL, set_up,
-								      tear_down);
+		suite = suite
+				?: CU_add_suite_with_setup_and_teardown(name, NULL, NULL, set_up,
+									tear_down);
 		CU_add_test(suite, tests->pName, tests->pTestFunc);
 		count++;
 	}
