@@ -13,7 +13,7 @@ KERNELS := 6.1 6.12 newest
 # The emulated sanitizers are slow, so one kernel has them.
 SANITIZED_KERNEL := 6.1
 KERNEL_CHECKS := $(addprefix check-kernel-,$(KERNELS))
-# To stay within 20 minutes, `make check` runs the tests that depend little on the kernel on only one.
+# To stay within 20 minutes, `make check` runs each of the longer tests on only one kernel.
 # They are in three shares, which move on to the next kernel with each commit.
 TURN ?= $(shell git rev-list --count HEAD 2>/dev/null || echo 0)
 SEAT.6.1 := 0

@@ -135,6 +135,7 @@ class ListingAndDeleting(GuestTest):
         self.assertIn("emptied the trace buffer", self.ok("-d", "work").stderr)
 
 
+@in_share(2)
 class Notes(GuestTest):
     def test_damaged_notes_stop_nothing(self):
         self.ok(*WORK, "work")

@@ -4,7 +4,7 @@ import unittest
 from pathlib import Path
 
 from common import objects
-from guest import GuestTest, defined, events
+from guest import GuestTest, defined, events, in_share
 
 DD = ("dd", "if=/dev/zero", "of=/dev/null", "bs=777", "count=3")
 NAME = "f=file->f_path.dentry->d_name.name:string"
@@ -23,6 +23,7 @@ class KernelTest(GuestTest):
                           command=("test", "!", "-e", f"/usr/{name}"))
 
 
+@in_share(0)
 class Btf(KernelTest):
     def test_parameters_and_members(self):
         self.assertEqual(self.count(f"vfs_read $params {NAME} n=$arg3", wanted={"count": 777, "n": 777, "f": "zero"}), 3)

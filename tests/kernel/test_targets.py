@@ -77,6 +77,7 @@ class Languages(GuestTest):
             self.sees(program, {"main.(*Tree).Walk depth=$arg2:s64": depths, "main.(*Tree).Walk%return $retval": 301})
 
 
+@in_share(2)
 class Safety(GuestTest):
     def test_instructions_that_the_kernel_skips_or_refuses(self):
         self.sees("./vector", {"spread s=+0(%di):string": [{"s": "A"}], "bump": 2, "bump%return": 2})
@@ -130,6 +131,7 @@ class Safety(GuestTest):
             self.assertEqual(outputs, expected)
 
 
+@in_share(2)
 class Processes(GuestTest):
     REQUESTS = rows("request", [1, 2, 3])
 

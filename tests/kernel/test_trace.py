@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 from common import TOOL, objects
-from guest import GuestTest, defined, events, instances, wait_for, write
+from guest import GuestTest, defined, events, in_share, instances, wait_for, write
 
 
 class TraceTest(GuestTest):
@@ -28,6 +28,7 @@ class TraceTest(GuestTest):
         return tracer
 
 
+@in_share(1)
 class Trace(TraceTest):
     def test_short_program_with_children(self):
         hits, summary = self.traced("-x", "./burst", "tick", "--", "sh", "-c", "./burst 1 2; ./burst 1 1")

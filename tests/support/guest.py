@@ -15,7 +15,7 @@ if "sdtprobe.guest" not in Path("/proc/cmdline").read_text():
 
 
 def in_share(number):
-    """For tests that depend little on the kernel. `make check` deals shares 0 to 2 out, one to each kernel."""
+    """For the longer tests. `make check` deals shares 0 to 2 out, one to each kernel."""
     return unittest.skipUnless(os.environ.get("SHARE", "") in ("", str(number)), "another kernel has it in this turn")
 
 
