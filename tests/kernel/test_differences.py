@@ -8,7 +8,7 @@ from pathlib import Path
 
 from common import FIXTURES, PLAIN_BUILD, objects, output_of
 from distilled import distil
-from guest import TRACEFS, GuestTest, clear, defined, events, write
+from guest import TRACEFS, GuestTest, clear, defined, events, in_share, write
 
 PLAIN_TOOL = PLAIN_BUILD / "sdtprobe"
 MODULES = next(Path(os.environ["GUEST_KERNEL"], "tree/lib/modules").iterdir())
@@ -188,6 +188,7 @@ class WideNops(KernelTest):
         self.assertEqual(len(self.hits("./nops")), 2)
 
 
+@in_share(0)
 class DistilledBtf(KernelTest):
     def test_loaded_module_by_its_file(self):
         module = distil(self.unpacked("overlay"), self.scratch / "m.ko",
@@ -197,6 +198,7 @@ class DistilledBtf(KernelTest):
         self.assertEqual(hits.count({"n": "distilled"}), 1)
 
 
+@in_share(0)
 class OlderKernels(KernelTest):
     """None is at hand, so strace gives their answers."""
 
@@ -228,6 +230,7 @@ class OlderKernels(KernelTest):
         self.assert_feature("other-roots", how)
 
 
+@in_share(1)
 class Features(KernelTest):
     def test_whether_perf_finds_the_plugin_in_the_system_folder(self):
         folder = Path(output_of("pkg-config", "--variable=libdir",

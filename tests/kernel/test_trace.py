@@ -245,6 +245,7 @@ class Trace(TraceTest):
         self.traced("-x", "./burst", "tick", "--", "true")
 
 
+@in_share(1)
 class Latency(TraceTest):
     def latency(self, target, function):
         (row,) = self.traced("-x", target, function, "--", target, action="--latency")[1]["latency"]

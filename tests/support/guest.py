@@ -15,7 +15,7 @@ if "sdtprobe.guest" not in Path("/proc/cmdline").read_text():
 
 
 def in_share(number):
-    """For the longer tests. `make check` deals shares 0 to 2 out, one to each kernel."""
+    """For tests that need not run on every kernel. `make check` deals shares 0 to 2 out, one to each kernel."""
     return unittest.skipUnless(os.environ.get("SHARE", "") in ("", str(number)), "another kernel has it in this turn")
 
 
