@@ -4,10 +4,11 @@
 #include "base/map.h"
 #include "base/text.h"
 
+/* A site in the kernel keeps no address, only its symbol and offset. */
 static bool is_same_site(const struct site *a, const struct site *b)
 {
-	return a->address == b->address && a->file->inode == b->file->inode &&
-	       equal(a->file->path, b->file->path);
+	return a->address == b->address && equal(a->symbol, b->symbol) &&
+	       a->file->inode == b->file->inode && equal(a->file->path, b->file->path);
 }
 
 static bool has_same_sites(const struct event *a, const struct event *b)
