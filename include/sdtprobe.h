@@ -374,6 +374,12 @@ struct sdtprobe_error *sdtprobe_trace_stop(struct sdtprobe_trace *trace);
 /* Removes the instance and its events; sdtprobe_free() does so too, but cannot report. */
 struct sdtprobe_error *sdtprobe_trace_finish(struct sdtprobe_trace *trace,
 					     const struct sdtprobe_trace_totals **totals);
+/*
+ * Removes them from a signal handler, when the process has crashed and will die. The kernel keeps
+ * an instance that is open, so close every descriptor above 2 first. Nothing may be called after
+ * it.
+ */
+void sdtprobe_trace_abandon(struct sdtprobe_trace *trace);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -3,6 +3,7 @@
 #include "api/session.h"
 #include "browse/listed.h"
 #include "kernel/delete.h"
+#include "kernel/private.h"
 #include "notes/cache.h"
 
 static int by_event(const void *a, const void *b)
@@ -27,6 +28,7 @@ static err_t list_events(struct sdtprobe *session, const struct sdtprobe_events_
 	struct site_mapper mapper = { .context = &session->context, .kernel = &session->kernel };
 	struct arena *arena = session->context.arena;
 	const struct filter *filter = NULL;
+	bool is_left_behind = false;
 	struct listed_sites sites;
 
 	if (opts.filter)
@@ -46,6 +48,11 @@ static err_t list_events(struct sdtprobe *session, const struct sdtprobe_events_
 	vec_each(listed, &sites) {
 		struct sdtprobe_site site = map_listed_site(&mapper, listed);
 
+		if (listed == sites.at || !equal(listed->group, listed[-1].group))
+			is_left_behind = is_abandoned(arena, listed->group);
+		if (is_left_behind)
+			site.stale =
+				"left behind by a killed trace; the next add or trace removes it";
 		each(&site, data);
 	}
 	return NULL;

@@ -78,10 +78,11 @@ static void report_kernel(const struct reporter *reporter, struct sdtprobe *sess
 	       !failed(kernel_symbols(&session->kernel, &kallsyms)) && !kallsyms->is_hidden,
 	       "functions that share a name",
 	       "hidden; be root, with sysctl kernel.kptr_restrict at 0 or 1");
-	report(reporter, "kprobe-blacklist", !access("/sys/kernel/debug/kprobes/blacklist", R_OK),
+	report(reporter, "kprobe-blacklist",
+	       may_access("/sys/kernel/debug/kprobes/blacklist", R_OK),
 	       "forbidden functions are known in advance",
 	       "as root: mount -t debugfs nodev /sys/kernel/debug");
-	report(reporter, "kernel-btf", !access("/sys/kernel/btf/vmlinux", R_OK),
+	report(reporter, "kernel-btf", may_access("/sys/kernel/btf/vmlinux", R_OK),
 	       "the kernel's parameters by name", "needs a kernel with CONFIG_DEBUG_INFO_BTF");
 	report(reporter, "kernel-dwarf", has_dwarf,
 	       has_dwarf ? core->target.debug->with_dwarf->path : NULL,
@@ -93,7 +94,7 @@ static void report_kernel(const struct reporter *reporter, struct sdtprobe *sess
 
 static bool has_plugin(struct arena *arena, const char *folder)
 {
-	return folder && !access(text_format(arena, "%s/" PLUGIN, folder), R_OK);
+	return folder && may_access(text_format(arena, "%s/" PLUGIN, folder), R_OK);
 }
 
 /* An older perf has a copy of libtraceevent built in, which knows no system folder. */
@@ -137,23 +138,32 @@ static void report_plugin(const struct reporter *reporter, const struct context 
 
 static void report_notes(const struct reporter *reporter)
 {
-	SCOPED_FD folder = -1;
+	SCOPED_FD(folder, -1);
 	err_t error = open_private_folder(reporter->arena, notes_folder(), false, &folder);
 	bool will_be_made = error && sdtprobe_error_code(error) == SDTPROBE_ENOTFOUND && !geteuid();
 
-	report(reporter, "notes", will_be_made || (!error && !access(notes_folder(), W_OK)),
+	report(reporter, "notes", will_be_made || (!error && may_access(notes_folder(), W_OK)),
 	       notes_folder(),
 	       text_format(reporter->arena, "%s; SDTPROBE_NOTES names another folder",
 			   error ? error_text(reporter->arena, error)
 				 : "the folder cannot be written"));
 }
 
+/* Capabilities, or the permissions that tracefs was mounted with, can stand in for root. */
+static bool has_privileges(const struct context *context)
+{
+	struct tracefs tracefs;
+
+	return !geteuid() || (!failed(tracefs_connect(context, false, &tracefs)) &&
+			      may_access(events_file_path(context->arena, &tracefs, UPROBE), W_OK));
+}
+
 static err_t report_all(struct sdtprobe *session, sdtprobe_feature_fn *each, void *data)
 {
 	struct reporter reporter = { session->context.arena, each, data };
 
-	report(&reporter, "root", !geteuid(), "adding, listing, deleting and tracing",
-	       "run it with sudo");
+	report(&reporter, "root", has_privileges(&session->context),
+	       "adding, listing, deleting and tracing", "run it with sudo");
 	report_tracefs(&reporter, &session->context);
 	report_other_roots(&reporter);
 	report_kernel(&reporter, session);

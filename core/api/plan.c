@@ -2,7 +2,6 @@
 #include "api/session.h"
 #include "emit/syntax.h"
 #include "kernel/add.h"
-#include "kernel/private.h"
 #include "notes/cache.h"
 
 err_t sdtprobe_check_syntax(struct sdtprobe *session, const char *probe)
@@ -199,8 +198,6 @@ static err_t apply_plan(struct sdtprobe_plan *plan, const struct sdtprobe_apply_
 		return settle_names(&session->context, session->context.arena, NULL, &plan->events,
 				    &opts);
 	TRY(session_connect(session));
-	if (!opts.dry_run)
-		clear_abandoned_traces(&session->tracefs);
 	return apply_events(&session->tracefs, &plan->events, &opts);
 }
 

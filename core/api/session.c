@@ -22,13 +22,20 @@ err_t copy_opts(void *ours, size_t our_size, const void *theirs)
 	return NULL;
 }
 
+static void free_unless_taken(void *arena)
+{
+	arena_free(*(struct arena **)arena);
+}
+
 static err_t new_session(const struct sdtprobe_opts *given, struct sdtprobe **result)
 {
 	TAKE_OPTS(sdtprobe_opts, opts, given);
 	struct arena *arena = arena_new();
+	ON_SCOPE_EXIT(arena, free_unless_taken, &arena);
 	struct sdtprobe *session = arena_make(arena, struct sdtprobe, .context = { arena, opts },
 					      .abilities = USUAL_ABILITIES);
 
+	arena = NULL;
 	session->kernel =
 		(struct kernel){ .context = &session->context, .abilities = &session->abilities };
 	*result = session;
@@ -78,8 +85,8 @@ static err_t open_target(struct sdtprobe *session, const struct sdtprobe_target_
 	else
 		TRY(open_kernel_targets(&session->kernel, opts.module, &target->set));
 	if (opts.file && !strchr(opts.file, '/'))
-		say(context, access(opts.file, F_OK) ? SDTPROBE_NOTE : SDTPROBE_DETAIL, "%s is %s",
-		    opts.file, target->set.all.at[0]->name);
+		say(context, !may_access(opts.file, F_OK) ? SDTPROBE_NOTE : SDTPROBE_DETAIL,
+		    "%s is %s", opts.file, target->set.all.at[0]->name);
 	*result = target;
 	return NULL;
 }

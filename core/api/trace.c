@@ -45,6 +45,11 @@ err_t sdtprobe_trace_finish(struct sdtprobe_trace *trace,
 	return guarded(trace_finish(INNER(trace, trace), totals));
 }
 
+void sdtprobe_trace_abandon(struct sdtprobe_trace *trace)
+{
+	trace_abandon(INNER(trace, trace));
+}
+
 err_t sdtprobe_tally_new(struct sdtprobe *session, struct sdtprobe_tally **tally)
 {
 	return guarded((*tally = (struct sdtprobe_tally *)tally_new(session->context.arena), NULL));

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/queue.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 /* Under AddressSanitizer each allocation is its own block, so that overruns are seen. */
@@ -22,10 +21,13 @@ struct block {
 	char bytes[];
 };
 
+/* One of three things: a resource with its function, a mapping with its size, or a descriptor. */
 struct deferred {
 	struct deferred *earlier;
 	void (*release)(void *);
 	void *resource;
+	size_t size;
+	int fd;
 };
 
 struct arena {
@@ -37,26 +39,6 @@ struct arena {
 	char *chunk;
 	size_t chunk_used;
 };
-
-static __thread struct memory_guard *innermost_guard;
-
-void memory_guard_enter(struct memory_guard *guard)
-{
-	guard->outer = innermost_guard;
-	innermost_guard = guard;
-}
-
-void memory_guard_leave(struct memory_guard *guard)
-{
-	innermost_guard = guard->outer;
-}
-
-_Noreturn void out_of_memory(void)
-{
-	if (!innermost_guard)
-		abort();
-	longjmp(innermost_guard->unwind, 1);
-}
 
 struct arena *arena_new(void)
 {
@@ -76,11 +58,22 @@ struct arena *arena_child(struct arena *parent)
 	return arena;
 }
 
+static void release_deferred(const struct deferred *deferred)
+{
+	if (deferred->release)
+		deferred->release(deferred->resource);
+	else if (deferred->resource)
+		munmap(deferred->resource, deferred->size);
+	else
+		close(deferred->fd);
+}
+
 void arena_reset(struct arena *arena)
 {
-	for (struct deferred *each = arena->deferred; each; each = each->earlier)
-		each->release(each->resource);
-	arena->deferred = NULL;
+	for (struct deferred *each; (each = arena->deferred); free(each)) {
+		arena->deferred = each->earlier;
+		release_deferred(each);
+	}
 	for (struct arena *child = LIST_FIRST(&arena->children), *next; child; child = next) {
 		next = LIST_NEXT(child, sibling);
 		arena_free(child);
@@ -103,9 +96,9 @@ void arena_free(struct arena *arena)
 	free(arena);
 }
 
-void arena_free_scoped(struct arena **arena)
+void arena_free_scoped(void *arena)
 {
-	arena_free(*arena);
+	arena_free(arena);
 }
 
 static void *new_block(struct arena *arena, size_t size, bool zeroed)
@@ -168,29 +161,30 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 	return size ? memcpy(copy, bytes, size) : copy;
 }
 
+static void defer(struct arena *arena, struct deferred deferred)
+{
+	struct deferred *kept = malloc(sizeof(*kept));
+
+	if (!kept) {
+		release_deferred(&deferred);
+		out_of_memory();
+	}
+	*kept = deferred;
+	kept->earlier = arena->deferred;
+	arena->deferred = kept;
+}
+
 void arena_defer(struct arena *arena, void (*release)(void *), void *resource)
 {
-	arena->deferred = arena_make(arena, struct deferred, arena->deferred, release, resource);
-}
-
-static void close_owned(void *fd)
-{
-	close(*(int *)fd);
-}
-
-static void unmap_owned(void *resource)
-{
-	const struct iovec *mapping = resource;
-
-	munmap(mapping->iov_base, mapping->iov_len);
+	defer(arena, (struct deferred){ .release = release, .resource = resource });
 }
 
 void arena_own_mapping(struct arena *arena, void *start, size_t size)
 {
-	arena_defer(arena, unmap_owned, arena_make(arena, struct iovec, start, size));
+	defer(arena, (struct deferred){ .resource = start, .size = size });
 }
 
 void arena_own_fd(struct arena *arena, int fd)
 {
-	arena_defer(arena, close_owned, arena_copy(arena, &fd, sizeof(fd)));
+	defer(arena, (struct deferred){ .fd = fd });
 }

@@ -2,15 +2,11 @@
 /*
  * Memory and other resources that end together.
  *
- * Allocation never returns NULL. Exhaustion unwinds to the innermost guarded(), which every
- * public entry point sets up; whatever was acquired on the way belongs to an arena, and so is
- * released with it.
+ * Allocation never returns NULL: exhaustion unwinds, as base/unwind.h describes.
  */
 #pragma once
 
-#include <setjmp.h>
-
-#include "base/macros.h"
+#include "base/unwind.h"
 
 struct arena;
 
@@ -28,7 +24,7 @@ void *arena_resize(struct arena *arena, void *old, size_t old_size, size_t new_s
 	__attribute__((returns_nonnull));
 void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 
-/* Calls release(resource) when the arena ends, latest first. */
+/* Calls release(resource) when the arena ends, latest first; or at once, if memory has run out. */
 void arena_defer(struct arena *arena, void (*release)(void *), void *resource);
 void arena_own_fd(struct arena *arena, int fd);
 void arena_own_mapping(struct arena *arena, void *start, size_t size);
@@ -36,14 +32,9 @@ void arena_own_mapping(struct arena *arena, void *start, size_t size);
 #define arena_make(arena, type, ...) \
 	((type *)arena_copy(arena, &(type){ __VA_ARGS__ }, sizeof(type)))
 
-void arena_free_scoped(struct arena **arena);
-#define SCRATCH(name, parent) struct arena *name CLEANUP(arena_free_scoped) = arena_child(parent)
-
-struct memory_guard {
-	jmp_buf unwind;
-	struct memory_guard *outer;
-};
-
-void memory_guard_enter(struct memory_guard *guard);
-void memory_guard_leave(struct memory_guard *guard);
-_Noreturn void out_of_memory(void);
+void arena_free_scoped(void *arena);
+/* An arena that ends with the block. */
+#define SCOPED_ARENA(name, value)     \
+	struct arena *name = (value); \
+	ON_SCOPE_EXIT(name, arena_free_scoped, name)
+#define SCRATCH(name, parent) SCOPED_ARENA(name, arena_child(parent))

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "base/macros.h"
+#include "base/arena.h"
 
 #define NS_PER_S UINT64_C(1000000000)
 
@@ -18,4 +18,17 @@ static inline uint64_t monotonic_ns_ago(uint64_t ns)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return nanoseconds(now) - MINIMUM(nanoseconds(now), ns);
+}
+
+/*
+ * How far our CLOCK_MONOTONIC is ahead of the kernel's own, which stamps the records of ftrace and
+ * perf. It is 0 outside a time namespace.
+ */
+int64_t time_namespace_offset_ns(struct arena *arena);
+
+static inline uint64_t kernel_ns_ago(int64_t offset_ns, uint64_t ns)
+{
+	uint64_t now_ns = monotonic_ns_ago(0) - offset_ns;
+
+	return now_ns - MINIMUM(now_ns, ns);
 }

@@ -1,7 +1,38 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/context.h"
 
+#include <sys/queue.h>
+
+#include "base/error.h"
 #include "base/text.h"
+
+struct message {
+	STAILQ_ENTRY(message) link;
+	const struct context *context;
+	enum sdtprobe_level level;
+	char text[];
+};
+
+static __thread STAILQ_HEAD(, message) held;
+static __thread bool is_holding;
+
+static void deliver(const struct context *context, enum sdtprobe_level level, const char *text)
+{
+	context->opts.on_message(level, text, context->opts.message_data);
+}
+
+static void keep_back(const struct context *context, enum sdtprobe_level level, const char *text)
+{
+	size_t size = strlen(text) + 1;
+	struct message *message = malloc(sizeof(*message) + size);
+
+	if (!message)
+		out_of_memory();
+	message->context = context;
+	message->level = level;
+	memcpy(message->text, text, size);
+	STAILQ_INSERT_TAIL(&held, message, link);
+}
 
 void say(const struct context *context, enum sdtprobe_level level, const char *format, ...)
 {
@@ -14,7 +45,32 @@ void say(const struct context *context, enum sdtprobe_level level, const char *f
 	va_start(arguments, format);
 	text_vaddf(&text, format, arguments);
 	va_end(arguments);
-	context->opts.on_message(level, text_string(&text), context->opts.message_data);
+	(is_holding ? keep_back : deliver)(context, level, text_string(&text));
+}
+
+void hold_messages(void)
+{
+	STAILQ_INIT(&held);
+	is_holding = true;
+}
+
+static void deliver_held(struct message *message)
+{
+	best_effort(deliver(message->context, message->level, message->text));
+	free(message);
+}
+
+void release_messages(void)
+{
+	struct message *next = is_holding ? STAILQ_FIRST(&held) : NULL;
+
+	is_holding = false;
+	while (next) {
+		struct message *message = next;
+
+		next = STAILQ_NEXT(message, link);
+		deliver_held(message);
+	}
 }
 
 const char *symfs_path(const struct context *context, const char *path)

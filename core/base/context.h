@@ -13,6 +13,13 @@ struct context {
 void say(const struct context *context, enum sdtprobe_level level, const char *format, ...)
 	PRINTF_LIKE(3);
 
+/*
+ * Between these calls, what this thread says is kept back. The receiver may block on a full pipe,
+ * and must not do that while a lock is held. Releasing does not unwind.
+ */
+void hold_messages(void);
+void release_messages(void);
+
 /* Where the symfs option puts @path, or NULL without one. */
 const char *symfs_path(const struct context *context, const char *path);
 

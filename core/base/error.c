@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/text.h"
 
@@ -25,11 +26,6 @@ static struct sdtprobe_error exhausted = { SDTPROBE_ENOMEM, (char *)"out of memo
 			(text) = NULL;                         \
 		va_end(arguments);                             \
 	} while (0)
-
-err_t no_memory(void)
-{
-	return &exhausted;
-}
 
 err_t fail(enum sdtprobe_code code, const char *format, ...)
 {
@@ -56,6 +52,8 @@ static enum sdtprobe_code code_of_errno(int number)
 		return SDTPROBE_ENOTFOUND;
 	case EBUSY:
 		return SDTPROBE_EBUSY;
+	case ENOMEM:
+		return SDTPROBE_ENOMEM;
 	default:
 		return SDTPROBE_ESYSTEM;
 	}
@@ -71,6 +69,20 @@ err_t fail_errno(const char *format, ...)
 	error = text ? fail(code_of_errno(number), "%s: %s", text, strerror(number)) : &exhausted;
 	free(text);
 	return error;
+}
+
+err_t exhaustion(void)
+{
+	struct rlimit limit;
+
+	if (errno == ENOMEM)
+		return &exhausted;
+	if (errno != EMFILE || getrlimit(RLIMIT_NOFILE, &limit))
+		return fail_errno("cannot open another file");
+	return with_hint(fail(SDTPROBE_ESYSTEM,
+			      "too many open files: this process may have only %ju descriptors",
+			      (uintmax_t)limit.rlim_cur),
+			 "ulimit -n raises that limit");
 }
 
 err_t with_hint(err_t error, const char *format, ...)
@@ -96,12 +108,19 @@ err_t with_context(err_t error, const char *format, ...)
 	return error;
 }
 
+static void free_error(void *error)
+{
+	sdtprobe_error_free(error);
+}
+
 const char *error_text(struct arena *arena, err_t error)
 {
-	const char *text = text_copy(arena, error->message);
+	ON_SCOPE_EXIT(error, free_error, error);
 
-	sdtprobe_error_free(error);
-	return text;
+	/* Whoever wants the text means to carry on, which would pass this off as an answer. */
+	if (error == &exhausted)
+		out_of_memory();
+	return text_copy(arena, error->message);
 }
 
 enum sdtprobe_code sdtprobe_error_code(const struct sdtprobe_error *error)

@@ -15,7 +15,8 @@ MUST_CHECK err_t fail_errno(const char *format, ...) PRINTF_LIKE(1);
 MUST_CHECK err_t with_hint(err_t error, const char *format, ...) PRINTF_LIKE(2);
 /* Puts "text: " before the message. */
 MUST_CHECK err_t with_context(err_t error, const char *format, ...) PRINTF_LIKE(2);
-MUST_CHECK err_t no_memory(void);
+/* The error for what has just unwound. */
+MUST_CHECK err_t exhaustion(void);
 
 /* These consume the error. */
 const char *error_text(struct arena *arena, err_t error);
@@ -34,16 +35,19 @@ static inline bool failed(err_t error)
 			return tried_; \
 	} while (0)
 
-/* Evaluates @call, turning exhausted memory into an error. */
-#define guarded(call)                           \
-	({                                      \
-		struct memory_guard guard_;     \
-		err_t volatile outcome_;        \
-		memory_guard_enter(&guard_);    \
-		if (setjmp(guard_.unwind))      \
-			outcome_ = no_memory(); \
-		else                            \
-			outcome_ = (call);      \
-		memory_guard_leave(&guard_);    \
-		outcome_;                       \
+/* Evaluates @call, turning exhausted memory or descriptors into an error. */
+#define guarded(call)                            \
+	({                                       \
+		struct guard guard_;             \
+		err_t volatile outcome_;         \
+		guard_enter(&guard_);            \
+		if (setjmp(guard_.unwind))       \
+			outcome_ = exhaustion(); \
+		else                             \
+			outcome_ = (call);       \
+		guard_leave(&guard_);            \
+		outcome_;                        \
 	})
+
+/* For what is nice to have, such as a remark, where a failure must not stop the caller. */
+#define best_effort(call) sdtprobe_error_free(guarded(((call), NULL)))

@@ -5,34 +5,46 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdio.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define LARGEST_TEXT_FILE ((size_t)256 << 20)
 
-void close_scoped(int *fd)
+void close_scoped(void *fd)
 {
-	int saved = errno;
+	int saved = errno, *number = fd;
 
-	if (*fd >= 0)
-		close(*fd);
+	if (*number >= 0)
+		close(*number);
+	*number = -1;
 	errno = saved;
+}
+
+bool may_access(const char *path, int mode)
+{
+	struct stat status;
+
+	return mode == F_OK ? !stat(path, &status) : !faccessat(AT_FDCWD, path, mode, AT_EACCESS);
 }
 
 static int locate(int root, const char *path)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+	int fd = root == OUR_ROOT ? open(path, O_PATH | O_CLOEXEC)
+				  : (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 
-	if (root == OUR_ROOT)
-		return open(path, O_PATH | O_CLOEXEC);
-	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+	if (fd < 0)
+		unwind_if_exhausted();
+	return fd;
 }
 
 err_t check_other_roots(void)
 {
-	SCOPED_FD located = locate(AT_FDCWD, "/");
+	SCOPED_FD(located, locate(AT_FDCWD, "/"));
 
 	/* A seccomp filter that does not know the call answers with either. */
 	if (located >= 0 || (errno != ENOSYS && errno != EPERM))
@@ -53,14 +65,53 @@ static const char *kind_of(mode_t mode)
 	return S_ISSOCK(mode) ? "a socket" : "a device";
 }
 
+/* The type of the file system that holds as much of @path as can be reached. */
+static unsigned long file_system_on_way_to(int root, const char *path)
+{
+	struct statfs system;
+	char reached[PATH_MAX];
+
+	snprintf(reached, sizeof(reached), "%s", path);
+	for (char *end = strchr(reached, '\0'); end; end = strrchr(reached, '/')) {
+		SCOPED_FD(located, (*end = '\0', locate(root, reached)));
+
+		if (located >= 0)
+			return fstatfs(located, &system) ? 0 : system.f_type;
+	}
+	return 0;
+}
+
+/* Root is not used to being refused, and the file's own permissions will not explain it. */
+static err_t cannot_open(int root, const char *path)
+{
+	unsigned long system;
+	int number = errno;
+
+	unwind_if_exhausted();
+	system = number == EACCES ? file_system_on_way_to(root, path) : 0;
+	if (system == FUSE_SUPER_MAGIC && !geteuid())
+		return with_hint(
+			fail(SDTPROBE_EPERMISSION,
+			     "cannot open %s: it is on another user's FUSE mount, which the "
+			     "kernel closes even to root",
+			     path),
+			"have its owner mount it with -o allow_other, or run and probe a copy");
+	if (system == NFS_SUPER_MAGIC && !geteuid())
+		return with_hint(fail(SDTPROBE_EPERMISSION,
+				      "cannot open %s: its NFS server refuses root", path),
+				 "make it readable by all, or run and probe a copy");
+	errno = number;
+	return fail_errno("cannot open %s", path);
+}
+
 err_t open_regular(int root, const char *path, int *fd)
 {
-	SCOPED_FD located = locate(root, path);
+	SCOPED_FD(located, locate(root, path));
 	struct stat status;
 	char again[32];
 
 	if (located < 0 || fstat(located, &status))
-		return fail_errno("cannot open %s", path);
+		return cannot_open(root, path);
 	if (!S_ISREG(status.st_mode))
 		return fail(SDTPROBE_EFILE, "%s is %s, not a regular file", path,
 			    kind_of(status.st_mode));
@@ -69,7 +120,7 @@ err_t open_regular(int root, const char *path, int *fd)
 	/* A build chroot may have no /proc. */
 	if (*fd < 0 && errno == ENOENT && root == OUR_ROOT)
 		*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	return *fd < 0 ? fail_errno("cannot open %s", path) : NULL;
+	return *fd < 0 ? cannot_open(root, path) : NULL;
 }
 
 const char *read_link(struct arena *arena, const char *path)
@@ -89,7 +140,7 @@ const char *real_path(struct arena *arena, int root, const char *path)
 {
 	const char *found, *prefix, *inside;
 	char resolved[PATH_MAX];
-	SCOPED_FD located = -1;
+	SCOPED_FD(located, -1);
 
 	if (root == OUR_ROOT)
 		return realpath(path, resolved) ? text_copy(arena, resolved) : path;
@@ -125,7 +176,7 @@ err_t read_fd(struct arena *arena, int fd, const char *name, size_t limit, struc
 
 err_t read_file(struct arena *arena, const char *path, struct text *content)
 {
-	SCOPED_FD fd = -1;
+	SCOPED_FD(fd, -1);
 
 	TRY(open_regular(OUR_ROOT, path, &fd));
 	return read_fd(arena, fd, path, LARGEST_TEXT_FILE, content);
@@ -150,17 +201,25 @@ bool write_all(int fd, const void *bytes, size_t count)
 	return true;
 }
 
+static void close_folder(void *folder)
+{
+	if (folder)
+		closedir(folder);
+}
+
 struct strings list_folder(struct arena *arena, const char *path)
 {
 	struct strings names = {};
 	DIR *folder = opendir(path);
+	ON_SCOPE_EXIT(folder, close_folder, folder);
 
-	if (!folder)
+	if (!folder) {
+		unwind_if_exhausted();
 		return names;
+	}
 	for (struct dirent *entry; (entry = readdir(folder));)
 		if (!equal(entry->d_name, ".") && !equal(entry->d_name, ".."))
 			vec_push(arena, &names, text_copy(arena, entry->d_name));
-	closedir(folder);
 	strings_sort_unique(&names);
 	return names;
 }

@@ -6,8 +6,14 @@
 #include "base/error.h"
 #include "base/text.h"
 
-void close_scoped(int *fd);
-#define SCOPED_FD CLEANUP(close_scoped) int
+/* Closes the int that @fd points to, unless it is -1, and makes it -1. errno stays. */
+void close_scoped(void *fd);
+#define SCOPED_FD(name, value) \
+	int name = (value);    \
+	ON_SCOPE_EXIT(name, close_scoped, &name)
+
+/* Like access(), which would ignore the capabilities of a user other than root. */
+bool may_access(const char *path, int mode);
 
 /* The root folder that paths are resolved in: ours, or that of another process. */
 #define OUR_ROOT (-1)

@@ -49,7 +49,7 @@ err_t btf_info_open(const struct context *context, const char *path, const struc
 err_t btf_info_of_bytes(const struct context *context, const char *name, struct bytes bytes,
 			const struct btf_info *base, struct btf_info **info)
 {
-	SCOPED_FD fd = memfd_create("btf", MFD_CLOEXEC);
+	SCOPED_FD(fd, memfd_create("btf", MFD_CLOEXEC));
 	err_t error;
 
 	if (fd < 0 || !write_all(fd, bytes.at, bytes.size))

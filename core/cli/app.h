@@ -2,12 +2,12 @@
 /* Inside cli/: one run of the command, and how it prints. */
 #pragma once
 
-#include <signal.h>
 #include <stdio.h>
 
 #include "base/escape.h"
 #include "cli/cli.h"
 #include "cli/options.h"
+#include "cli/signals.h"
 
 struct opened_target {
 	struct target_name name;
@@ -23,6 +23,7 @@ struct app {
 	struct VEC(struct opened_target) targets;
 	struct text line; /* being built */
 	int status;	  /* to exit with, if there is no error */
+	bool has_changed_kernel;
 };
 
 err_t open_target(struct app *app, struct target_name name, pid_t pid,
@@ -41,12 +42,10 @@ err_t run_features(struct app *app);
 err_t run_trace(struct app *app);
 err_t run_report(struct app *app);
 
-/* The signal that asked the command to stop, once catch_signals() has been called. */
-extern volatile sig_atomic_t stop_signal, stop_is_from_terminal;
-void catch_signals(void);
-
 /* Adds to app->line, with all of it made printable. */
 void put(struct app *app, const char *format, ...) PRINTF_LIKE(2);
+/* After a signal, nothing more goes to a stream whose reader has made a write give up. */
+void write_unless_stalled(FILE *stream, const struct text *text);
 /* Writes app->line and a newline. */
 void end_line(struct app *app, FILE *stream);
 /* A line on standard error, unless -q was given. */

@@ -6,26 +6,6 @@
 #include "cli/app.h"
 #include "cli/command.h"
 
-volatile sig_atomic_t stop_signal, stop_is_from_terminal;
-
-static void note_signal(int number, siginfo_t *details, UNUSED void *context)
-{
-	if (!stop_signal)
-		stop_is_from_terminal = number == SIGINT && details->si_code == SI_KERNEL;
-	stop_signal = stop_signal ?: number;
-}
-
-void catch_signals(void)
-{
-	static const int ending[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
-	struct sigaction action = { .sa_sigaction = note_signal, .sa_flags = SA_SIGINFO }, before;
-
-	for (size_t i = 0; i < ARRAY_SIZE(ending); i++)
-		if (ending[i] != SIGHUP ||
-		    (!sigaction(SIGHUP, NULL, &before) && before.sa_handler != SIG_IGN))
-			sigaction(ending[i], &action, NULL);
-}
-
 static void show_message(enum sdtprobe_level level, const char *text, void *data)
 {
 	struct app *app = data;
@@ -181,6 +161,16 @@ static err_t run(struct app *app)
 	return NULL;
 }
 
+/* It needs no memory. An add that has gone through is a success, however its report fares. */
+static int report_exhaustion(const struct app *app)
+{
+	fputs(app->has_changed_kernel
+		      ? "sdtprobe: out of memory; the kernel was changed, and -l shows how\n"
+		      : "sdtprobe: out of memory\n",
+	      stderr);
+	return !(app->has_changed_kernel && app->options.action == ACTION_ADD);
+}
+
 static int report_error(struct app *app, err_t error, bool was_running)
 {
 	enum sdtprobe_code code = sdtprobe_error_code(error);
@@ -188,6 +178,10 @@ static int report_error(struct app *app, err_t error, bool was_running)
 
 	app->line.count = 0;
 	fflush(stdout);
+	if (code == SDTPROBE_ENOMEM && app->has_changed_kernel) {
+		sdtprobe_error_free(error);
+		return report_exhaustion(app);
+	}
 	if (code == SDTPROBE_EEXISTS)
 		tell(app, "Error: %s", message);
 	else
@@ -217,28 +211,43 @@ static void occupy_closed_streams(void)
 		close(fd);
 }
 
+static void parse_and_run(struct app *app, int argc, char **argv)
+{
+	err_t error;
+
+	app->line.arena = app->arena = arena_new();
+	error = parse_options(app->arena, argc, argv, &app->options);
+	if (error) {
+		app->options.quiet = false;
+		app->status = report_error(app, error, false);
+		return;
+	}
+	error = guarded(run(app));
+	if (error)
+		app->status = report_error(app, error, true);
+}
+
+/* Memory can also run out while the options are read, or an error is put into words. */
+static void run_guarded(struct app *app, int argc, char **argv)
+{
+	if (failed(guarded((parse_and_run(app, argc, argv), NULL))))
+		app->status = report_exhaustion(app);
+}
+
 int cli_main(const struct front_end *front_end, int argc, char **argv)
 {
 	static char error_buffer[16384];
-	struct arena *arena = arena_new();
-	struct app app = { .front_end = front_end, .arena = arena, .line.arena = arena };
-	err_t error = guarded(parse_options(arena, argc, argv, &app.options));
-	int status;
+	struct app app = { .front_end = front_end };
 
 	occupy_closed_streams();
+	raise_descriptor_limit();
 	/* libbpf would print text from damaged files unescaped. Its log is the program's to set. */
 	libbpf_set_print(NULL);
 	/* Thousands of events are reported there. Whatever must be seen at once is flushed. */
 	setvbuf(stderr, error_buffer, _IOFBF, sizeof(error_buffer));
-	if (error) {
-		app.options.quiet = false;
-		status = report_error(&app, error, false);
-	} else {
-		error = guarded(run(&app));
-		status = error ? report_error(&app, error, true) : app.status;
-	}
+	run_guarded(&app, argc, argv);
 	fflush(stderr);
 	sdtprobe_free(app.session);
-	arena_free(arena);
-	return status;
+	arena_free(app.arena);
+	return app.status;
 }

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +16,15 @@
 #define GRACE_NS (2 * NS_PER_S)
 #define STOP_POLL_US 10000
 
+static struct rlimit given_limit;
+
+void raise_descriptor_limit(void)
+{
+	if (!getrlimit(RLIMIT_NOFILE, &given_limit))
+		setrlimit(RLIMIT_NOFILE,
+			  &(struct rlimit){ given_limit.rlim_max, given_limit.rlim_max });
+}
+
 /*
  * A SIGTRAP after the exec keeps our own last calls out of the trace. Without
  * one, stop before it.
@@ -23,6 +33,7 @@ static _Noreturn void become(char **words, int report)
 {
 	sigset_t blocked;
 
+	setrlimit(RLIMIT_NOFILE, &given_limit);
 	sigprocmask(SIG_BLOCK, NULL, &blocked);
 	if (sigismember(&blocked, SIGTRAP) || ptrace(PTRACE_TRACEME, 0, NULL, NULL))
 		raise(SIGSTOP);
@@ -39,7 +50,7 @@ const char *command_path(struct arena *arena, const char *name)
 		const char *path = text_format(arena, "%s/%s", *folder ? folder : ".", name);
 		struct stat status;
 
-		if (!stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK))
+		if (!stat(path, &status) && S_ISREG(status.st_mode) && may_access(path, X_OK))
 			return path;
 	}
 	return name;
@@ -48,7 +59,7 @@ const char *command_path(struct arena *arena, const char *name)
 err_t command_start(char **words, struct command *command)
 {
 	int ends[2], status = 0, number;
-	SCOPED_FD report = -1;
+	SCOPED_FD(report, -1);
 
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
 		return fail_errno("cannot run %s", words[0]);
@@ -68,8 +79,9 @@ err_t command_start(char **words, struct command *command)
 	return fail_errno("cannot run %s", words[0]);
 }
 
-void command_release(const struct command *command)
+void command_release(struct command *command)
 {
+	command->is_released = true;
 	if (ptrace(PTRACE_DETACH, command->pid, NULL, NULL))
 		kill(command->pid, SIGCONT);
 }
@@ -81,6 +93,7 @@ bool command_has_ended(struct command *command)
 	if (!command->has_ended && waitpid(command->pid, &status, WNOHANG) == command->pid &&
 	    !WIFSTOPPED(status)) {
 		command->has_ended = true;
+		command->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 		command->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 	}
 	return command->has_ended;
@@ -93,6 +106,7 @@ void command_ask_to_end(struct command *command, int signal, bool is_from_termin
 	/* Many programs take a second SIGINT as leave to skip their clean-up. */
 	if (!is_from_terminal || getpgid(command->pid) != getpgrp())
 		kill(command->pid, signal);
+	command->asked_signal = signal;
 	command->status = 128 + signal;
 	command->deadline_ns = monotonic_ns_ago(0) + GRACE_NS;
 }
@@ -103,11 +117,14 @@ bool command_is_over(struct command *command)
 	       (command->deadline_ns && monotonic_ns_ago(0) > command->deadline_ns);
 }
 
-void command_stop(struct command *command, int signal)
+void command_stop(void *object)
 {
+	struct command *command = object;
+
 	if (command->pid <= 0)
 		return;
-	command_ask_to_end(command, signal, false);
+	/* A command that is still held has not run at all, and nothing is lost with it. */
+	command_ask_to_end(command, command->is_released ? SIGTERM : SIGKILL, false);
 	while (!command_is_over(command))
 		usleep(STOP_POLL_US);
 }

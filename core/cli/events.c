@@ -123,7 +123,7 @@ static err_t report_sites(struct app *app, struct sdtprobe_plan *plan, enum sdtp
 	if (!printer.count)
 		return NULL;
 	tell(app, "%s event%s:", heading, plural(printer.count));
-	fputs(text_string(&printer.lines), stderr);
+	write_unless_stalled(stderr, &printer.lines);
 	/* Five lines, which scripts written for perf count on. */
 	if (wanted == SDTPROBE_ADDED)
 		fprintf(stderr,
@@ -144,6 +144,7 @@ err_t run_add(struct app *app)
 	/* From here on, a signal must end in an honest report. */
 	catch_signals();
 	TRY(sdtprobe_plan_apply(plan, &opts));
+	app->has_changed_kernel = !options->dry_run;
 	if (options->json)
 		return sdtprobe_plan_sites(plan, list_site, app);
 	if (options->quiet)
@@ -229,6 +230,7 @@ static void report_removal(const struct sdtprobe_removal *removal, void *data)
 	struct app *app = data;
 	const char *verb = app->options.dry_run ? "Would remove" : "Removed";
 
+	app->has_changed_kernel |= !removal->kept && !app->options.dry_run && !app->options.cache;
 	if (removal->kept)
 		tell(app, "sdtprobe: kept %s:%s: %s", removal->group, removal->event,
 		     removal->kept);

@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 #define usage_error(...) fail(SDTPROBE_EUSAGE, __VA_ARGS__)
 
 enum {
@@ -170,13 +172,13 @@ static err_t take_symfs(struct parser *parser, const char *value)
 
 	options->symfs = value;
 	options->symfs_is_flat = false;
-	if (!comma || !access(value, F_OK))
+	if (!comma || may_access(value, F_OK))
 		return NULL;
 	options->symfs = text_slice(parser->arena, value, comma - value);
 	options->symfs_is_flat = equal(comma, ",flat");
 	if (options->symfs_is_flat || equal(comma, ",hierarchy"))
 		return NULL;
-	if (!access(options->symfs, F_OK) && !strchr(comma, '/'))
+	if (may_access(options->symfs, F_OK) && !strchr(comma, '/'))
 		return usage_error(
 			"the layout after --symfs DIR is 'hierarchy' or 'flat', not '%s'",
 			comma + 1);

@@ -22,10 +22,16 @@ void put(struct app *app, const char *format, ...)
 	va_end(arguments);
 }
 
+void write_unless_stalled(FILE *stream, const struct text *text)
+{
+	if (!stop_signal || !ferror(stream))
+		fwrite(text->at, 1, text->count, stream);
+}
+
 void end_line(struct app *app, FILE *stream)
 {
 	text_add_char(&app->line, '\n');
-	fwrite(app->line.at, 1, app->line.count, stream);
+	write_unless_stalled(stream, &app->line);
 	app->line.count = 0;
 }
 

@@ -23,6 +23,7 @@ struct tracer {
 	uint64_t start_ns;
 	int process; /* a pidfd of what is followed, or -1 */
 	bool was_cut_short;
+	bool has_uprobes, has_uretprobes; /* the latter are the kernel's own return probes */
 	err_t error;
 };
 
@@ -133,7 +134,7 @@ static err_t start(struct tracer *tracer, struct sdtprobe_plan *plan)
 	catch_signals();
 	tracer->start_ns = monotonic_ns_ago(0);
 	TRY(sdtprobe_trace_start(plan, &opts, &tracer->trace));
-
+	armed_trace = tracer->trace;
 	tracer->process = opts.pid ? (int)syscall(SYS_pidfd_open, opts.pid, 0) : -1;
 	if (tracer->process >= 0)
 		arena_own_fd(app->arena, tracer->process);
@@ -145,6 +146,43 @@ static err_t start(struct tracer *tracer, struct sdtprobe_plan *plan)
 	return NULL;
 }
 
+/* How a probe could have brought on that signal, or NULL. Documentation/safety.md has each. */
+static const char *blame_probes(const struct tracer *tracer, int signal)
+{
+	bool is_crash = signal == SIGSEGV || signal == SIGILL || signal == SIGBUS ||
+			signal == SIGABRT || signal == SIGFPE;
+
+	if (signal == SIGTRAP && tracer->has_uprobes)
+		return "a probe is the likely cause: a program that copies its own code, as for "
+		       "huge "
+		       "pages, copies the probe's breakpoint too";
+	if (signal == SIGSYS && tracer->has_uretprobes)
+		return "a return probe is the likely cause: it has the program make a system call, "
+		       "which a sandbox may forbid";
+	if (is_crash && tracer->has_uprobes && tracer->app->options.unsafe)
+		return "a probe that --unsafe allowed is the likely cause";
+	if (is_crash && tracer->has_uretprobes)
+		return "unless it does so untraced too, a return probe is the likely cause: it "
+		       "upsets programs that switch or unwind their stacks";
+	return NULL;
+}
+
+static void report_death(const struct tracer *tracer)
+{
+	int signal = tracer->command.fatal_signal;
+	const char *blame = blame_probes(tracer, signal);
+	struct app *app = tracer->app;
+
+	if (!signal || signal == tracer->command.asked_signal)
+		return;
+	tell(app, "sdtprobe: %s was killed by %s (%s)", *app->options.command,
+	     sigabbrev_np(signal) ? text_format(app->arena, "SIG%s", sigabbrev_np(signal))
+				  : text_format(app->arena, "signal %d", signal),
+	     strsignal(signal));
+	if (blame)
+		tell(app, "  %s", blame);
+}
+
 static err_t finish(struct tracer *tracer, err_t error)
 {
 	const struct sdtprobe_trace_totals *counted;
@@ -152,11 +190,13 @@ static err_t finish(struct tracer *tracer, err_t error)
 	struct sdtprobe_trace_totals totals = *counted;
 	uint64_t unwritten = MINIMUM(tracer->output.unwritten, totals.recorded);
 
+	armed_trace = NULL;
 	if (tracer->was_cut_short)
 		tell(tracer->app,
 		     "sdtprobe: %s was still running, and its later hits are not counted",
 		     *tracer->app->options.command);
-	command_stop(&tracer->command, SIGTERM);
+	command_stop(&tracer->command);
+	report_death(tracer);
 	tracer->app->status = tracer->command.status;
 	totals.recorded -= unwritten;
 	totals.lost_in_buffer += unwritten;
@@ -169,10 +209,24 @@ static err_t finish(struct tracer *tracer, err_t error)
 	return closing ?: error;
 }
 
-static void spare_probed_file(const struct sdtprobe_site *site, void *data)
+/* After an error, the probes go before anything is printed. Otherwise all is over already. */
+static void abort_trace(void *object)
+{
+	struct tracer *tracer = object;
+	const struct sdtprobe_trace_totals *totals;
+
+	if (armed_trace)
+		sdtprobe_error_free(sdtprobe_trace_finish(tracer->trace, &totals));
+	armed_trace = NULL;
+	command_stop(&tracer->command);
+}
+
+static void look_at_site(const struct sdtprobe_site *site, void *data)
 {
 	struct tracer *tracer = data;
 
+	tracer->has_uprobes |= !site->is_kernel;
+	tracer->has_uretprobes |= !site->is_kernel && *site->definition == 'r';
 	tracer->error = tracer->error ?: output_spare(tracer->app, site->file);
 }
 
@@ -180,8 +234,8 @@ err_t run_trace(struct app *app)
 {
 	bool is_latency = app->options.action == ACTION_LATENCY;
 	struct tracer tracer = { .app = app };
+	ON_SCOPE_EXIT(tracer, abort_trace, &tracer);
 	struct sdtprobe_plan *plan;
-	err_t error;
 
 	TRY(make_plan(app, is_latency ? SDTPROBE_FOR_LATENCY : SDTPROBE_FOR_TRACE, &plan));
 	if (app->options.dry_run) {
@@ -191,17 +245,16 @@ err_t run_trace(struct app *app)
 	}
 	if (is_latency)
 		TRY(sdtprobe_tally_new(app->session, &tracer.tally));
-	if (app->options.output)
-		TRY(sdtprobe_plan_sites(plan, spare_probed_file, &tracer));
+	if (app->options.output || app->options.command)
+		TRY(sdtprobe_plan_sites(plan, look_at_site, &tracer));
 	TRY(tracer.error);
 	if (app->options.command)
 		TRY(output_spare(app, command_path(app->arena, *app->options.command)));
 	TRY(output_open(app, &tracer.output));
 	if (app->options.command)
 		TRY(command_start(app->options.command, &tracer.command));
-	error = start(&tracer, plan);
-	/* A command that is still held has not run at all, and nothing is lost with it. */
-	if (error || stop_signal)
-		command_stop(&tracer.command, SIGKILL);
-	return error ?: finish(&tracer, read_hits(&tracer));
+	TRY(start(&tracer, plan));
+	if (!tracer.command.is_released)
+		command_stop(&tracer.command);
+	return finish(&tracer, read_hits(&tracer));
 }

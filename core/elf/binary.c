@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "elf/binary.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -164,9 +165,12 @@ static err_t read_headers(struct binary *binary)
 	if (binary->image.size < SELFMAG || memcmp(binary->image.at, ELFMAG, SELFMAG) != 0)
 		return not_elf(binary);
 	elf_version(EV_CURRENT);
+	errno = 0;
 	binary->elf = elf_memory((char *)binary->image.at, binary->image.size);
 	if (binary->elf)
 		arena_defer(binary->context->arena, end_elf, binary->elf);
+	else
+		unwind_if_exhausted();
 	if (!binary->elf || !gelf_getehdr(binary->elf, header))
 		return damaged(binary, "its ELF header cannot be read");
 	binary->machine = (struct machine){ header->e_ident[EI_DATA] == ELFDATA2MSB,
@@ -198,10 +202,12 @@ err_t binary_of_bytes(const struct context *context, const char *name, struct by
 err_t binary_adopt(const struct context *context, int root, const char *path, int fd,
 		   struct binary **result)
 {
-	struct binary *binary = *result = binary_new(context, root, path, fd);
-	struct bytes *image = &binary->image;
+	struct binary *binary;
+	struct bytes *image;
 
 	arena_own_fd(context->arena, fd);
+	binary = *result = binary_new(context, root, path, fd);
+	image = &binary->image;
 	if (fstat(fd, &binary->status))
 		return fail_errno("cannot read %s", path);
 	if (binary->status.st_size) {
@@ -209,8 +215,10 @@ err_t binary_adopt(const struct context *context, int root, const char *path, in
 		void *mapping = mmap(NULL, binary->status.st_size, PROT_READ | PROT_WRITE,
 				     MAP_PRIVATE | MAP_NORESERVE, fd, 0);
 
-		if (mapping == MAP_FAILED)
+		if (mapping == MAP_FAILED) {
+			unwind_if_exhausted();
 			return fail_errno("cannot map %s", path);
+		}
 		*image = (struct bytes){ mapping, binary->status.st_size };
 		arena_own_mapping(context->arena, mapping, image->size);
 	}
@@ -221,10 +229,11 @@ err_t binary_adopt(const struct context *context, int root, const char *path, in
 
 err_t binary_open(const struct context *context, int root, const char *path, struct binary **binary)
 {
+	const char *real = real_path(context->arena, root, path);
 	int fd;
 
 	TRY(open_regular(root, path, &fd));
-	return binary_adopt(context, root, real_path(context->arena, root, path), fd, binary);
+	return binary_adopt(context, root, real, fd, binary);
 }
 
 const struct section *binary_section(const struct binary *binary, const char *name)

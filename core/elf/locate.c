@@ -94,7 +94,7 @@ static bool search_cache(struct search *search)
 	struct bytes cache, strings;
 	TEXT(content, search->context->arena);
 	struct reader entries;
-	SCOPED_FD fd = -1;
+	SCOPED_FD(fd, -1);
 
 	if (failed(open_regular(search->root, "/etc/ld.so.cache", &fd)) ||
 	    failed(read_fd(content.arena, fd, "", (size_t)16 << 20, &content)))
@@ -140,7 +140,7 @@ static bool search_system(struct search *search)
 
 static bool is_file(int root, const char *path, mode_t any_of)
 {
-	SCOPED_FD fd = -1;
+	SCOPED_FD(fd, -1);
 	struct stat status;
 
 	return !failed(open_regular(root, path, &fd)) && !fstat(fd, &status) &&

@@ -17,12 +17,14 @@ struct step {
 	struct event *event;
 	bool is_written; /* in part, at least */
 	bool removed_old;
+	struct strings old_lines; /* made beforehand, since undoing must not need memory */
 };
 
 struct transaction {
 	struct change *change;
 	struct VEC(struct step) steps;
-
+	struct notes notes;  /* read if an old event needs them */
+	struct map reopened; /* a descriptor's path, by the path that leads to its file */
 	size_t refused;
 	const char *first_refusal;
 };
@@ -105,10 +107,45 @@ static err_t try_out(struct transaction *transaction, struct event *event)
 	return take_back(change, step);
 }
 
+static bool is_site_of(const struct listed_site *site, const struct event *event)
+{
+	return equal(site->name, event->name) && equal(site->group, event->group);
+}
+
 static const struct listed_site *old_site(const struct change *change, const struct event *event)
 {
-	return vec_find(site, &change->listed,
-			equal(site->name, event->name) && equal(site->group, event->group));
+	return vec_find(site, &change->listed, is_site_of(site, event));
+}
+
+/*
+ * The line that defines @site again, or NULL. A descriptor's path meant something only to the
+ * process that wrote it; the notes know the file.
+ */
+static const char *restoring_line(struct transaction *transaction, const struct listed_site *site)
+{
+	struct arena *arena = transaction->change->arena;
+	const char *place = strchr(site->line, ' ') + 1;
+	const struct site *noted;
+	int fd;
+
+	if (site->kind != UPROBE || !after_prefix(site->place, "/proc/self/"))
+		return text_format(arena, "%s\n", site->line);
+	if (!transaction->notes.events.count)
+		notes_load(arena, notes_folder(), &transaction->notes);
+	noted = notes_site(arena, &transaction->notes, site->group, site->name, site->place,
+			   site->offset);
+	if (!noted || !noted->file->reach || file_staleness(noted->file))
+		return NULL;
+	if (!map_get(&transaction->reopened, noted->file->reach)) {
+		if (failed(open_regular(OUR_ROOT, noted->file->reach, &fd)))
+			return NULL;
+		arena_own_fd(arena, fd);
+		*map_place(arena, &transaction->reopened, noted->file->reach) =
+			(void *)text_format(arena, "/proc/self/fd/%d", fd);
+	}
+	return text_format(arena, "%.*s%s%s\n", (int)(place - site->line), site->line,
+			   (const char *)map_get(&transaction->reopened, noted->file->reach),
+			   place + strlen(site->place));
 }
 
 static err_t replace(struct transaction *transaction, struct step *step)
@@ -117,6 +154,10 @@ static err_t replace(struct transaction *transaction, struct step *step)
 	const struct event *event = step->event;
 	const char *filter = filter_on(change->arena, change->tracefs, event->group, event->name);
 
+	vec_each(site, &change->listed)
+		if (is_site_of(site, event))
+			vec_push(change->arena, &step->old_lines,
+				 restoring_line(transaction, site));
 	errno = change_remove(change, old_site(change, event)->kind, event->group, event->name);
 	if (errno == EBUSY)
 		return fail(SDTPROBE_EBUSY, "cannot replace %s:%s: %s", event->group, event->name,
@@ -132,6 +173,8 @@ static err_t replace(struct transaction *transaction, struct step *step)
 
 static err_t run_steps(struct transaction *transaction)
 {
+	const struct context *context = transaction->change->tracefs->context;
+
 	vec_each(step, &transaction->steps)
 		if (step->event && step->event->state == SDTPROBE_PLANNED)
 			TRY(write_event(transaction, step));
@@ -147,6 +190,14 @@ static err_t run_steps(struct transaction *transaction)
 	}
 	if (change_is_interrupted(transaction->change))
 		return fail(SDTPROBE_EINTERRUPTED, "interrupted; the kernel is as it was");
+	if (!transaction->refused)
+		return NULL;
+	if (!vec_find(step, &transaction->steps,
+		      step != vec_last(&transaction->steps) && !step->event->is_skipped))
+		return fail(SDTPROBE_EKERNEL, "%s", transaction->first_refusal);
+	say(context, SDTPROBE_WARNING, "left out %zu place%s (%s lists them); for one, %s",
+	    transaction->refused, plural(transaction->refused),
+	    option_name(context, "SDTPROBE_DETAIL"), transaction->first_refusal);
 	return NULL;
 }
 
@@ -156,31 +207,22 @@ static err_t run_steps_guarded(struct transaction *transaction)
 	return guarded(run_steps(transaction));
 }
 
-/*
- * A descriptor's path meant something only to the process that wrote it; the
- * notes know the file.
- */
-static bool restore_site(struct change *change, const struct listed_site *site)
+static err_t restore_old(struct change *change, const struct step *step, err_t error)
 {
-	struct arena *arena = change->arena;
-	const char *place = strchr(site->line, ' ') + 1;
-	struct notes notes = {};
-	const struct site *noted;
-	SCOPED_FD fd = -1;
+	const char **line = step->old_lines.at;
 
-	if (site->kind != UPROBE || !after_prefix(site->place, "/proc/self/"))
-		return !change_write(change, site->kind, text_format(arena, "%s\n", site->line));
-	notes_load(arena, notes_folder(), &notes);
-	noted = notes_site(arena, &notes, site->group, site->name, site->place, site->offset);
-	if (!noted || !noted->file->reach || file_staleness(noted->file) ||
-	    failed(open_regular(OUR_ROOT, noted->file->reach, &fd)))
-		return false;
-	return !change_write(change, UPROBE,
-			     text_format(arena, "%.*s/proc/self/fd/%d%s\n",
-					 (int)(place - site->line), site->line, fd,
-					 place + strlen(site->place)));
+	vec_each(site, &change->listed) {
+		if (!is_site_of(site, step->event))
+			continue;
+		if (!*line || change_write(change, site->kind, *line))
+			error = with_context(error, "the old '%s' could not be put back",
+					     site->line);
+		line++;
+	}
+	return error;
 }
 
+/* Never unwinds. */
 static err_t roll_back(struct transaction *transaction, err_t error)
 {
 	struct change *change = transaction->change;
@@ -196,14 +238,8 @@ static err_t roll_back(struct transaction *transaction, err_t error)
 			error = with_context(
 				error, "%s:%s is left behind, since it cannot be removed (%s)",
 				event->group, event->name, strerror(number));
-		for (size_t j = 0; step->removed_old && !number && j < change->listed.count; j++) {
-			const struct listed_site *site = &change->listed.at[j];
-
-			if (equal(site->name, event->name) && equal(site->group, event->group) &&
-			    !restore_site(change, site))
-				error = with_context(error, "the old '%s' could not be put back",
-						     site->line);
-		}
+		if (step->removed_old && !number)
+			error = restore_old(change, step, error);
 	}
 	return error;
 }
@@ -229,8 +265,6 @@ err_t add_events(struct change *change, struct events *events)
 	}
 	vec_push(change->arena, &transaction.steps, (struct step){}); /* for trials */
 	error = run_steps_guarded(&transaction);
-	if (!error && events->count && !vec_find(event, events, !(*event)->is_skipped))
-		error = fail(SDTPROBE_EKERNEL, "%s", transaction.first_refusal);
 	if (error)
 		return roll_back(&transaction, error);
 	vec_each(event, events) {
@@ -239,12 +273,6 @@ err_t add_events(struct change *change, struct events *events)
 		if (!(*event)->is_skipped)
 			vec_keep(site, &(*event)->sites, !site->is_refused);
 	}
-	if (transaction.refused)
-		say(change->tracefs->context, SDTPROBE_WARNING,
-		    "left out %zu place%s (%s lists them); for one, %s", transaction.refused,
-		    plural(transaction.refused),
-		    option_name(change->tracefs->context, "SDTPROBE_DETAIL"),
-		    transaction.first_refusal);
 	return NULL;
 }
 
@@ -259,16 +287,46 @@ static err_t save_notes(struct change *change, const struct events *events)
 	return notes_save(change->arena, events, &live);
 }
 
+static void warn_of_lost_notes(const struct context *context, err_t error)
+{
+	best_effort(say(context, SDTPROBE_WARNING,
+			"no notes were kept, so recordings will be printed raw: %s; SDTPROBE_NOTES "
+			"names another folder",
+			sdtprobe_error_message(error)));
+	sdtprobe_error_free(error);
+}
+
+static err_t add_with_new_ids(struct change *change, struct events *events)
+{
+	struct stand_ins stand_ins = { .change = change };
+	ON_SCOPE_EXIT(stand_ins, release_ids, &stand_ins);
+
+	reserve_old_ids(&stand_ins, events);
+	return add_events(change, events);
+}
+
+/* Once the kernel has changed, nothing that follows may make a failure of it. */
+static void finish_add(struct change *change, const struct events *events,
+		       const struct buffer_fills *fills, bool is_added)
+{
+	err_t error = is_added ? guarded(save_notes(change, events)) : NULL;
+
+	if (error)
+		warn_of_lost_notes(change->tracefs->context, error);
+	report_emptied_buffers(change->arena, change->tracefs, fills);
+}
+
 err_t apply_events(const struct tracefs *tracefs, struct events *events,
 		   const struct sdtprobe_apply_opts *opts)
 {
 	SCRATCH(scratch, tracefs->context->arena);
 	struct buffer_fills fills = {};
 	SCOPED_CHANGE(change);
-	size_t reserved;
 	err_t error;
 
 	TRY(change_begin(scratch, tracefs, &change));
+	if (!opts->dry_run)
+		clear_abandoned(&change);
 	TRY(settle_names(tracefs->context, scratch, &change, events, opts));
 	if (opts->dry_run) {
 		vec_each(event, events)
@@ -277,15 +335,7 @@ err_t apply_events(const struct tracefs *tracefs, struct events *events,
 	}
 	if (vec_find(event, events, (*event)->state == SDTPROBE_REPLACED))
 		fills = measure_buffers(scratch, tracefs);
-	reserved = reserve_old_ids(&change, events);
-	error = add_events(&change, events);
-	release_ids(&change, events, reserved);
-	report_emptied_buffers(scratch, tracefs, &fills);
-	TRY(error);
-	error = guarded(save_notes(&change, events));
-	if (error)
-		say(tracefs->context, SDTPROBE_WARNING,
-		    "no notes were kept, so recordings will be printed raw: %s",
-		    error_text(scratch, error));
-	return NULL;
+	error = add_with_new_ids(&change, events);
+	finish_add(&change, events, &fills, !error);
+	return error;
 }

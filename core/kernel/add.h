@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include "kernel/tracefs.h"
+#include "kernel/change.h"
 
 /* Gives each event a name of its own, among themselves and with @change, in the kernel. */
 err_t settle_names(const struct context *context, struct arena *arena, const struct change *change,

@@ -30,6 +30,7 @@ struct buffers {
 	struct VEC(struct cpu_buffer) cpus;
 	struct cpu_buffer *lent; /* whose record the caller has */
 	uint64_t horizon_ns;	 /* no empty CPU has anything older */
+	int64_t clock_offset_ns;
 	bool is_live;
 };
 
@@ -42,6 +43,7 @@ err_t buffers_open(struct arena *arena, struct tracefs_instance *instance, struc
 	if (!folder)
 		out_of_memory();
 	arena_defer(arena, free, folder);
+	buffers->clock_offset_ns = time_namespace_offset_ns(arena);
 	names = list_folder(arena, folder);
 	vec_each(name, &names) {
 		struct cpu_buffer *cpu;
@@ -50,8 +52,10 @@ err_t buffers_open(struct arena *arena, struct tracefs_instance *instance, struc
 		cpu = vec_last(&buffers->cpus);
 		cpu->file = tracefs_cpu_open(instance, (int)strtol(*name + strlen("cpu"), NULL, 10),
 					     true);
-		if (!cpu->file)
+		if (!cpu->file) {
+			unwind_if_exhausted();
 			return fail_errno("cannot open the trace buffer of %s", *name);
+		}
 		cpu->page = arena_alloc(arena, 1, tracefs_cpu_read_size(cpu->file));
 		cpu->parser = kbuffer_alloc(sizeof(long) == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
 					    HOST_IS_BIG_ENDIAN ? KBUFFER_ENDIAN_BIG
@@ -84,7 +88,8 @@ void buffers_set_live(struct buffers *buffers, bool is_live)
 
 static uint64_t horizon_now(const struct buffers *buffers)
 {
-	return buffers->is_live ? monotonic_ns_ago(RECORDER_MARGIN_NS) : UINT64_MAX;
+	return buffers->is_live ? kernel_ns_ago(buffers->clock_offset_ns, RECORDER_MARGIN_NS)
+				: UINT64_MAX;
 }
 
 static void refill(struct cpu_buffer *cpu)

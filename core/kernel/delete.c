@@ -19,14 +19,34 @@ bool event_passes(struct arena *arena, const struct filter *filter, const char *
 	return filter_passes(filter, full, name);
 }
 
-static void switch_in(struct change *change, const struct listed_site *site,
-		      const struct strings *instances, const char *state)
+/* Switches an event on again in each instance, given the paths of its enable files. */
+static void enable_again(void *paths)
 {
-	vec_each(instance, instances)
-		tracefs_put(change->arena, change->tracefs,
-			    text_format(change->arena, "%s/events/%s/%s/enable", *instance,
-					site->group, site->name),
-			    state);
+	vec_each(path, (struct strings *)paths)
+		put_at_path(*path, "1");
+}
+
+/* Why it is still there, or NULL. If it cannot go after all, its users get it back. */
+static const char *remove_by_force(struct change *change, const struct listed_site *site,
+				   const struct strings *instances)
+{
+	struct strings disabled = {};
+	ON_SCOPE_EXIT(disabled, enable_again, &disabled);
+	int number;
+
+	vec_each(instance, instances) {
+		vec_push(change->arena, &disabled,
+			 text_format(change->arena, "%s/%s/events/%s/%s/enable",
+				     change->tracefs->path, *instance, site->group, site->name));
+		put_at_path(*vec_last(&disabled), "0");
+	}
+	number = change_remove(change, site->kind, site->group, site->name);
+	if (!number) {
+		disabled.count = 0;
+		return NULL;
+	}
+	return number == EBUSY ? why_busy(change->arena, change->tracefs, site->group, site->name)
+			       : strerror(number);
 }
 
 /* Why it is still there, or NULL. */
@@ -58,22 +78,17 @@ static const char *remove_event(struct change *change, const struct listed_site 
 				   option_name(change->tracefs->context, "sdtprobe_trace"));
 	if (opts->dry_run && (opts->force || !holders.count))
 		return NULL;
-	if (holders.count && opts->force) {
-		switch_in(change, site, &holders, "0");
-		number = change_remove(change, site->kind, site->group, site->name);
-	}
-	if (!number)
+	if (holders.count && opts->force)
+		return remove_by_force(change, site, &holders);
+	/* A trace that is ending does not wait long for the lock. */
+	if (!number || (number == ENOENT && is_private_name(site->group)))
 		return NULL;
 	why = number == EBUSY ? why_busy(change->arena, change->tracefs, site->group, site->name)
 			      : strerror(number);
-	/* It could not go after all, so its users get it back. */
-	if (opts->force)
-		switch_in(change, site, &holders, "1");
-	return holders.count && !opts->force
-		       ? text_format(change->arena, "%s; %s disables it first", why,
-				     option_name(change->tracefs->context,
-						 "sdtprobe_events_opts.force"))
-		       : why;
+	return holders.count ? text_format(change->arena, "%s; %s disables it first", why,
+					   option_name(change->tracefs->context,
+						       "sdtprobe_events_opts.force"))
+			     : why;
 }
 
 static err_t no_match(struct change *change, const char *filter)
@@ -88,38 +103,60 @@ static err_t no_match(struct change *change, const char *filter)
 				&near);
 }
 
+struct removals VEC(struct sdtprobe_removal);
+
+static err_t remove_matching(struct change *change, const struct filter *filter,
+			     const struct sdtprobe_events_opts *opts, struct removals *removals)
+{
+	struct arena *arena = change->arena;
+	struct map seen = {};
+	size_t kept = 0;
+
+	/* No removal may go unreported for want of room. */
+	vec_reserve(arena, removals, change->listed.count + 1);
+	vec_each(site, &change->listed) {
+		if (!event_passes(arena, filter, site->group, site->name) ||
+		    !set_add(arena, &seen, event_key(arena, site->group, site->name)))
+			continue;
+		if (change_should_stop(change))
+			return fail(SDTPROBE_EINTERRUPTED,
+				    "interrupted; only the events reported above were removed");
+		vec_push(arena, removals,
+			 (struct sdtprobe_removal){ .group = site->group,
+						    .event = site->name,
+						    .kept = remove_event(change, site, opts) });
+		kept += !!vec_last(removals)->kept;
+	}
+	if (!seen.count)
+		return no_match(change, opts->filter);
+	return kept ? fail(SDTPROBE_EBUSY, "%zu of %zu event%s could not be removed", kept,
+			   seen.count, plural(seen.count))
+		    : NULL;
+}
+
+static err_t remove_matching_guarded(struct change *change, const struct filter *filter,
+				     const struct sdtprobe_events_opts *opts,
+				     struct removals *removals)
+{
+	return guarded(remove_matching(change, filter, opts, removals));
+}
+
 err_t delete_events(const struct tracefs *tracefs, const struct filter *filter,
 		    const struct sdtprobe_events_opts *opts, sdtprobe_removal_fn *each, void *data)
 {
 	SCRATCH(scratch, tracefs->context->arena);
+	struct removals removals = {};
 	struct buffer_fills fills;
-	struct map seen = {};
 	SCOPED_CHANGE(change);
-	bool is_interrupted = false;
-	size_t kept = 0;
+	err_t error;
 
 	TRY(change_begin(scratch, tracefs, &change));
 	fills = measure_buffers(scratch, tracefs);
-	vec_each(site, &change.listed) {
-		struct sdtprobe_removal removal = { .group = site->group, .event = site->name };
-
-		if (!event_passes(scratch, filter, site->group, site->name) ||
-		    !set_add(scratch, &seen, event_key(scratch, site->group, site->name)))
-			continue;
-		is_interrupted = change_should_stop(&change);
-		if (is_interrupted)
-			break;
-		removal.kept = remove_event(&change, site, opts);
-		kept += !!removal.kept;
-		each(&removal, data);
-	}
+	error = remove_matching_guarded(&change, filter, opts, &removals);
+	/* The callback may block, so it is called only after the lock is gone. */
+	change_end(&change);
+	vec_each(removal, &removals)
+		each(removal, data);
 	report_emptied_buffers(scratch, tracefs, &fills);
-	if (is_interrupted)
-		return fail(SDTPROBE_EINTERRUPTED,
-			    "interrupted; only the events reported above were removed");
-	if (!seen.count)
-		return no_match(&change, opts->filter);
-	return kept ? fail(SDTPROBE_EBUSY, "%zu of %zu event%s could not be removed", kept,
-			   seen.count, plural(seen.count))
-		    : NULL;
+	return error;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "kernel/ids.h"
 
+#include <errno.h>
+
 #include "kernel/private.h"
 #include "notes/store.h"
 
@@ -47,39 +49,40 @@ static unsigned int highest_old_id(struct arena *arena, const struct events *eve
 	return highest;
 }
 
-/* Never enabled, and in a private group, which the next run clears up if this one is killed. */
-static struct event stand_in(struct change *change, const struct events *events, size_t number)
+void reserve_old_ids(struct stand_ins *stand_ins, const struct events *events)
 {
-	return (struct event){ .group = private_group(change->arena),
-			       .name = text_format(change->arena, "id%zu", number),
-			       .is_kernel = events->at[0]->is_kernel };
-}
-
-size_t reserve_old_ids(struct change *change, const struct events *events)
-{
+	struct change *change = stand_ins->change;
 	unsigned int highest = highest_old_id(change->arena, events);
-	size_t count = 0;
 
-	while (highest && count < MOST_STAND_INS) {
-		struct event event = stand_in(change, events, count);
+	while (highest && stand_ins->made.count < MOST_STAND_INS) {
+		/* The next run clears up a private group, if this one is killed. */
+		struct event event = {
+			.group = private_group(change->arena),
+			.name = text_format(change->arena, "id%zu", stand_ins->made.count),
+			.is_kernel = events->at[0]->is_kernel,
+		};
 
-		if (change_define(change, &event, &events->at[0]->sites.at[0]))
-			break;
-		count++;
-		if (id_of(change, &event) >= highest)
+		vec_push(change->arena, &stand_ins->made, event);
+		if (change_define(change, &event, &events->at[0]->sites.at[0]) ||
+		    id_of(change, &event) >= highest)
 			break;
 	}
-	return count;
 }
 
-void release_ids(struct change *change, const struct events *events, size_t count)
+static void release_id(struct change *change, const struct event *event)
 {
-	while (count--) {
-		struct event event = stand_in(change, events, count);
+	int number = change_remove(change, kind_of_event(event), event->group, event->name);
 
-		if (change_remove(change, kind_of_event(&event), event.group, event.name))
-			say(change->tracefs->context, SDTPROBE_WARNING,
-			    "%s:%s is left behind; the next add removes it", event.group,
-			    event.name);
-	}
+	if (number && number != ENOENT)
+		best_effort(say(change->tracefs->context, SDTPROBE_WARNING,
+				"%s:%s is left behind; the next add removes it", event->group,
+				event->name));
+}
+
+void release_ids(void *object)
+{
+	struct stand_ins *stand_ins = object;
+
+	vec_each(event, &stand_ins->made)
+		release_id(stand_ins->change, event);
 }

@@ -6,12 +6,17 @@
  */
 #pragma once
 
-#include "kernel/tracefs.h"
+#include "kernel/change.h"
 
 void learn_ids(struct change *change, const struct events *events);
-/*
- * Occupies the ids that other probes had under these names. Returns how many
- * stand-ins that took.
- */
-size_t reserve_old_ids(struct change *change, const struct events *events);
-void release_ids(struct change *change, const struct events *events, size_t count);
+
+/* Events that are never enabled, and only occupy ids. */
+struct stand_ins {
+	struct change *change;
+	struct VEC(struct event) made;
+};
+
+/* Occupies the ids that other probes had under these names. */
+void reserve_old_ids(struct stand_ins *stand_ins, const struct events *events);
+/* Never unwinds. */
+void release_ids(void *stand_ins);

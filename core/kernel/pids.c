@@ -11,12 +11,19 @@
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 #define MOST_ROUNDS 32
 
+bool is_in_first_pid_namespace(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == FIRST_PID_NAMESPACE;
+}
+
 static struct strings words_in(struct arena *arena, const char *path)
 {
 	return text_split(arena, try_read_file(arena, path) ?: "", " \n");
 }
 
-static struct strings live_tasks(struct arena *arena, pid_t pid, bool children_too)
+struct strings live_tasks(struct arena *arena, pid_t pid, bool children_too)
 {
 	struct strings processes = {}, all = {};
 
@@ -49,7 +56,8 @@ static void keep_unlisted(struct arena *arena, const char *path, struct strings 
 		set_add(arena, &listed, *word);
 	/* The kernel drops a task that has ended, and would keep its id for ever if told again. */
 	vec_keep(task, tasks,
-		 !map_get(&listed, *task) && !access(text_format(arena, "/proc/%s", *task), F_OK));
+		 !map_get(&listed, *task) &&
+			 may_access(text_format(arena, "/proc/%s", *task), F_OK));
 }
 
 static err_t list_tasks(const struct tracefs *tracefs, const char *instance, const char *name,
@@ -57,9 +65,8 @@ static err_t list_tasks(const struct tracefs *tracefs, const char *instance, con
 {
 	SCRATCH(scratch, tracefs->context->arena);
 	const char *file = text_format(scratch, "instances/%s/%s", instance, name);
-	struct stat namespace;
 
-	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != FIRST_PID_NAMESPACE)
+	if (!is_in_first_pid_namespace())
 		return with_hint(fail(SDTPROBE_EREFUSED, "tracefs knows processes by the host's "
 							 "ids, and this is a pid namespace"),
 				 "trace from the host, or share its pid namespace");

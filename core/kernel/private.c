@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "kernel/pids.h"
 
 const char *private_group(struct arena *arena)
 {
@@ -18,7 +18,15 @@ bool is_private_name(const char *name)
 	return digits && is_digit(*digits) && !digits[strspn(digits, "0123456789_")];
 }
 
-int remove_group(struct change *change, const char *group)
+/* These return 0 or an errno. What is gone already is no failure. */
+static int remove_instance(struct arena *arena, const struct tracefs *tracefs, const char *name)
+{
+	return rmdir(text_format(arena, "%s/instances/%s", tracefs->path, name)) && errno != ENOENT
+		       ? errno
+		       : 0;
+}
+
+static int remove_group(struct change *change, const char *group)
 {
 	const char *last = NULL;
 	int problem = 0;
@@ -35,13 +43,6 @@ int remove_group(struct change *change, const char *group)
 	return problem;
 }
 
-int remove_instance(struct arena *arena, const struct tracefs *tracefs, const char *name)
-{
-	return rmdir(text_format(arena, "%s/instances/%s", tracefs->path, name)) && errno != ENOENT
-		       ? errno
-		       : 0;
-}
-
 /* A live trace holds its instance open, so whichever can be removed was abandoned. */
 void clear_abandoned(struct change *change)
 {
@@ -52,12 +53,15 @@ void clear_abandoned(struct change *change)
 		if (is_private_name(site->group))
 			vec_push(change->arena, &names, site->group);
 	strings_sort_unique(&names);
-	vec_each(name, &names)
-		if (is_private_name(*name) &&
-		    !remove_instance(change->arena, change->tracefs, *name) &&
-		    !remove_group(change, *name))
-			say(change->tracefs->context, SDTPROBE_NOTE,
-			    "cleared up after the killed trace %s", *name);
+	vec_each(name, &names) {
+		if (!is_private_name(*name) ||
+		    remove_instance(change->arena, change->tracefs, *name) ||
+		    remove_group(change, *name))
+			continue;
+		vec_keep(site, &change->listed, !equal(site->group, *name));
+		say(change->tracefs->context, SDTPROBE_NOTE, "cleared up after the killed trace %s",
+		    *name);
+	}
 }
 
 bool is_of_running_trace(struct change *change, const char *group)
@@ -65,16 +69,27 @@ bool is_of_running_trace(struct change *change, const char *group)
 	return is_private_name(group) && remove_instance(change->arena, change->tracefs, group);
 }
 
-void clear_abandoned_traces(const struct tracefs *tracefs)
+/* The name holds its owner's id, and the owner has its instance or an events file open. */
+bool is_abandoned(struct arena *arena, const char *group)
 {
-	SCRATCH(scratch, tracefs->context->arena);
-	struct strings groups = list_folder(scratch, tracefs_path(scratch, tracefs, "events"));
-	struct strings instances =
-		list_folder(scratch, tracefs_path(scratch, tracefs, "instances"));
-	SCOPED_CHANGE(change);
+	const char *folder, *instance;
+	struct strings fds;
 
-	if ((vec_find(name, &groups, is_private_name(*name)) ||
-	     vec_find(name, &instances, is_private_name(*name))) &&
-	    !failed(change_begin(scratch, tracefs, &change)))
-		clear_abandoned(&change);
+	if (!is_private_name(group) || !is_in_first_pid_namespace())
+		return false;
+	folder = text_format(arena, "/proc/%ld/fd",
+			     strtol(group + strlen(PRIVATE_PREFIX), NULL, 10));
+	instance = text_format(arena, "/instances/%s/", group);
+	if (may_access(folder, F_OK) && !may_access(folder, R_OK))
+		return false;
+	fds = list_folder(arena, folder);
+	vec_each(fd, &fds) {
+		const char *path = read_link(arena, text_format(arena, "%s/%s", folder, *fd));
+
+		/* Without the right to see where they lead, the process gets the benefit. */
+		if (path ? strstr(path, instance) || ends_with(path, "probe_events")
+			 : errno == EACCES)
+			return false;
+	}
+	return true;
 }

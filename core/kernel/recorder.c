@@ -29,7 +29,10 @@ struct recorder {
 	struct map existing;	/* the names of other events that it records */
 	uint64_t missed_before; /* when recording began */
 	const char *enabled;	/* the file by which it last enabled events */
-	bool has_events, is_on, is_closed;
+	bool is_on, is_closed;
+	/* Taking it all down must work without memory, so what that needs is made beforehand. */
+	const char *folder, *enable_file, *events_files[PROBE_KINDS];
+	struct events events;
 };
 
 static err_t put(struct recorder *recorder, const char *file, const char *text)
@@ -63,10 +66,14 @@ static err_t create_instance(struct recorder *recorder)
 
 	for (unsigned int n = 1; tracefs_instance_exists(name); n++)
 		name = text_format(arena, "%s_%u", private_group(arena), n);
+	recorder->name = name;
+	recorder->folder = text_format(arena, "%s/instances/%s", recorder->tracefs->path, name);
+	recorder->enable_file = text_format(arena, "%s/events/enable", recorder->folder);
+	for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+		recorder->events_files[kind] = events_file_path(arena, recorder->tracefs, kind);
 	recorder->instance = tracefs_instance_create(name);
 	if (!recorder->instance)
 		return fail_errno("cannot create a tracing instance");
-	recorder->name = name;
 	recorder->claim =
 		tracefs_instance_file_open(recorder->instance, "tracing_on", O_RDONLY | O_CLOEXEC);
 	return recorder->claim < 0 ? fail_errno("cannot open the tracing instance") : NULL;
@@ -94,13 +101,13 @@ static err_t set_up(struct recorder *recorder, struct events *events, size_t buf
 		(*event)->name =
 			text_format(recorder->arena, "%s_%s", recorder->name, (*event)->name);
 	}
-	recorder->has_events = events->count;
+	recorder->events = *events;
 	return add_events(&change, events);
 }
 
 static void close_quietly(void *recorder)
 {
-	sdtprobe_error_free(guarded(recorder_close(recorder)));
+	sdtprobe_error_free(recorder_close(recorder));
 }
 
 static void free_formats(void *formats)
@@ -114,7 +121,6 @@ err_t recorder_open(const struct tracefs *tracefs, struct events *events, size_t
 	struct arena *arena = tracefs->context->arena;
 	struct recorder *recorder = *result =
 		arena_make(arena, struct recorder, .tracefs = tracefs, .arena = arena, .claim = -1);
-	err_t error;
 
 	recorder->formats = tep_alloc();
 	if (!recorder->formats)
@@ -122,10 +128,7 @@ err_t recorder_open(const struct tracefs *tracefs, struct events *events, size_t
 	arena_defer(arena, free_formats, recorder->formats);
 	tep_set_long_size(recorder->formats, sizeof(long));
 	arena_defer(arena, close_quietly, recorder);
-	error = set_up(recorder, events, buffer_kb);
-	if (error)
-		close_quietly(recorder);
-	return error;
+	return set_up(recorder, events, buffer_kb);
 }
 
 err_t recorder_format(struct recorder *recorder, const char *group, const char *name,
@@ -185,7 +188,7 @@ err_t recorder_enable(struct recorder *recorder, const char *group, const char *
 	struct arena *arena = recorder->arena;
 	err_t error;
 
-	if (!group && !recorder->has_events)
+	if (!group && !recorder->events.count)
 		return NULL;
 	if (group)
 		set_add(arena, &recorder->existing, name);
@@ -248,43 +251,76 @@ void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *miss
 	*missed -= MINIMUM(*missed, recorder->missed_before);
 }
 
-static err_t tear_down(struct recorder *recorder, struct change *change)
+/* These return 0 or an errno. What is gone already is no failure. */
+static int remove_instance(const struct recorder *recorder)
 {
-	struct buffer_fills fills;
+	return rmdir(recorder->folder) && errno != ENOENT ? errno : 0;
+}
+
+static int remove_events(const struct recorder *recorder)
+{
+	int problem = 0;
+
+	vec_each(event, &recorder->events) {
+		SCOPED_FD(fd, open(recorder->events_files[kind_of_event(*event)],
+				   O_WRONLY | O_APPEND | O_CLOEXEC));
+		int number = fd < 0 ? errno : remove_definition(fd, recorder->name, (*event)->name);
+
+		problem = number && number != ENOENT ? number : problem;
+	}
+	return problem;
+}
+
+void recorder_abandon(const struct recorder *recorder)
+{
+	if (recorder->is_closed || !recorder->instance)
+		return;
+	put_at_path(recorder->enable_file, "0");
+	remove_instance(recorder);
+	remove_events(recorder);
+}
+
+static void try_measuring(struct arena *arena, const struct tracefs *tracefs,
+			  struct buffer_fills *fills)
+{
+	best_effort(*fills = measure_buffers(arena, tracefs));
+}
+
+/*
+ * The names are this process's own, so the lock only keeps another sdtprobe from taking them for a
+ * killed trace's. Removing the instance before the events spares the top-level buffer, which a
+ * deletion would empty.
+ */
+static int tear_down(struct recorder *recorder)
+{
+	struct lock lock = NO_LOCK;
+	struct buffer_fills fills = {};
 	int number;
 
-	/* Disabling and removing here first spares the top-level buffer, which a deletion would
-	 * empty. */
-	sdtprobe_error_free(put(recorder, "events/enable", "0"));
+	/* These go first, in case it was descriptors that ran out. */
+	buffers_close(recorder->buffers);
+	tracefs_instance_free(recorder->instance);
+	put_at_path(recorder->enable_file, "0");
+	lock_take_if_free(recorder->tracefs, &lock);
 	close_scoped(&recorder->claim);
-	number = remove_instance(change->arena, recorder->tracefs, recorder->name);
-	fills = measure_buffers(change->arena, recorder->tracefs);
-	number = remove_group(change, recorder->name) ?: number;
-	report_emptied_buffers(change->arena, recorder->tracefs, &fills);
-	errno = number;
+	number = remove_instance(recorder);
+	try_measuring(recorder->arena, recorder->tracefs, &fills);
+	number = remove_events(recorder) ?: number;
+	lock_release(&lock);
+	report_emptied_buffers(recorder->arena, recorder->tracefs, &fills);
+	return number;
+}
+
+err_t recorder_close(struct recorder *recorder)
+{
+	if (!recorder || recorder->is_closed || !recorder->instance)
+		return NULL;
+	recorder->is_closed = true;
+	errno = tear_down(recorder);
 	if (!errno)
 		return NULL;
 	return with_hint(
 		fail_errno("cannot remove all of the private instance and events called %s",
 			   recorder->name),
 		"the next trace or add will try again");
-}
-
-err_t recorder_close(struct recorder *recorder)
-{
-	SCRATCH(scratch, recorder->arena);
-	SCOPED_CHANGE(change);
-	err_t error;
-
-	if (recorder->is_closed || !recorder->instance)
-		return NULL;
-	recorder->is_closed = true;
-	buffers_close(recorder->buffers);
-	tracefs_instance_free(recorder->instance);
-	while ((error = change_begin(scratch, recorder->tracefs, &change)) &&
-	       sdtprobe_error_code(error) == SDTPROBE_EINTERRUPTED) {
-		sdtprobe_error_free(error);
-		change_end(&change);
-	}
-	return error ?: tear_down(recorder, &change);
 }

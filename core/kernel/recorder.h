@@ -10,7 +10,7 @@
 #define RECORDER_MARGIN_NS UINT64_C(200000000)
 
 struct record {
-	uint64_t time_ns;
+	uint64_t time_ns; /* by the kernel's own clock, which knows no time namespace */
 	const uint8_t *data;
 	size_t size;
 	unsigned int cpu;
@@ -38,5 +38,7 @@ bool recorder_was_silenced(const struct recorder *recorder);
 bool recorder_next(struct recorder *recorder, struct record *record);
 /* All that the buffers took or turned away, and the hits that kprobes missed in any process. */
 void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *missed);
-/* May be called again. */
+/* Also for a recorder that failed to open, or NULL. It may be called again, and never unwinds. */
 err_t recorder_close(struct recorder *recorder);
+/* The same from a signal handler, in a process that has closed its descriptors and will now die. */
+void recorder_abandon(const struct recorder *recorder);

@@ -3,12 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <sys/file.h>
 #include <tracefs.h>
 #include <unistd.h>
-
-#include "emit/syntax.h"
 
 /* dynamic_events would take every kind, but makes a kprobe of a uprobe that it cannot parse. */
 static const char *const events_files[PROBE_KINDS] = {
@@ -35,19 +31,28 @@ const char *tracefs_path(struct arena *arena, const struct tracefs *tracefs, con
 	return text_format(arena, "%s/%s", tracefs->path, name);
 }
 
-static err_t explain_denial(struct arena *arena, const struct tracefs *tracefs, err_t error)
+const char *events_file_path(struct arena *arena, const struct tracefs *tracefs,
+			     enum probe_kind kind)
+{
+	return tracefs_path(arena, tracefs, events_files[kind]);
+}
+
+err_t explain_denial(struct arena *arena, const struct tracefs *tracefs, err_t error)
 {
 	const char *lockdown = try_read_file(arena, "/sys/kernel/security/lockdown");
 
 	if (sdtprobe_error_code(error) != SDTPROBE_EPERMISSION)
 		return error;
 	if (geteuid())
-		return with_hint(error,
-				 "probes need root: run it with sudo (there is no need with %s)",
-				 option_name(tracefs->context, "sdtprobe_opts.offline"));
-	if (lockdown && !strstr(lockdown, "[confidentiality]"))
-		return with_hint(error,
-				 "in a container, this needs CAP_SYS_ADMIN and a writable tracefs");
+		return with_hint(
+			error,
+			"probes need root, or CAP_DAC_OVERRIDE in its place: run it with sudo "
+			"(there is no need with %s)",
+			option_name(tracefs->context, "sdtprobe_opts.offline"));
+	if (!lockdown || !strstr(lockdown, "[confidentiality]"))
+		return with_hint(
+			error, "in a container, this needs CAP_SYS_ADMIN and a writable tracefs; a "
+			       "security module or lockdown can refuse root too");
 	return with_hint(
 		error,
 		"root is refused when the kernel is in lockdown (confidentiality mode), which only "
@@ -58,8 +63,8 @@ static struct abilities read_abilities(struct arena *arena, const struct tracefs
 				       const char *readme)
 {
 	return (struct abilities){
-		.kprobes = !access(tracefs_path(arena, tracefs, events_files[KPROBE]), F_OK),
-		.uprobes = !access(tracefs_path(arena, tracefs, events_files[UPROBE]), F_OK),
+		.kprobes = may_access(events_file_path(arena, tracefs, KPROBE), F_OK),
+		.uprobes = may_access(events_file_path(arena, tracefs, UPROBE), F_OK),
 		.fprobes = strstr(readme, " f[:"),
 		.several_sites = strstr(readme, "Create/append/"),
 		.semaphores = strstr(readme, "ref_ctr_offset"),
@@ -69,7 +74,7 @@ static struct abilities read_abilities(struct arena *arena, const struct tracefs
 		.dentry_names = strstr(readme, "%pd"),
 		.arguments_at_return = strstr(readme, "kernel return probes support"),
 		.excludes_pids =
-			!access(tracefs_path(arena, tracefs, "set_event_notrace_pid"), F_OK),
+			may_access(tracefs_path(arena, tracefs, "set_event_notrace_pid"), F_OK),
 		/* The README states no limits, but this fetch form came with the new ones. */
 		.fetch = strstr(readme, "this_cpu_read(") ? NEWER_FETCH_LIMITS : USUAL_FETCH_LIMITS,
 		.tracefs = tracefs->path,
@@ -97,10 +102,13 @@ err_t tracefs_connect(const struct context *context, bool may_mount, struct trac
 	TEXT(readme, arena);
 	err_t error;
 
+	errno = 0;
 	if (!path && tracefs_tracing_dir_is_mounted(false, &path) <= 0)
-		path = may_mount && !geteuid() ? tracefs_tracing_dir() : NULL;
-	if (!path)
+		path = may_mount ? tracefs_tracing_dir() : NULL;
+	if (!path) {
+		unwind_if_exhausted();
 		return not_mounted(arena);
+	}
 	*tracefs = (struct tracefs){ .context = context, .path = text_copy(arena, path) };
 	error = read_file(arena, tracefs_path(arena, tracefs, "README"), &readme);
 	if (error)
@@ -109,7 +117,7 @@ err_t tracefs_connect(const struct context *context, bool may_mount, struct trac
 	return NULL;
 }
 
-static int put_whole(int fd, const char *text)
+int put_whole(int fd, const char *text)
 {
 	size_t length = strlen(text);
 	ssize_t written = write(fd, text, length);
@@ -117,13 +125,18 @@ static int put_whole(int fd, const char *text)
 	return written < 0 ? errno : (size_t)written < length ? EIO : 0;
 }
 
+int put_at_path(const char *path, const char *text)
+{
+	/* Never O_TRUNC: on some of these files it deletes everything. */
+	SCOPED_FD(fd, open(path, O_WRONLY | O_APPEND | O_CLOEXEC));
+
+	return fd < 0 ? errno : put_whole(fd, text);
+}
+
 int tracefs_put(struct arena *arena, const struct tracefs *tracefs, const char *name,
 		const char *text)
 {
-	/* Never O_TRUNC: on some of these files it deletes everything. */
-	SCOPED_FD fd = open(tracefs_path(arena, tracefs, name), O_WRONLY | O_APPEND | O_CLOEXEC);
-
-	return fd < 0 ? errno : put_whole(fd, text);
+	return put_at_path(tracefs_path(arena, tracefs, name), text);
 }
 
 static bool parse_uprobe_place(char *place, struct listed_site *site)
@@ -191,97 +204,4 @@ err_t tracefs_list(struct arena *arena, const struct tracefs *tracefs, struct li
 	if (tracefs->abilities.uprobes)
 		TRY(list_file(arena, tracefs, events_files[UPROBE], sites));
 	return NULL;
-}
-
-static void hold_signals(struct change *change)
-{
-	static const int ending[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
-
-	sigemptyset(&change->held);
-	pthread_sigmask(SIG_BLOCK, NULL, &change->before);
-	for (size_t i = 0; i < ARRAY_SIZE(ending); i++) {
-		struct sigaction action;
-
-		/*
-		 * An ignored signal would stay pending if blocked, and look
-		 * like an interruption.
-		 */
-		if (!sigaction(ending[i], NULL, &action) && action.sa_handler != SIG_IGN)
-			sigaddset(&change->held, ending[i]);
-	}
-	pthread_sigmask(SIG_BLOCK, &change->held, NULL);
-	change->holds_signals = true;
-}
-
-err_t change_begin(struct arena *arena, const struct tracefs *tracefs, struct change *change)
-{
-	change->tracefs = tracefs;
-	change->arena = arena;
-	for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++) {
-		const char *path = tracefs_path(arena, tracefs, events_files[kind]);
-
-		change->files[kind] = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-		if (change->files[kind] < 0 && errno != ENOENT)
-			return explain_denial(arena, tracefs,
-					      fail_errno("cannot write to %s", path));
-	}
-	/* tracefs itself is the lock: every mount shares it, and there is no file to redirect. */
-	change->lock = open(tracefs->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (change->lock < 0 || flock(change->lock, LOCK_EX))
-		return errno == EINTR
-			       ? fail(SDTPROBE_EINTERRUPTED, "interrupted; nothing was changed")
-			       : fail_errno("cannot lock %s", tracefs->path);
-	hold_signals(change);
-	return tracefs_list(arena, tracefs, &change->listed);
-}
-
-void change_end(struct change *change)
-{
-	for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
-		close_scoped(&change->files[kind]);
-	close_scoped(&change->lock);
-	if (change->holds_signals)
-		pthread_sigmask(SIG_SETMASK, &change->before, NULL);
-	*change = NO_CHANGE;
-}
-
-int change_write(struct change *change, enum probe_kind kind, const char *line)
-{
-	return put_whole(change->files[kind], line);
-}
-
-int change_define(struct change *change, const struct event *event, const struct site *site)
-{
-	return change_write(
-		change, kind_of_event(event),
-		text_format(change->arena, "%s\n", spell_definition(change->arena, event, site)));
-}
-
-int change_remove(struct change *change, enum probe_kind kind, const char *group, const char *name)
-{
-	char line[256];
-	int number;
-
-	/* Without a group, the kernel would delete that name in every group. */
-	if (!*group || !*name ||
-	    snprintf(line, sizeof(line), "-:%s/%s\n", group, name) >= (int)sizeof(line))
-		return EINVAL;
-	number = change_write(change, kind, line);
-	/* Undoing has no fallback, so a failure that may pass gets a second try. */
-	return !number || number == EBUSY || number == ENOENT ? number
-							      : change_write(change, kind, line);
-}
-
-bool change_should_stop(struct change *change)
-{
-	return !(change->steps++ % 16) && change_is_interrupted(change);
-}
-
-bool change_is_interrupted(const struct change *change)
-{
-	sigset_t pending;
-
-	sigpending(&pending);
-	sigandset(&pending, &pending, &change->held);
-	return !sigisemptyset(&pending);
 }

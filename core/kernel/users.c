@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "kernel/users.h"
 
+#include "base/process.h"
+
 static struct strings all_instances(struct arena *arena, const struct tracefs *tracefs)
 {
 	struct strings names = list_folder(arena, tracefs_path(arena, tracefs, "instances")),
@@ -92,7 +94,6 @@ static struct strings perf_users(struct arena *arena)
 	vec_each(pid, &processes) {
 		SCRATCH(scratch, arena);
 		struct strings fds = {};
-		char *comm;
 
 		if (is_digit(**pid))
 			fds = list_folder(scratch, text_format(scratch, "/proc/%s/fd", *pid));
@@ -101,9 +102,7 @@ static struct strings perf_users(struct arena *arena)
 					      text_format(scratch, "/proc/%s/fd/%s", *pid, *fd)),
 				    "anon_inode:[perf_event]")))
 			continue;
-		comm = try_read_file(scratch, text_format(scratch, "/proc/%s/comm", *pid));
-		vec_push(arena, &users,
-			 text_format(arena, "%s (pid %s)", next_line(&comm) ?: "?", *pid));
+		vec_push(arena, &users, describe_process(arena, *pid));
 	}
 	return users;
 }
@@ -172,7 +171,7 @@ struct buffer_fills measure_buffers(struct arena *arena, const struct tracefs *t
 	return fills;
 }
 
-void report_emptied_buffers(struct arena *arena, const struct tracefs *tracefs,
+static void compare_buffers(struct arena *arena, const struct tracefs *tracefs,
 			    const struct buffer_fills *before)
 {
 	vec_each(fill, before)
@@ -181,4 +180,10 @@ void report_emptied_buffers(struct arena *arena, const struct tracefs *tracefs,
 			    "the kernel emptied the trace buffer of %s, because a deleted event "
 			    "had been enabled there",
 			    describe_instance(arena, fill->instance));
+}
+
+void report_emptied_buffers(struct arena *arena, const struct tracefs *tracefs,
+			    const struct buffer_fills *before)
+{
+	best_effort(compare_buffers(arena, tracefs, before));
 }

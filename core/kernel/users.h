@@ -34,6 +34,6 @@ struct buffer_fill {
 struct buffer_fills VEC(struct buffer_fill);
 
 struct buffer_fills measure_buffers(struct arena *arena, const struct tracefs *tracefs);
-/* The kernel empties each buffer in which a deleted event was ever enabled. */
+/* The kernel empties each buffer in which a deleted event was ever enabled. Never unwinds. */
 void report_emptied_buffers(struct arena *arena, const struct tracefs *tracefs,
 			    const struct buffer_fills *before);

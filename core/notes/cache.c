@@ -26,7 +26,7 @@ static const char *file_name(struct arena *arena, const char *build_id)
 struct events cache_read(struct arena *arena, const char *build_id)
 {
 	struct events events = {};
-	SCOPED_FD folder = -1;
+	SCOPED_FD(folder, -1);
 
 	if (!failed(open_private_folder(arena, cache_folder(arena), false, &folder)))
 		notes_read_file(arena, folder, file_name(arena, build_id), &events);
@@ -55,7 +55,7 @@ static err_t rewrite(struct arena *arena, const struct event *model, const struc
 {
 	const char *name = file_name(arena, build_id_of(model));
 	struct events events = {};
-	SCOPED_FD folder = -1;
+	SCOPED_FD(folder, -1);
 
 	TRY(open_private_folder(arena, cache_folder(arena), true, &folder));
 	if (flock(folder, LOCK_EX))

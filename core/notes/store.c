@@ -47,12 +47,9 @@ static bool descend(struct arena *arena, int *fd, const char *path, bool create,
 		struct stat status;
 		int next;
 
-		if (create)
-			mkdirat(*fd, *name, 0755);
-		if (fstatat(*fd, *name, &status, AT_SYMLINK_NOFOLLOW)) {
-			errno = create && errno == ENOENT ? EACCES : errno;
+		if (*fd < 0 || (create && mkdirat(*fd, *name, 0755) && errno != EEXIST) ||
+		    fstatat(*fd, *name, &status, AT_SYMLINK_NOFOLLOW))
 			return false;
-		}
 		if (S_ISLNK(status.st_mode)) {
 			const char *target = read_link(
 				arena, text_format(arena, "/proc/self/fd/%d/%s", *fd, *name));
@@ -70,32 +67,46 @@ static bool descend(struct arena *arena, int *fd, const char *path, bool create,
 	return *fd >= 0;
 }
 
+static err_t cannot_open_folder(const char *path, bool create)
+{
+	unwind_if_exhausted();
+	if (errno == ELOOP)
+		return fail(SDTPROBE_EPERMISSION, "%s is reached through another user's link",
+			    path);
+	return fail_errno("cannot %s %s", create ? "make" : "open", path);
+}
+
 err_t open_private_folder(struct arena *arena, const char *path, bool create, int *fd)
 {
-	SCOPED_FD at = open(".", O_PATH | O_CLOEXEC);
+	SCOPED_FD(at, open(".", O_PATH | O_CLOEXEC));
 	int links_left = MOST_LINKS;
 	struct stat status;
 
+	/* With capabilities another user could make it, and root would then never trust it. */
+	if (create && geteuid() && after_prefix(path, DEFAULT_FOLDER) &&
+	    !may_access(DEFAULT_FOLDER, F_OK))
+		return fail(SDTPROBE_EPERMISSION,
+			    DEFAULT_FOLDER " does not exist, and must belong to root");
 	if (!descend(arena, &at, path, create, &links_left) || fstat(at, &status))
-		return errno == ELOOP ? fail(SDTPROBE_EPERMISSION,
-					     "%s is reached through another user's link", path)
-				      : fail_errno("cannot open %s", path);
+		return cannot_open_folder(path, create);
 	if (!is_ours(&status) || (status.st_mode & S_IWOTH) ||
 	    ((status.st_mode & S_IWGRP) && status.st_gid != getegid()))
 		return fail(SDTPROBE_EPERMISSION, "%s can be written by other users", path);
 	*fd = openat(at, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return *fd < 0 ? fail_errno("cannot open %s", path) : NULL;
+	return *fd < 0 ? cannot_open_folder(path, false) : NULL;
 }
 
 bool notes_read_file(struct arena *arena, int folder, const char *name, struct events *events)
 {
 	TEXT(content, arena);
 	struct stat status;
-	SCOPED_FD fd = -1;
+	SCOPED_FD(fd, -1);
 
 	if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode))
 		return false;
 	fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0)
+		unwind_if_exhausted();
 	return fd >= 0 && !failed(read_fd(arena, fd, name, LARGEST_NOTE, &content)) &&
 	       note_read(arena, content.at, events);
 }
@@ -104,8 +115,9 @@ err_t notes_write_file(struct arena *arena, int folder, const char *name, const 
 {
 	const char *temporary = text_format(arena, ".new-%d", getpid());
 	size_t size = strlen(content);
-	SCOPED_FD fd = -1;
-	err_t error;
+	SCOPED_FD(fd, -1);
+	const char *path;
+	int number;
 
 	if (size > LARGEST_NOTE)
 		return fail(SDTPROBE_EFILE, "it would be larger than %zu MiB", LARGEST_NOTE >> 20);
@@ -113,9 +125,11 @@ err_t notes_write_file(struct arena *arena, int folder, const char *name, const 
 	fd = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 	if (fd >= 0 && write_all(fd, content, size) && !renameat(folder, temporary, folder, name))
 		return NULL;
-	error = fail_errno("cannot write %s", name);
+	number = errno;
 	unlinkat(folder, temporary, 0);
-	return error;
+	path = read_link(arena, text_format(arena, "/proc/self/fd/%d", folder));
+	errno = number;
+	return fail_errno("cannot write %s in %s", name, path ?: "its folder");
 }
 
 static int newest_first(const void *a, const void *b)
@@ -167,7 +181,7 @@ static void load_folder(struct arena *arena, int folder, const uid_t *owner, str
 
 void notes_load(struct arena *arena, const char *path, struct notes *notes)
 {
-	SCOPED_FD folder = -1;
+	SCOPED_FD(folder, -1);
 
 	if (!failed(open_private_folder(arena, path, false, &folder)))
 		load_folder(arena, folder, NULL, notes);
@@ -175,7 +189,7 @@ void notes_load(struct arena *arena, const char *path, struct notes *notes)
 
 void notes_load_owned(struct arena *arena, const char *path, uid_t owner, struct notes *notes)
 {
-	SCOPED_FD folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	SCOPED_FD(folder, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 
 	if (folder >= 0)
 		load_folder(arena, folder, &owner, notes);
@@ -233,7 +247,7 @@ err_t notes_save(struct arena *arena, const struct events *events, const struct 
 {
 	SCRATCH(scratch, arena);
 	const char *content = note_write(scratch, events);
-	SCOPED_FD folder = -1;
+	SCOPED_FD(folder, -1);
 
 	TRY(open_private_folder(scratch, notes_folder(), true, &folder));
 	TRY(notes_write_file(scratch, folder,

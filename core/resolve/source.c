@@ -9,7 +9,7 @@
 static bool try_source(struct arena *arena, int root, const char *path, struct strings *lines)
 {
 	TEXT(content, arena);
-	SCOPED_FD fd = -1;
+	SCOPED_FD(fd, -1);
 
 	if (!path || failed(open_regular(root, path, &fd)) ||
 	    failed(read_fd(arena, fd, path, LARGEST_SOURCE, &content)))

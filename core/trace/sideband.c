@@ -27,6 +27,7 @@ struct sideband {
 	struct VEC(struct ring) rings;
 	struct arena *strings;
 	uint64_t gap_end_ns;
+	int64_t clock_offset_ns;
 	uint8_t record[UINT16_MAX + 1];
 };
 
@@ -63,8 +64,9 @@ err_t sideband_open(struct arena *arena, bool wants_mappings, struct sideband **
 	size_t page = sysconf(_SC_PAGESIZE);
 
 	sideband->strings = arena_child(arena);
+	sideband->clock_offset_ns = time_namespace_offset_ns(arena);
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
-		SCOPED_FD fd = open_event(&attributes, cpu);
+		SCOPED_FD(fd, open_event(&attributes, cpu));
 		struct ring ring = { .control = MAP_FAILED };
 
 		if (fd < 0 && errno == ENODEV)
@@ -109,7 +111,7 @@ static bool has_reached_gap(struct sideband *sideband, struct ring *ring)
 
 	if (head - tail > RING_SIZE - LARGEST_RECORD) {
 		ring->gap_position = ring->gap_position ?: head;
-		ring->full_ns = monotonic_ns_ago(0);
+		ring->full_ns = kernel_ns_ago(sideband->clock_offset_ns, 0);
 	}
 	if (!ring->gap_position || tail < ring->gap_position)
 		return false;

@@ -52,8 +52,9 @@ struct trace {
 	struct VEC(const struct sdtprobe_value *) value_pointers;
 	const struct context *context;
 	pid_t pid; /* whose tree it follows, until it stops */
+	int64_t clock_offset_ns;
 	uint64_t checked_ns;
-	bool needs_mappings, is_silenced, is_finished;
+	bool needs_mappings, is_armed, is_silenced, is_finished;
 };
 
 static const char *full_name(struct arena *arena, const char *group, const char *name)
@@ -221,6 +222,14 @@ static err_t check_abilities(const struct tracefs *tracefs, const struct events 
 	return NULL;
 }
 
+static void close_unless_armed(void *object)
+{
+	struct trace *trace = object;
+
+	if (!trace->is_armed)
+		sdtprobe_error_free(recorder_close(trace->recorder));
+}
+
 err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const struct events *events,
 		  const struct sdtprobe_trace_opts *opts, struct trace **result)
 {
@@ -228,20 +237,19 @@ err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const st
 	struct trace *trace = *result = arena_make(
 		arena, struct trace, .arena = arena, .pid = opts->pid, .context = tracefs->context,
 		.symboliser = { .context = tracefs->context, .kernel = kernel },
-		.texts.arena = arena);
+		.texts.arena = arena, .clock_offset_ns = time_namespace_offset_ns(arena));
 	struct events settled = settle_timed_events(arena, events);
 	struct sharing sharing = share_events(arena, &settled);
-	err_t error;
+	ON_SCOPE_EXIT(trace, close_unless_armed, trace);
 
 	TRY(check_abilities(tracefs, events, opts));
 	vec_each(shared, &sharing.shared)
 		TRY(check_event(arena, *shared));
 	trace->style = (struct value_style){ opts->json_values, symbolise, &trace->symboliser };
 	TRY(recorder_open(tracefs, &sharing.shared, opts->buffer_kb, &trace->recorder));
-	error = arm(trace, tracefs, &sharing, opts);
-	if (error)
-		sdtprobe_error_free(recorder_close(trace->recorder));
-	return error;
+	TRY(arm(trace, tracefs, &sharing, opts));
+	trace->is_armed = true;
+	return NULL;
 }
 
 static uint64_t number_in(const struct tep_format_field *format, struct bytes record)
@@ -293,7 +301,7 @@ static void deliver(struct trace *trace, const struct record *record, sdtprobe_h
 	frame = number_in(printed->frame, bytes);
 	trace->totals.recorded++;
 	each(&(struct sdtprobe_hit){ .size = sizeof(struct sdtprobe_hit),
-				     .time_ns = record->time_ns,
+				     .time_ns = record->time_ns + trace->clock_offset_ns,
 				     .comm = task->comm,
 				     .pid = task->pid,
 				     .tid = task->tid,
@@ -310,7 +318,7 @@ static void deliver(struct trace *trace, const struct record *record, sdtprobe_h
 
 static void check_still_recording(struct trace *trace)
 {
-	trace->checked_ns = monotonic_ns_ago(0);
+	trace->checked_ns = kernel_ns_ago(trace->clock_offset_ns, 0);
 	if (trace->is_silenced || !recorder_was_silenced(trace->recorder))
 		return;
 	trace->is_silenced = true;
@@ -322,7 +330,7 @@ static void check_still_recording(struct trace *trace)
 bool trace_read(struct trace *trace, sdtprobe_hit_fn *each, void *data)
 {
 	/* When no hits come, perf's records are still consumed. */
-	uint64_t settled_ns = monotonic_ns_ago(RECORDER_MARGIN_NS);
+	uint64_t settled_ns = kernel_ns_ago(trace->clock_offset_ns, RECORDER_MARGIN_NS);
 	struct record record;
 
 	for (int i = 0; i < BATCH; i++) {
@@ -352,20 +360,33 @@ err_t trace_stop(struct trace *trace)
 	return recorder_switch(trace->recorder, false);
 }
 
+static err_t stop_and_count(struct trace *trace)
+{
+	err_t stopping = trace_stop(trace);
+	uint64_t offered;
+
+	recorder_count(trace->recorder, &offered, &trace->totals.lost_in_kernel);
+	trace->totals.lost_in_buffer =
+		offered - MINIMUM(offered, trace->totals.recorded + trace->other_records);
+	return stopping;
+}
+
 err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **totals)
 {
-	err_t stopping = trace_stop(trace), closing;
-	uint64_t offered;
+	err_t stopping, closing;
 
 	*totals = &trace->totals;
 	if (trace->is_finished)
 		return NULL;
+	stopping = guarded(stop_and_count(trace));
 	trace->is_finished = true;
-	recorder_count(trace->recorder, &offered, &trace->totals.lost_in_kernel);
-	trace->totals.lost_in_buffer =
-		offered - MINIMUM(offered, trace->totals.recorded + trace->other_records);
 	closing = recorder_close(trace->recorder);
 	if (closing)
 		sdtprobe_error_free(stopping);
 	return closing ?: stopping;
+}
+
+void trace_abandon(const struct trace *trace)
+{
+	recorder_abandon(trace->recorder);
 }

@@ -13,3 +13,4 @@ err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const st
 bool trace_read(struct trace *trace, sdtprobe_hit_fn *each, void *data);
 err_t trace_stop(struct trace *trace);
 err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **totals);
+void trace_abandon(const struct trace *trace);

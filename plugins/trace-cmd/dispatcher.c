@@ -19,7 +19,7 @@ static bool is_real(struct arena *arena, const char *path)
 	struct stat own, status;
 	SCRATCH(scratch, arena);
 	TEXT(content, scratch);
-	SCOPED_FD fd = -1;
+	SCOPED_FD(fd, -1);
 
 	if (access(path, X_OK) || stat(path, &status) || !S_ISREG(status.st_mode) ||
 	    (!stat("/proc/self/exe", &own) && same_file(&own, &status)))
@@ -52,7 +52,7 @@ static const char *find_real(struct arena *arena)
 int main(int argc, char **argv)
 {
 	static const struct front_end front_end = { "trace-cmd probe", read_recording };
-	struct arena *arena CLEANUP(arena_free_scoped) = arena_new();
+	SCOPED_ARENA(arena, arena_new());
 	const char *real;
 
 	if (argc > 1 && equal(argv[1], "probe"))

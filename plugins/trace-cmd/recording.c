@@ -169,8 +169,8 @@ static err_t receive(struct arena *arena, FILE *pipe, const char *path, struct r
 
 err_t read_recording(const char *path, struct recording *recording)
 {
-	struct arena *arena CLEANUP(arena_free_scoped) = arena_new();
-	SCOPED_FD fd = -1;
+	SCOPED_ARENA(arena, arena_new());
+	SCOPED_FD(fd, -1);
 	int ends[2];
 	pid_t reader;
 	err_t error;

@@ -9,7 +9,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct arena *arena CLEANUP(arena_free_scoped) = arena_new();
+	SCOPED_ARENA(arena, arena_new());
 	const char *text = text_slice(arena, (const char *)data, size);
 	const char *body = text_format(arena, "sdtprobe-notes\t1\n%s", text);
 	struct events events = {};

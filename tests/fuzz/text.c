@@ -11,7 +11,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const unsigned int machines[] = { EM_X86_64, EM_AARCH64, EM_PPC64, EM_RISCV };
-	struct arena *arena CLEANUP(arena_free_scoped) = arena_new();
+	SCOPED_ARENA(arena, arena_new());
 	const char *text = text_slice(arena, (const char *)data, size), *function;
 	struct name_query query = name_query(arena, text, false);
 	const struct filter *filter;

@@ -65,7 +65,7 @@ int main(int argc, char **argv)
 		{ "oracles", oracle_tests }, { "base", base_tests },  { "spec", spec_tests },
 		{ "arch", arch_tests },	     { "names", name_tests }, { "records", record_tests },
 	};
-	struct arena *own CLEANUP(arena_free_scoped) = arena_new();
+	SCOPED_ARENA(own, arena_new());
 	struct strings words = {};
 	unsigned int failures;
 	size_t count = 0;

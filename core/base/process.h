@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Small facts about processes and signals, for the library and the command line alike. */
+#pragma once
+
+#include "base/text.h"
+
+/* Whether the signal can be caught, and by default ends a process. */
+bool signal_ends_process(int number);
+/* "nginx (pid 7)", for an id as /proc spells it. */
+const char *describe_process(struct arena *arena, const char *pid);
