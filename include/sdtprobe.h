@@ -89,14 +89,22 @@ struct sdtprobe;
 struct sdtprobe_error *sdtprobe_new(const struct sdtprobe_opts *opts, struct sdtprobe **session);
 void sdtprobe_free(struct sdtprobe *session);
 
-/* Targets. With neither file nor pid, the target is the kernel or its module. */
+/* Targets. Without file, pid or command, the target is the kernel or its module. */
 
 struct sdtprobe_target_opts {
 	size_t size;
 	const char *file;    /* a path, a command or a library's short name */
 	const char *module;  /* a kernel module's name or path */
-	pid_t pid;	     /* the files that this process maps; file picks one */
+	pid_t pid;	     /* the files that this process maps; file picks one, or one to come */
 	pid_t namespace_pid; /* find file as this process would */
+	/*
+	 * The words of a command that this process will run, ending with NULL. Libraries are the
+	 * ones that its loader will choose. Without file, the command is the target.
+	 */
+	const char *const *command;
+	/* With only command or pid: a plan looks in the kernel too, before the one or after the
+	 * other. */
+	bool or_kernel;
 };
 
 struct sdtprobe_target;

@@ -5,7 +5,7 @@
 #include "api/session.h"
 #include "elf/debuginfod.h"
 #include "elf/dynamic.h"
-#include "elf/locate.h"
+#include "elf/search_path.h"
 #include "notes/store.h"
 
 #define PLUGIN "plugin_sdtprobe.so"
@@ -100,7 +100,8 @@ static bool has_plugin(struct arena *arena, const char *folder)
 /* An older perf has a copy of libtraceevent built in, which knows no system folder. */
 static bool perf_uses_system_library(const struct context *context)
 {
-	const char *path = find_command(context, OUR_ROOT, "perf");
+	struct launch launch = launch_from_here(context);
+	const char *path = find_command(&launch, "perf");
 	struct binary *perf;
 	struct strings needed;
 

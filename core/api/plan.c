@@ -54,7 +54,9 @@ static err_t take_from_cache(struct resolver *resolver, struct events *events)
 	struct target *target = resolver->targets->all.at[0];
 	size_t sites = 0;
 
-	if (!target->file.build_id || resolver->opts.purpose == SDTPROBE_FOR_LATENCY)
+	/* An entry is for one build. */
+	if (!target->file.build_id || resolver->opts.purpose == SDTPROBE_FOR_LATENCY ||
+	    (*vec_last(&resolver->targets->all))->is_variant)
 		return NULL;
 	*events = cache_read(resolver->arena, target->file.build_id);
 	vec_keep(event, events, is_cached_form(*event, resolver));
@@ -138,6 +140,27 @@ static err_t check_marker_file(const struct resolver *resolver)
 		    point->qualifier, file->path);
 }
 
+err_t resolve_for_plan(struct sdtprobe_plan *plan, struct resolver *resolver, struct events *events)
+{
+	err_t error;
+
+	*events = (struct events){};
+	TRY(check_marker_file(resolver));
+	TRY(take_from_cache(resolver, events));
+	if (events->count)
+		return NULL;
+	error = resolve_probe(resolver, events);
+	if (error)
+		return mention_other_builds(resolver, error);
+	if (plan->opts.cache) {
+		TRY(check_cacheable(resolver, events));
+		vec_each(event, events)
+			(*event)->probe = cache_key(resolver);
+		vec_push(resolver->arena, &plan->to_cache, *events);
+	}
+	return NULL;
+}
+
 static err_t add_to_plan(struct sdtprobe_plan *plan, struct sdtprobe_target *target,
 			 const char *text)
 {
@@ -149,27 +172,16 @@ static err_t add_to_plan(struct sdtprobe_plan *plan, struct sdtprobe_target *tar
 				     .targets = &target->set,
 				     .spec = &spec,
 				     .opts = plan->opts };
-	struct events events = {};
-	err_t error;
+	struct events events;
 
 	if (plan->is_applied)
 		return fail(SDTPROBE_EUSAGE, "the plan has been applied already");
 	TRY(parse_probe(arena, text, &spec));
 	if (!session->context.opts.offline)
 		TRY(session_connect(session));
-	TRY(check_marker_file(&resolver));
-	TRY(take_from_cache(&resolver, &events));
-	if (!events.count) {
-		error = resolve_probe(&resolver, &events);
-		if (error)
-			return mention_other_builds(&resolver, error);
-		if (plan->opts.cache) {
-			TRY(check_cacheable(&resolver, &events));
-			vec_each(event, &events)
-				(*event)->probe = cache_key(&resolver);
-			vec_push(arena, &plan->to_cache, events);
-		}
-	}
+	TRY(target->or_kernel ? resolve_in_either(plan, target, &resolver, &events)
+			      : resolve_for_plan(plan, &resolver, &events));
+	vec_reserve(arena, &plan->events, plan->events.count + events.count);
 	/* The cache keeps an event's own name, whatever -f makes of it here. */
 	vec_each(event, &events)
 		vec_push(arena, &plan->events,

@@ -68,25 +68,61 @@ err_t session_connect(struct sdtprobe *session)
 	return NULL;
 }
 
+static const char *const *copy_words(struct arena *arena, const char *const *words)
+{
+	struct strings copy = {};
+
+	for (; *words; words++)
+		vec_push(arena, &copy, text_copy(arena, *words));
+	vec_push(arena, &copy, NULL);
+	return copy.at;
+}
+
+static void tell_which_file(const struct context *context, const char *name,
+			    const struct targets *builds)
+{
+	struct strings paths = {};
+
+	vec_each(build, builds)
+		vec_push(context->arena, &paths, (*build)->name);
+	say(context,
+	    equal(real_path(context->arena, OUR_ROOT, name), paths.at[0]) ? SDTPROBE_DETAIL
+									  : SDTPROBE_NOTE,
+	    "%s is %s%s", name, strings_join(context->arena, &paths, " or ", SIZE_MAX),
+	    paths.count > 1 ? ", depending on the processor; all are probed" : "");
+}
+
 static err_t open_target(struct sdtprobe *session, const struct sdtprobe_target_opts *given,
 			 struct sdtprobe_target **result)
 {
 	TAKE_OPTS(sdtprobe_target_opts, opts, given);
 	const struct context *context = &session->context;
-	struct sdtprobe_target *target = arena_make(context->arena, struct sdtprobe_target, session,
-						    { .abilities = &session->abilities });
+	struct sdtprobe_target *target = arena_make(
+		context->arena, struct sdtprobe_target, .session = session,
+		.set.abilities = &session->abilities, .kernel.abilities = &session->abilities);
+	err_t error;
 
-	if (opts.module && (opts.file || opts.pid))
+	if (opts.module && (opts.file || opts.pid || opts.command))
 		return fail(SDTPROBE_EUSAGE, "a target is a module or a program, not both");
-	if (opts.pid)
-		TRY(open_process_targets(context, opts.pid, opts.file, &target->set));
-	else if (opts.file)
-		TRY(open_file_targets(context, opts.file, opts.namespace_pid, &target->set));
+	if (opts.command && (opts.pid || !*opts.command))
+		return fail(SDTPROBE_EUSAGE, "a command needs a name, and does not go with a pid");
+	if (opts.or_kernel && !opts.file && (opts.command || opts.pid))
+		target->or_kernel = true;
+	if (target->or_kernel && opts.command)
+		target->command = copy_words(context->arena, opts.command);
+	if (opts.file || opts.pid || opts.command)
+		error = open_user_targets(context, &opts, &target->set);
 	else
-		TRY(open_kernel_targets(&session->kernel, opts.module, &target->set));
+		error = open_kernel_targets(&session->kernel, opts.module, &target->set);
+	/* The kernel's functions can be traced under a command that is no ELF file. */
+	if (error && target->command) {
+		target->command_problem = error_text(context->arena, error);
+		target->set = target->kernel;
+		error = open_kernel_targets(&session->kernel, NULL, &target->set);
+	}
+	TRY(error);
 	if (opts.file && !strchr(opts.file, '/'))
-		say(context, !may_access(opts.file, F_OK) ? SDTPROBE_NOTE : SDTPROBE_DETAIL,
-		    "%s is %s", opts.file, target->set.all.at[0]->name);
+		tell_which_file(context, opts.file, &target->set.all);
 	*result = target;
 	return NULL;
 }

@@ -16,6 +16,11 @@ struct sdtprobe {
 struct sdtprobe_target {
 	struct sdtprobe *session;
 	struct target_set set;
+	bool or_kernel;
+	/* The rest is for that case. */
+	struct target_set kernel; /* opened when it is first needed */
+	const char *const *command;
+	const char *command_problem; /* why it could not be opened; then the set is the kernel */
 };
 
 struct sdtprobe_plan {
@@ -27,6 +32,13 @@ struct sdtprobe_plan {
 };
 
 err_t session_connect(struct sdtprobe *session);
+
+/* Resolves resolver->spec in @resolver->targets: from the cache, or afresh. */
+err_t resolve_for_plan(struct sdtprobe_plan *plan, struct resolver *resolver,
+		       struct events *events);
+/* The same in the kernel or in the program, for a target that has or_kernel. */
+err_t resolve_in_either(struct sdtprobe_plan *plan, struct sdtprobe_target *target,
+			const struct resolver *model, struct events *events);
 
 /* Takes options from a caller that was built against an older or a newer header. */
 err_t copy_opts(void *ours, size_t our_size, const void *theirs);

@@ -8,6 +8,7 @@
 struct context {
 	struct arena *arena;
 	struct sdtprobe_opts opts;
+	bool is_glance; /* the answer is only for a remark, and is not worth any wait */
 };
 
 void say(const struct context *context, enum sdtprobe_level level, const char *format, ...)

@@ -123,6 +123,13 @@ err_t open_regular(int root, const char *path, int *fd)
 	return *fd < 0 ? cannot_open(root, path) : NULL;
 }
 
+bool exists_in_root(int root, const char *path)
+{
+	SCOPED_FD(located, locate(root, path));
+
+	return located >= 0;
+}
+
 const char *read_link(struct arena *arena, const char *path)
 {
 	char target[PATH_MAX];
@@ -182,11 +189,20 @@ err_t read_file(struct arena *arena, const char *path, struct text *content)
 	return read_fd(arena, fd, path, LARGEST_TEXT_FILE, content);
 }
 
-char *try_read_file(struct arena *arena, const char *path)
+char *try_read_in_root(struct arena *arena, int root, const char *path)
 {
 	TEXT(content, arena);
+	SCOPED_FD(fd, -1);
 
-	return failed(read_file(arena, path, &content)) ? NULL : content.at;
+	return failed(open_regular(root, path, &fd)
+			      ?: read_fd(arena, fd, path, LARGEST_TEXT_FILE, &content))
+		       ? NULL
+		       : content.at;
+}
+
+char *try_read_file(struct arena *arena, const char *path)
+{
+	return try_read_in_root(arena, OUR_ROOT, path);
 }
 
 bool write_all(int fd, const void *bytes, size_t count)

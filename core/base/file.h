@@ -26,6 +26,7 @@ err_t check_other_roots(void);
  * can block or act on a device. Symbolic links cannot leave @root.
  */
 err_t open_regular(int root, const char *path, int *fd);
+bool exists_in_root(int root, const char *path);
 /* Where @path leads, as seen from within @root; @path itself if it leads nowhere. */
 const char *real_path(struct arena *arena, int root, const char *path);
 /* A link's target, or NULL. */
@@ -36,6 +37,7 @@ err_t read_fd(struct arena *arena, int fd, const char *name, size_t limit, struc
 err_t read_file(struct arena *arena, const char *path, struct text *content);
 /* The file's text, or NULL. */
 char *try_read_file(struct arena *arena, const char *path);
+char *try_read_in_root(struct arena *arena, int root, const char *path);
 /* False, with errno set, on failure. */
 bool write_all(int fd, const void *bytes, size_t count);
 

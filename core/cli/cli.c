@@ -24,12 +24,17 @@ static void show_message(enum sdtprobe_level level, const char *text, void *data
 err_t open_target(struct app *app, struct target_name name, pid_t pid,
 		  struct sdtprobe_target **target)
 {
+	const struct options *options = &app->options;
 	const struct opened_target *known =
 		vec_find(each, &app->targets,
 			 equal(each->name.file, name.file) &&
 				 equal(each->name.module, name.module) && each->pid == pid);
+	bool is_trace = options->action == ACTION_TRACE || options->action == ACTION_LATENCY;
 	SDTPROBE_OPTS(sdtprobe_target_opts, opts, .file = name.file, .module = name.module,
-		      .pid = name.module ? 0 : pid, .namespace_pid = app->options.namespace_pid);
+		      .pid = name.module ? 0 : pid, .namespace_pid = options->namespace_pid,
+		      .command = is_trace && !name.module ? (const char *const *)options->command
+							  : NULL,
+		      .or_kernel = is_trace);
 
 	if (known) {
 		*target = known->target;
@@ -38,40 +43,6 @@ err_t open_target(struct app *app, struct target_name name, pid_t pid,
 	TRY(sdtprobe_target_open(app->session, &opts, target));
 	vec_push(app->arena, &app->targets, (struct opened_target){ name, pid, *target });
 	return NULL;
-}
-
-static err_t plan_probe(struct app *app, struct sdtprobe_plan *plan, const char *text,
-			struct target_name name, pid_t pid)
-{
-	struct sdtprobe_target *target;
-
-	TRY(open_target(app, name, pid, &target));
-	return sdtprobe_plan_add(plan, target, text);
-}
-
-/* Without -x, a name may be the traced command's, or with -p the kernel's. */
-static err_t plan_elsewhere(struct app *app, struct sdtprobe_plan *plan, const char *text,
-			    err_t error)
-{
-	const struct options *options = &app->options;
-	struct target_name other = { .file = options->command
-						     ? command_path(app->arena, *options->command)
-						     : NULL };
-	enum sdtprobe_code code = sdtprobe_error_code(error);
-	err_t second;
-
-	if (code != SDTPROBE_ENOTFOUND && code != SDTPROBE_EUSAGE)
-		return error;
-	second = plan_probe(app, plan, text, other, 0);
-	if (second &&
-	    (!other.file || (code == SDTPROBE_ENOTFOUND && sdtprobe_error_code(second) == code))) {
-		sdtprobe_error_free(second);
-		return error;
-	}
-	sdtprobe_error_free(error);
-	if (!second)
-		tell(app, "sdtprobe: taking '%s' from %s", text, other.file ?: "the kernel");
-	return second;
 }
 
 /* perf's %PROVIDER:NAME@FILE needs no -x. */
@@ -96,15 +67,12 @@ err_t make_plan(struct app *app, enum sdtprobe_purpose purpose, struct sdtprobe_
 		TRY(sdtprobe_check_syntax(app->session, probe->text));
 	vec_each(probe, &options->probes) {
 		struct target_name name = probe->target;
-		err_t error;
+		struct sdtprobe_target *target;
 
 		if (!name.module)
 			name.file = name.file ?: file_of_marker(app, probe->text);
-		error = plan_probe(app, *plan, probe->text, name, options->pid);
-		if (error && purpose && !name.file && !name.module &&
-		    (options->command || options->pid))
-			error = plan_elsewhere(app, *plan, probe->text, error);
-		TRY(error);
+		TRY(open_target(app, name, options->pid, &target));
+		TRY(sdtprobe_plan_add(*plan, target, probe->text));
 	}
 	return NULL;
 }

@@ -76,6 +76,11 @@ static err_t read_segments(struct binary *binary)
 			return damaged(binary, "its program headers cannot be read");
 		if (header.p_type == PT_DYNAMIC)
 			dynamic = header;
+		if (header.p_type == PT_INTERP)
+			binary->interpreter =
+				string_at(string_table(bytes_within(binary->image, header.p_offset,
+								    header.p_filesz)),
+					  0);
 		if (header.p_type == PT_GNU_EH_FRAME)
 			frame_index = header;
 		if (header.p_type == PT_NOTE)
@@ -135,17 +140,20 @@ static err_t read_sections(struct binary *binary)
 	return NULL;
 }
 
+struct strings script_interpreter(struct arena *arena, struct bytes start)
+{
+	char *line;
+
+	if (start.size <= 2 || memcmp(start.at, "#!", 2) != 0)
+		return (struct strings){};
+	line = text_slice(arena, (const char *)start.at + 2, MINIMUM(start.size - 2, 256));
+	return text_split(arena, strsep(&line, "\n"), " \t\r");
+}
+
 static err_t not_elf(const struct binary *binary)
 {
-	const char *start = (const char *)binary->image.at;
-	struct arena *arena = binary->context->arena;
-	struct strings words = {};
+	struct strings words = script_interpreter(binary->context->arena, binary->image);
 
-	if (binary->image.size > 2 && start[0] == '#' && start[1] == '!') {
-		char *line = text_slice(arena, start + 2, MINIMUM(binary->image.size - 2, 256));
-
-		words = text_split(arena, strsep(&line, "\n"), " \t\r");
-	}
 	if (words.count > 1 && ends_with(words.at[0], "/env"))
 		words.at[0] = words.at[1 + (words.count > 2 && *words.at[1] == '-')];
 	if (words.count)

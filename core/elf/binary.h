@@ -36,7 +36,8 @@ struct binary {
 	GElf_Ehdr header;
 	const struct arch *arch;
 	struct machine machine;
-	const char *build_id; /* in hex, or NULL */
+	const char *build_id;	 /* in hex, or NULL */
+	const char *interpreter; /* the dynamic loader that it names, or NULL */
 	struct VEC(struct segment) segments;
 	struct VEC(struct section) sections;
 	bool has_inferred_sections; /* a few, which the indexes in its symbols do not mean */
@@ -50,6 +51,11 @@ err_t binary_adopt(const struct context *context, int root, const char *path, in
 /* @image must outlive the binary. */
 err_t binary_of_bytes(const struct context *context, const char *name, struct bytes image,
 		      struct binary **binary);
+
+struct binaries VEC(struct binary *);
+
+/* The words of a script's #! line; none if @start is not the start of a script. */
+struct strings script_interpreter(struct arena *arena, struct bytes start);
 
 const struct section *binary_section(const struct binary *binary, const char *name);
 const struct section *binary_section_at(const struct binary *binary, size_t index);

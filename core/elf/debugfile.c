@@ -96,7 +96,8 @@ void debug_search_debuginfod(struct debug_search *search)
 {
 	const char *path;
 
-	if (search->with_dwarf || !search->build_id || !debuginfod_is_configured())
+	if (search->with_dwarf || !search->build_id || search->context->is_glance ||
+	    !debuginfod_is_configured())
 		return;
 	path = debuginfod_fetch(search->context, search->build_id, NULL);
 	if (path)

@@ -58,6 +58,13 @@ err_t find_address(struct resolver *resolver, struct subjects *subjects)
 		.group = group_for_target(resolver->arena, resolver->targets, target)
 	};
 
+	if (resolver->targets->all.count > 1 && resolver->targets->all.at[1]->is_variant)
+		return with_hint(
+			fail(SDTPROBE_EREFUSED,
+			     "%s has builds for several processors, and an address fits only one",
+			     base_name(target->name)),
+			"give that one's path with %s",
+			option_name(resolver->context, "sdtprobe_target_opts.file"));
 	if (!target->is_kernel)
 		TRY(choose_address(target->program->binary, point, &spot.address));
 	spot.symbol = symbols_function_at(target_symbols(target), spot.address);

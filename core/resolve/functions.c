@@ -31,6 +31,7 @@ static void search_others(struct resolver *resolver, const struct point *point, 
 			  struct matches *matches)
 {
 	struct target_set *set = resolver->targets;
+	struct strings files = {};
 	struct targets others;
 
 	if (!set->others || equal(point->qualifier, "plt") ||
@@ -39,17 +40,20 @@ static void search_others(struct resolver *resolver, const struct point *point, 
 		return;
 	others = set->others(set, point->name);
 	vec_each(other, &others) {
+		if (matches->count && !set->others_count_too && !(*other)->is_variant)
+			break;
 		if (!has_symbol_for(resolver, *other, point, as_glob, !set->others_count_too))
 			continue;
 		match_in_target(resolver, *other, point, as_glob, matches);
-		if (set->others_count_too || !matches->count)
-			continue;
+		if (matches->count)
+			vec_push(resolver->arena, &files, (*other)->name);
+	}
+	if (files.count && !set->others_count_too)
 		remark(resolver, SDTPROBE_NOTE,
 		       "%s is not defined in %s: probing it in %s, where calls from every user of "
 		       "that file are seen",
-		       point->name, set->all.at[0]->name, (*other)->name);
-		break;
-	}
+		       point->name, set->all.at[0]->name,
+		       strings_join(resolver->arena, &files, " and ", SIZE_MAX));
 }
 
 static void search(struct resolver *resolver, const struct point *point, bool as_glob,
@@ -58,16 +62,17 @@ static void search(struct resolver *resolver, const struct point *point, bool as
 	const struct targets *targets = &resolver->targets->all;
 
 	vec_each(target, targets)
-		if (target == targets->at || equal(point->qualifier, "plt") ||
+		if (target == targets->at || (*target)->is_variant ||
+		    equal(point->qualifier, "plt") ||
 		    has_symbol_for(resolver, *target, point, as_glob, false))
 			match_in_target(resolver, *target, point, as_glob, matches);
 	search_others(resolver, point, as_glob, matches);
 }
 
-static err_t suggest(struct resolver *resolver, const char *name, err_t error)
+/* Offers every function's name, and returns the signatures that there are if @query has one. */
+static struct strings survey_functions(struct resolver *resolver, const struct name_query *query,
+				       struct suggestions *near)
 {
-	struct name_query query = name_query(resolver->arena, name, false);
-	struct suggestions near = suggestions_for(resolver->arena, query.name);
 	struct strings signatures = {};
 
 	vec_each(target, &resolver->targets->all) {
@@ -81,15 +86,55 @@ static err_t suggest(struct resolver *resolver, const char *name, err_t error)
 			if (mangling_of(known) || strchr(known, '.'))
 				known = generic_name(resolver->arena,
 						     source_name(resolver->arena, known, false));
-			if (query.signature && equal(known, query.name))
+			if (query->signature && equal(known, query->name))
 				vec_push(resolver->arena, &signatures,
 					 source_name(resolver->arena, symbol->name, true));
-			suggestions_offer(&near, known);
-			if (known != symbol->name && strrchr(known, ':') && !strchr(name, ':'))
-				suggestions_offer(&near, strrchr(known, ':') + 1);
+			suggestions_offer(near, known);
+			if (known != symbol->name && strrchr(known, ':') &&
+			    !strchr(query->text, ':'))
+				suggestions_offer(near, strrchr(known, ':') + 1);
 		}
 	}
 	strings_sort_unique(&signatures);
+	return signatures;
+}
+
+static const char *describe_search(struct resolver *resolver, const char *others)
+{
+	const struct target_set *set = resolver->targets;
+	struct target *target = set->all.at[0];
+	TEXT(text, resolver->arena);
+
+	text_add(&text, set->label ?: target->name);
+	if (resolver->opts.no_inlines)
+		text_add(&text, " (inlined copies were left out)");
+	else if (!target_debuginfo(target))
+		text_add(&text, " (symbols only: no debug information found)");
+	if (set->all.count > 1)
+		text_add(&text,
+			 set->all.at[1]->is_variant ? " or its other builds" : " or its libraries");
+	if (others)
+		text_addf(&text, " or %s", others);
+	if (set->unreadable.count)
+		text_addf(&text, " (not searched: %s)",
+			  strings_join(resolver->arena, &set->unreadable, "; ", 3));
+	return text_string(&text);
+}
+
+static err_t plain_miss(struct resolver *resolver, const char *name)
+{
+	struct name_query query = name_query(resolver->arena, name, false);
+	struct suggestions near = suggestions_for(resolver->arena, query.name);
+	struct strings signatures = survey_functions(resolver, &query, &near);
+	struct target_set *set = resolver->targets;
+	err_t error;
+
+	resolver->searched = describe_search(
+		resolver, set->survey_others && (may_be_literal(name) || set->others_count_too)
+				  ? set->survey_others(set, &near)
+				  : NULL);
+	error = fail(SDTPROBE_ENOTFOUND, "no function %s'%s' in %s",
+		     may_be_literal(name) ? "" : "matches ", name, resolver->searched);
 	if (signatures.count)
 		return with_hint(error, "did you mean: %s",
 				 strings_join(resolver->arena, &signatures, ", ", 8));
@@ -139,8 +184,8 @@ static err_t not_found(struct resolver *resolver, const struct point *point)
 	const struct targets *targets = &resolver->targets->all;
 	struct target *target = targets->at[0];
 	const struct symbol *other = symbols_find(target_symbols(target), point->name);
+	const struct strings *unreadable = &resolver->targets->unreadable;
 	struct matches wider = {};
-	const char *caveat = "";
 
 	if (point->qualifier)
 		search(resolver, &(struct point){ .name = point->name },
@@ -153,19 +198,13 @@ static err_t not_found(struct resolver *resolver, const struct point *point)
 	if (strings_contain(&target_symbols(target)->imports, point->name))
 		return with_hint(fail(SDTPROBE_ENOTFOUND,
 				      "%s only imports '%s', and no library that it needs was "
-				      "found to define it",
-				      target->name, point->name),
+				      "found to define it%s%s",
+				      target->name, point->name, unreadable->count ? ": " : "",
+				      strings_join(resolver->arena, unreadable, "; ", 3)),
 				 "give the library with %s, or probe %s@plt",
 				 option_name(resolver->context, "sdtprobe_target_opts.file"),
 				 point->name);
-	if (resolver->opts.no_inlines)
-		caveat = " (inlined copies were left out)";
-	else if (!target_debuginfo(target))
-		caveat = " (symbols only: no debug information found)";
-	return suggest(resolver, point->name,
-		       fail(SDTPROBE_ENOTFOUND, "no function %s'%s' in %s%s%s",
-			    may_be_literal(point->name) ? "" : "matches ", point->name,
-			    target->name, targets->count > 1 ? " or its libraries" : "", caveat));
+	return plain_miss(resolver, point->name);
 }
 
 /* At each address the best name comes first, and so gets the code that aliases share. */
@@ -303,13 +342,15 @@ err_t find_functions(struct resolver *resolver, const struct point *point,
 	if (resolver->is_wildcard)
 		search(resolver, point, true, &matches);
 	if (!matches.count)
-		return not_found(resolver, point);
+		return resolver->context->is_glance ? fail(SDTPROBE_ENOTFOUND, "no such function")
+						    : not_found(resolver, point);
 	vec_each(match, &matches)
 		best = MAXIMUM(best, match->fit);
 	vec_keep(match, &matches, match->fit == best);
 	if (best <= FIT_TAIL)
 		TRY(check_one_scope(resolver, point->name, &matches));
 	group_matches(resolver, &matches, subjects);
-	account_for_overlaps(resolver, subjects);
+	if (!resolver->context->is_glance)
+		account_for_overlaps(resolver, subjects);
 	return NULL;
 }

@@ -118,6 +118,43 @@ static bool names_function(struct resolver *resolver, const char *name)
 	return symbols_find(target_symbols(target), name);
 }
 
+static err_t add_file_lines(struct resolver *resolver, struct target *target,
+			    const struct line_rows *rows, struct spots *spots)
+{
+	if (resolver->spec->point.pattern)
+		return add_pattern(resolver, target, rows, spots);
+	add_line(resolver, target, rows, resolver->spec->point.line, spots);
+	return NULL;
+}
+
+/* The other builds of a library have the same lines, if they have debug information at all. */
+static err_t add_lines_of_variants(struct resolver *resolver, const struct target *found,
+				   struct spots *spots)
+{
+	const struct target_set *set = resolver->targets;
+
+	for (size_t i = 0; set->all.count > 1 && set->all.at[1]->is_variant && i < set->all.count;
+	     i++) {
+		struct target_set alone = { .all = { .at = &set->all.at[i], .count = 1 } };
+		struct resolver one = *resolver;
+		struct target *variant;
+		struct line_rows rows;
+		err_t error;
+
+		if (set->all.at[i] == found)
+			continue;
+		one.targets = &alone;
+		error = find_file_rows(&one, resolver->spec->point.name, &variant, &rows);
+		if (error)
+			remark(resolver, SDTPROBE_WARNING,
+			       "a processor that gets %s will have no hits: %s",
+			       set->all.at[i]->name, error_text(resolver->arena, error));
+		else
+			TRY(add_file_lines(resolver, variant, &rows, spots));
+	}
+	return NULL;
+}
+
 err_t find_file_lines(struct resolver *resolver, struct subjects *subjects)
 {
 	const struct point *point = &resolver->spec->point;
@@ -133,10 +170,8 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects)
 		return move_to_lines(resolver, &subjects->at[0]);
 	}
 	TRY(error);
-	if (point->pattern)
-		TRY(add_pattern(resolver, target, &rows, &subject.spots));
-	else
-		add_line(resolver, target, &rows, point->line, &subject.spots);
+	TRY(add_file_lines(resolver, target, &rows, &subject.spots));
+	TRY(add_lines_of_variants(resolver, target, &subject.spots));
 	if (!subject.spots.count)
 		return point->pattern ? no_match(point) : no_code(resolver, point->name, &rows, 0);
 	add_duplicated_entries(resolver, &subject);

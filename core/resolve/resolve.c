@@ -258,6 +258,7 @@ err_t resolve_probe(struct resolver *resolver, struct events *events)
 	*events = (struct events){};
 	TRY(check_purpose(resolver));
 	TRY(find_subjects(resolver, &subjects));
+	resolver->has_place = true;
 	vec_each(subject, &subjects) {
 		size_t before = events->count;
 		err_t error = resolve_subject(resolver, subject, events);

@@ -325,6 +325,20 @@ static struct targets modules_defining(struct target_set *set, const char *name)
 	return found;
 }
 
+static const char *survey_modules(struct target_set *set, struct suggestions *near)
+{
+	const struct kallsyms *kallsyms =
+		((struct kernel_target *)set->all.at[0])->kernel->kallsyms;
+
+	if (!kallsyms || !kallsyms->modules.count)
+		return NULL;
+	vec_each(listed, &kallsyms->modules)
+		vec_each(symbol, &listed->symbols.all)
+			if (symbol_is_code(symbol))
+				suggestions_offer(near, symbol->name);
+	return "its loaded modules";
+}
+
 err_t open_kernel_targets(struct kernel *kernel, const char *module, struct target_set *set)
 {
 	struct kernel_target *target;
@@ -333,6 +347,7 @@ err_t open_kernel_targets(struct kernel *kernel, const char *module, struct targ
 	vec_push(kernel->context->arena, &set->all, &target->target);
 	set->group = "probe";
 	set->others = module ? NULL : modules_defining;
+	set->survey_others = module ? NULL : survey_modules;
 	set->others_count_too = true;
 	return NULL;
 }

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "base/map.h"
-#include "elf/locate.h"
+#include "elf/search_path.h"
 
 #define DELETED " (deleted)"
 
@@ -29,7 +29,7 @@ pid_t live_thread_of(struct arena *arena, pid_t pid)
 	return live ? (pid_t)strtol(*live, NULL, 10) : pid;
 }
 
-err_t read_mappings(struct arena *arena, pid_t pid, struct mappings *mappings)
+static err_t read_all_mappings(struct arena *arena, pid_t pid, struct mappings *mappings)
 {
 	TEXT(content, arena);
 
@@ -42,12 +42,19 @@ err_t read_mappings(struct arena *arena, pid_t pid, struct mappings *mappings)
 
 		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
 			   &mapping.start, &mapping.end, rights, &mapping.offset.bytes,
-			   &mapping.inode, &path) < 5 ||
-		    !strchr(rights, 'x') || line[path] != '/')
+			   &mapping.inode, &path) < 5)
 			continue;
-		mapping.path = undeleted(arena, line + path);
+		mapping.path = line[path] == '/' ? undeleted(arena, line + path) : NULL;
+		mapping.is_executable = strchr(rights, 'x');
 		vec_push(arena, mappings, mapping);
 	}
+	return NULL;
+}
+
+err_t read_mappings(struct arena *arena, pid_t pid, struct mappings *mappings)
+{
+	TRY(read_all_mappings(arena, pid, mappings));
+	vec_keep(mapping, mappings, mapping->path && mapping->is_executable);
 	return NULL;
 }
 
@@ -82,10 +89,25 @@ static err_t open_root(struct process *process)
 	return NULL;
 }
 
+/* Huge pages and shared memory have made-up paths. */
+static bool is_anonymous_code(const struct mapping *mapping)
+{
+	return mapping->is_executable &&
+	       (!mapping->path || equal(mapping->path, "/anon_hugepage") ||
+		equal(mapping->path, "/dev/zero") || after_prefix(mapping->path, "/memfd:"));
+}
+
+/* A file whose code has all been moved to anonymous memory still has its other parts around it. */
+static bool is_file_of_code(const struct mappings *all, const struct mapping *mapping)
+{
+	return mapping->path && (mapping->is_executable ||
+				 (mapping > all->at && mapping[-1].end == mapping->start &&
+				  mapping->offset.bytes && is_anonymous_code(&mapping[-1])));
+}
+
 err_t process_open(const struct context *context, pid_t pid, struct process *process)
 {
 	struct arena *arena = context->arena;
-	struct mappings all;
 	const char *program;
 	struct map seen = {};
 	struct stat status;
@@ -96,11 +118,12 @@ err_t process_open(const struct context *context, pid_t pid, struct process *pro
 	if (pid <= 0 || stat(text_format(arena, "/proc/%d", pid), &status))
 		return fail(SDTPROBE_ENOTFOUND, "there is no process %d", pid);
 	TRY(open_root(process));
-	TRY(read_mappings(arena, process->thread, &all));
+	TRY(read_all_mappings(arena, process->thread, &process->all));
 	program = undeleted(arena, proc_link(process, "exe") ?: "");
 	for (int is_program = 1; is_program >= 0; is_program--)
-		vec_each(mapping, &all)
-			if (equal(mapping->path, program) == is_program &&
+		vec_each(mapping, &process->all)
+			if (is_file_of_code(&process->all, mapping) &&
+			    equal(mapping->path, program) == is_program &&
 			    set_add(arena, &seen,
 				    text_format(arena, "%" PRIu64 "%s", mapping->inode,
 						mapping->path)))
@@ -165,9 +188,55 @@ err_t process_find_file(const struct process *process, const char *name, struct 
 	return found ? process_open_file(process, found, binary) : NULL;
 }
 
-const char *process_reach(const struct process *process, const char *path)
+/* The device in /proc/PID/maps is not the one that stat() gives, on btrfs and overlayfs. */
+static bool is_mapping_of(const struct process *process, const struct mapping *mapping,
+			  const struct stat *file)
 {
+	struct stat mapped;
+
+	return !stat(mapping_link(process->context->arena, process->thread, mapping), &mapped) &&
+	       same_file(&mapped, file);
+}
+
+const struct mapping *process_mapping_of(const struct process *process, const struct binary *binary)
+{
+	const struct mappings *files = &process->files;
+	const struct mapping *same =
+		vec_find(each, files,
+			 each->inode == binary->status.st_ino &&
+				 is_mapping_of(process, each, &binary->status));
+
+	return same ?: vec_find(each, files, equal(inside_path(process, each->path), binary->path));
+}
+
+const char *process_reach(const struct process *process, const struct binary *binary)
+{
+	struct arena *arena = process->context->arena;
+	const struct mapping *mapping = process_mapping_of(process, binary);
+	const char *path = process->root == OUR_ROOT ? binary->path
+						     : text_format(arena, "/proc/%d/root%s",
+								   process->thread, binary->path);
+
+	/* A memfd, or a file that was deleted earlier, lives on in the process alone. */
+	return mapping && !exists_in_root(process->root, binary->path)
+		       ? mapping_link(arena, process->thread, mapping)
+		       : path;
+}
+
+struct launch process_launch(const struct process *process)
+{
+	struct arena *arena = process->context->arena;
+	struct launch launch = { .context = process->context,
+				 .root = process->root,
+				 .folder = inside_path(process, proc_link(process, "cwd") ?: "/") };
+	TEXT(variables, arena);
+
+	if (!failed(read_file(arena, text_format(arena, "/proc/%d/environ", process->thread),
+			      &variables)))
+		for (size_t at = 0; at < variables.count; at += strlen(variables.at + at) + 1)
+			launch_set_variable(&launch, variables.at + at);
+	/* A command that is named is ours to find, unless it is in another root. */
 	if (process->root == OUR_ROOT)
-		return path;
-	return text_format(process->context->arena, "/proc/%d/root%s", process->thread, path);
+		launch.path = getenv("PATH");
+	return launch;
 }

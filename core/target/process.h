@@ -2,13 +2,14 @@
 /* The files that a running process has mapped, reached through /proc whatever became of them. */
 #pragma once
 
-#include "elf/binary.h"
+#include "elf/launch.h"
 
 struct mapping {
 	uint64_t start, end;
 	struct file_offset offset;
 	uint64_t inode;
-	const char *path; /* as we see it, without " (deleted)" */
+	const char *path; /* as we see it, without " (deleted)"; NULL if it maps no file */
+	bool is_executable;
 };
 
 struct mappings VEC(struct mapping);
@@ -25,7 +26,8 @@ struct process {
 	pid_t pid, thread;
 	int root;	       /* OUR_ROOT if it shares ours */
 	const char *root_path; /* what a chroot puts before its paths */
-	struct mappings files; /* one for each file, the executable first */
+	struct mappings all;
+	struct mappings files; /* one for each file of code, the executable first */
 };
 
 err_t process_open(const struct context *context, pid_t pid, struct process *process);
@@ -35,5 +37,10 @@ err_t process_open_file(const struct process *process, const struct mapping *map
 			struct binary **binary);
 /* By path or short name. *binary is NULL if no such file is mapped. */
 err_t process_find_file(const struct process *process, const char *name, struct binary **binary);
-/* A path by which we can see what is at the process's @path. */
-const char *process_reach(const struct process *process, const char *path);
+/* The mapping of that very file, or else of the one that was at its path; or NULL. */
+const struct mapping *process_mapping_of(const struct process *process,
+					 const struct binary *binary);
+/* A path by which we can see a file that was found in the process. */
+const char *process_reach(const struct process *process, const struct binary *binary);
+/* With the environment that it was started with. */
+struct launch process_launch(const struct process *process);

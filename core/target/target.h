@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/match.h"
 #include "btf/btf.h"
 #include "code/program.h"
 #include "dwarf/debuginfo.h"
@@ -12,6 +13,8 @@
 #include "emit/event.h"
 
 struct target;
+struct loader;
+struct process;
 
 struct target_ops {
 	/* Fills in how the kernel is told of @site->address, or says why it would refuse. */
@@ -29,6 +32,9 @@ struct target {
 	const struct context *context;
 	const char *name; /* for messages */
 	bool is_kernel;
+	bool is_variant; /* another build of the target before it; the processor decides which runs
+			  */
+	const struct process *process; /* that is to be probed and maps it, or NULL */
 	const struct arch *arch;
 	struct machine machine;
 	struct program *program; /* NULL for a kernel known only by kallsyms */
@@ -49,8 +55,16 @@ struct target_set {
 	const char *group; /* NULL where each target has its own */
 	/* Other targets that may define a name: needed libraries, or loaded modules. */
 	struct targets (*others)(struct target_set *set, const char *name);
-	struct targets needed;
 	bool others_count_too; /* even if the name is found in the set itself */
+	/* Offers the names of the others' functions, and says what those others are, or NULL. */
+	const char *(*survey_others)(struct target_set *set, struct suggestions *near);
+	const char *label;		   /* a command, as it was typed; else NULL */
+	struct loader *loader;		   /* of the program whose libraries the others are */
+	const struct process *process;	   /* or NULL */
+	bool follows_process;		   /* as against only finding files as it would */
+	struct targets needed, neighbours; /* found when first asked for */
+	bool has_needed, has_neighbours;
+	struct strings unreadable; /* why some of its files could not be opened */
 	const struct abilities *abilities;
 };
 
@@ -70,8 +84,10 @@ const char *group_for_file(struct arena *arena, const char *path);
 const char *group_for_target(struct arena *arena, const struct target_set *set,
 			     const struct target *target);
 
+/* @reach is a path that leads to it from our root, if its own may not. */
 struct target *user_target_new(struct binary *binary, const char *reach);
-err_t open_file_targets(const struct context *context, const char *name, pid_t namespace_pid,
+/* A file, a process or a command. */
+err_t open_user_targets(const struct context *context, const struct sdtprobe_target_opts *opts,
 			struct target_set *set);
-err_t open_process_targets(const struct context *context, pid_t pid, const char *name,
-			   struct target_set *set);
+/* The files that are known to share a process with the set's. Its own may be among them. */
+const struct targets *target_set_neighbours(struct target_set *set);

@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Programs and libraries as targets. */
 #include "base/clock.h"
-#include "elf/locate.h"
 #include "emit/syntax.h"
-#include "target/process.h"
+#include "target/live_code.h"
 #include "target/target.h"
 
-static err_t locate_in_file(struct target *target, struct site *site, UNUSED bool is_unsafe)
+static err_t locate_in_file(struct target *target, struct site *site, bool is_unsafe)
 {
-	if (binary_offset_of(target->program->binary, site->address, &site->offset))
-		return NULL;
-	return fail(SDTPROBE_EFILE,
-		    "%s has no bytes for address 0x%jx: it is truncated, or that is not code",
-		    target->name, (uintmax_t)site->address);
+	if (!binary_offset_of(target->program->binary, site->address, &site->offset))
+		return fail(
+			SDTPROBE_EFILE,
+			"%s has no bytes for address 0x%jx: it is truncated, or that is not code",
+			target->name, (uintmax_t)site->address);
+	return target->process && !is_unsafe
+		       ? check_live_code(target->process, target->program, site->address)
+		       : NULL;
 }
 
 /* The executable may hold a copy of a library's exported variable; the GOT knows which is live. */
@@ -92,93 +94,4 @@ struct target *user_target_new(struct binary *binary, const char *reach)
 	return arena_make(arena, struct target, .ops = &user_ops, .context = binary->context,
 			  .name = binary->path, .arch = binary->arch, .machine = binary->machine,
 			  .program = program_new(binary), .file = file);
-}
-
-static struct targets needed_libraries(struct target_set *set, UNUSED const char *name)
-{
-	const struct binary *binary = set->all.at[0]->program->binary;
-	struct binaries libraries = {};
-
-	if (!set->needed.count)
-		libraries = locate_needed(binary);
-	vec_each(library, &libraries)
-		vec_push(binary->context->arena, &set->needed, user_target_new(*library, NULL));
-	return set->needed;
-}
-
-static err_t check_runnable(const struct binary *binary)
-{
-	if (binary->header.e_type == ET_EXEC || binary->header.e_type == ET_DYN)
-		return NULL;
-	return with_hint(fail(SDTPROBE_EFILE, "%s is %s, not a program or a shared library",
-			      binary->path,
-			      binary->header.e_type == ET_CORE ? "a core dump" : "an object file"),
-			 "a kernel module is given with %s",
-			 option_name(binary->context, "sdtprobe_target_opts.module"));
-}
-
-err_t open_file_targets(const struct context *context, const char *name, pid_t namespace_pid,
-			struct target_set *set)
-{
-	struct binary *binary = NULL;
-	const char *reach = NULL;
-	struct process process;
-
-	if (namespace_pid) {
-		TRY(process_open(context, namespace_pid, &process));
-		TRY(process_find_file(&process, name, &binary));
-		if (!binary) {
-			TRY(process_check_root(&process));
-			TRY(locate_binary(context, process.root, name, &binary));
-		}
-		reach = process_reach(&process, binary->path);
-	} else {
-		TRY(locate_binary(context, OUR_ROOT, name, &binary));
-	}
-	TRY(check_runnable(binary));
-	vec_push(context->arena, &set->all, user_target_new(binary, reach));
-	set->group = group_for_file(context->arena, name);
-	set->others = needed_libraries;
-	return NULL;
-}
-
-err_t open_process_targets(const struct context *context, pid_t pid, const char *name,
-			   struct target_set *set)
-{
-	struct binary *binary = NULL;
-	struct process process;
-
-	TRY(process_open(context, pid, &process));
-	if (name) {
-		TRY(process_find_file(&process, name, &binary));
-		if (binary) {
-			vec_push(context->arena, &set->all,
-				 user_target_new(binary, process_reach(&process, binary->path)));
-			set->group = group_for_file(context->arena, name);
-			set->others = needed_libraries;
-			return NULL;
-		}
-		/* The name may be a link to a mapped file, and could not be followed. */
-		TRY(process_check_root(&process));
-		return with_hint(
-			fail(SDTPROBE_ENOTFOUND, "process %d has not mapped %s", pid, name),
-			"to find a file as the process would, give %s",
-			option_with(context, "sdtprobe_target_opts.namespace_pid",
-				    text_format(context->arena, "%d", pid)));
-	}
-	vec_each(mapping, &process.files) {
-		err_t error = process_open_file(&process, mapping, &binary);
-
-		if (error && mapping == process.files.at)
-			return error;
-		if (error)
-			say(context, SDTPROBE_DETAIL, "%s", error_text(context->arena, error));
-		else
-			vec_push(context->arena, &set->all,
-				 user_target_new(binary, process_reach(&process, binary->path)));
-	}
-	return set->all.count
-		       ? NULL
-		       : fail(SDTPROBE_ENOTFOUND,
-			      "process %d maps no files: it is a kernel thread, or has ended", pid);
 }
