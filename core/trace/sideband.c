@@ -43,7 +43,7 @@ static int open_event(struct perf_event_attr *attributes, int cpu)
 	return fd;
 }
 
-err_t sideband_open(struct arena *arena, bool wants_mappings, struct sideband **result)
+err_t sideband_open(struct arena *arena, enum mapping_detail detail, struct sideband **result)
 {
 	struct perf_event_attr attributes = {
 		.size = sizeof(attributes),
@@ -54,9 +54,9 @@ err_t sideband_open(struct arena *arena, bool wants_mappings, struct sideband **
 		.comm = true,
 		.comm_exec = true,
 		.task = true,
-		.mmap = wants_mappings,
-		.mmap2 = wants_mappings,
-		.build_id = wants_mappings,
+		.mmap = detail != NO_MAPPINGS,
+		.mmap2 = detail != NO_MAPPINGS,
+		.build_id = detail == ALL_MAPPINGS,
 		.use_clockid = true,
 		.clockid = CLOCK_MONOTONIC,
 	};

@@ -23,5 +23,5 @@ struct task_change {
 
 struct sideband;
 
-err_t sideband_open(struct arena *arena, bool wants_mappings, struct sideband **sideband);
+err_t sideband_open(struct arena *arena, enum mapping_detail detail, struct sideband **sideband);
 bool sideband_next(struct sideband *sideband, uint64_t until_ns, struct task_change *change);

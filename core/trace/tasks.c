@@ -4,11 +4,13 @@
 #include <stdio.h>
 
 #include "base/map.h"
+#include "kernel/pids.h"
 #include "trace/sideband.h"
 
 /* A task's last hits can come after the record of its exit, so it is forgotten only later. */
 #define REMEMBERED_DEAD 4096
 #define MOST_MAPPINGS 4096
+#define MOST_MAPPED_FILES 4096
 
 /* Shared by the threads of a process. */
 struct address_space {
@@ -32,6 +34,10 @@ struct tasks {
 	struct known_task *free, *dead[REMEMBERED_DEAD];
 	size_t deaths;
 	bool met_gap;
+	bool follows_all;
+	enum mapping_detail detail;
+	struct mappings files;
+	struct map file_keys;
 };
 
 static struct address_space *new_space(struct tasks *tasks, bool is_known)
@@ -67,6 +73,25 @@ static void add_file(struct address_space *space, struct mapped_file file)
 		 each->mapping.start < added->start || each->mapping.end > added->end);
 	if (space->files.count < MOST_MAPPINGS)
 		vec_push(space->arena, &space->files, file);
+}
+
+static void note_file(struct tasks *tasks, const struct mapping *mapping)
+{
+	uint64_t key = stable_hash(mapping->path) + mapping->inode;
+
+	if (tasks->files.count == MOST_MAPPED_FILES ||
+	    !set_add_number(tasks->arena, &tasks->file_keys, key))
+		return;
+	vec_push(tasks->arena, &tasks->files, *mapping);
+	vec_last(&tasks->files)->path = text_copy(tasks->arena, mapping->path);
+}
+
+const struct mappings *tasks_mapped_files(const struct tasks *tasks)
+{
+	return tasks->detail && tasks->sideband && !tasks->met_gap &&
+			       tasks->files.count < MOST_MAPPED_FILES
+		       ? &tasks->files
+		       : NULL;
 }
 
 static void forget(struct tasks *tasks, struct known_task *known)
@@ -178,6 +203,7 @@ static void apply_fork(struct tasks *tasks, const struct task_change *change)
 	space->users++;
 	child = &new_task(tasks, change->pid, change->tid)->task;
 	child->space = space;
+	child->is_followed = parent.is_followed;
 	memcpy(child->comm, parent.comm, sizeof(child->comm));
 }
 
@@ -191,28 +217,50 @@ static void start_afresh(struct tasks *tasks)
 	*tasks = (struct tasks){ .context = tasks->context,
 				 .arena = tasks->arena,
 				 .sideband = tasks->sideband,
-				 .met_gap = true };
+				 .met_gap = true,
+				 .detail = tasks->detail };
+}
+
+/* A thread that calls exec takes over the id of its process. */
+static struct known_task *apply_exec(struct tasks *tasks, const struct task_change *change)
+{
+	const struct known_task *before = map_get_number(&tasks->by_tid, change->pid);
+	bool is_followed = before && before->task.is_followed;
+	struct known_task *known = new_task(tasks, change->pid, change->tid);
+
+	known->task.is_followed = is_followed;
+	use_space(&known->task, new_space(tasks, true));
+	return known;
+}
+
+static void apply_mapping(struct tasks *tasks, const struct task_change *change)
+{
+	const struct known_task *known = map_get_number(&tasks->by_tid, change->tid);
+
+	if (tasks->follows_all || (known && known->task.is_followed))
+		note_file(tasks, &change->file.mapping);
+	if (tasks->detail == ALL_MAPPINGS)
+		add_file(find_task(tasks, change->tid)->task.space, change->file);
 }
 
 static void apply(struct tasks *tasks, const struct task_change *change)
 {
 	struct known_task *known;
 
-	if (change->kind == TASK_GAP)
+	switch (change->kind) {
+	case TASK_GAP:
 		return start_afresh(tasks);
-
-	if (change->kind == TASK_FORK)
+	case TASK_FORK:
 		return apply_fork(tasks, change);
-	known = change->kind == TASK_EXEC ? new_task(tasks, change->pid, change->tid)
-					  : find_task(tasks, change->tid);
-	if (change->kind == TASK_EXEC)
-		use_space(&known->task, new_space(tasks, true));
-	if (change->kind == TASK_EXIT)
-		bury(tasks, known);
-	else if (change->kind == TASK_MAP)
-		add_file(known->task.space, change->file);
-	else
+	case TASK_MAP:
+		return apply_mapping(tasks, change);
+	case TASK_EXIT:
+		return bury(tasks, find_task(tasks, change->tid));
+	default:
+		known = change->kind == TASK_EXEC ? apply_exec(tasks, change)
+						  : find_task(tasks, change->tid);
 		snprintf(known->task.comm, sizeof(known->task.comm), "%s", change->comm);
+	}
 }
 
 void tasks_advance(struct tasks *tasks, uint64_t time_ns)
@@ -223,38 +271,52 @@ void tasks_advance(struct tasks *tasks, uint64_t time_ns)
 		apply(tasks, &change);
 }
 
-static void read_process(struct tasks *tasks, const char *pid, bool wants_mappings)
+static void read_thread(struct tasks *tasks, const char *tid)
 {
+	struct task *task = &find_task(tasks, (pid_t)strtol(tid, NULL, 10))->task;
 	SCRATCH(scratch, tasks->arena);
-	struct strings threads = list_folder(scratch, text_format(scratch, "/proc/%s/task", pid));
+	struct mappings mappings;
 
-	vec_each(thread, &threads) {
-		const struct task *task = tasks_find(tasks, (pid_t)strtol(*thread, NULL, 10));
-
-		if (wants_mappings)
-			read_space(tasks, task);
-	}
+	task->is_followed = true;
+	if (tasks->detail == ALL_MAPPINGS)
+		read_space(tasks, task);
+	if (tasks->detail && !tasks->follows_all && task->tid == task->pid &&
+	    !failed(read_mappings(scratch, live_thread_of(scratch, task->pid), &mappings)))
+		vec_each(mapping, &mappings)
+			note_file(tasks, mapping);
 }
 
-struct tasks *tasks_open(const struct context *context, pid_t pid, bool wants_mappings)
+static struct strings all_threads(struct arena *arena)
+{
+	struct strings processes = list_folder(arena, "/proc"), all = {};
+
+	vec_each(pid, &processes) {
+		struct strings threads = {};
+
+		if (is_digit(**pid))
+			threads = live_tasks(arena, (pid_t)strtol(*pid, NULL, 10), false);
+		vec_each(thread, &threads)
+			vec_push(arena, &all, *thread);
+	}
+	return all;
+}
+
+struct tasks *tasks_open(const struct context *context, pid_t pid, enum mapping_detail detail)
 {
 	struct tasks *tasks = arena_make(context->arena, struct tasks, .context = context,
-					 .arena = arena_child(context->arena));
+					 .arena = arena_child(context->arena), .follows_all = !pid,
+					 .detail = detail);
 	SCRATCH(scratch, context->arena);
-	struct strings processes = {};
-	err_t error = sideband_open(context->arena, wants_mappings, &tasks->sideband);
+	err_t error = sideband_open(context->arena, detail, &tasks->sideband);
+	struct strings threads;
 
 	if (error) {
 		tasks->sideband = NULL;
 		say(context, SDTPROBE_WARNING, "%s; a process that ends quickly may go unnamed",
 		    error_text(scratch, error));
 	}
-	if (pid)
-		vec_push(scratch, &processes, text_format(scratch, "%d", pid));
-	else
-		processes = list_folder(scratch, "/proc");
-	vec_each(process, &processes)
-		if (is_digit(**process))
-			read_process(tasks, *process, wants_mappings);
+	threads = pid ? live_tasks(scratch, pid, true) : all_threads(scratch);
+	vec_each(thread, &threads)
+		read_thread(tasks, *thread);
 	return tasks;
 }

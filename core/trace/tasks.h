@@ -15,13 +15,21 @@ struct address_space;
 struct task {
 	pid_t pid, tid;
 	char comm[16];
+	bool is_followed;
 	struct address_space *space;
 };
 
 struct tasks;
 
-/* Reads /proc for what exists already: for @pid, or with 0 for every process. */
-struct tasks *tasks_open(const struct context *context, pid_t pid, bool wants_mappings);
+enum mapping_detail {
+	NO_MAPPINGS,
+	MAPPED_FILES, /* only which files the followed tasks have had */
+	ALL_MAPPINGS, /* where, too, for task_mapping() */
+};
+
+/* Reads /proc for what exists already: for @pid and its descendants, or with 0 for every process.
+ */
+struct tasks *tasks_open(const struct context *context, pid_t pid, enum mapping_detail detail);
 /* Applies what happened up to that time, which never goes back. */
 void tasks_advance(struct tasks *tasks, uint64_t time_ns);
 const struct task *tasks_find(struct tasks *tasks, pid_t tid);
@@ -33,3 +41,9 @@ struct mapped_file {
 
 const struct mapped_file *task_mapping(struct tasks *tasks, const struct task *task,
 				       uint64_t address);
+
+/*
+ * One mapping of each file of code that a followed task has had, or NULL if some may be missing.
+ * With every process followed, those from before the start are left out.
+ */
+const struct mappings *tasks_mapped_files(const struct tasks *tasks);

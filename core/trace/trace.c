@@ -14,6 +14,7 @@
 #include "notes/store.h"
 #include "trace/rows.h"
 #include "trace/sharing.h"
+#include "trace/silence.h"
 #include "trace/symbolise.h"
 
 #define BATCH 4096
@@ -25,6 +26,8 @@ struct column {
 
 /* How to print one event. */
 struct printed_event {
+	const struct event *event; /* NULL for an existing one */
+	bool had_hits;
 	const char *name, *entry_name;
 	enum sdtprobe_edge edge;
 	struct VEC(struct column) columns;
@@ -51,10 +54,10 @@ struct trace {
 	struct VEC(struct sdtprobe_value) values;
 	struct VEC(const struct sdtprobe_value *) value_pointers;
 	const struct context *context;
-	pid_t pid; /* whose tree it follows, until it stops */
+	pid_t pid; /* whose tree it follows */
 	int64_t clock_offset_ns;
 	uint64_t checked_ns;
-	bool needs_mappings, is_armed, is_silenced, is_finished;
+	bool needs_mappings, is_armed, is_silenced, is_stopped, is_finished;
 };
 
 static const char *full_name(struct arena *arena, const char *group, const char *name)
@@ -82,7 +85,8 @@ static struct printed_event
 describe_passenger(struct trace *trace, const struct passenger *passenger, struct tep_event *format)
 {
 	const struct event *event = passenger->event;
-	struct printed_event printed = { .name = full_name(trace->arena, event->group, event->name),
+	struct printed_event printed = { .event = event,
+					 .name = full_name(trace->arena, event->group, event->name),
 					 .frame_bias = event->frame_bias };
 
 	if (event->entry) {
@@ -196,7 +200,11 @@ static err_t arm(struct trace *trace, const struct tracefs *tracefs, const struc
 	if (opts->events)
 		TRY(learn_existing_events(trace, tracefs, opts->events));
 	TRY(recorder_enable(trace->recorder, NULL, NULL));
-	trace->symboliser.tasks = tasks_open(tracefs->context, opts->pid, trace->needs_mappings);
+	trace->symboliser.tasks =
+		tasks_open(tracefs->context, opts->pid,
+			   trace->needs_mappings				     ? ALL_MAPPINGS
+			   : vec_find(event, &sharing->shared, !(*event)->is_kernel) ? MAPPED_FILES
+										     : NO_MAPPINGS);
 	return recorder_switch(trace->recorder, true);
 }
 
@@ -283,7 +291,7 @@ static void deliver(struct trace *trace, const struct record *record, sdtprobe_h
 	struct bytes bytes = { record->data, record->size };
 	struct reader id = reader_of(bytes, HOST_IS_BIG_ENDIAN);
 	const struct source *source = map_get_number(&trace->sources, read_number(&id, 2));
-	const struct printed_event *printed = source ? source->printed : NULL;
+	struct printed_event *printed = source ? source->printed : NULL;
 	const struct task *task;
 	uint64_t frame;
 
@@ -300,6 +308,7 @@ static void deliver(struct trace *trace, const struct record *record, sdtprobe_h
 	format_values(trace, printed, bytes);
 	frame = number_in(printed->frame, bytes);
 	trace->totals.recorded++;
+	printed->had_hits = true;
 	each(&(struct sdtprobe_hit){ .size = sizeof(struct sdtprobe_hit),
 				     .time_ns = record->time_ns + trace->clock_offset_ns,
 				     .comm = task->comm,
@@ -347,7 +356,7 @@ bool trace_read(struct trace *trace, sdtprobe_hit_fn *each, void *data)
 
 err_t trace_stop(struct trace *trace)
 {
-	if (trace->is_finished)
+	if (trace->is_stopped || trace->is_finished)
 		return NULL;
 	check_still_recording(trace);
 	if (trace->pid && kill(trace->pid, 0) && errno == ESRCH &&
@@ -356,8 +365,9 @@ err_t trace_stop(struct trace *trace)
 		    "the trace ends with process %d, though some that it started are still "
 		    "running; %s follows a daemon",
 		    trace->pid, option_name(trace->context, "sdtprobe_trace_opts.pid"));
-	trace->pid = 0;
-	return recorder_switch(trace->recorder, false);
+	TRY(recorder_switch(trace->recorder, false));
+	trace->is_stopped = true;
+	return NULL;
 }
 
 static err_t stop_and_count(struct trace *trace)
@@ -371,6 +381,32 @@ static err_t stop_and_count(struct trace *trace)
 	return stopping;
 }
 
+static err_t stop_and_count_guarded(struct trace *trace)
+{
+	return guarded(stop_and_count(trace));
+}
+
+static void explain_probes_without_hits(struct trace *trace)
+{
+	struct silence silence = { .context = trace->context,
+				   .pid = trace->pid,
+				   .had_no_hits = !trace->totals.recorded &&
+						  !trace->totals.lost_in_buffer };
+	struct map files_hit = {};
+
+	vec_each(each, &trace->passengers)
+		if (each->had_hits && !each->event->is_kernel)
+			set_add(trace->arena, &files_hit, each->event->sites.at[0].file->path);
+	vec_each(each, &trace->passengers)
+		if (!each->event->is_kernel &&
+		    !map_get(&files_hit, each->event->sites.at[0].file->path))
+			vec_push(trace->arena, &silence.events, (struct event *)each->event);
+	tasks_advance(trace->symboliser.tasks, kernel_ns_ago(trace->clock_offset_ns, 0));
+	silence.mapped = tasks_mapped_files(trace->symboliser.tasks);
+	if (silence.mapped)
+		explain_silence(&silence);
+}
+
 err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **totals)
 {
 	err_t stopping, closing;
@@ -378,11 +414,13 @@ err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **tot
 	*totals = &trace->totals;
 	if (trace->is_finished)
 		return NULL;
-	stopping = guarded(stop_and_count(trace));
+	stopping = stop_and_count_guarded(trace);
 	trace->is_finished = true;
 	closing = recorder_close(trace->recorder);
 	if (closing)
 		sdtprobe_error_free(stopping);
+	else if (!stopping && !trace->is_silenced)
+		best_effort(explain_probes_without_hits(trace));
 	return closing ?: stopping;
 }
 
