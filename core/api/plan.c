@@ -2,7 +2,9 @@
 #include "api/session.h"
 #include "emit/syntax.h"
 #include "kernel/add.h"
+#include "kernel/long_strings.h"
 #include "notes/cache.h"
+#include "resolve/remarks.h"
 
 err_t sdtprobe_check_syntax(struct sdtprobe *session, const char *probe)
 {
@@ -75,7 +77,7 @@ static err_t take_from_cache(struct resolver *resolver, struct events *events)
 			return fail(SDTPROBE_EFILE, "the cache for build id %s is damaged",
 				    target->file.build_id);
 		vec_each(site, &(*event)->sites)
-			TRY(check_cached_site(resolver, target, site));
+			TRY(check_cached_site(resolver, target, *event, site));
 		if (resolver->spec->event && !equal((*event)->probe, cache_key(resolver))) {
 			(*event)->group = resolver->spec->group ?: (*event)->group;
 			(*event)->name = resolver->spec->event;
@@ -87,6 +89,7 @@ static err_t take_from_cache(struct resolver *resolver, struct events *events)
 		TRY(check_event(resolver->arena, *event));
 		TRY(check_site_count(resolver, sites += (*event)->sites.count));
 	}
+	flush_site_remarks(resolver);
 	if (events->count)
 		say(resolver->context, SDTPROBE_NOTE,
 		    "'%s' is taken from the cache for build id %s", resolver->spec->text,
@@ -161,6 +164,17 @@ err_t resolve_for_plan(struct sdtprobe_plan *plan, struct resolver *resolver, st
 	return NULL;
 }
 
+static void check_strings(struct sdtprobe *session, const char *probe, const struct events *events)
+{
+	SCRATCH(scratch, session->context.arena);
+
+	vec_each(event, events)
+		if (!(*event)->is_kernel &&
+		    warn_of_long_strings(&session->tracefs, probe,
+					 spell_definition(scratch, *event, (*event)->sites.at)))
+			return;
+}
+
 static err_t add_to_plan(struct sdtprobe_plan *plan, struct sdtprobe_target *target,
 			 const char *text)
 {
@@ -181,6 +195,8 @@ static err_t add_to_plan(struct sdtprobe_plan *plan, struct sdtprobe_target *tar
 		TRY(session_connect(session));
 	TRY(target->or_kernel ? resolve_in_either(plan, target, &resolver, &events)
 			      : resolve_for_plan(plan, &resolver, &events));
+	if (session->abilities.panics_on_warning)
+		check_strings(session, text, &events);
 	vec_reserve(arena, &plan->events, plan->events.count + events.count);
 	/* The cache keeps an event's own name, whatever -f makes of it here. */
 	vec_each(event, &events)

@@ -45,6 +45,8 @@ static const struct arch x86_64 = {
 			 .word64 = R_X86_64_64 },
 	.decode = decode_x86,
 	.may_jump_to = x86_may_jump_to,
+	.frame_pointer = "bp",
+	.find_stack_load = x86_find_stack_load,
 };
 
 #define I386_WITH(passed_in)                                                                    \
@@ -58,7 +60,8 @@ static const struct arch x86_64 = {
 		.syscall_prefixes = LIST("__ia32_"), .syntax = SYNTAX_ATT,                      \
 		.relocations = { R_386_RELATIVE, R_386_IRELATIVE, R_386_GLOB_DAT,               \
 				 R_386_JMP_SLOT, R_386_32,	  0 },                          \
-		.decode = decode_x86, .may_jump_to = x86_may_jump_to,                           \
+		.decode = decode_x86, .may_jump_to = x86_may_jump_to, .frame_pointer = "bp",    \
+		.find_stack_load = x86_find_stack_load,                                         \
 	}
 
 static const struct arch x86_32 = I386_WITH(LIST(NULL));
@@ -95,6 +98,8 @@ static const struct arch arm64 = {
 			 .word32 = R_AARCH64_ABS32,
 			 .word64 = R_AARCH64_ABS64 },
 	.decode = decode_arm64,
+	.frame_pointer = "x29",
+	.find_stack_load = arm64_find_stack_load,
 };
 
 static const struct arch arm = {

@@ -40,6 +40,7 @@ struct arch {
 	const char *const *registers;	    /* by DWARF number */
 	const char *const *other_registers; /* that the kernel also knows */
 	const char *stack_pointer;
+	const char *frame_pointer;   /* NULL where there is no find_stack_load */
 	const char *program_counter; /* NULL if probes cannot read it */
 	const char *link_register;   /* NULL if a call pushes the return address */
 	int entry_frame_size;	     /* the CFA less sp, at a function's entry */
@@ -54,6 +55,11 @@ struct arch {
 	bool (*decode)(struct decoder *decoder, struct bytes code, struct instruction *instruction);
 	/* A sieve for where decoding is slow, or NULL. @target counts from the start of @code. */
 	bool (*may_jump_to)(struct bytes code, uint64_t target);
+	/*
+	 * Another, or NULL: the offset of the first bytes that may set the stack pointer from
+	 * something other than itself or the frame pointer. The size of @code if there are none.
+	 */
+	size_t (*find_stack_load)(const struct arch *arch, struct bytes code);
 };
 
 /* NULL if unknown. */

@@ -23,3 +23,5 @@ bool decode_x86_vector(const struct arch *arch, struct bytes code, struct instru
 bool x86_may_jump_to(struct bytes code, uint64_t target);
 /* The kernel's verdict on a one-byte opcode, and the ModRM byte that follows it. */
 bool x86_opcode_is_refused(const struct arch *arch, uint8_t opcode, uint8_t modrm);
+size_t x86_find_stack_load(const struct arch *arch, struct bytes code);
+size_t arm64_find_stack_load(const struct arch *arch, struct bytes code);

@@ -15,6 +15,7 @@ bool decode(struct decoder *decoder, struct bytes code, vaddr_t address,
 		.address = address,
 		.may_write = UINT64_MAX,
 		.may_write_memory = true,
+		.source = NO_REGISTER,
 		.reference = { .base = NO_REGISTER, .destination = NO_REGISTER },
 	};
 	return code.size && decoder->arch->decode(decoder, code, instruction);

@@ -57,6 +57,7 @@ struct instruction {
 	bool may_write_memory;
 	uint64_t may_write; /* a bit for each register */
 	struct reference reference;
+	int source; /* the register that it copies, to reference.destination or to memory */
 };
 
 struct decoder *decoder_new(struct arena *arena, const struct arch *arch, bool big_endian);

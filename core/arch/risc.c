@@ -43,6 +43,7 @@ static bool read_word(struct bytes code, size_t length, bool big_endian,
 	return !reader.overrun && !(instruction->address & 1);
 }
 
+#define ARM64_FRAME_POINTER 29
 #define ARM64_LINK_REGISTER 30
 
 static bool arm64_is_hint(uint32_t word)
@@ -145,6 +146,20 @@ bool decode_arm64(UNUSED struct decoder *decoder, struct bytes code,
 		refer(instruction, REFERENCE_LOAD, field(word, 0, 5), field(word, 5, 5),
 		      UINT64_C(8) * field(word, 10, 12));
 	return !(instruction->address & 3);
+}
+
+/* The stack pointer can only be set by arithmetic, and "mov sp, xN" adds 0 to xN. */
+size_t arm64_find_stack_load(UNUSED const struct arch *arch, struct bytes code)
+{
+	struct reader reader = reader_of(code, false);
+
+	while (reader.left >= 4) {
+		uint64_t word = read_number(&reader, 4);
+
+		if (IS(word, 0xffc0001f, 0x9100001f) && field(word, 5, 5) < ARM64_FRAME_POINTER)
+			return code.size - reader.left - 4;
+	}
+	return code.size;
 }
 
 bool decode_arm(struct decoder *decoder, struct bytes code, struct instruction *instruction)

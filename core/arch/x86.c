@@ -215,6 +215,9 @@ static void read_reference(const struct x86_state *state, struct instruction *in
 
 	if (x86->op_count && x86->operands[0].type == X86_OP_REG)
 		reference->destination = (int)state->numbers[x86->operands[0].reg];
+	if ((decoded->id == X86_INS_MOV || decoded->id == X86_INS_XCHG) &&
+	    x86->operands[1].type == X86_OP_REG)
+		instruction->source = (int)state->numbers[x86->operands[1].reg];
 	if (decoded->id == X86_INS_POP) {
 		reference->kind = REFERENCE_LOAD;
 		reference->base = (int)state->numbers[X86_REG_ESP];

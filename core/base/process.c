@@ -19,3 +19,11 @@ const char *describe_process(struct arena *arena, const char *pid)
 
 	return text_format(arena, "%s (pid %s)", next_line(&name) ?: "a process", pid);
 }
+
+bool has_seccomp_filter(struct arena *arena, pid_t pid)
+{
+	SCRATCH(scratch, arena);
+	const char *status = try_read_file(scratch, text_format(scratch, "/proc/%d/status", pid));
+
+	return !status || (strstr(status, "\nSeccomp:") && !strstr(status, "\nSeccomp:\t0"));
+}

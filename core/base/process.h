@@ -2,9 +2,13 @@
 /* Small facts about processes and signals, for the library and the command line alike. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/text.h"
 
 /* Whether the signal can be caught, and by default ends a process. */
 bool signal_ends_process(int number);
 /* "nginx (pid 7)", for an id as /proc spells it. */
 const char *describe_process(struct arena *arena, const char *pid);
+/* Also where that cannot be found out. */
+bool has_seccomp_filter(struct arena *arena, pid_t pid);

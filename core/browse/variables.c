@@ -120,6 +120,7 @@ err_t browse_variables(struct resolver *resolver, const char *point,
 				sdtprobe_error_free(problem);
 			first = first ?: problem;
 		}
+		flush_site_remarks(resolver);
 		if (first)
 			sdtprobe_error_free(error);
 		first = first ?: error;

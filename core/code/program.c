@@ -2,6 +2,7 @@
 #include "code/program.h"
 
 #include "elf/golang.h"
+#include "elf/search_path.h"
 
 struct program *program_new(struct binary *binary)
 {
@@ -63,6 +64,37 @@ bool program_mentions(struct program *program, const char *name)
 	struct symbols *symbols = program_symbols(program);
 
 	return strings_contain(&symbols->imports, name) || symbols_find(symbols, name);
+}
+
+bool program_is_c_library(const struct program *program)
+{
+	struct strings names = dynamic_strings(program->arena, program->binary, DT_SONAME);
+	const char *name = names.count ? names.at[0] : base_name(program->binary->path);
+
+	return library_is_called(name, "libc") || after_prefix(name, "ld-linux") ||
+	       after_prefix(name, "ld64.so");
+}
+
+struct code_sections program_code(struct arena *arena, const struct program *program)
+{
+	const struct binary *binary = program->binary;
+	struct code_sections code = {};
+
+	if (binary->has_inferred_sections || !binary->sections.count) {
+		vec_each(segment, &binary->segments)
+			if (segment->is_code)
+				vec_push(arena, &code,
+					 (struct code_section){
+						 segment->address,
+						 binary_bytes_at(binary, segment->address) });
+		return code;
+	}
+	vec_each(section, &binary->sections)
+		if (section->header.sh_flags & SHF_EXECINSTR)
+			vec_push(arena, &code,
+				 (struct code_section){ section->header.sh_addr,
+							section_bytes(binary, section) });
+	return code;
 }
 
 bool program_decode(struct program *program, vaddr_t address, struct instruction *instruction)

@@ -17,6 +17,7 @@ struct program {
 	struct debug_search debug;
 	struct symbols symbols;
 	struct slots slots;
+	unsigned char stack_switching, confinement; /* see their headers; 0 until they are known */
 	bool has_debug, has_symbols, has_slots, has_text_relocations;
 };
 
@@ -28,6 +29,17 @@ const struct slots *program_slots(struct program *program);
 /* Whether it defines or imports @name. */
 bool program_mentions(struct program *program, const char *name);
 
+/* The C library or its loader. They have code for many hazards that few programs ever run. */
+bool program_is_c_library(const struct program *program);
+
+struct code_section {
+	vaddr_t address;
+	struct bytes bytes;
+};
+
+struct code_sections VEC(struct code_section);
+
+struct code_sections program_code(struct arena *arena, const struct program *program);
 bool program_decode(struct program *program, vaddr_t address, struct instruction *instruction);
 /* False only if no direct jump in @range leads to @target. Much faster than decoding the range. */
 bool program_may_jump_to(const struct program *program, struct range range, vaddr_t target);

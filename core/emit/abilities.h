@@ -19,6 +19,7 @@ struct abilities {
 	bool several_sites, semaphores, constants, user_strings;
 	bool symbol_strings, dentry_names, arguments_at_return;
 	bool excludes_pids; /* set_event_notrace_pid */
+	bool panics_on_warning;
 	struct fetch_limits fetch;
 	const char *tracefs; /* NULL when working offline */
 };

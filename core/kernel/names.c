@@ -100,8 +100,13 @@ static err_t settle_name(struct namer *namer, struct event *event,
 	for (unsigned int n = 1; !event->state && (map_get(&namer->planned, key) ||
 						   exists_in_kernel(namer, event->group, key));
 	     n++) {
-		if (!opts->force || n > MOST_SUFFIXES)
+		if (!opts->force)
 			return name_is_taken(namer, event, key);
+		if (n > MOST_SUFFIXES)
+			return with_hint(
+				fail(SDTPROBE_EEXISTS, "event \"%s\" already exists.", wanted),
+				"so do all %d names with a suffix: choose another with NAME=",
+				MOST_SUFFIXES);
 		event->name = clean_name(namer->context->arena, wanted,
 					 text_format(namer->arena, "_%u", n), LONGEST_EVENT_NAME);
 		key = event_key(namer->arena, event->group, event->name);

@@ -59,6 +59,11 @@ err_t explain_denial(struct arena *arena, const struct tracefs *tracefs, err_t e
 		"a boot without lockdown= or Secure Boot lifts");
 }
 
+static bool is_set(struct arena *arena, const char *sysctl)
+{
+	return strtol(try_read_file(arena, sysctl) ?: "", NULL, 10);
+}
+
 static struct abilities read_abilities(struct arena *arena, const struct tracefs *tracefs,
 				       const char *readme)
 {
@@ -75,6 +80,8 @@ static struct abilities read_abilities(struct arena *arena, const struct tracefs
 		.arguments_at_return = strstr(readme, "kernel return probes support"),
 		.excludes_pids =
 			may_access(tracefs_path(arena, tracefs, "set_event_notrace_pid"), F_OK),
+		.panics_on_warning = is_set(arena, "/proc/sys/kernel/panic_on_warn") ||
+				     is_set(arena, "/proc/sys/kernel/warn_limit"),
 		/* The README states no limits, but this fetch form came with the new ones. */
 		.fetch = strstr(readme, "this_cpu_read(") ? NEWER_FETCH_LIMITS : USUAL_FETCH_LIMITS,
 		.tracefs = tracefs->path,

@@ -5,12 +5,23 @@
 #include "resolve/marker.h"
 #include "resolve/scope.h"
 
+struct note {
+	const char *topic; /* notes on one topic are said once for a function */
+	const char *text;
+};
+
 struct binder {
 	struct resolver *resolver;
 	struct spot *spot;
-	struct strings notes; /* kept back until it is clear that the spot stays where it is */
+	struct VEC(struct note)
+		notes; /* kept back until it is clear that the spot stays where it is */
 	bool met_unstored;
 };
+
+static void add_note(struct binder *binder, const char *topic, const char *text)
+{
+	vec_push(binder->resolver->arena, &binder->notes, (struct note){ topic ?: text, text });
+}
 
 static bool has_argument(const struct spot *spot, const char *name)
 {
@@ -87,7 +98,7 @@ static err_t add_argument(struct binder *binder, struct argument *argument)
 	if (argument->storage.kind == STORE_BITFIELD &&
 	    (display->kind == SHOW_SIGNED || display->is_signed) &&
 	    resolver->opts.purpose == SDTPROBE_FOR_EVENTS)
-		vec_push(resolver->arena, &binder->notes,
+		add_note(binder, NULL,
 			 text_format(resolver->arena,
 				     "'%s' is signed, but the kernel records its %u bits as "
 				     "unsigned; a trace and the plugin show the sign",
@@ -114,7 +125,7 @@ static void leave_out(struct binder *binder, const char *name, err_t error)
 	if (!error)
 		return;
 	vec_push(arena, &binder->spot->left_out, name);
-	vec_push(arena, &binder->notes,
+	add_note(binder, text_format(arena, "left out %s", name),
 		 text_format(arena, "left out '%s' at %s: %s", name,
 			     spot_describe(arena, binder->spot), error_text(arena, error)));
 }
@@ -139,26 +150,33 @@ static void add_operands(struct binder *binder)
 	}
 }
 
-static struct request as_shown(const struct type *type, bool text_as_string)
+static bool leads_to_chars(const struct type *type, enum type_kind kind)
 {
-	struct request request = { .kind = REQUEST_VARIABLE };
-
-	if (text_as_string && type && type->kind == TYPE_POINTER &&
-	    type_inner(type)->kind == TYPE_CHAR)
-		request.cast = (struct cast){ { .kind = STORE_STRING }, SHOW_STRING };
-	return request;
+	return type && type->kind == kind && type_inner(type)->kind == TYPE_CHAR;
 }
 
+/* For a value that was not asked for by name. */
 static void add_shown(struct binder *binder, const struct variable *variable, const char *wanted,
 		      bool text_as_string)
 {
-	struct request request = as_shown(variable->type, text_as_string);
+	static const char risk[] =
+		"a long string can panic this kernel, which is set to panic on a warning";
+	static const struct request plain = { .kind = REQUEST_VARIABLE };
+	static const struct request string = { .kind = REQUEST_VARIABLE,
+					       .cast = { { .kind = STORE_STRING }, SHOW_STRING } };
+	bool is_risky = binder->resolver->targets->abilities->panics_on_warning &&
+			!binder->spot->target->is_kernel;
+	bool is_text = text_as_string && leads_to_chars(variable->type, TYPE_POINTER);
 	const char *name = free_name(binder, wanted);
 
-	if (!request.cast.display || failed(add_value(binder, &request, variable, name)))
-		leave_out(binder, name,
-			  add_value(binder, &(struct request){ .kind = REQUEST_VARIABLE }, variable,
-				    name));
+	if (is_risky && is_text)
+		add_note(binder, NULL,
+			 text_format(binder->resolver->arena,
+				     "showing char pointers as addresses: %s", risk));
+	if (is_risky && leads_to_chars(variable->type, TYPE_ARRAY))
+		leave_out(binder, name, fail(SDTPROBE_EUNSAFE, "%s", risk));
+	else if (is_risky || !is_text || failed(add_value(binder, &string, variable, name)))
+		leave_out(binder, name, add_value(binder, &plain, variable, name));
 }
 
 static err_t add_variables(struct binder *binder, bool locals_too)
@@ -173,7 +191,7 @@ static err_t add_variables(struct binder *binder, bool locals_too)
 	TRY(spot_variables(resolver, binder->spot, &variables));
 	if (binder->spot->instance && binder->spot->instance->lacks_types &&
 	    binder->spot->instance->language == LANGUAGE_C)
-		vec_push(resolver->arena, &binder->notes,
+		add_note(binder, NULL,
 			 text_format(resolver->arena,
 				     "the debug information names no parameters of %s: ask for "
 				     "$arg1, $arg2...",
@@ -257,7 +275,7 @@ static void add_defaults(struct binder *binder)
 		return;
 	if (!is_at_return(spot)) {
 		if (failed(add_variables(binder, false)))
-			vec_push(resolver->arena, &binder->notes,
+			add_note(binder, NULL,
 				 text_format(resolver->arena,
 					     "no debug information names the parameters in %s: ask "
 					     "for $arg1, $arg2...",
@@ -297,7 +315,8 @@ static err_t bind_here(struct binder *binder)
 	struct spot *spot = binder->spot;
 
 	spot->arguments = (struct arguments){};
-	spot->left_out = binder->notes = (struct strings){};
+	spot->left_out = (struct strings){};
+	binder->notes.count = 0;
 	if (binder->resolver->opts.purpose == SDTPROBE_FOR_LATENCY) {
 		add_pairing(binder);
 		return NULL;
@@ -346,13 +365,13 @@ err_t bind_arguments(struct resolver *resolver, struct spot *spot)
 		sdtprobe_error_free(error);
 		entry = spot_describe(resolver->arena, spot);
 		if (spot_skip_prologue(resolver, spot))
-			remark(resolver, SDTPROBE_NOTE,
+			remark(resolver, SDTPROBE_DETAIL,
 			       "probing %s after its prologue, which stores the arguments", entry);
 		spot->may_skip_prologue = false;
 		error = bind_here(&binder);
 	}
 	if (!error)
 		vec_each(note, &binder.notes)
-			remark(resolver, SDTPROBE_NOTE, "%s", *note);
+			remark_on_site(resolver, SDTPROBE_NOTE, note->topic, "%s", note->text);
 	return error;
 }

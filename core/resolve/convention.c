@@ -220,11 +220,14 @@ err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t numbe
 				    ? &prototype.parameters.at[number - 1]
 				    : NULL;
 	if (!parameter)
-		return with_hint(fail(SDTPROBE_EREFUSED,
-				      "an inlined copy or clone follows no calling "
-				      "convention, and no parameter is that argument"),
-				 "name the parameter, or give %s",
-				 option_name(resolver->context, "sdtprobe_plan_opts.no_inlines"));
+		return with_hint(
+			fail(SDTPROBE_EREFUSED,
+			     "%s follows no calling convention, and no parameter is that argument",
+			     spot->kind == SPOT_INLINED ? "an inlined copy" : "a clone"),
+			"name the parameter%s%s", spot->kind == SPOT_INLINED ? ", or give " : "",
+			spot->kind == SPOT_INLINED
+				? option_name(resolver->context, "sdtprobe_plan_opts.no_inlines")
+				: "");
 	*value = *parameter;
 	return NULL;
 }
@@ -326,10 +329,11 @@ err_t spot_result(struct resolver *resolver, struct spot *spot, struct variable 
 		value->location =
 			location_missing("the compiler has removed this function's result");
 	else
-		remark(resolver, SDTPROBE_NOTE,
-		       "%s is local or a clone: if its result is unused or constant, the compiler "
-		       "may have removed it",
-		       spot_describe(resolver->arena, &(struct spot){ .target = spot->target,
-								      .address = spot->entry }));
+		remark_on_site(
+			resolver, SDTPROBE_NOTE, "removed result",
+			"%s is local or a clone: if its result is unused or constant, the compiler "
+			"may have removed it",
+			spot_describe(resolver->arena, &(struct spot){ .target = spot->target,
+								       .address = spot->entry }));
 	return NULL;
 }

@@ -92,10 +92,11 @@ static void add_reached_entries(struct resolver *resolver, struct spot *spot, st
 		add_entry(resolver, spot, *address, 0, known, extra);
 	if (vec_find(range, &spot->instance->ranges, body_loops_over(&body, range->start)) ||
 	    copy_seems_repeated(spot->instance, spot->address, &body, &reached))
-		remark(resolver, SDTPROBE_WARNING,
-		       "%s seems to be inlined in a loop in %s; if the compiler unrolled that, "
-		       "several calls make one hit",
-		       spot->instance->name, instance_outermost(spot->instance)->name);
+		remark_on_site(
+			resolver, SDTPROBE_WARNING, "unrolled copy",
+			"%s seems to be inlined in a loop in %s; if the compiler unrolled that, "
+			"several calls make one hit",
+			spot->instance->name, instance_outermost(spot->instance)->name);
 }
 
 void add_duplicated_entries(struct resolver *resolver, struct subject *subject)

@@ -46,7 +46,8 @@ err_t fetch_value(struct resolver *resolver, struct spot *spot, const struct req
 	if (!value->type && request->steps.count)
 		return with_hint(fail(SDTPROBE_EREFUSED,
 				      "its type is not known, so neither are its members"),
-				 "write the offset: +8(%s)", request->variable);
+				 "write +OFFSET(%s), with the member's offset in bytes for OFFSET",
+				 request->variable);
 	if (spot->marker && request->kind != REQUEST_VARIABLE && !cast.storage.kind &&
 	    !walk.object.type->is_signed && walk.object.type->kind == TYPE_INTEGER)
 		cast.storage.kind = STORE_UNSIGNED;

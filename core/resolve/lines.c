@@ -61,7 +61,8 @@ static err_t no_match(const struct point *point)
 {
 	return with_hint(fail(SDTPROBE_ENOTFOUND, "no line of %s that has code matches '%s'",
 			      point->name, point->pattern),
-			 "a pattern must match the whole line, blanks aside: try a * at its end");
+			 "a pattern must match the whole line, blanks aside%s",
+			 ends_with(point->pattern, "*") ? "" : ": try a * at its end");
 }
 
 /* It is past the function's end, or in a lambda or another body that the compiler set apart. */

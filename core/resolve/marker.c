@@ -115,14 +115,11 @@ static bool name_fits(struct arena *arena, const char *wanted, const char *name)
 }
 
 /* @body is kept from one call to the next, since a function's markers come together. */
-static bool is_at_a_nop(struct arena *scratch, struct program *program, vaddr_t address,
-			struct body *body)
+static bool may_start_instruction(struct arena *scratch, struct program *program, vaddr_t address,
+				  struct body *body)
 {
 	const struct instruction *covering;
-	struct instruction there;
 
-	if (!program_decode(program, address, &there) || !there.is_padding)
-		return false;
 	if (!ranges_contain(&body->ranges, address)) {
 		arena_reset(scratch);
 		if (!body_read(scratch, program, address, NULL, body))
@@ -132,17 +129,51 @@ static bool is_at_a_nop(struct arena *scratch, struct program *program, vaddr_t 
 	return !covering || covering->address == address;
 }
 
+static bool is_nop(struct program *program, vaddr_t address)
+{
+	struct instruction there;
+
+	return program_decode(program, address, &there) && there.is_padding;
+}
+
+/* The other linkers drop a note together with its code. */
+static bool is_from_lld(const struct binary *binary)
+{
+	struct bytes comment = section_bytes(binary, binary_section(binary, ".comment"));
+
+	return comment.size && memmem(comment.at, comment.size, "LLD", 3);
+}
+
+/*
+ * <sys/sdt.h> puts a nop at every site, but other producers mark an instruction of the program's
+ * own. Such a site is believed unless the marker has nops elsewhere, or the linker loses sites.
+ */
+static bool may_lack_nop(struct program *program, const struct markers *all,
+			 const struct marker *marker)
+{
+	return !is_from_lld(program->binary) && binary_is_code(program->binary, marker->address) &&
+	       !vec_find(other, all,
+			 equal(other->name, marker->name) &&
+				 equal(other->provider, marker->provider) &&
+				 is_nop(program, other->address));
+}
+
 size_t drop_lost_sites(struct arena *arena, struct target *target, struct markers *markers)
 {
-	size_t count = markers->count;
+	struct program *program = target->program;
+	struct markers all = *markers;
 	SCRATCH(scratch, arena);
 	struct body body = {};
 
-	if (target->arch->syntax == SYNTAX_ATT && !binary_is_debug_only(target->program->binary))
-		vec_keep(marker, markers,
-			 marker->address >= LONGEST_LOST_SECTION ||
-				 is_at_a_nop(scratch, target->program, marker->address, &body));
-	return count - markers->count;
+	if (target->arch->syntax != SYNTAX_ATT || binary_is_debug_only(program->binary))
+		return 0;
+	*markers = (struct markers){};
+	vec_each(marker, &all)
+		if (marker->address >= LONGEST_LOST_SECTION ||
+		    ((is_nop(program, marker->address) || may_lack_nop(program, &all, marker)) &&
+		     may_start_instruction(scratch, program, marker->address, &body)))
+			vec_push(arena, markers, *marker);
+	return all.count - markers->count;
 }
 
 static bool is_same_marker(const struct marker *a, const struct marker *b)
@@ -212,7 +243,7 @@ err_t find_markers(struct resolver *resolver, struct subjects *subjects)
 	const struct targets *targets = &resolver->targets->all;
 	struct arena *arena = resolver->arena;
 	struct suggestions near = suggestions_for(arena, point->name);
-	const struct marker *namesake = NULL;
+	const struct marker *namesake = NULL, *lost = NULL;
 	struct map known = {};
 	size_t total = 0;
 	err_t error;
@@ -239,10 +270,13 @@ err_t find_markers(struct resolver *resolver, struct subjects *subjects)
 			else
 				namesake = marker;
 		}
-		if (drop_lost_sites(arena, *target, &wanted))
+		if (wanted.count && !lost)
+			lost = arena_copy(arena, wanted.at, sizeof(*lost));
+		if (drop_lost_sites(arena, *target, &wanted) && wanted.count)
 			remark(resolver, SDTPROBE_NOTE,
-			       "left out sites of %s that are not at a nop: the linker discarded "
-			       "their code, or the notes are damaged",
+			       "left out sites of %s that are not at a nop, as happens where the "
+			       "linker "
+			       "has discarded their code",
 			       point->text);
 		mention_folding(resolver, &markers, &wanted);
 		vec_each(marker, &wanted)
@@ -250,6 +284,14 @@ err_t find_markers(struct resolver *resolver, struct subjects *subjects)
 	}
 	if (subjects->count)
 		return NULL;
+	if (lost)
+		return with_hint(
+			fail(SDTPROBE_ENOTFOUND,
+			     "the site of %s:%s, 0x%jx, is not a nop instruction, as happens where "
+			     "the linker has discarded a marker's code",
+			     lost->provider, lost->name, (uintmax_t)lost->address),
+			"if it is the right place after all, probe it by address: 0x%jx%%addr",
+			(uintmax_t)lost->address);
 	error = fail(SDTPROBE_ENOTFOUND, "no marker '%s' in %s%s", point->text,
 		     targets->at[0]->name, total ? "" : ", which has no SDT markers");
 	if (namesake)

@@ -65,10 +65,11 @@ static err_t mind_conventions(struct resolver *resolver, struct subject *subject
 			if (spot->kind == SPOT_ENTRY && spot->symbol)
 				split_suffixes(spot->symbol->name, &kind);
 			if (kind == PART_CLONE)
-				remark(resolver, SDTPROBE_WARNING,
-				       "%s is a clone, whose registers need not hold the usual "
-				       "arguments",
-				       spot->symbol->name);
+				remark_on_site(
+					resolver, SDTPROBE_WARNING, "clone",
+					"%s is a clone, whose registers need not hold the usual "
+					"arguments",
+					spot->symbol->name);
 		}
 	}
 	if (vec_find(request, &resolver->spec->requests,
@@ -263,6 +264,7 @@ err_t resolve_probe(struct resolver *resolver, struct events *events)
 		size_t before = events->count;
 		err_t error = resolve_subject(resolver, subject, events);
 
+		flush_site_remarks(resolver);
 		if (error && (!resolver->is_wildcard || subjects.count == 1))
 			return error;
 		if (error) {

@@ -4,6 +4,7 @@
 
 #include "spec/probe.h"
 #include "target/target.h"
+#include "target/trampoline.h"
 #include "target/wide_nops.h"
 
 struct resolver {
@@ -16,9 +17,12 @@ struct resolver {
 	bool symbols_only;
 	bool has_place;	      /* it was found, whatever went wrong with it afterwards */
 	const char *searched; /* after a plain miss of a function: where it was looked for */
-	enum rewritten_nop rewritten_nop; /* asked when a site first depends on it */
-	struct map said;		  /* each note is given once */
-	size_t notes, warnings;		  /* under a wildcard, most are only counted */
+	enum rewritten_nop rewritten_nop;   /* asked when a site first depends on it */
+	enum trampoline trampoline;	    /* likewise */
+	struct map hazards, remote_hazards; /* of return probes, by target; "" for none */
+	struct VEC(struct site_remark *) site_remarks; /* not yet said */
+	struct map said, said_of_sites;		       /* each note is given once */
+	size_t notes, warnings;			       /* under a wildcard, most are only counted */
 };
 
 err_t resolve_probe(struct resolver *resolver, struct events *events);
@@ -29,6 +33,7 @@ err_t resolve_probe(struct resolver *resolver, struct events *events);
 const char *file_with_place(const struct context *context, const struct sdtprobe_target_opts *opts,
 			    bool needed_too, const struct probe_spec *spec);
 /* A cached site was found safe by another release, and for another kernel. */
-err_t check_cached_site(struct resolver *resolver, struct target *target, const struct site *site);
+err_t check_cached_site(struct resolver *resolver, struct target *target, const struct event *event,
+			const struct site *site);
 /* Against --max-probes. */
 err_t check_site_count(const struct resolver *resolver, size_t sites);

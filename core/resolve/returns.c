@@ -1,120 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Return probes. The kernel's replaces the return address on the stack, and whatever reads or
- * moves that address then fails: an unwinder, Go's growing stacks, setjmp, dlsym. There the
- * function's return instructions are probed instead.
+ * Return probes: the kernel's where that is safe, and otherwise probes on the function's return
+ * instructions.
  */
-#include "code/calls.h"
 #include "code/exits.h"
-#include "code/linkage.h"
-#include "elf/names.h"
-#include "resolve/spot.h"
-
-static bool is_known_to_mind(struct spot *spot)
-{
-	struct symbol_refs aliases =
-		symbols_starting_before(target_symbols(spot->target), spot->address, true);
-
-	const struct slot *slot = stub_slot_at(spot->target->program, spot->address);
-
-	if (slot)
-		return is_known_to_read_return_address(slot->symbol);
-	return spot->symbol &&
-	       vec_find(alias, &aliases, is_known_to_read_return_address((*alias)->name));
-}
-
-static bool holds_text(const struct binary *binary, const char *text)
-{
-	struct bytes constants = section_bytes(binary, binary_section(binary, ".rodata"));
-
-	return constants.size && memmem(constants.at, constants.size, text, strlen(text));
-}
-
-/*
- * C compiled with -fexceptions has such tables too. A stripped static runtime
- * shows by its strings.
- */
-static bool has_exceptions(struct program *program)
-{
-	return program_mentions(program, "__gxx_personality_v0") ||
-	       program_mentions(program, "__cxa_throw") ||
-	       program_mentions(program, "rust_eh_personality") ||
-	       (binary_section(program->binary, ".gcc_except_table") &&
-		(strings_contain(&program_symbols(program)->imports, "_Unwind_RaiseException") ||
-		 holds_text(program->binary, "St9exception") ||
-		 holds_text(program->binary, "RUST_BACKTRACE")));
-}
-
-/* libc only offers it. */
-static bool uses(struct program *program, const char *name)
-{
-	const struct symbol *own = symbols_find(program_symbols(program), name);
-
-	return program_mentions(program, name) &&
-	       (!own || program->binary->header.e_type == ET_EXEC ||
-		!dynamic_strings(program->arena, program->binary, DT_SONAME).count);
-}
-
-static bool switches_stacks(struct program *program)
-{
-	return uses(program, "swapcontext") || uses(program, "makecontext") ||
-	       program_mentions(program, "jump_fcontext");
-}
-
-static bool leaves_only_by_returns(struct spot *spot, bool must_call)
-{
-	SCRATCH(scratch, spot->target->context->arena);
-	struct exits exits;
-	struct body body;
-
-	if (!spot_body(scratch, spot, &body) || body.undecoded)
-		return false;
-	exits = body_exits(&body);
-	return exits.returns.count && !exits.unseen.count &&
-	       (!must_call || vec_find(each, &body.instructions, each->flow == FLOW_CALL));
-}
-
-/* C beside C++. Where its return instructions miss nothing, any callback is reason enough. */
-static bool may_call_a_thrower(struct spot *spot)
-{
-	return calls_lead_to_unwinding(spot->target->program, spot->address) ||
-	       leaves_only_by_returns(spot, true);
-}
-
-/*
- * A return probe that is hit on a signal stack above a thread's own makes the kernel forget the
- * thread's pending returns. Few functions ever run there, so this only counts where the return
- * instructions cost nothing: in a trace, whose events nobody sees.
- */
-static bool may_run_on_signal_stack(const struct resolver *resolver, struct spot *spot)
-{
-	return resolver->opts.purpose != SDTPROBE_FOR_EVENTS &&
-	       uses(spot->target->program, "sigaltstack") && leaves_only_by_returns(spot, false);
-}
-
-/* Why the kernel's return probe would harm this function's program, or NULL. */
-static const char *return_probe_hazard(const struct resolver *resolver, struct spot *spot)
-{
-	struct program *program = spot->target->program;
-	enum language language = spot_language(spot);
-
-	if (language == LANGUAGE_GO)
-		return "Go moves its stacks";
-	if (language == LANGUAGE_RUST)
-		return "a panic may pass through it";
-	if (language == LANGUAGE_CXX ||
-	    (has_exceptions(program) && (language == LANGUAGE_UNKNOWN || may_call_a_thrower(spot))))
-		return "an exception may pass through it";
-	if (calls_lead_to_stack_walk(program, spot->address))
-		return "what it calls walks the stack";
-	if (switches_stacks(program))
-		return "the program switches stacks";
-	if (is_known_to_mind(spot) || reads_return_address(program, spot->address))
-		return "its return address is put to use";
-	if (may_run_on_signal_stack(resolver, spot))
-		return "the program handles signals on another stack";
-	return NULL;
-}
+#include "resolve/return_hazards.h"
 
 static const char *describe_exit(struct resolver *resolver, struct spot *spot,
 				 const struct instruction *exit)
@@ -133,12 +23,13 @@ static const char *describe_exit(struct resolver *resolver, struct spot *spot,
 static err_t unsafe_return(const struct resolver *resolver, const char *name, const char *hazard,
 			   const char *why)
 {
-	return with_hint(fail(SDTPROBE_EUNSAFE,
-			      "cannot probe the returns of %s: the kernel's return probe is unsafe "
-			      "(%s), and %s",
-			      name, hazard, why),
-			 "%s uses the kernel's return probe all the same",
-			 option_name(resolver->context, "sdtprobe_plan_opts.unsafe"));
+	return with_unsafe_hint(
+		resolver,
+		fail(SDTPROBE_EUNSAFE,
+		     "cannot probe the returns of %s: the kernel's return probe is unsafe "
+		     "(%s), and %s",
+		     name, hazard, why),
+		"uses the kernel's return probe all the same");
 }
 
 static err_t add_return_instructions(struct resolver *resolver, const struct subject *subject,
@@ -191,14 +82,13 @@ static err_t use_return_instructions(struct resolver *resolver, struct subject *
 			resolver, subject->name, hazard,
 			missed.count ? text_format(resolver->arena, "it leaves only by %s", paths)
 				     : "it has no return instruction");
-	remark(resolver, SDTPROBE_NOTE, "probing the return instructions of %s, since %s",
+	remark(resolver, SDTPROBE_DETAIL, "probing the return instructions of %s, since %s",
 	       subject->name, hazard);
 	if (missed.count)
 		remark(resolver, SDTPROBE_WARNING,
 		       "returns of %s through %s are missed; %s uses the kernel's return "
 		       "probe, which sees them",
-		       subject->name, paths,
-		       option_name(resolver->context, "sdtprobe_plan_opts.unsafe"));
+		       subject->name, paths, unsafe_option(resolver));
 	subject->spots = spots;
 	return NULL;
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The kernel checks next to nothing about a uprobe's place, so it is checked here. */
 #include "code/paths.h"
-#include "resolve/spot.h"
+#include "code/system_calls.h"
+#include "resolve/return_hazards.h"
+#include "target/live_code.h"
 
 #define FARTHEST_MOVE 32
 #define X86_PAGE_SIZE 4096
@@ -48,10 +50,10 @@ static struct needs needs_of(const struct spot *spot)
 
 static err_t unsafe(struct resolver *resolver, const struct spot *spot, const char *why)
 {
-	return with_hint(fail(SDTPROBE_EUNSAFE, "cannot probe %s: %s",
-			      spot_describe(resolver->arena, spot), why),
-			 "%s places it all the same",
-			 option_name(resolver->context, "sdtprobe_plan_opts.unsafe"));
+	return with_unsafe_hint(resolver,
+				fail(SDTPROBE_EUNSAFE, "cannot probe %s: %s",
+				     spot_describe(resolver->arena, spot), why),
+				"places it all the same");
 }
 
 static err_t check_boundary(struct resolver *resolver, struct spot *spot)
@@ -157,9 +159,11 @@ static void mention_other_kernels(struct resolver *resolver, const struct spot *
 				  const struct instruction *instruction)
 {
 	if (instruction->hazard && resolver->context->opts.offline)
-		remark(resolver, SDTPROBE_NOTE,
-		       "the probe at %s suits the running kernel, but is on an instruction that %s",
-		       spot_describe(resolver->arena, spot), verdict_on(instruction->hazard));
+		remark_on_site(resolver, SDTPROBE_NOTE, "other kernels",
+			       "the probe at %s suits the running kernel, but is on an instruction "
+			       "that %s",
+			       spot_describe(resolver->arena, spot),
+			       verdict_on(instruction->hazard));
 }
 
 static err_t step_past_hazard(struct resolver *resolver, struct spot *spot,
@@ -188,14 +192,35 @@ static err_t step_past_hazard(struct resolver *resolver, struct spot *spot,
 					  verdict_on(first->hazard), why));
 	spot->address = (each ?: resort)->address;
 	if (spot->address != first->address)
-		remark(resolver, SDTPROBE_NOTE, "moved from %s to %s, past an instruction that %s",
-		       asked, spot_describe(resolver->arena, spot), verdict_on(first->hazard));
+		remark(resolver, SDTPROBE_DETAIL,
+		       "moved from %s to %s, past an instruction that %s", asked,
+		       spot_describe(resolver->arena, spot), verdict_on(first->hazard));
 	if (!each)
 		mention_other_kernels(resolver, spot, resort);
 	return NULL;
 }
 
-err_t check_cached_site(struct resolver *resolver, struct target *target, const struct site *site)
+/* A running process has been looked at, and is past its start, where programs do this. */
+static void warn_of_moving_code(struct resolver *resolver, struct target *target)
+{
+	vaddr_t mover;
+
+	if (target->process || target->is_checked_for_moving)
+		return;
+	target->is_checked_for_moving = true;
+	mover = find_code_mover(target->program);
+	if (mover)
+		say(resolver->context, SDTPROBE_WARNING,
+		    "%s can move its code to anonymous memory (at %s), as is done for huge pages; "
+		    "a "
+		    "process that does so dies of a probe set before, and misses one set after",
+		    target->name,
+		    spot_describe(resolver->arena,
+				  &(struct spot){ .target = target, .address = mover }));
+}
+
+err_t check_cached_site(struct resolver *resolver, struct target *target, const struct event *event,
+			const struct site *site)
 {
 	struct spot spot = { .target = target, .address = site->address };
 	struct instruction instruction;
@@ -203,6 +228,14 @@ err_t check_cached_site(struct resolver *resolver, struct target *target, const 
 	if (target->is_kernel || resolver->opts.unsafe ||
 	    !program_decode(target->program, site->address, &instruction))
 		return NULL;
+	warn_of_moving_code(resolver, target);
+	if (event->is_return && process_wide_hazard(resolver, target))
+		return unsafe(resolver, &spot,
+			      text_format(resolver->arena,
+					  "the cache has the kernel's return probe, and %s",
+					  process_wide_hazard(resolver, target)));
+	if (target->process)
+		TRY(check_live_code(target->process, target->program, site->address));
 	if (!suits_running_kernel(resolver, &instruction))
 		return unsafe(resolver, &spot,
 			      text_format(resolver->arena,
@@ -245,15 +278,17 @@ static void check_reentry(struct resolver *resolver, struct spot *spot)
 	if (is_go && body_after_stack_check(&body, spot->address) != spot->address)
 		spot->address = body_after_stack_check(&body, spot->address);
 	else if (spot->kind == SPOT_INLINED)
-		remark(resolver, SDTPROBE_WARNING,
-		       "the copy of %s at %s seems to begin with a loop; if so, each turn counts "
-		       "as a call",
-		       spot->instance->name, spot_describe(resolver->arena, spot));
+		remark_on_site(
+			resolver, SDTPROBE_WARNING, "looping copy",
+			"the copy of %s at %s seems to begin with a loop; if so, each turn counts "
+			"as a call",
+			spot->instance->name, spot_describe(resolver->arena, spot));
 	else
-		remark(resolver, SDTPROBE_WARNING,
-		       "%s jumps back to its first instruction, so each turn of that loop counts "
-		       "as a call",
-		       spot_describe(resolver->arena, spot));
+		remark_on_site(
+			resolver, SDTPROBE_WARNING, "looping entry",
+			"%s jumps back to its first instruction, so each turn of that loop counts "
+			"as a call",
+			spot_describe(resolver->arena, spot));
 }
 
 err_t make_safe(struct resolver *resolver, struct spot *spot)
@@ -278,6 +313,7 @@ err_t make_safe(struct resolver *resolver, struct spot *spot)
 		return fail(SDTPROBE_EREFUSED,
 			    "cannot probe %s: it %s Thumb code, which uprobes do not support",
 			    spot_describe(resolver->arena, spot), function ? "is" : "may be");
+	warn_of_moving_code(resolver, spot->target);
 	if (is_at_entry(spot) || spot->kind == SPOT_INLINED)
 		check_reentry(resolver, spot);
 	if (resolver->opts.unsafe && !resolver->is_wildcard)
@@ -292,9 +328,14 @@ err_t make_safe(struct resolver *resolver, struct spot *spot)
 	if (!program_decode(program, spot->address, &instruction))
 		return unsafe(resolver, spot, "the instruction there cannot be decoded");
 	if (spot->kind == SPOT_MARKER && !instruction.is_padding &&
-	    spot->target->arch->syntax == SYNTAX_ATT)
-		return unsafe(resolver, spot,
-			      "a marker's instruction is a nop, and that one is not");
+	    spot->target->arch->syntax == SYNTAX_ATT) {
+		TRY(check_boundary(resolver, spot));
+		remark_on_site(resolver, SDTPROBE_NOTE, "no nop",
+			       "the instruction of %s:%s at %s is not the usual nop; probing it "
+			       "all the same",
+			       spot->marker->provider, spot->marker->name,
+			       spot_describe(resolver->arena, spot));
+	}
 	return is_better_avoided(resolver, &instruction)
 		       ? step_past_hazard(resolver, spot, &instruction)
 		       : NULL;

@@ -92,7 +92,7 @@ void mention_shared_implementations(struct resolver *resolver, struct target *ta
 			continue;
 		if (!ifuncs.count)
 			ifuncs = all_ifuncs(resolver->arena, target);
-		remark(resolver, SDTPROBE_NOTE,
+		remark(resolver, SDTPROBE_DETAIL,
 		       "%s is an IFUNC: probing the %zu implementation%s that it can choose",
 		       subject->name, subject->spots.count, plural(subject->spots.count));
 		mention_sharers(resolver, target, subject, &ifuncs);

@@ -3,39 +3,6 @@
 
 #include "elf/names.h"
 
-#define REMARKS_UNDER_WILDCARD 3
-
-void remark(struct resolver *resolver, enum sdtprobe_level level, const char *format, ...)
-{
-	size_t *given = level == SDTPROBE_WARNING ? &resolver->warnings : &resolver->notes;
-	TEXT(text, resolver->arena);
-	va_list arguments;
-
-	va_start(arguments, format);
-	text_vaddf(&text, format, arguments);
-	va_end(arguments);
-	if (!set_add(resolver->arena, &resolver->said, text_string(&text)))
-		return;
-	if (resolver->is_wildcard && ++*given > REMARKS_UNDER_WILDCARD)
-		level = SDTPROBE_DETAIL;
-	say(resolver->context, level, "%s", text.at);
-}
-
-static void count_unsaid(const struct resolver *resolver, enum sdtprobe_level level,
-			 const char *noun, size_t given)
-{
-	if (given > REMARKS_UNDER_WILDCARD)
-		say(resolver->context, level, "%zu more %s%s on '%s'; %s shows them",
-		    given - REMARKS_UNDER_WILDCARD, noun, plural(given - REMARKS_UNDER_WILDCARD),
-		    resolver->spec->point.text, option_name(resolver->context, "SDTPROBE_DETAIL"));
-}
-
-void count_unsaid_remarks(const struct resolver *resolver)
-{
-	count_unsaid(resolver, SDTPROBE_NOTE, "note", resolver->notes);
-	count_unsaid(resolver, SDTPROBE_WARNING, "warning", resolver->warnings);
-}
-
 const struct instance *spot_instance(struct spot *spot)
 {
 	struct debuginfo *debuginfo;

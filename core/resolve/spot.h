@@ -4,7 +4,7 @@
 
 #include "code/body.h"
 #include "elf/markers.h"
-#include "resolve/resolve.h"
+#include "resolve/remarks.h"
 
 enum spot_kind {
 	SPOT_ENTRY,   /* of an out-of-line function: the return address is where a call leaves it */
@@ -46,11 +46,6 @@ struct subject {
 };
 
 struct subjects VEC(struct subject);
-
-/* Says it once. Under a wildcard only the first few are said. */
-void remark(struct resolver *resolver, enum sdtprobe_level level, const char *format, ...)
-	PRINTF_LIKE(3);
-void count_unsaid_remarks(const struct resolver *resolver);
 
 /* The debug information's function at the spot, or NULL. */
 const struct instance *spot_instance(struct spot *spot);

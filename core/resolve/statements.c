@@ -145,10 +145,11 @@ static bool call_seems_repeated(const struct owned_row *call, const struct body 
 
 static void warn_of_unrolling(struct resolver *resolver, unsigned int line, const char *function)
 {
-	remark(resolver, SDTPROBE_WARNING,
-	       "line %u seems to be in a loop in %s; if the compiler unrolled that, several turns "
-	       "make one hit",
-	       line, function);
+	remark_on_site(
+		resolver, SDTPROBE_WARNING, "unrolled line",
+		"line %u seems to be in a loop in %s; if the compiler unrolled that, several turns "
+		"make one hit",
+		line, function);
 }
 
 static void keep_first_reached(struct resolver *resolver, struct target *target,

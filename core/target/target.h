@@ -45,7 +45,7 @@ struct target {
 	const char *debuginfo_problem;
 	bool tried_debuginfo;
 	struct symbol_refs mangled;
-	bool has_mangled;
+	bool has_mangled, is_checked_for_moving;
 };
 
 struct targets VEC(struct target *);

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/process.h"
 
 /* Older kernel headers lack the number. */
 #define UPROBE_SYSTEM_CALL 336
@@ -37,9 +38,7 @@ static enum rewritten_nop ask_by_system_call(void)
 static bool may_try_unknown_system_calls(UNUSED struct arena *arena)
 {
 #ifdef __x86_64__
-	const char *status = try_read_file(arena, "/proc/self/status");
-
-	return status && (!strstr(status, "\nSeccomp:") || strstr(status, "\nSeccomp:\t0"));
+	return !has_seccomp_filter(arena, getpid());
 #else
 	return false;
 #endif

@@ -10,6 +10,7 @@
 #include "format/value.h"
 #include "kernel/delete.h"
 #include "kernel/likeness.h"
+#include "kernel/long_strings.h"
 #include "kernel/private.h"
 #include "notes/store.h"
 #include "trace/rows.h"
@@ -132,6 +133,7 @@ static err_t learn_private_events(struct trace *trace, const struct sharing *sha
 
 /* What is in the kernel now, and what we have ever noted. */
 struct existing {
+	const struct tracefs *tracefs;
 	struct listed_sites listed;
 	struct notes notes;
 };
@@ -146,7 +148,9 @@ static err_t add_existing(struct trace *trace, const struct existing *existing, 
 	struct tep_event *format;
 
 	TRY(recorder_format(trace->recorder, group, name, &format));
-
+	if (existing->tracefs->abilities.panics_on_warning && sites.count &&
+	    sites.at[0].kind == UPROBE)
+		warn_of_long_strings(existing->tracefs, printed->name, sites.at[0].arguments);
 	for (const struct tep_format_field *each = format->format.fields; each; each = each->next) {
 		const struct field *field =
 			noted ? vec_find(own, &noted->fields, field_fits_format(own, each)) : NULL;
@@ -165,7 +169,7 @@ static err_t learn_existing_events(struct trace *trace, const struct tracefs *tr
 	char *available = try_read_file(trace->arena,
 					tracefs_path(trace->arena, tracefs, "available_events"));
 	struct strings events = text_split(trace->arena, available ?: "", ":\n");
-	struct existing existing = {};
+	struct existing existing = { .tracefs = tracefs };
 	struct map chosen = {};
 
 	TRY(tracefs_list(trace->arena, tracefs, &existing.listed));

@@ -99,7 +99,7 @@ static err_t record_array(struct walk *walk, const struct cast *cast, struct arg
 		return with_hint(fail(SDTPROBE_EREFUSED,
 				      "it is %s, and the kernel records 1 to %d elements",
 				      type_spelling(type), LONGEST_ARRAY),
-				 "name one element, or give a type with a length, such as :s32[8]");
+				 "name one element, or give a type and a length, as :TYPE[N]");
 	choose_types(element, cast, 8 * (cast->storage.size ?: element->size), argument);
 	argument->storage.count = count;
 	if (type->kind == TYPE_POINTER)

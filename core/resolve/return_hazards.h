@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Inside resolve/: why the kernel's return probe would harm a program. Both give NULL for no
+ * reason. */
+#pragma once
+
+#include "resolve/spot.h"
+
+const char *return_probe_hazard(struct resolver *resolver, struct spot *entry);
+/* Only what holds for every function in the file, and needs no debug information. */
+const char *process_wide_hazard(struct resolver *resolver, struct target *target);
