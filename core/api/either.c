@@ -64,6 +64,8 @@ static err_t failed_in_both(const struct attempt *first, const struct attempt *s
 		return with_hint(fail(first->code, "%s", first->message), "and in %s, %s%s%s",
 				 second->where, second->message, second->hint ? "; " : "",
 				 second->hint ?: "");
+	if (first->code == SDTPROBE_EUSAGE && second->code == SDTPROBE_EUSAGE)
+		return error_of(first->hint ? first : second);
 	if (first->resolver.has_place || second->code == SDTPROBE_EUSAGE)
 		return error_of(first);
 	if (second->resolver.has_place || first->code == SDTPROBE_EUSAGE)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Finds loads of the stack pointer by their bytes, a thousand times as fast as by decoding. */
+/* Finds loads of the stack pointer by their bytes, since decoding a whole program takes seconds. */
 #include "arch/decoders.h"
 
 typedef uint8_t lanes __attribute__((vector_size(16), aligned(1), may_alias));

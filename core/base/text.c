@@ -203,8 +203,9 @@ bool path_ends_with(const char *path, const char *tail)
 {
 	const char *start;
 
-	while (after_prefix(tail, "./"))
-		tail += 2;
+	/* Where the user stands says nothing of where the program was built. */
+	while (after_prefix(tail, "./") || after_prefix(tail, "../"))
+		tail = strchr(tail, '/') + 1;
 	if (!ends_with(path, tail))
 		return false;
 	start = path + strlen(path) - strlen(tail);

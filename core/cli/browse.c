@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* -F, -S, -L, -V and --features. */
 #include "cli/app.h"
+#include "cli/dialects.h"
 
 static err_t last_target(struct app *app, struct sdtprobe_target **target)
 {
@@ -149,13 +150,23 @@ static void print_line(const struct sdtprobe_line *line, void *data)
 	end_line(app, stdout);
 }
 
+/* The last target that was named, unless the place names its own. The action checks its syntax. */
+static err_t target_of_place(struct app *app, struct asked_probe *place,
+			     struct sdtprobe_target **target)
+{
+	place->target = app->options.target;
+	sdtprobe_error_free(translate_probe(app->arena, app->session, place));
+	return open_target(app, place->target, app->options.pid, target);
+}
+
 err_t run_lines(struct app *app)
 {
 	struct sdtprobe_target *target;
 
-	TRY(last_target(app, &target));
-	vec_each(range, &app->options.probes)
+	vec_each(range, &app->options.probes) {
+		TRY(target_of_place(app, range, &target));
 		TRY(sdtprobe_lines(target, range->text, print_line, app));
+	}
 	return NULL;
 }
 
@@ -239,11 +250,12 @@ err_t run_variables(struct app *app)
 	struct sdtprobe_list_opts opts = list_opts(app);
 	struct sdtprobe_target *target;
 
-	TRY(last_target(app, &target));
-	vec_each(point, &app->options.probes)
+	vec_each(point, &app->options.probes) {
+		TRY(target_of_place(app, point, &target));
 		TRY(sdtprobe_variables(
 			target, point->text, &opts, print_scope,
 			&(struct scope_printer){ .app = app, .point = point->text }));
+	}
 	return NULL;
 }
 

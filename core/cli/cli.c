@@ -5,6 +5,7 @@
 
 #include "cli/app.h"
 #include "cli/command.h"
+#include "cli/dialects.h"
 
 static void show_message(enum sdtprobe_level level, const char *text, void *data)
 {
@@ -25,15 +26,16 @@ err_t open_target(struct app *app, struct target_name name, pid_t pid,
 		  struct sdtprobe_target **target)
 {
 	const struct options *options = &app->options;
-	const struct opened_target *known =
-		vec_find(each, &app->targets,
-			 equal(each->name.file, name.file) &&
-				 equal(each->name.module, name.module) && each->pid == pid);
+	const struct opened_target *known = vec_find(
+		each, &app->targets,
+		equal(each->name.file, name.file) && equal(each->name.module, name.module) &&
+			each->name.is_kernel == name.is_kernel && each->pid == pid);
+	bool is_kernel = name.is_kernel || name.module;
 	bool is_trace = options->action == ACTION_TRACE || options->action == ACTION_LATENCY;
 	SDTPROBE_OPTS(sdtprobe_target_opts, opts, .file = name.file, .module = name.module,
-		      .pid = name.module ? 0 : pid, .namespace_pid = options->namespace_pid,
-		      .command = is_trace && !name.module ? (const char *const *)options->command
-							  : NULL,
+		      .pid = is_kernel ? 0 : pid, .namespace_pid = options->namespace_pid,
+		      .command =
+			      is_trace && !is_kernel ? (const char *const *)options->command : NULL,
 		      .or_kernel = is_trace);
 
 	if (known) {
@@ -64,12 +66,12 @@ err_t make_plan(struct app *app, enum sdtprobe_purpose purpose, struct sdtprobe_
 
 	TRY(sdtprobe_plan_new(app->session, &opts, plan));
 	vec_each(probe, &options->probes)
-		TRY(sdtprobe_check_syntax(app->session, probe->text));
+		TRY(translate_probe(app->arena, app->session, probe));
 	vec_each(probe, &options->probes) {
 		struct target_name name = probe->target;
 		struct sdtprobe_target *target;
 
-		if (!name.module)
+		if (!name.module && !name.is_kernel)
 			name.file = name.file ?: file_of_marker(app, probe->text);
 		TRY(open_target(app, name, options->pid, &target));
 		TRY(sdtprobe_plan_add(*plan, target, probe->text));

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cli/pasted.h"
 
 #define usage_error(...) fail(SDTPROBE_EUSAGE, __VA_ARGS__)
 
@@ -119,7 +120,8 @@ static bool is_tracing(enum action action)
 static void add_probe(struct parser *parser, const char *text)
 {
 	vec_push(parser->arena, &parser->options->probes,
-		 (struct asked_probe){ text, parser->options->target });
+		 (struct asked_probe){ with_plain_blanks(parser->arena, text),
+				       parser->options->target });
 	parser->is_target_unused = false;
 }
 
@@ -137,7 +139,7 @@ static err_t take_action(struct parser *parser, enum action action, const char *
 				   actions[action].name);
 	options->action = action;
 	if (value && action == ACTION_REPORT)
-		vec_push(parser->arena, &parser->words, value);
+		vec_push(parser->arena, &parser->words, with_home_expanded(parser->arena, value));
 	else if (value && action >= ACTION_DELETE && action <= ACTION_MARKERS)
 		vec_push(parser->arena, &parser->filters, value);
 	else if (value)
@@ -186,10 +188,18 @@ static err_t take_symfs(struct parser *parser, const char *value)
 	return NULL;
 }
 
+static bool takes_path(int code)
+{
+	return code == 'x' || code == 'm' || code == 'k' || code == 's' || code == 'o' ||
+	       code == OPT_SYMFS || code == OPT_DEBUG_DIR;
+}
+
 static err_t take_setting(struct parser *parser, int code, const char *value)
 {
 	struct options *options = parser->options;
 
+	if (takes_path(code))
+		value = with_home_expanded(parser->arena, value);
 	switch (code) {
 	case 'x':
 	case 'm':
@@ -259,7 +269,8 @@ static err_t read_words(struct parser *parser, int argc, char **argv)
 {
 	opterr = 0;
 	while (optind < argc && parser->options->action != ACTION_HELP) {
-		const char *word = argv[optind];
+		const char *word = argv[optind] =
+			with_plain_dashes(parser->arena, argv[optind], long_options);
 		int code;
 
 		if (equal(word, "--")) {
@@ -280,6 +291,12 @@ static err_t read_words(struct parser *parser, int argc, char **argv)
 	return NULL;
 }
 
+/* As against /usr/bin/app:main, or a line of a source file. */
+static bool is_absolute_target(const char *word)
+{
+	return *word == '/' && (!strchr(word, ':') || may_access(word, F_OK));
+}
+
 static err_t use_words(struct parser *parser)
 {
 	struct options *options = parser->options;
@@ -289,7 +306,7 @@ static err_t use_words(struct parser *parser)
 	     options->command++)
 		vec_push(parser->arena, words, *options->command);
 	/* As in perf, a first word that is an absolute path is the target. */
-	if (words->count && *words->at[0] == '/' && !options->target.file &&
+	if (words->count && is_absolute_target(words->at[0]) && !options->target.file &&
 	    !options->target.module && !options->pid && options->action != ACTION_REPORT) {
 		TRY(take_setting(parser, strstr(base_name(words->at[0]), ".ko") ? 'm' : 'x',
 				 words->at[0]));
@@ -357,11 +374,28 @@ static err_t check(const struct parser *parser)
 	return check_tracing(options);
 }
 
+/* A command's arguments are its own, and stay as they are. */
+static void drop_line_end(struct arena *arena, int *argc, char **argv)
+{
+	int end;
+
+	if (*argc > 1 && equal(argv[*argc - 1], "\r"))
+		argv[--*argc] = NULL;
+	end = *argc;
+	for (int i = 1; i < end; i++) {
+		argv[i] = without_return(arena, argv[i]);
+		if (equal(argv[i], "--"))
+			end = MINIMUM(end, i + 2);
+	}
+}
+
 err_t parse_options(struct arena *arena, int argc, char **argv, struct options *options)
 {
 	struct parser parser = { .arena = arena, .options = options };
 
 	*options = (struct options){};
+	argv = arena_copy(arena, argv, (argc + 1) * sizeof(*argv));
+	drop_line_end(arena, &argc, argv);
 	TRY(read_words(&parser, argc, argv));
 	if (options->action == ACTION_HELP)
 		return NULL;

@@ -25,6 +25,7 @@ enum action {
 /* Both NULL for the kernel, or with -p, the process. */
 struct target_name {
 	const char *file, *module;
+	bool is_kernel; /* whatever process or command there is */
 };
 
 struct asked_probe {

@@ -16,6 +16,7 @@
 
 #include "base/search.h"
 #include "code/calls.h"
+#include "code/linkage.h"
 
 /* These are x86-64's, whatever the host is. */
 #define PRCTL_CALL 157
@@ -219,6 +220,13 @@ static const struct {
 	{ "mmap", "mmap", MAP_FIXED | MAP_ANONYMOUS | MAP_PRIVATE | MAP_HUGETLB },
 };
 
+/* Telling that spares a large program the sorting of its symbols. */
+static bool calls_library(struct program *program, const struct instruction *call)
+{
+	return !call->target || !binary_section(program->binary, ".gnu.version_r") ||
+	       stub_slot_at(program, call->target);
+}
+
 /* @address is that of a load of PROT_READ | PROT_EXEC. The quickest tests come first. */
 static bool replaces_code(struct program *program, vaddr_t address, size_t way)
 {
@@ -228,7 +236,7 @@ static bool replaces_code(struct program *program, vaddr_t address, size_t way)
 
 	return lies_near(program, address, LONGEST_MOVER, LONGEST_MOVER,
 			 MOVE(ECX, replacements[way].flags)) &&
-	       find_next_call(program, address, &call) &&
+	       find_next_call(program, address, &call) && calls_library(program, &call) &&
 	       ends_with(callee_of(program, &call).name ?: "", "mprotect") &&
 	       body_read(scratch, program, address, NULL, &body) &&
 	       calls(&body, replacements[way].function) &&

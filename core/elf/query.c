@@ -182,8 +182,9 @@ static enum fit signature_fit(const struct name_query *query, const char *symbol
 {
 	const char *signature = signature_of(source_name(query->arena, symbol, true));
 
+	/* Only C++ has parameters in its names. Elsewhere f() is just a way to write f. */
 	if (!signature)
-		return FIT_NONE;
+		return reads_the_same(query->signature, "()", false) ? FIT_EXACT : FIT_NONE;
 	signature = comparable(query, signature);
 	if (reads_the_same(query->signature, signature, false))
 		return FIT_EXACT;

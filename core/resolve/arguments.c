@@ -2,6 +2,7 @@
 /* The arguments of one spot: what was asked for, under which names, and what had to be left out. */
 #include "emit/syntax.h"
 #include "resolve/fetches.h"
+#include "resolve/habits.h"
 #include "resolve/marker.h"
 #include "resolve/scope.h"
 
@@ -249,8 +250,8 @@ static err_t add_named(struct binder *binder, const struct request *request)
 	}
 	if (is_of_package(binder, request, &rest, &variable))
 		request = &rest;
-	else
-		TRY(spot_find_variable(resolver, binder->spot, request->variable, &variable));
+	else if ((error = spot_find_variable(resolver, binder->spot, request->variable, &variable)))
+		return resolver->is_wildcard ? error : with_habit_hint(resolver, request, error);
 	error = add_value(binder, request, &variable, argument.name);
 	if (!error || resolver->is_wildcard || !why_unfetchable(&variable.location, variable.type))
 		return error;

@@ -143,9 +143,17 @@ static err_t bind_symbol(struct resolver *resolver, struct spot *spot, struct fe
 	return NULL;
 }
 
-static err_t bind_register(struct spot *spot, struct fetch *fetch, struct register_part *part)
+static err_t bind_register(struct arena *arena, struct spot *spot, struct fetch *fetch,
+			   struct register_part *part)
 {
-	if (arch_find_register(spot->target->arch, fetch->name, part) && !part->shift) {
+	char *lower = text_copy(arena, fetch->name);
+
+	/* Processor manuals write %RDI. */
+	for (char *c = lower; *c; c++)
+		*c += *c >= 'A' && *c <= 'Z' ? 'a' - 'A' : 0;
+	if ((arch_find_register(spot->target->arch, fetch->name, part) ||
+	     arch_find_register(spot->target->arch, lower, part)) &&
+	    !part->shift) {
 		fetch->name = part->name;
 		return NULL;
 	}
@@ -177,7 +185,7 @@ static err_t bind_chain(struct resolver *resolver, struct spot *spot, const stru
 	*bound = fetch;
 	switch (raw->kind) {
 	case FETCH_REGISTER:
-		return bind_register(spot, fetch, part);
+		return bind_register(resolver->arena, spot, fetch, part);
 	case FETCH_CALLER:
 		return spot_caller(resolver, spot, bound);
 	case FETCH_VERBATIM:

@@ -135,6 +135,8 @@ static err_t plain_miss(struct resolver *resolver, const char *name)
 				  : NULL);
 	error = fail(SDTPROBE_ENOTFOUND, "no function %s'%s' in %s",
 		     may_be_literal(name) ? "" : "matches ", name, resolver->searched);
+	if (after_prefix(name, "*0x"))
+		return with_hint(error, "an address is written without the star: %s", name + 1);
 	if (signatures.count)
 		return with_hint(error, "did you mean: %s",
 				 strings_join(resolver->arena, &signatures, ", ", 8));

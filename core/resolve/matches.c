@@ -298,7 +298,7 @@ static void search_by_alias(struct search *search, struct debuginfo *debuginfo, 
 static bool only_imports(struct search *search)
 {
 	return search->matches->count == search->first && !search->query.is_glob &&
-	       strings_contain(&target_symbols(search->target)->imports, search->query.text);
+	       strings_contain(&target_symbols(search->target)->imports, search->query.name);
 }
 
 static void search_dwarf(struct search *search)

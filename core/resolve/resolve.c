@@ -2,6 +2,7 @@
 /* The order of the steps, and what a wildcard may skip. */
 #include "elf/names.h"
 #include "emit/syntax.h"
+#include "resolve/habits.h"
 #include "resolve/spot.h"
 
 #define DEFAULT_MAX_SITES 10000
@@ -235,19 +236,23 @@ err_t check_site_count(const struct resolver *resolver, size_t sites)
 			 option_name(resolver->context, "sdtprobe_plan_opts.max_sites"));
 }
 
-static err_t check_purpose(const struct resolver *resolver)
+static err_t check_purpose(struct resolver *resolver)
 {
 	const struct point *point = &resolver->spec->point;
+	err_t error;
 
 	if (resolver->opts.purpose != SDTPROBE_FOR_LATENCY ||
 	    ((point->kind == POINT_FUNCTION || point->kind == POINT_ADDRESS) &&
 	     !point->has_offset && !point->has_line && !point->pattern &&
 	     !resolver->spec->requests.count))
 		return NULL;
-	return fail(
+	error = fail(
 		SDTPROBE_EUSAGE,
 		"latency is measured for a whole function, without arguments, and '%s' is not that",
 		resolver->spec->text);
+	return resolver->spec->requests.count
+		       ? with_habit_hint(resolver, resolver->spec->requests.at, error)
+		       : error;
 }
 
 err_t resolve_probe(struct resolver *resolver, struct events *events)

@@ -236,17 +236,28 @@ static void add_calls_of_file(struct arena *arena, struct debuginfo *debuginfo,
 	}
 }
 
+static struct line_rows first_file_rows(const struct targets *targets, const char *name,
+					struct target **found)
+{
+	struct line_rows rows = {};
+
+	vec_each(target, targets)
+		if (!rows.count && target_debuginfo(*target))
+			rows = debuginfo_file_rows((*found = *target)->debuginfo, name);
+	return rows;
+}
+
 err_t find_file_rows(struct resolver *resolver, const char *name, struct target **found,
 		     struct line_rows *rows)
 {
 	const struct targets *targets = &resolver->targets->all;
+	const char *real = real_path(resolver->arena, OUR_ROOT, name);
 	struct strings paths = {};
 
-	*rows = (struct line_rows){};
-	vec_each(target, targets) {
-		if (!rows->count && target_debuginfo(*target))
-			*rows = debuginfo_file_rows((*found = *target)->debuginfo, name);
-	}
+	/* A path that leads to the very file that was compiled is not ambiguous. */
+	*rows = *name == '.' ? first_file_rows(targets, real, found) : (struct line_rows){};
+	if (!rows->count)
+		*rows = first_file_rows(targets, name, found);
 	if (!rows->count &&
 	    (!targets->at[0]->debuginfo || debuginfo_damage(targets->at[0]->debuginfo)))
 		return with_context(target_lacks_debuginfo(targets->at[0]),

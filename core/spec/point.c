@@ -2,6 +2,7 @@
 #include "spec/point.h"
 
 #include <limits.h>
+#include <strings.h>
 
 #include "base/text.h"
 
@@ -97,6 +98,17 @@ bool parse_line_number(const char **text, unsigned int *line)
 	*text = end;
 	*line = number;
 	return number <= INT_MAX / 2;
+}
+
+const char *past_column(const char *text)
+{
+	const char *rest = text + 1;
+
+	if (*text != ':')
+		return text;
+	rest += strspn(rest, "0123456789");
+	rest += rest > text + 1 && *rest == ':';
+	return *rest ? text : rest;
 }
 
 static bool is_marker(const char *text)
@@ -201,6 +213,8 @@ static err_t parse_suffix(struct arena *arena, const char **text, struct point *
 			return syntax_error("':' needs one line number after it in '%s'",
 					    point->text);
 		point->has_line = true;
+		if (point->kind == POINT_FILE)
+			*text = past_column(*text);
 		return NULL;
 	default:
 		return syntax_error("'%s' is not expected in '%s'", *text, point->text);
@@ -261,7 +275,7 @@ err_t parse_point(struct arena *arena, const char *text, struct point *point)
 	point->name = unescape(arena, text, end);
 	if (!*point->name && *end != '@')
 		return syntax_error("'%s' names no function, line or marker", point->text);
-	if (point->kind == POINT_FUNCTION && after_prefix(point->name, "0x")) {
+	if (point->kind == POINT_FUNCTION && !strncasecmp(point->name, "0x", 2)) {
 		point->kind = POINT_ADDRESS;
 		if (!parse_number(point->name, &point->number))
 			return syntax_error("'%s' is not an address", point->name);

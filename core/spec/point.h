@@ -21,3 +21,5 @@ err_t parse_point(struct arena *arena, const char *text, struct point *point);
 /* Whether @text starts like "file.c:" or "file.c;". */
 bool names_a_file(const char *text);
 bool parse_line_number(const char **text, unsigned int *line);
+/* After a line number: past the ":5" or ":5:" that compilers add, if that is all that follows. */
+const char *past_column(const char *text);

@@ -6,11 +6,17 @@
 
 static err_t check_text(const char *text)
 {
+	static const char *const curly_quotes[] = { "\u2018", "\u2019", "\u201c", "\u201d" };
+
 	if (strlen(text) > LONGEST_SPEC)
 		return syntax_error("the text is longer than %d bytes", LONGEST_SPEC);
 	for (const char *c = text; *c; c++)
 		if (((unsigned char)*c < ' ' && !is_blank(*c)) || *c == 0x7f)
 			return syntax_error("'%s' holds a control character", text);
+	for (size_t i = 0; i < ARRAY_SIZE(curly_quotes); i++)
+		if (strstr(text, curly_quotes[i]))
+			return with_hint(syntax_error("'%s' holds a curly quote", text),
+					 "a word processor puts those in the place of ' and \"");
 	return NULL;
 }
 
@@ -47,7 +53,7 @@ static const char *end_of_point(const char *text)
 
 err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *probe)
 {
-	const char *end, *equals;
+	const char *end, *equals, *point;
 	struct strings words;
 
 	TRY(check_text(text));
@@ -62,8 +68,15 @@ err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *prob
 		text = equals + 1;
 	}
 	end = end_of_point(text);
-	TRY(parse_point(arena, text_slice(arena, text, end - text), &probe->point));
+	point = text_slice(arena, text, end - text);
 	words = text_split(arena, end, BLANKS);
+	/* No register is called that, so a blank before it changes nothing. */
+	if (words.count &&
+	    (equal(words.at[0], "%return") || after_prefix(words.at[0], "%return("))) {
+		point = text_format(arena, "%s%s", point, *words.at++);
+		words.count--;
+	}
+	TRY(parse_point(arena, point, &probe->point));
 	probe->requests_text = words.count ? strings_join(arena, &words, " ", SIZE_MAX) : NULL;
 	vec_each(word, &words) {
 		struct request request;
@@ -89,6 +102,8 @@ static err_t parse_span(const char *text, struct line_range *range)
 		else if (sign == '+')
 			range->last += range->first - 1;
 	}
+	if (range->has_first && !range->has_last)
+		rest = past_column(rest);
 	if (!range->has_first || *rest)
 		return syntax_error("'%s' is not a range of lines: write N, N-M or N+COUNT", text);
 	if (range->has_last && range->last < range->first)

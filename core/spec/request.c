@@ -257,6 +257,10 @@ static err_t parse_path(struct arena *arena, const char *text, struct request *r
 
 		if (request->steps.count == MOST_STEPS)
 			return syntax_error("'%.40s...' has more than %d steps", text, MOST_STEPS);
+		if (equal(request->variable, "str") && *rest == '(')
+			return with_hint(
+				syntax_error("'%s' calls a function", text),
+				"a string is written VALUE:string, and bpftrace's arg0 is $arg1");
 		if (!take_step(arena, &rest, &step))
 			return syntax_error(
 				"'%s' is not a variable followed by ->MEMBER, .MEMBER or [N]",
@@ -283,6 +287,11 @@ static err_t parse_value(struct arena *arena, const char *text, struct request *
 	}
 	request->kind = REQUEST_RAW;
 	request->raw = parse_fetch(arena, text, 0);
+	if (!request->raw && equal(text, "$arg0"))
+		return with_hint(syntax_error("there is no $arg0"), "arguments count from $arg1");
+	if (!request->raw && *text == '$' && !after_prefix(text, "$arg") && strlen(text) <= 4)
+		return with_hint(syntax_error("'%s' is not a fetch argument", text),
+				 "a register is written %%%s", text + 1);
 	if (!request->raw)
 		return with_hint(
 			syntax_error("'%.80s' is not a fetch argument", text),
