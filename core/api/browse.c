@@ -19,7 +19,7 @@ err_t sdtprobe_functions(struct sdtprobe_target *target, const struct sdtprobe_l
 	TAKE_OPTS(sdtprobe_list_opts, opts, given);
 	struct resolver resolver = resolver_for(target, false);
 
-	return guarded(browse_functions(&resolver, &opts, each, data));
+	return reading_files(target->session, browse_functions(&resolver, &opts, each, data));
 }
 
 err_t sdtprobe_markers(struct sdtprobe_target *target, const struct sdtprobe_list_opts *given,
@@ -28,7 +28,7 @@ err_t sdtprobe_markers(struct sdtprobe_target *target, const struct sdtprobe_lis
 	TAKE_OPTS(sdtprobe_list_opts, opts, given);
 	struct resolver resolver = resolver_for(target, false);
 
-	return guarded(browse_markers(&resolver, &opts, each, data));
+	return reading_files(target->session, browse_markers(&resolver, &opts, each, data));
 }
 
 err_t sdtprobe_lines(struct sdtprobe_target *target, const char *range, sdtprobe_line_fn *each,
@@ -36,7 +36,7 @@ err_t sdtprobe_lines(struct sdtprobe_target *target, const char *range, sdtprobe
 {
 	struct resolver resolver = resolver_for(target, false);
 
-	return guarded(browse_lines(&resolver, range, each, data));
+	return reading_files(target->session, browse_lines(&resolver, range, each, data));
 }
 
 err_t sdtprobe_variables(struct sdtprobe_target *target, const char *point,
@@ -46,5 +46,6 @@ err_t sdtprobe_variables(struct sdtprobe_target *target, const char *point,
 	TAKE_OPTS(sdtprobe_list_opts, opts, given);
 	struct resolver resolver = resolver_for(target, opts.no_inlines);
 
-	return guarded(browse_variables(&resolver, point, &opts, each, data));
+	return reading_files(target->session,
+			     browse_variables(&resolver, point, &opts, each, data));
 }

@@ -61,7 +61,7 @@ static err_t list_events(struct sdtprobe *session, const struct sdtprobe_events_
 err_t sdtprobe_list(struct sdtprobe *session, const struct sdtprobe_events_opts *opts,
 		    sdtprobe_site_fn *each, void *data)
 {
-	return guarded(list_events(session, opts, each, data));
+	return reading_files(session, list_events(session, opts, each, data));
 }
 
 static err_t delete_cached(struct arena *arena, const struct filter *filter,

@@ -208,7 +208,7 @@ static err_t add_to_plan(struct sdtprobe_plan *plan, struct sdtprobe_target *tar
 err_t sdtprobe_plan_add(struct sdtprobe_plan *plan, struct sdtprobe_target *target,
 			const char *probe)
 {
-	return guarded(add_to_plan(plan, target, probe));
+	return reading_files(plan->session, add_to_plan(plan, target, probe));
 }
 
 static err_t apply_plan(struct sdtprobe_plan *plan, const struct sdtprobe_apply_opts *given)

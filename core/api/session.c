@@ -54,6 +54,12 @@ void sdtprobe_free(struct sdtprobe *session)
 		arena_free(session->context.arena);
 }
 
+err_t spoilt_session(void)
+{
+	return fail(SDTPROBE_ENOMEM, "this session ran out of memory or descriptors while it read "
+				     "a file: start another");
+}
+
 err_t session_connect(struct sdtprobe *session)
 {
 	struct tracefs tracefs;
@@ -130,5 +136,5 @@ static err_t open_target(struct sdtprobe *session, const struct sdtprobe_target_
 err_t sdtprobe_target_open(struct sdtprobe *session, const struct sdtprobe_target_opts *opts,
 			   struct sdtprobe_target **target)
 {
-	return guarded(open_target(session, opts, target));
+	return reading_files(session, open_target(session, opts, target));
 }

@@ -11,6 +11,7 @@ struct sdtprobe {
 	struct tracefs tracefs; /* its path is NULL until connected */
 	struct abilities abilities;
 	struct kernel kernel;
+	bool is_spoilt; /* see reading_files() */
 };
 
 struct sdtprobe_target {
@@ -30,6 +31,23 @@ struct sdtprobe_plan {
 	struct VEC(struct events) to_cache; /* for each probe */
 	bool is_applied;
 };
+
+/*
+ * Like guarded(), for a call that reads symbols or debug information. If it unwinds, a table may be
+ * left half read, and would give wrong answers. So the session takes no such call again.
+ */
+#define reading_files(session, call)                                                 \
+	({                                                                           \
+		volatile bool has_returned_ = false;                                 \
+		err_t result_ = (session)->is_spoilt ? spoilt_session() : guarded(({ \
+			err_t returned_ = (call);                                    \
+			has_returned_ = true;                                        \
+			returned_;                                                   \
+		}));                                                                 \
+		(session)->is_spoilt |= !has_returned_;                              \
+		result_;                                                             \
+	})
+MUST_CHECK err_t spoilt_session(void);
 
 err_t session_connect(struct sdtprobe *session);
 
