@@ -47,6 +47,14 @@ $(BUILD)/obj/unit-tests.merged.o: $(call objects,$(wildcard tests/unit/*.c)) $(L
 $(BUILD)/unit-tests: $(BUILD)/obj/unit-tests.merged.o
 	@$(LINK) $^ $(LIBS) -lcunit -lZydis -o $@
 
+# With this arena, every allocation is a call of malloc, and so can be made to fail.
+$(BUILD)/obj/exhaust/arena.o: core/base/arena.c Makefile | $(FOUND_LIBRARIES) $(DEPS_FIRST)
+	@mkdir -p $(@D)
+	@$(COMPILE) -DSEPARATE_ALLOCATIONS -MMD -MP -c $< -o $@
+$(BUILD)/obj/exhaust.merged.o: $(BUILD)/obj/exhaust/arena.o $(filter-out %/arena.o,$(LIB_OBJECTS))
+$(BUILD)/exhaust: $(call objects,tests/exhaust.c) $(BUILD)/obj/exhaust.merged.o
+	@$(LINK) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc $^ $(LIBS) -o $@
+
 # Only one unit test reads fixtures, so they are not built for the others.
 UNIT_TESTS ?= $(ONLY)
 READS_FIXTURES := oracles/dwarf_fast_paths_equal_the_plain_walk
@@ -62,7 +70,7 @@ $(BUILD)/generated/plan.json: $(BUILD)/sdtprobe tests/support/generator.py
 	$(PYTHON) tests/support/generator.py $(@D) $(GENERATED_SAMPLE)
 	$(PYTHON) tests/support/plan_generated.py $(@D)
 
-GUEST_NEEDS := all static fixtures $(BUILD)/generated/plan.json
+GUEST_NEEDS := all static fixtures $(BUILD)/exhaust $(BUILD)/generated/plan.json
 check-kernel-$(SANITIZED_KERNEL): sanitized
 $(KERNEL_CHECKS): check-kernel-%: $(GUEST_NEEDS)
 	$(call in_guest,$*,$(call share_of,$*) $(if $(filter $(SANITIZED_KERNEL),$*),TESTED_BUILD=$(PLAIN_BUILD)/sanitized),$(ONLY))

@@ -7,8 +7,9 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
-/* Under AddressSanitizer each allocation is its own block, so that overruns are seen. */
-#if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+/* For tests each allocation is its own block, so that overruns are seen and any one can fail. */
+#if defined(__SANITIZE_ADDRESS__) || defined(SEPARATE_ALLOCATIONS) || \
+	defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 #define LARGEST_SHARED ((size_t)0)
 #else
 #define LARGEST_SHARED ((size_t)4096)

@@ -82,7 +82,7 @@ err_t exhaustion(void)
 	return with_hint(fail(SDTPROBE_ESYSTEM,
 			      "too many open files: this process may have only %ju descriptors",
 			      (uintmax_t)limit.rlim_cur),
-			 "ulimit -n raises that limit");
+			 "raise RLIMIT_NOFILE, as with ulimit or prlimit");
 }
 
 err_t with_hint(err_t error, const char *format, ...)

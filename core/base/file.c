@@ -95,7 +95,7 @@ static err_t cannot_open(int root, const char *path)
 			     "cannot open %s: it is on another user's FUSE mount, which the "
 			     "kernel closes even to root",
 			     path),
-			"have its owner mount it with -o allow_other, or run and probe a copy");
+			"have its owner mount it with allow_other, or run and probe a copy");
 	if (system == NFS_SUPER_MAGIC && !geteuid())
 		return with_hint(fail(SDTPROBE_EPERMISSION,
 				      "cannot open %s: its NFS server refuses root", path),

@@ -25,7 +25,6 @@ static const struct {
 	{ "sdtprobe_plan_opts.unsafe", "--unsafe" },
 	{ "sdtprobe_target_opts.file", "-x" },
 	{ "sdtprobe_target_opts.module", "-m" },
-	{ "sdtprobe_target_opts.namespace_pid", "--target-ns" },
 	{ "sdtprobe_target_opts.pid", "-p" },
 	{ "sdtprobe_trace", "sdtprobe --trace" },
 	{ "sdtprobe_trace_opts.pid", "-p" },

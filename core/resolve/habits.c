@@ -16,7 +16,7 @@ static bool names_function(const struct resolver *resolver, const char *name)
 				  .arena = resolver->arena,
 				  .targets = resolver->targets,
 				  .spec = &spec };
-	struct subjects subjects;
+	struct subjects subjects = {};
 
 	quiet.opts.on_message = NULL;
 	quiet.is_glance = true;

@@ -81,7 +81,7 @@ err_t check_live_code(const struct process *process, struct program *program, va
 			     "process %d has moved that code to anonymous memory, where no probe "
 			     "reaches",
 			     process->pid),
-			"programs do that to get huge pages: restart it without, as with node "
-			"--use-largepages=off or php -d opcache.huge_code_pages=0");
+			"programs do that to get huge pages: restart it without, as by leaving out "
+			"node's use-largepages or php's opcache.huge_code_pages");
 	return NULL;
 }

@@ -41,7 +41,7 @@ static _Noreturn void call_against_filter(void)
 
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	signal(SIGILL, exit_with_success);
+	sigaction(SIGILL, &(struct sigaction){ .sa_handler = exit_with_success }, NULL);
 	/* A filter that we inherited may kill the child, and that is no reason for a core dump. */
 	if (!prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
 	    !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))

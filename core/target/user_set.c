@@ -86,7 +86,8 @@ static const char *survey_libraries(struct target_set *set, struct suggestions *
 	vec_each(library, &set->needed) {
 		const struct symbols *symbols = target_symbols(*library);
 
-		vec_push(near->arena, &names, base_name((*library)->name));
+		if (!(*library)->is_variant)
+			vec_push(near->arena, &names, base_name((*library)->name));
 		vec_each(symbol, &symbols->all)
 			if (symbol_is_code(symbol) && symbol->is_exported)
 				suggestions_offer(near, symbol->name);

@@ -51,8 +51,7 @@ static const char *find_namesake(struct arena *arena, const struct silence *sile
 	size_t glances = 0;
 	struct probe_spec spec;
 
-	if (failed(parse_probe(arena, after_prefix(event->probe, "--no-inlines ") ?: event->probe,
-			       &spec)))
+	if (failed(parse_probe(arena, event->probe, &spec)))
 		return NULL;
 	/* Another copy of the same library is the likeliest. */
 	for (int is_alike = 1; is_alike >= 0; is_alike--) {

@@ -93,9 +93,11 @@ class Linking(LibraryTest):
                      *HARDENED)
         self.assertEqual(defined_in("-g", self.folder / "libsdtprobe.a"),
                          CALLS)
-        self.assertEqual(defined_in("-D", self.folder / "libsdtprobe.so.0"),
-                         ["LIBSDTPROBE_0.1"] +
-                         [f"{call}@@LIBSDTPROBE_0.1" for call in CALLS])
+        released = (ROOT / "tests/released/sdtprobe.h").read_text()
+        self.assertEqual(defined_in("-D", self.folder / "libsdtprobe.so.0"), [
+            "LIBSDTPROBE_0.1", "LIBSDTPROBE_0.2",
+            *(f"{call}@@LIBSDTPROBE_0.{1 if f'{call}(' in released else 2}"
+              for call in CALLS)])
         # A program may define every name that we use inside.
         inner = set(defined_in("-g", *PLAIN_BUILD.glob("obj/core/*/*.o")))
         inner -= {"main", *CALLS}

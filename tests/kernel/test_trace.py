@@ -7,25 +7,7 @@ import signal
 import subprocess
 
 from common import TOOL, objects
-from guest import GuestTest, defined, events, in_share, instances, wait_for, write
-
-
-class TraceTest(GuestTest):
-    def traced(self, *arguments, action="--trace"):
-        self.ok(action, "--json", "-o", self.scratch / "hits", *arguments)
-        self.assert_nothing_left()
-        *hits, last = objects((self.scratch / "hits").read_text())
-        return hits, last["summary"]
-
-    def assert_nothing_left(self):
-        self.assertEqual((defined(), instances()), ([], []))
-
-    def start(self, *arguments):
-        tracer = subprocess.Popen([TOOL, "--trace", *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        self.addCleanup(tracer.kill)
-        while "Ctrl-C" not in (line := tracer.stderr.readline()):
-            self.assertTrue(line, "it ended before it began")
-        return tracer
+from guest import TraceTest, defined, events, in_share, instances, wait_for, write
 
 
 @in_share(1)

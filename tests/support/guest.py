@@ -6,7 +6,7 @@ import time
 import unittest
 from pathlib import Path
 
-from common import BUILD, PLAIN_BUILD, ToolTest
+from common import BUILD, PLAIN_BUILD, TOOL, ToolTest, objects
 
 TRACEFS = Path("/sys/kernel/tracing")
 
@@ -127,3 +127,21 @@ class GuestTest(ToolTest):
         environment = dict(os.environ, PATH=f"{BUILD}:{os.environ['PATH']}", FIXTURES=os.getcwd(),
                            TRACEEVENT_PLUGIN_DIR=str(PLAIN_BUILD / "plugins"))
         return self.ok(script, tool=("bash", "-ec"), env=environment, cwd=self.scratch).stdout
+
+
+class TraceTest(GuestTest):
+    def traced(self, *arguments, action="--trace"):
+        self.ok(action, "--json", "-o", self.scratch / "hits", *arguments)
+        self.assert_nothing_left()
+        *hits, last = objects((self.scratch / "hits").read_text())
+        return hits, last["summary"]
+
+    def assert_nothing_left(self):
+        self.assertEqual((defined(), instances()), ([], []))
+
+    def start(self, *arguments):
+        tracer = subprocess.Popen([TOOL, "--trace", *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        self.addCleanup(tracer.kill)
+        while "Ctrl-C" not in (line := tracer.stderr.readline()):
+            self.assertTrue(line, "it ended before it began")
+        return tracer

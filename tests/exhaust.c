@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * exhaust add|replace|delete|trace PROGRAM STRIDE: does that to the function work() again and
+ * again, with memory running out at each of the library's allocations in turn, both for that one
+ * and for good. Allocations with the same backtrace count as one, and STRIDE picks a sample. After
+ * each it checks the kernel, the lock, the signal mask and the descriptors. It prints how many
+ * there are. It changes the kernel's probes, so it is for the guest only.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <execinfo.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "sdtprobe.h"
+
+#define TRACEFS "/sys/kernel/tracing"
+#define MOST_DISTINCT 10000
+#define DEEPEST_BACKTRACE 32
+
+static long failing, allocations;
+static bool fails_for_good;
+static const char *program;
+
+/* The first run fails nothing, and notes the first allocation with each backtrace. */
+static struct {
+	uintptr_t backtrace;
+	long number;
+} distinct[MOST_DISTINCT];
+static long distinct_count;
+
+static void note_allocation(void)
+{
+	void *frames[DEEPEST_BACKTRACE];
+	uintptr_t hash = 0;
+
+	for (int count = backtrace(frames, DEEPEST_BACKTRACE); count--;)
+		hash = hash * 31 + (uintptr_t)frames[count];
+	for (long i = 0; i < distinct_count; i++)
+		if (distinct[i].backtrace == hash)
+			return;
+	if (distinct_count == MOST_DISTINCT)
+		abort();
+	distinct[distinct_count].backtrace = hash;
+	distinct[distinct_count++].number = allocations;
+}
+
+static bool runs_out(void)
+{
+	if (!failing)
+		return false;
+	allocations++;
+	if (failing == LONG_MAX)
+		note_allocation();
+	if (allocations < failing || (allocations > failing && !fails_for_good))
+		return false;
+	errno = ENOMEM;
+	return true;
+}
+
+/* The linker's --wrap sends the library's calls here. */
+#define WRAP(name, parameters, arguments)                           \
+	void *__real_##name parameters;                             \
+	void *__wrap_##name parameters;                             \
+	void *__wrap_##name parameters                              \
+	{                                                           \
+		return runs_out() ? NULL : __real_##name arguments; \
+	}
+WRAP(malloc, (size_t size), (size))
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(realloc, (void *old, size_t size), (old, size))
+
+static long turn;
+
+static void expect(bool holds, const char *what)
+{
+	if (holds)
+		return;
+	printf("after failing allocation %ld%s: %s\n", turn, fails_for_good ? " and all later" : "",
+	       what);
+	exit(1);
+}
+
+static int count_entries(const char *path)
+{
+	DIR *folder = opendir(path);
+	int count = -2;
+
+	while (readdir(folder))
+		count++;
+	closedir(folder);
+	return count;
+}
+
+static const char *definitions(void)
+{
+	static char text[4096];
+	int fd = open(TRACEFS "/uprobe_events", O_RDONLY);
+	ssize_t size = read(fd, text, sizeof(text) - 1);
+
+	close(fd);
+	text[size < 0 ? 0 : size] = '\0';
+	return text;
+}
+
+static void define(const char *lines)
+{
+	int fd = open(TRACEFS "/uprobe_events", O_WRONLY | O_TRUNC);
+
+	expect(write(fd, lines, strlen(lines)) == (ssize_t)strlen(lines),
+	       "cannot define the events");
+	close(fd);
+}
+
+static void expect_nothing_held(void)
+{
+	int lock = open(TRACEFS, O_RDONLY);
+	sigset_t mask;
+
+	expect(!flock(lock, LOCK_EX | LOCK_NB), "the lock is still taken");
+	close(lock);
+	sigprocmask(SIG_BLOCK, NULL, &mask);
+	expect(sigisemptyset(&mask), "signals are still blocked");
+	expect(!count_entries(TRACEFS "/instances"), "an instance is left");
+}
+
+static void ignore_message(enum sdtprobe_level level, const char *text, void *data)
+{
+	(void)level, (void)text, (void)data;
+}
+
+static void ignore_hit(const struct sdtprobe_hit *hit, void *data)
+{
+	(void)hit, (void)data;
+}
+
+static void count_removal(const struct sdtprobe_removal *removal, void *count)
+{
+	*(int *)count += !removal->kept;
+}
+
+static bool succeeds(struct sdtprobe_error *error)
+{
+	sdtprobe_error_free(error);
+	return !error;
+}
+
+static struct sdtprobe_plan *make_plan(struct sdtprobe *session, enum sdtprobe_purpose purpose)
+{
+	SDTPROBE_OPTS(sdtprobe_target_opts, target_opts, .file = program);
+	SDTPROBE_OPTS(sdtprobe_plan_opts, plan_opts, .purpose = purpose);
+	struct sdtprobe_target *target;
+	struct sdtprobe_plan *plan;
+
+	return succeeds(sdtprobe_target_open(session, &target_opts, &target)) &&
+			       succeeds(sdtprobe_plan_new(session, &plan_opts, &plan)) &&
+			       succeeds(sdtprobe_plan_add(plan, target, "g:a=work n=$arg1")) &&
+			       succeeds(sdtprobe_plan_add(plan, target, "g:b=main"))
+		       ? plan
+		       : NULL;
+}
+
+static void try_add(struct sdtprobe *session, const char *before)
+{
+	SDTPROBE_OPTS(sdtprobe_apply_opts, opts, .replace = true);
+	struct sdtprobe_plan *plan;
+
+	/* Resolving is the same with and without old events, so it is put to the test only once. */
+	failing = *before ? 0 : turn;
+	plan = make_plan(session, SDTPROBE_FOR_EVENTS);
+	failing = turn;
+	if (plan && succeeds(sdtprobe_plan_apply(plan, &opts)))
+		expect(strstr(definitions(), " n=") && strstr(definitions(), "g/b ") &&
+			       !strstr(definitions(), "sdtprobe_"),
+		       "a success did not leave just the new events");
+	else
+		expect(!strcmp(definitions(), before), "a failure changed the kernel");
+}
+
+static void try_delete(struct sdtprobe *session, const char *before)
+{
+	SDTPROBE_OPTS(sdtprobe_events_opts, opts, .filter = "g:*");
+	int removed = 0;
+	bool is_done;
+
+	failing = turn;
+	is_done = succeeds(sdtprobe_delete(session, &opts, count_removal, &removed));
+	expect(!strcmp(definitions(), removed ? "" : before) && (removed || !is_done),
+	       "the report is not what happened");
+}
+
+static void try_trace(struct sdtprobe *session)
+{
+	SDTPROBE_OPTS(sdtprobe_trace_opts, opts, .pid = getpid(), .buffer_kb = 8);
+	struct sdtprobe_plan *plan = make_plan(session, SDTPROBE_FOR_TRACE);
+	const struct sdtprobe_trace_totals *totals;
+	struct sdtprobe_trace *trace;
+	bool more;
+
+	failing = turn;
+	if (succeeds(sdtprobe_trace_start(plan, &opts, &trace))) {
+		succeeds(sdtprobe_trace_read(trace, ignore_hit, NULL, &more));
+		succeeds(sdtprobe_trace_finish(trace, &totals));
+	}
+	expect(!*definitions(), "a trace left its events");
+}
+
+static void try_once(const char *action)
+{
+	SDTPROBE_OPTS(sdtprobe_opts, opts, .on_message = ignore_message);
+	int descriptors = count_entries("/proc/self/fd");
+	struct sdtprobe *session;
+	char before[4096] = "";
+
+	if (!strcmp(action, "replace") || !strcmp(action, "delete"))
+		snprintf(before, sizeof(before), "p:g/a %s:0x%016x\n", program, 0x1000);
+	define(before);
+	allocations = 0;
+	expect(succeeds(sdtprobe_new(&opts, &session)), "there is no session");
+	if (!strcmp(action, "trace"))
+		try_trace(session);
+	else if (!strcmp(action, "delete"))
+		try_delete(session, before);
+	else
+		try_add(session, before);
+	expect_nothing_held();
+	sdtprobe_free(session);
+	failing = 0;
+	expect(count_entries("/proc/self/fd") == descriptors, "a descriptor is left");
+}
+
+int main(int argc, char **argv)
+{
+	long stride = argc == 4 ? strtol(argv[3], NULL, 10) : 0;
+	char line[4096] = "";
+	int fd = open("/proc/cmdline", O_RDONLY);
+
+	if (stride < 1 || read(fd, line, sizeof(line) - 1) < 0 || !strstr(line, "sdtprobe.guest"))
+		return 2;
+	program = argv[2];
+	turn = LONG_MAX;
+	try_once(argv[1]);
+	for (long i = 0; i < 2 * distinct_count; i += stride) {
+		turn = distinct[i / 2].number;
+		fails_for_good = i % 2;
+		try_once(argv[1]);
+	}
+	printf("%ld\n", distinct_count);
+	return 0;
+}
