@@ -16,6 +16,14 @@ struct program *program_new(struct binary *binary)
 			  .symbols.arena = arena);
 }
 
+struct program *program_new_alone(struct binary *binary)
+{
+	struct program *program = program_new(binary);
+
+	program->has_debug = true;
+	return program;
+}
+
 struct debug_search *program_debug(struct program *program)
 {
 	if (!program->has_debug) {

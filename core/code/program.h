@@ -22,6 +22,10 @@ struct program {
 };
 
 struct program *program_new(struct binary *binary);
+struct programs VEC(struct program *);
+
+/* For a file that is only looked over. No debug file is sought for it, let alone downloaded. */
+struct program *program_new_alone(struct binary *binary);
 /* The search for its debug file, done. */
 struct debug_search *program_debug(struct program *program);
 struct symbols *program_symbols(struct program *program);

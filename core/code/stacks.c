@@ -24,6 +24,8 @@
 
 /* How far to decode around a load that no symbol and no unwind information covers. */
 #define WINDOW ((vaddr_t)128)
+/* Decoding is slow, and a longer function is read only if the load looks like a whole swap. */
+#define LONGEST_ENTERING_FUNCTION 1024
 
 /* What one function does with its stack pointer. Registers go by their DWARF numbers. */
 struct frame {
@@ -213,7 +215,7 @@ static bool find_block(struct arena *arena, struct program *program,
 	return true;
 }
 
-/* Stripped assembly has no known extent, and part of a function proves nothing but a whole swap. */
+/* Stripped assembly has no known extent. Part of a function shows nothing but a whole swap. */
 static enum stack_switching judge_fragment(struct program *program, const struct code_section *code,
 					   vaddr_t address)
 {
@@ -250,41 +252,51 @@ static bool shifts_whole_frame(const struct arch *arch, struct bytes code)
 					 follows_addition, NULL);
 }
 
+/* @frame is kept from one call to the next, since a function may have many loads. */
+static enum stack_switching judge_candidate(struct program *program,
+					    const struct code_section *code, vaddr_t address,
+					    struct frame *frame, struct body *body)
+{
+	const struct instruction *load;
+	struct range extent;
+
+	if (!ranges_contain(&body->ranges, address)) {
+		if (!program_extent(program, address, &extent))
+			return judge_fragment(program, code, address);
+		if (extent.end - extent.start > LONGEST_ENTERING_FUNCTION &&
+		    judge_fragment(program, code, address) != STACK_SWAPPED)
+			return STACK_IS_KEPT;
+		arena_reset(body->arena);
+		body_read(body->arena, program, address, NULL, body);
+		*frame = read_frame(body);
+	}
+	load = starting_at(body, address);
+	return load ? judge_load(frame, load) : STACK_IS_KEPT;
+}
+
 static enum stack_switching scan(struct program *program, const struct code_section *code)
 {
 	const struct arch *arch = program->binary->arch;
 	enum stack_switching most = STACK_IS_KEPT;
+	size_t step = arch->link_register ? 4 : 1;
 	SCRATCH(scratch, program->arena);
+	struct body body = { .arena = scratch };
 	struct frame frame = {};
-	struct body body = {};
 
 	if (shifts_whole_frame(arch, code->bytes))
 		return STACK_SWAPPED;
-	for (size_t at = 0; most < STACK_SWAPPED && at < code->bytes.size;
-	     at += arch->link_register ? 4 : 1) {
-		enum stack_switching verdict = STACK_IS_KEPT;
-		const struct instruction *load;
-		vaddr_t address;
+	for (size_t at = 0; most < STACK_SWAPPED && at < code->bytes.size; at += step) {
+		enum stack_switching verdict;
 
 		at += arch->find_stack_load(
 			arch, (struct bytes){ code->bytes.at + at, code->bytes.size - at });
-		address = code->address + at;
 		if (at == code->bytes.size)
 			break;
-		if (!ranges_contain(&body.ranges, address)) {
-			arena_reset(scratch);
-			body_read(scratch, program, address, NULL, &body);
-			frame = read_frame(&body);
-		}
-		load = starting_at(&body, address);
-		if (load)
-			verdict = judge_load(&frame, load);
-		else if (!body.ranges.count)
-			verdict = judge_fragment(program, code, address);
+		verdict = judge_candidate(program, code, code->address + at, &frame, &body);
 		if (verdict > STACK_IS_KEPT)
 			say(program->binary->context, SDTPROBE_DETAIL,
 			    "%s takes its stack pointer from elsewhere at 0x%jx",
-			    program->binary->path, (uintmax_t)address);
+			    program->binary->path, (uintmax_t)(code->address + at));
 		most = MAXIMUM(most, verdict);
 	}
 	return most;

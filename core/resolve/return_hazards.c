@@ -67,56 +67,50 @@ static bool uses_contexts(struct program *program)
 	       program_mentions(program, "jump_fcontext");
 }
 
-static bool is_executable(const struct target *target)
+static bool is_executable(const struct program *program)
 {
-	const struct binary *binary = target->program->binary;
-
-	return !program_is_c_library(target->program) &&
-	       (binary->header.e_type == ET_EXEC ||
-		!dynamic_strings(target->program->arena, binary, DT_SONAME).count) &&
-	       (binary->interpreter ||
-		!dynamic_strings(target->program->arena, binary, DT_NEEDED).count);
+	return program->binary->interpreter && !program_is_c_library(program);
 }
 
 /*
  * A function's callees may be in any file of the process. But many libraries can enter a stack or a
  * context and never do, so from another library only a coroutine's swap counts.
  */
-static bool switches_stacks(const struct target *file, const struct target *probed)
+static bool switches_stacks(struct program *file, bool is_probed)
 {
-	if (file != probed && !is_executable(file))
-		return find_stack_switching(file->program) == STACK_SWAPPED;
-	return uses_contexts(file->program) || find_stack_switching(file->program) >= STACK_ENTERED;
+	if (!is_probed && !is_executable(file))
+		return find_stack_switching(file) == STACK_SWAPPED;
+	return uses_contexts(file) || find_stack_switching(file) >= STACK_ENTERED;
 }
 
-static bool may_switch_stacks(const struct target *file, const struct target *probed)
+static bool may_switch_stacks(struct program *file, bool is_probed)
 {
-	return file == probed ? find_stack_switching(file->program) == STACK_JUMPED_TO
-			      : uses_contexts(file->program);
+	return is_probed ? find_stack_switching(file) == STACK_JUMPED_TO : uses_contexts(file);
 }
 
-static bool dispatches_system_calls(const struct target *file, UNUSED const struct target *probed)
+static bool dispatches_system_calls(struct program *file, UNUSED bool is_probed)
 {
-	return find_confinement(file->program) == CONFINED_BY_DISPATCH;
+	return find_confinement(file) == CONFINED_BY_DISPATCH;
 }
 
-static bool filters_system_calls(const struct target *file, UNUSED const struct target *probed)
+static bool filters_system_calls(struct program *file, UNUSED bool is_probed)
 {
-	return find_confinement(file->program) == CONFINED_BY_SECCOMP;
+	return find_confinement(file) == CONFINED_BY_SECCOMP;
 }
 
-/* The first file for which @holds, among @probed and those that share a process with it. */
-static const struct target *find_in_process(struct resolver *resolver, const struct target *probed,
-					    bool (*holds)(const struct target *file,
-							  const struct target *probed))
+/* The first file for which @holds, among the probed one and those that share a process with it. */
+static const struct program *find_in_process(struct resolver *resolver, const struct target *target,
+					     bool (*holds)(struct program *file, bool is_probed))
 {
-	const struct targets *neighbours;
-	struct target **found;
+	const struct programs *neighbours;
+	struct program **found;
 
-	if (holds(probed, probed))
-		return probed;
+	if (holds(target->program, true))
+		return target->program;
 	neighbours = target_set_neighbours(resolver->targets);
-	found = vec_find(each, neighbours, holds(*each, probed));
+	found = vec_find(each, neighbours,
+			 !same_file(&(*each)->binary->status, &target->program->binary->status) &&
+				 holds(*each, false));
 	return found ? *found : NULL;
 }
 
@@ -152,12 +146,13 @@ static bool may_make_no_system_call(struct resolver *resolver, const struct targ
 
 static const char *find_process_wide_hazard(struct resolver *resolver, const struct target *target)
 {
-	const struct target *switcher = find_in_process(resolver, target, switches_stacks);
+	const struct program *switcher = find_in_process(resolver, target, switches_stacks);
 
 	if (switcher)
-		return switcher == target ? "the program switches stacks"
-					  : text_format(resolver->arena, "%s switches stacks",
-							base_name(switcher->name));
+		return switcher == target->program
+			       ? "the program switches stacks"
+			       : text_format(resolver->arena, "%s switches stacks",
+					     base_name(switcher->binary->path));
 	return may_make_no_system_call(resolver, target)
 		       ? "the program may forbid itself the system call that it needs"
 		       : NULL;

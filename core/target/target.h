@@ -58,11 +58,12 @@ struct target_set {
 	bool others_count_too; /* even if the name is found in the set itself */
 	/* Offers the names of the others' functions, and says what those others are, or NULL. */
 	const char *(*survey_others)(struct target_set *set, struct suggestions *near);
-	const char *label;		   /* a command, as it was typed; else NULL */
-	struct loader *loader;		   /* of the program whose libraries the others are */
-	const struct process *process;	   /* or NULL */
-	bool follows_process;		   /* as against only finding files as it would */
-	struct targets needed, neighbours; /* found when first asked for */
+	const char *label;	       /* a command, as it was typed; else NULL */
+	struct loader *loader;	       /* of the program whose libraries the others are */
+	const struct process *process; /* or NULL */
+	bool follows_process;	       /* as against only finding files as it would */
+	struct targets needed;	       /* found when first asked for */
+	struct programs neighbours;    /* likewise */
 	bool has_needed, has_neighbours;
 	struct strings unreadable; /* why some of its files could not be opened */
 	const struct abilities *abilities;
@@ -89,5 +90,5 @@ struct target *user_target_new(struct binary *binary, const char *reach);
 /* A file, a process or a command. */
 err_t open_user_targets(const struct context *context, const struct sdtprobe_target_opts *opts,
 			struct target_set *set);
-/* The files that are known to share a process with the set's. Its own may be among them. */
-const struct targets *target_set_neighbours(struct target_set *set);
+/* The files that are known to share a process with a user set's. Its own may be among them. */
+const struct programs *target_set_neighbours(struct target_set *set);

@@ -35,21 +35,6 @@ static bool holds_file(const struct targets *targets, const struct binary *binar
 			same_file(&(*each)->program->binary->status, &binary->status));
 }
 
-static void add_objects(struct target_set *set, struct loader *loader, struct targets *targets)
-{
-	struct arena *arena = loader->launch.context->arena;
-	const struct loaded_objects *objects = loader_objects(loader);
-
-	vec_each(object, objects) {
-		struct binary *binary = as_mapped(set->process, (*object)->binary);
-
-		if (holds_file(&set->all, binary))
-			continue;
-		vec_push(arena, targets, new_target(set, binary));
-		(*vec_last(targets))->is_variant = (*object)->is_variant;
-	}
-}
-
 /* A file that the program does not load at its start is given the libraries that it needs itself.
  */
 static struct loader *loader_for(struct target_set *set, struct binary *binary)
@@ -64,17 +49,27 @@ static struct loader *loader_for(struct target_set *set, struct binary *binary)
 static struct targets needed_libraries(struct target_set *set, UNUSED const char *name)
 {
 	struct binary *binary = set->all.at[0]->program->binary;
+	struct arena *arena = binary->context->arena;
+	const struct loaded_objects *objects;
 	struct loader *loader;
 
 	if (set->has_needed)
 		return set->needed;
 	set->has_needed = true;
 	loader = loader_for(set, binary);
-	add_objects(set, loader, &set->needed);
+	objects = loader_objects(loader);
+	vec_each(object, objects) {
+		struct binary *library = as_mapped(set->process, (*object)->binary);
+
+		if (holds_file(&set->all, library))
+			continue;
+		vec_push(arena, &set->needed, new_target(set, library));
+		(*vec_last(&set->needed))->is_variant = (*object)->is_variant;
+	}
 	vec_each(problem, &loader->problems) {
 		say(binary->context, SDTPROBE_DETAIL, "a library of %s: %s", binary->path,
 		    *problem);
-		vec_push(binary->context->arena, &set->unreadable, *problem);
+		vec_push(arena, &set->unreadable, *problem);
 	}
 	return set->needed;
 }
@@ -98,7 +93,7 @@ static const char *survey_libraries(struct target_set *set, struct suggestions *
 		       : NULL;
 }
 
-static err_t add_mapped_files(struct target_set *set, struct targets *targets)
+static err_t add_mapped_files(struct target_set *set)
 {
 	const struct process *process = set->process;
 	struct arena *arena = process->context->arena;
@@ -108,7 +103,7 @@ static err_t add_mapped_files(struct target_set *set, struct targets *targets)
 		err_t error = process_open_file(process, mapping, &binary);
 
 		if (!error) {
-			vec_push(arena, targets, new_target(set, binary));
+			vec_push(arena, &set->all, new_target(set, binary));
 			continue;
 		}
 		if (mapping == process->files.at)
@@ -123,20 +118,34 @@ static err_t add_mapped_files(struct target_set *set, struct targets *targets)
 	return NULL;
 }
 
-const struct targets *target_set_neighbours(struct target_set *set)
+static void add_neighbour(struct target_set *set, struct binary *binary)
 {
-	if (set->process && !set->loader)
-		return &set->all;
-	if (set->has_neighbours || !set->loader)
+	vec_push(binary->context->arena, &set->neighbours, program_new_alone(binary));
+}
+
+const struct programs *target_set_neighbours(struct target_set *set)
+{
+	const struct loaded_objects *objects;
+	struct binary *binary;
+
+	if (set->has_neighbours)
 		return &set->neighbours;
 	set->has_neighbours = true;
-	if (set->follows_process)
-		sdtprobe_error_free(add_mapped_files(set, &set->neighbours));
-	else if (set->loader->program && !set->process &&
-		 loader_for(set, set->all.at[0]->program->binary) != set->loader)
-		add_objects(set, set->loader, &set->neighbours);
-	else
-		set->neighbours = needed_libraries(set, NULL);
+	if (!set->loader) {
+		vec_each(target, &set->all)
+			add_neighbour(set, (*target)->program->binary);
+	} else if (set->follows_process) {
+		vec_each(mapping, &set->process->files)
+			if (!failed(process_open_file(set->process, mapping, &binary)))
+				add_neighbour(set, binary);
+	} else {
+		objects =
+			loader_objects(set->loader->program && !set->process
+					       ? set->loader
+					       : loader_for(set, set->all.at[0]->program->binary));
+		vec_each(object, objects)
+			add_neighbour(set, (*object)->binary);
+	}
 	return &set->neighbours;
 }
 
@@ -222,7 +231,7 @@ static err_t open_process(const struct context *context, const struct sdtprobe_t
 			       ? with_context(error, "in the root of process %d", process->pid)
 			       : error;
 	}
-	TRY(add_mapped_files(set, &set->all));
+	TRY(add_mapped_files(set));
 	return set->all.count
 		       ? NULL
 		       : fail(SDTPROBE_ENOTFOUND,
