@@ -371,6 +371,7 @@ struct sdtprobe_trace_totals {
 
 struct sdtprobe_trace;
 
+/* *trace is set before the kernel is changed, and is NULL again after a failure. */
 struct sdtprobe_error *sdtprobe_trace_start(struct sdtprobe_plan *plan,
 					    const struct sdtprobe_trace_opts *opts,
 					    struct sdtprobe_trace **trace);

@@ -4,7 +4,7 @@
 #include "api/session.h"
 #include "trace/tally.h"
 
-/* The public handles are the inner objects under other names. */
+/* The public handle is the inner object under another name. */
 #define INNER(type, handle) ((struct type *)(handle))
 
 static err_t start(struct sdtprobe_plan *plan, const struct sdtprobe_trace_opts *given,
@@ -12,42 +12,43 @@ static err_t start(struct sdtprobe_plan *plan, const struct sdtprobe_trace_opts 
 {
 	TAKE_OPTS(sdtprobe_trace_opts, opts, given);
 	struct sdtprobe *session = plan->session;
-	struct trace *trace;
 
 	if (!plan->events.count && !opts.events)
 		return fail(SDTPROBE_EUSAGE, "there is nothing to trace");
 	TRY(session_connect(session));
-	TRY(trace_start(&session->tracefs, &session->kernel, &plan->events, &opts, &trace));
-	*result = (struct sdtprobe_trace *)trace;
-	return NULL;
+	return trace_start(&session->tracefs, &session->kernel, &plan->events, &opts, result);
 }
 
 err_t sdtprobe_trace_start(struct sdtprobe_plan *plan, const struct sdtprobe_trace_opts *opts,
 			   struct sdtprobe_trace **trace)
 {
-	return guarded(start(plan, opts, trace));
+	err_t error = guarded(start(plan, opts, trace));
+
+	if (error)
+		*trace = NULL;
+	return error;
 }
 
 err_t sdtprobe_trace_read(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each, void *data,
 			  bool *more)
 {
-	return guarded((*more = trace_read(INNER(trace, trace), each, data), NULL));
+	return guarded((*more = trace_read(trace, each, data), NULL));
 }
 
 err_t sdtprobe_trace_stop(struct sdtprobe_trace *trace)
 {
-	return guarded(trace_stop(INNER(trace, trace)));
+	return guarded(trace_stop(trace));
 }
 
 err_t sdtprobe_trace_finish(struct sdtprobe_trace *trace,
 			    const struct sdtprobe_trace_totals **totals)
 {
-	return guarded(trace_finish(INNER(trace, trace), totals));
+	return guarded(trace_finish(trace, totals));
 }
 
 void sdtprobe_trace_abandon(struct sdtprobe_trace *trace)
 {
-	trace_abandon(INNER(trace, trace));
+	trace_abandon(trace);
 }
 
 err_t sdtprobe_tally_new(struct sdtprobe *session, struct sdtprobe_tally **tally)

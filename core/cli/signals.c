@@ -6,7 +6,7 @@
 #include "base/process.h"
 
 volatile sig_atomic_t stop_signal, stop_is_from_terminal;
-struct sdtprobe_trace *volatile armed_trace;
+struct sdtprobe_trace *armed_trace;
 
 static struct sigaction actions_before[NSIG];
 

@@ -9,6 +9,6 @@
 /* The signal that asked the program to stop, once catch_signals() has been called. */
 extern volatile sig_atomic_t stop_signal, stop_is_from_terminal;
 /* What to remove if the program itself crashes, or NULL. */
-extern struct sdtprobe_trace *volatile armed_trace;
+extern struct sdtprobe_trace *armed_trace;
 
 void catch_signals(void);

@@ -133,8 +133,8 @@ static err_t start(struct tracer *tracer, struct sdtprobe_plan *plan)
 
 	catch_signals();
 	tracer->start_ns = monotonic_ns_ago(0);
-	TRY(sdtprobe_trace_start(plan, &opts, &tracer->trace));
-	armed_trace = tracer->trace;
+	TRY(sdtprobe_trace_start(plan, &opts, &armed_trace));
+	tracer->trace = armed_trace;
 	tracer->process = opts.pid ? (int)syscall(SYS_pidfd_open, opts.pid, 0) : -1;
 	if (tracer->process >= 0)
 		arena_own_fd(app->arena, tracer->process);
@@ -216,7 +216,7 @@ static void abort_trace(void *object)
 	const struct sdtprobe_trace_totals *totals;
 
 	if (armed_trace)
-		sdtprobe_error_free(sdtprobe_trace_finish(tracer->trace, &totals));
+		sdtprobe_error_free(sdtprobe_trace_finish(armed_trace, &totals));
 	armed_trace = NULL;
 	command_stop(&tracer->command);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "dwarf/image.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
@@ -274,9 +275,12 @@ err_t image_open(const struct binary *file, struct dwarf_image *image)
 	Elf *elf = NULL;
 
 	*image = (struct dwarf_image){ .file = file };
+	errno = 0;
 	TRY(open_elf(image, &elf));
-	if (!elf)
+	if (!elf) {
+		unwind_if_exhausted();
 		return fail(SDTPROBE_EFILE, "cannot read %s: %s", file->path, elf_errmsg(-1));
+	}
 	arena_defer(arena, end_elf, elf);
 	expand_side_by_side(image);
 	TRY(image_need(image, IMAGE_CORE));
@@ -296,6 +300,8 @@ err_t image_open(const struct binary *file, struct dwarf_image *image)
 		return fail(SDTPROBE_EFILE, "the DWARF of %s is damaged: its strings do not end",
 			    file->path);
 	image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!image->dwarf)
+		unwind_if_exhausted();
 	if (!image->dwarf && image->info.size)
 		return fail(SDTPROBE_EFILE, "the DWARF of %s is damaged: %s", file->path,
 			    dwarf_errmsg(-1));

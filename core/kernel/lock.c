@@ -26,12 +26,24 @@ static bool interrupts(int number)
 	       number == SIGPIPE;
 }
 
+/* A fault that is blocked kills the process without running its handler. */
+static void spare_fault_handlers(sigset_t *blocked)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE };
+	struct sigaction action;
+
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
+		if (!sigaction(faults[i], NULL, &action) && action.sa_handler != SIG_DFL)
+			sigdelset(blocked, faults[i]);
+}
+
 static void block_interrupting_signals(struct lock *lock)
 {
 	sigemptyset(&lock->interrupting);
 	for (int number = 1; number < NSIG; number++)
 		if (interrupts(number))
 			sigaddset(&lock->interrupting, number);
+	spare_fault_handlers(&lock->interrupting);
 	pthread_sigmask(SIG_BLOCK, &lock->interrupting, &lock->mask_before);
 	lock->blocks_signals = true;
 }
@@ -51,6 +63,7 @@ static bool try_lock(const struct lock *lock)
 	sigset_t all, waiting;
 
 	sigfillset(&all);
+	spare_fault_handlers(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &waiting);
 	if (!flock(lock->fd, LOCK_EX | LOCK_NB)) {
 		hold_messages();

@@ -3,8 +3,8 @@
  * The lock that keeps two sdtprobes from changing the definitions at once. It is an flock() on the
  * root of tracefs itself: every mount shares that, and there is no file to redirect.
  *
- * Every other sdtprobe on the machine may be waiting for it. So while it is held, all signals are
- * blocked, which includes Ctrl-Z, and messages are kept back.
+ * Every other sdtprobe on the machine may be waiting for it. So while it is held, signals are
+ * blocked, Ctrl-Z too, and messages are kept back.
  */
 #pragma once
 

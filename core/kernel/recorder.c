@@ -273,7 +273,7 @@ static int remove_events(const struct recorder *recorder)
 
 void recorder_abandon(const struct recorder *recorder)
 {
-	if (recorder->is_closed || !recorder->instance)
+	if (!recorder || recorder->is_closed || !recorder->instance)
 		return;
 	put_at_path(recorder->enable_file, "0");
 	remove_instance(recorder);

@@ -42,7 +42,7 @@ struct source {
 	struct printed_event *printed;
 };
 
-struct trace {
+struct sdtprobe_trace {
 	struct arena *arena;
 	struct recorder *recorder;
 	struct map sources; /* by event id */
@@ -66,8 +66,8 @@ static const char *full_name(struct arena *arena, const char *group, const char 
 	return text_format(arena, "%s:%s", group, name);
 }
 
-static void add_column(struct trace *trace, struct printed_event *printed, struct field field,
-		       const struct tep_format_field *format)
+static void add_column(struct sdtprobe_trace *trace, struct printed_event *printed,
+		       struct field field, const struct tep_format_field *format)
 {
 	trace->needs_mappings |= shows_a_place(&field.display);
 	vec_push(trace->arena, &printed->columns, (struct column){ field, format });
@@ -75,15 +75,16 @@ static void add_column(struct trace *trace, struct printed_event *printed, struc
 	vec_reserve(trace->arena, &trace->value_pointers, printed->columns.count);
 }
 
-static void add_source(struct trace *trace, struct tep_event *format, struct source source)
+static void add_source(struct sdtprobe_trace *trace, struct tep_event *format, struct source source)
 {
 	source.tid = tep_find_common_field(format, "common_pid");
 	*map_place_number(trace->arena, &trace->sources, format->id) =
 		arena_copy(trace->arena, &source, sizeof(source));
 }
 
-static struct printed_event
-describe_passenger(struct trace *trace, const struct passenger *passenger, struct tep_event *format)
+static struct printed_event describe_passenger(struct sdtprobe_trace *trace,
+					       const struct passenger *passenger,
+					       struct tep_event *format)
 {
 	const struct event *event = passenger->event;
 	struct printed_event printed = { .event = event,
@@ -109,7 +110,7 @@ describe_passenger(struct trace *trace, const struct passenger *passenger, struc
 	return printed;
 }
 
-static err_t learn_private_events(struct trace *trace, const struct sharing *sharing)
+static err_t learn_private_events(struct sdtprobe_trace *trace, const struct sharing *sharing)
 {
 	struct map formats = {};
 
@@ -138,8 +139,8 @@ struct existing {
 	struct notes notes;
 };
 
-static err_t add_existing(struct trace *trace, const struct existing *existing, const char *group,
-			  const char *name)
+static err_t add_existing(struct sdtprobe_trace *trace, const struct existing *existing,
+			  const char *group, const char *name)
 {
 	struct printed_event *printed = arena_make(trace->arena, struct printed_event,
 						   .name = full_name(trace->arena, group, name));
@@ -162,7 +163,7 @@ static err_t add_existing(struct trace *trace, const struct existing *existing, 
 	return recorder_enable(trace->recorder, group, name);
 }
 
-static err_t learn_existing_events(struct trace *trace, const struct tracefs *tracefs,
+static err_t learn_existing_events(struct sdtprobe_trace *trace, const struct tracefs *tracefs,
 				   const char *filters)
 {
 	struct strings texts = text_split(trace->arena, filters, ",");
@@ -196,8 +197,8 @@ static err_t learn_existing_events(struct trace *trace, const struct tracefs *tr
 	return NULL;
 }
 
-static err_t arm(struct trace *trace, const struct tracefs *tracefs, const struct sharing *sharing,
-		 const struct sdtprobe_trace_opts *opts)
+static err_t arm(struct sdtprobe_trace *trace, const struct tracefs *tracefs,
+		 const struct sharing *sharing, const struct sdtprobe_trace_opts *opts)
 {
 	TRY(learn_private_events(trace, sharing));
 	TRY(recorder_follow(trace->recorder, opts->pid));
@@ -236,18 +237,19 @@ static err_t check_abilities(const struct tracefs *tracefs, const struct events 
 
 static void close_unless_armed(void *object)
 {
-	struct trace *trace = object;
+	struct sdtprobe_trace *trace = object;
 
 	if (!trace->is_armed)
 		sdtprobe_error_free(recorder_close(trace->recorder));
 }
 
 err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const struct events *events,
-		  const struct sdtprobe_trace_opts *opts, struct trace **result)
+		  const struct sdtprobe_trace_opts *opts, struct sdtprobe_trace **result)
 {
 	struct arena *arena = tracefs->context->arena;
-	struct trace *trace = *result = arena_make(
-		arena, struct trace, .arena = arena, .pid = opts->pid, .context = tracefs->context,
+	struct sdtprobe_trace *trace = *result = arena_make(
+		arena, struct sdtprobe_trace, .arena = arena, .pid = opts->pid,
+		.context = tracefs->context,
 		.symboliser = { .context = tracefs->context, .kernel = kernel },
 		.texts.arena = arena, .clock_offset_ns = time_namespace_offset_ns(arena));
 	struct events settled = settle_timed_events(arena, events);
@@ -269,7 +271,7 @@ static uint64_t number_in(const struct tep_format_field *format, struct bytes re
 	return format ? raw_number(raw_value_of(format, record, HOST_IS_BIG_ENDIAN)) : 0;
 }
 
-static void format_values(struct trace *trace, const struct printed_event *printed,
+static void format_values(struct sdtprobe_trace *trace, const struct printed_event *printed,
 			  struct bytes record)
 {
 	const char *text;
@@ -289,8 +291,8 @@ static void format_values(struct trace *trace, const struct printed_event *print
 	}
 }
 
-static void deliver(struct trace *trace, const struct record *record, sdtprobe_hit_fn *each,
-		    void *data)
+static void deliver(struct sdtprobe_trace *trace, const struct record *record,
+		    sdtprobe_hit_fn *each, void *data)
 {
 	struct bytes bytes = { record->data, record->size };
 	struct reader id = reader_of(bytes, HOST_IS_BIG_ENDIAN);
@@ -329,7 +331,7 @@ static void deliver(struct trace *trace, const struct record *record, sdtprobe_h
 	     data);
 }
 
-static void check_still_recording(struct trace *trace)
+static void check_still_recording(struct sdtprobe_trace *trace)
 {
 	trace->checked_ns = kernel_ns_ago(trace->clock_offset_ns, 0);
 	if (trace->is_silenced || !recorder_was_silenced(trace->recorder))
@@ -340,7 +342,7 @@ static void check_still_recording(struct trace *trace)
 	    "hits since then are neither recorded nor counted as lost");
 }
 
-bool trace_read(struct trace *trace, sdtprobe_hit_fn *each, void *data)
+bool trace_read(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each, void *data)
 {
 	/* When no hits come, perf's records are still consumed. */
 	uint64_t settled_ns = kernel_ns_ago(trace->clock_offset_ns, RECORDER_MARGIN_NS);
@@ -358,7 +360,7 @@ bool trace_read(struct trace *trace, sdtprobe_hit_fn *each, void *data)
 	return true;
 }
 
-err_t trace_stop(struct trace *trace)
+err_t trace_stop(struct sdtprobe_trace *trace)
 {
 	if (trace->is_stopped || trace->is_finished)
 		return NULL;
@@ -374,7 +376,7 @@ err_t trace_stop(struct trace *trace)
 	return NULL;
 }
 
-static err_t stop_and_count(struct trace *trace)
+static err_t stop_and_count(struct sdtprobe_trace *trace)
 {
 	err_t stopping = trace_stop(trace);
 	uint64_t offered;
@@ -385,12 +387,12 @@ static err_t stop_and_count(struct trace *trace)
 	return stopping;
 }
 
-static err_t stop_and_count_guarded(struct trace *trace)
+static err_t stop_and_count_guarded(struct sdtprobe_trace *trace)
 {
 	return guarded(stop_and_count(trace));
 }
 
-static void explain_probes_without_hits(struct trace *trace)
+static void explain_probes_without_hits(struct sdtprobe_trace *trace)
 {
 	struct silence silence = { .context = trace->context,
 				   .pid = trace->pid,
@@ -411,7 +413,7 @@ static void explain_probes_without_hits(struct trace *trace)
 		explain_silence(&silence);
 }
 
-err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **totals)
+err_t trace_finish(struct sdtprobe_trace *trace, const struct sdtprobe_trace_totals **totals)
 {
 	err_t stopping, closing;
 
@@ -428,7 +430,7 @@ err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **tot
 	return closing ?: stopping;
 }
 
-void trace_abandon(const struct trace *trace)
+void trace_abandon(const struct sdtprobe_trace *trace)
 {
 	recorder_abandon(trace->recorder);
 }
