@@ -92,6 +92,32 @@ static const char *const *follow_env(struct launch *launch, const char *const *w
 	return words;
 }
 
+static const char *path_of_command(const struct launch *launch, const char *word)
+{
+	return strchr(word, '/') ? launch_path(launch, word) : find_command(launch, word);
+}
+
+/*
+ * These only set the scene for another command. Their own arguments are options, numbers and masks,
+ * so the command is the first word that can be run.
+ */
+static const char *const *follow_wrapper(const struct launch *launch, const char *const *words)
+{
+	static const char *const wrappers[] = { "chrt",	   "ionice",  "nice",	"nohup",
+						"numactl", "prlimit", "setsid", "stdbuf",
+						"taskset", "timeout", NULL };
+
+	if (!is_one_of(base_name(*words), wrappers))
+		return NULL;
+	while (*++words) {
+		const char *path = **words == '-' ? NULL : path_of_command(launch, *words);
+
+		if (path && is_executable_file(launch->root, path))
+			return words;
+	}
+	return NULL;
+}
+
 /* The command line of the interpreter, or NULL if @path is no script. */
 static const char *const *follow_script(const struct launch *launch, const char *path)
 {
@@ -117,12 +143,11 @@ err_t launch_program(struct launch *launch, const char *const *words, const char
 	for (int steps = 0;; steps++) {
 		const char *const *next;
 
-		*name = strchr(*words, '/') ? launch_path(launch, *words)
-					    : find_command(launch, *words);
+		*name = path_of_command(launch, *words);
 		if (!*name)
 			return fail(SDTPROBE_ENOTFOUND, "the command '%s' is not on PATH", *words);
 		next = equal(base_name(*name), "env") ? follow_env(launch, words + 1)
-						      : follow_script(launch, *name);
+						      : follow_wrapper(launch, words) ?: follow_script(launch, *name);
 		if (!next || steps == MOST_STEPS)
 			return binary_open(launch->context, launch->root, *name, program);
 		words = next;

@@ -21,8 +21,8 @@ const char *launch_path(const struct launch *launch, const char *path);
 /* The path of a command on PATH, or NULL. */
 const char *find_command(const struct launch *launch, const char *name);
 /*
- * The program that the command line @words comes to, past env(1) and #! lines, which may change
- * @launch on the way. *name is what it was called there.
+ * The program that the command line @words comes to, past #! lines and wrappers such as
+ * env(1), which may change @launch on the way. *name is what it was called there.
  */
 err_t launch_program(struct launch *launch, const char *const *words, const char **name,
 		     struct binary **program);

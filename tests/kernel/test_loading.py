@@ -25,13 +25,14 @@ class Loading(TraceTest):
             self.values("-x", "libtick", RESULTS, "--", "loading/tuned"),
             rows("r", [30, 60, 90]))
 
-    def test_through_env_and_a_script(self):
+    def test_through_wrappers_and_a_script(self):
         script = self.scratch / "script"
         script.write_text(f"#!{os.getcwd()}/loading/private\n")
         script.chmod(0o755)
         self.assertEqual(
             self.values(RESULTS, "--", "env", "-u", "HOME",
-                        "LD_LIBRARY_PATH=loading/other", script),
+                        "LD_LIBRARY_PATH=loading/other", "nice", "-n", 1,
+                        script),
             rows("r", [20, 40, 60]))
 
     def test_file_that_is_opened_later(self):
