@@ -43,6 +43,8 @@ static err_t list_events(struct sdtprobe *session, const struct sdtprobe_events_
 	}
 	TRY(session_connect(session));
 	TRY(tracefs_list(arena, &session->tracefs, &sites));
+	if (!filter)
+		mention_abandoned_instances(arena, &session->tracefs, &sites);
 	vec_keep(site, &sites, event_passes(arena, filter, site->group, site->name));
 	vec_sort(&sites, by_event);
 	vec_each(listed, &sites) {

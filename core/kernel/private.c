@@ -93,3 +93,17 @@ bool is_abandoned(struct arena *arena, const char *group)
 	}
 	return true;
 }
+
+void mention_abandoned_instances(struct arena *arena, const struct tracefs *tracefs,
+				 const struct listed_sites *sites)
+{
+	struct strings names = list_folder(arena, tracefs_path(arena, tracefs, "instances"));
+
+	vec_each(name, &names)
+		if (!vec_find(site, sites, equal(site->group, *name)) && is_abandoned(arena, *name))
+			say(tracefs->context, SDTPROBE_NOTE,
+			    "the instance %s was left behind by a killed trace; the next add or "
+			    "trace "
+			    "removes it",
+			    *name);
+}

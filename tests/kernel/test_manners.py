@@ -85,7 +85,10 @@ class Manners(TraceTest):
         self.assertNotIn("stale", self.ok("-l").stdout)
         tracer.kill()
         tracer.wait()
-        self.assertIn("left behind by a killed trace", self.ok("-l").stdout)
+        (TRACEFS / "instances/sdtprobe_1").mkdir()
+        listed = self.ok("-l")
+        self.assertIn("left behind by a killed trace", listed.stdout)
+        self.assertRegex(listed.stderr, "^.*instance sdtprobe_1 was left.*\n$")
         self.assertIn("cleared up", self.ok(*TICK).stderr)
         self.assertEqual(events(), ["probe_burst/tick"])
 
