@@ -211,13 +211,13 @@ static bool calls(const struct body *body, const char *name)
  * just-in-time compiler makes memory executable too, but has no use for a fixed place.
  */
 static const struct {
-	const char *function, *companion;
+	const char *function;
 	int flags; /* the fourth argument */
 } replacements[] = {
-	{ "mremap", "mremap", MREMAP_MAYMOVE | MREMAP_FIXED },
-	{ "mmap", "madvise", MAP_FIXED | MAP_ANONYMOUS | MAP_PRIVATE },
-	{ "mmap", "madvise", MAP_FIXED | MAP_ANONYMOUS | MAP_SHARED },
-	{ "mmap", "mmap", MAP_FIXED | MAP_ANONYMOUS | MAP_PRIVATE | MAP_HUGETLB },
+	{ "mremap", MREMAP_MAYMOVE | MREMAP_FIXED },
+	{ "mmap", MAP_FIXED | MAP_ANONYMOUS | MAP_PRIVATE },
+	{ "mmap", MAP_FIXED | MAP_ANONYMOUS | MAP_SHARED },
+	{ "mmap", MAP_FIXED | MAP_ANONYMOUS | MAP_PRIVATE | MAP_HUGETLB },
 };
 
 /* Telling that spares a large program the sorting of its symbols. */
@@ -239,8 +239,7 @@ static bool replaces_code(struct program *program, vaddr_t address, size_t way)
 	       find_next_call(program, address, &call) && calls_library(program, &call) &&
 	       ends_with(callee_of(program, &call).name ?: "", "mprotect") &&
 	       body_read(scratch, program, address, NULL, &body) &&
-	       calls(&body, replacements[way].function) &&
-	       calls(&body, replacements[way].companion);
+	       calls(&body, replacements[way].function);
 }
 
 vaddr_t find_code_mover(struct program *program)
@@ -253,7 +252,7 @@ vaddr_t find_code_mover(struct program *program)
 		add_places(scratch, program, MOVE(EDX, PROT_READ | PROT_EXEC), &places);
 	for (size_t way = 0; places.count && way < ARRAY_SIZE(replacements); way++) {
 		const vaddr_t *found =
-			may_import(program, replacements[way].companion)
+			may_import(program, replacements[way].function)
 				? vec_find(place, &places, replaces_code(program, *place, way))
 				: NULL;
 
