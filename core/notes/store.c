@@ -47,8 +47,11 @@ static bool descend(struct arena *arena, int *fd, const char *path, bool create,
 		struct stat status;
 		int next;
 
-		if (*fd < 0 || (create && mkdirat(*fd, *name, 0755) && errno != EEXIST) ||
-		    fstatat(*fd, *name, &status, AT_SYMLINK_NOFOLLOW))
+		if (*fd < 0)
+			return false;
+		if (fstatat(*fd, *name, &status, AT_SYMLINK_NOFOLLOW) &&
+		    (!create || errno != ENOENT || (mkdirat(*fd, *name, 0755) && errno != EEXIST) ||
+		     fstatat(*fd, *name, &status, AT_SYMLINK_NOFOLLOW)))
 			return false;
 		if (S_ISLNK(status.st_mode)) {
 			const char *target = read_link(

@@ -161,7 +161,7 @@ static void add_shown(struct binder *binder, const struct variable *variable, co
 		      bool text_as_string)
 {
 	static const char risk[] =
-		"a long string can panic this kernel, which is set to panic on a warning";
+		"a long string makes the kernel warn, and panic_on_warn or warn_limit is set";
 	static const struct request plain = { .kind = REQUEST_VARIABLE };
 	static const struct request string = { .kind = REQUEST_VARIABLE,
 					       .cast = { { .kind = STORE_STRING }, SHOW_STRING } };
@@ -192,7 +192,7 @@ static err_t add_variables(struct binder *binder, bool locals_too)
 	TRY(spot_variables(resolver, binder->spot, &variables));
 	if (binder->spot->instance && binder->spot->instance->lacks_types &&
 	    binder->spot->instance->language == LANGUAGE_C)
-		add_note(binder, NULL,
+		add_note(binder, "no parameters",
 			 text_format(resolver->arena,
 				     "the debug information names no parameters of %s: ask for "
 				     "$arg1, $arg2...",

@@ -102,6 +102,7 @@ static bool filters_system_calls(struct program *file, UNUSED bool is_probed)
 static const struct program *find_in_process(struct resolver *resolver, const struct target *target,
 					     bool (*holds)(struct program *file, bool is_probed))
 {
+	const struct stat *probed = &target->program->binary->status;
 	const struct programs *neighbours;
 	struct program **found;
 
@@ -109,8 +110,7 @@ static const struct program *find_in_process(struct resolver *resolver, const st
 		return target->program;
 	neighbours = target_set_neighbours(resolver->targets);
 	found = vec_find(each, neighbours,
-			 !same_file(&(*each)->binary->status, &target->program->binary->status) &&
-				 holds(*each, false));
+			 !same_file(&(*each)->binary->status, probed) && holds(*each, false));
 	return found ? *found : NULL;
 }
 

@@ -239,27 +239,38 @@ static err_t open_process(const struct context *context, const struct sdtprobe_t
 			      opts->pid);
 }
 
+static err_t open_command(const struct context *context, const char *const *words,
+			  struct target_set *set)
+{
+	struct launch launch = launch_from_here(context);
+	struct binary *program;
+
+	TRY(launch_program(&launch, words, &set->label, &program));
+	set->loader = loader_new(&launch, program);
+	return use_builds(set, set->label, &(struct binaries){ .at = &program, .count = 1 });
+}
+
+static err_t open_file(const struct context *context, const struct sdtprobe_target_opts *opts,
+		       struct target_set *set)
+{
+	struct launch launch = launch_from_here(context);
+	struct binaries builds;
+	struct binary *program;
+	const char *name;
+
+	/* A command that cannot be read may still start one that uses the file. */
+	if (!opts->command || failed(launch_program(&launch, opts->command, &name, &program)))
+		program = NULL;
+	set->loader = loader_new(&launch, program);
+	TRY(locate_binary(set->loader, opts->file, &builds));
+	return use_builds(set, opts->file, &builds);
+}
+
 err_t open_user_targets(const struct context *context, const struct sdtprobe_target_opts *opts,
 			struct target_set *set)
 {
-	struct launch launch = launch_from_here(context);
-	struct binary *program = NULL;
-	struct binaries builds = {};
-	const char *name = NULL;
-	err_t error;
-
 	if (opts->pid || (opts->file && opts->namespace_pid))
 		return open_process(context, opts, set);
-	error = opts->command ? launch_program(&launch, opts->command, &name, &program) : NULL;
-	if (error && !opts->file)
-		return error;
-	/* A command that cannot be read may still start one that uses the file. */
-	set->loader = loader_new(&launch, failed(error) ? NULL : program);
-	if (opts->file) {
-		TRY(locate_binary(set->loader, opts->file, &builds));
-		return use_builds(set, opts->file, &builds);
-	}
-	set->label = name;
-	vec_push(context->arena, &builds, program);
-	return use_builds(set, name, &builds);
+	return opts->file ? open_file(context, opts, set)
+			  : open_command(context, opts->command, set);
 }

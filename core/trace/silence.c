@@ -21,7 +21,7 @@ static bool is_on_overlay(const struct probed_file *file)
 {
 	struct statfs system;
 
-	return !statfs(file->reach ?: file->path, &system) &&
+	return file->reach && !statfs(file->reach, &system) &&
 	       system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
@@ -58,7 +58,9 @@ static const char *find_namesake(struct arena *arena, const struct silence *sile
 		vec_each(mapping, silence->mapped) {
 			struct sdtprobe_target_opts opts = { .file = mapping->path };
 
+			/* glibc's loader has private copies of many functions. */
 			if (equal(base_name(mapping->path), own) == is_alike &&
+			    !after_prefix(base_name(mapping->path), "ld-linux") &&
 			    !vec_find(site, &event->sites, is_file(mapping, site->file)) &&
 			    glances++ < MOST_GLANCES &&
 			    file_with_place(silence->context, &opts, false, &spec))
@@ -93,10 +95,12 @@ static struct bystanders find_bystanders(struct arena *arena, const struct silen
 		if (!number || number == getpid() || strings_contain(&followed, *pid) ||
 		    failed(read_mappings(scratch, number, &mappings)))
 			continue;
-		if (has_file_of(&mappings, event))
-			vec_push(arena, &found.using, *pid);
-		else if (vec_find(mapping, &mappings, equal(mapping->path, file->path)))
-			vec_push(arena, &found.outdated, *pid);
+		if (!has_file_of(&mappings, event)) {
+			if (vec_find(mapping, &mappings, equal(mapping->path, file->path)))
+				vec_push(arena, &found.outdated, *pid);
+			continue;
+		}
+		vec_push(arena, &found.using, *pid);
 		if (!stat(text_format(scratch, "/proc/%d/exe", number), &program) &&
 		    program.st_ino == file->inode && program.st_dev == file->device)
 			vec_push(arena, &found.running, *pid);

@@ -48,7 +48,7 @@ class Harm(TraceTest):
         program = "./calls.gcc-O2"
         done = self.ok("-x", program, "--trace", "work", "--", program)
         self.assertRegex(done.stdout, r"work: n=4 word=0x\w+\n")
-        self.assertNotIn("warning", done.stderr.replace("on a warning", ""))
+        self.assertRegex(done.stderr, "^sdtprobe: showing char pointers as")
         self.assertIn("warning: 'work word:string' can panic",
                       self.ok("-x", program, "work word:string").stderr)
         self.assertIn("warning: 'probe_calls:work' can panic",
