@@ -17,7 +17,10 @@ static void show_message(enum sdtprobe_level level, const char *text, void *data
 			fflush(stderr);
 		}
 	} else if (level != SDTPROBE_DETAIL || app->options.verbose) {
-		tell(app, "sdtprobe: %s%s", level == SDTPROBE_WARNING ? "warning: " : "", text);
+		/* While the library waits for the lock, no signal would end a blocked write. */
+		if (!app->options.quiet && has_room_before_signal(STDERR_FILENO))
+			tell(app, "sdtprobe: %s%s", level == SDTPROBE_WARNING ? "warning: " : "",
+			     text);
 		fflush(stderr);
 	}
 }

@@ -139,11 +139,14 @@ err_t run_add(struct app *app)
 	SDTPROBE_OPTS(sdtprobe_apply_opts, opts, .force = options->force,
 		      .replace = options->replace, .dry_run = options->dry_run);
 	struct sdtprobe_plan *plan;
+	err_t error;
 
 	TRY(make_plan(app, SDTPROBE_FOR_EVENTS, &plan));
 	/* From here on, a signal must end in an honest report. */
-	catch_signals();
-	TRY(sdtprobe_plan_apply(plan, &opts));
+	catch_and_hold_signals();
+	error = sdtprobe_plan_apply(plan, &opts);
+	release_signals();
+	TRY(error);
 	app->has_changed_kernel = !options->dry_run;
 	if (options->json)
 		return sdtprobe_plan_sites(plan, list_site, app);
@@ -230,6 +233,8 @@ static void report_removal(const struct sdtprobe_removal *removal, void *data)
 	struct app *app = data;
 	const char *verb = app->options.dry_run ? "Would remove" : "Removed";
 
+	/* The change is made, and the output may block. */
+	release_signals();
 	app->has_changed_kernel |= !removal->kept && !app->options.dry_run && !app->options.cache;
 	if (removal->kept)
 		tell(app, "sdtprobe: kept %s:%s: %s", removal->group, removal->event,
@@ -254,7 +259,10 @@ err_t run_delete(struct app *app)
 	SDTPROBE_OPTS(sdtprobe_events_opts, opts, .filter = options->filter,
 		      .cache = options->cache, .force = options->force,
 		      .dry_run = options->dry_run);
+	err_t error;
 
-	catch_signals();
-	return sdtprobe_delete(app->session, &opts, report_removal, app);
+	catch_and_hold_signals();
+	error = sdtprobe_delete(app->session, &opts, report_removal, app);
+	release_signals();
+	return error;
 }

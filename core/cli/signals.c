@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "cli/signals.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/process.h"
+
+#define POLL_MS 100
 
 volatile sig_atomic_t stop_signal, stop_is_from_terminal;
 struct sdtprobe_trace *armed_trace;
 
 static struct sigaction actions_before[NSIG];
+static sigset_t stopping; /* those that are caught, but for faults */
 
 static bool is_fault(int number)
 {
@@ -61,9 +65,47 @@ void catch_signals(void)
 {
 	struct sigaction action = { .sa_sigaction = note_signal, .sa_flags = SA_SIGINFO };
 
-	for (int number = 1; number < NSIG; number++)
-		if (signal_ends_process(number) &&
-		    !sigaction(number, NULL, &actions_before[number]) &&
-		    (is_always_caught(number) || actions_before[number].sa_handler != SIG_IGN))
-			sigaction(number, &action, NULL);
+	for (int number = 1; number < NSIG; number++) {
+		if (!signal_ends_process(number) ||
+		    sigaction(number, NULL, &actions_before[number]) ||
+		    (!is_always_caught(number) && actions_before[number].sa_handler == SIG_IGN))
+			continue;
+		if (!sigaction(number, &action, NULL) && !is_fault(number))
+			sigaddset(&stopping, number);
+	}
+}
+
+void catch_and_hold_signals(void)
+{
+	sigset_t all, held;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &held);
+	catch_signals();
+	sigorset(&held, &held, &stopping);
+	sigprocmask(SIG_SETMASK, &held, NULL);
+}
+
+void release_signals(void)
+{
+	sigprocmask(SIG_UNBLOCK, &stopping, NULL);
+}
+
+static bool is_asked_to_stop(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	sigandset(&pending, &pending, &stopping);
+	return stop_signal || !sigisemptyset(&pending);
+}
+
+bool has_room_before_signal(int fd)
+{
+	struct pollfd room = { .fd = fd, .events = POLLOUT };
+
+	while (!is_asked_to_stop())
+		if (poll(&room, 1, POLL_MS) > 0)
+			return true;
+	return poll(&room, 1, 0) > 0;
 }

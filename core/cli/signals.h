@@ -12,3 +12,11 @@ extern volatile sig_atomic_t stop_signal, stop_is_from_terminal;
 extern struct sdtprobe_trace *armed_trace;
 
 void catch_signals(void);
+/*
+ * Also keeps them pending, which is how the library learns that a change is to be given up.
+ * One that was handled before the library got to blocking it would be missed.
+ */
+void catch_and_hold_signals(void);
+void release_signals(void);
+/* Waits until a line can be written, unless a signal comes, even one that is blocked. */
+bool has_room_before_signal(int fd);

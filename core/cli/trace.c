@@ -154,8 +154,7 @@ static const char *blame_probes(const struct tracer *tracer, int signal)
 
 	if (signal == SIGTRAP && tracer->has_uprobes)
 		return "a probe is the likely cause: a program that copies its own code, as for "
-		       "huge "
-		       "pages, copies the probe's breakpoint too";
+		       "huge pages, copies the probe's breakpoint too";
 	if (signal == SIGSYS && tracer->has_uretprobes)
 		return "a return probe is the likely cause: it has the program make a system call, "
 		       "which a sandbox may forbid";

@@ -39,6 +39,19 @@ class Manners(TraceTest):
         self.assertIn("interrupted", adder.communicate()[1])
         self.assertEqual((adder.returncode, defined()), (1, []))
 
+    def test_a_signal_ends_a_wait_that_cannot_be_announced(self):
+        self.take_lock()
+        reader, writer = os.pipe()
+        self.addCleanup(os.close, reader)
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)))
+        adder = subprocess.Popen([TOOL, *TICK], stderr=writer)
+        self.addCleanup(adder.kill)
+        os.close(writer)
+        wchan = Path(f"/proc/{adder.pid}/wchan")
+        wait_for(lambda: re.search("pipe|poll", wchan.read_text()))
+        adder.terminate()
+        self.assertEqual((adder.wait(60), defined()), (1, []))
+
     def test_a_trace_ends_while_another_holds_the_lock(self):
         tracer = self.start(*TICK)
         self.take_lock()
