@@ -80,7 +80,8 @@ static const char *const *follow_env(struct launch *launch, const char *const *w
 				     after_prefix(*words, "--unset=") ?: after_prefix(*words, "-u"),
 				     NULL);
 		else if ((equal(*words, "-C") || equal(*words, "--chdir")) && words[1])
-			changed.folder = launch_path(&changed, *++words);
+			changed.folder = real_path(launch->context->arena, launch->root,
+						   launch_path(launch, *++words));
 		else if (**words != '-')
 			launch_set_variable(&changed, *words);
 		else if (!equal(*words, "--") && !equal(*words, "-S"))
@@ -97,6 +98,14 @@ static const char *path_of_command(const struct launch *launch, const char *word
 	return strchr(word, '/') ? launch_path(launch, word) : find_command(launch, word);
 }
 
+/* The name of a signal or a class may be that of a command too: kill, idle. */
+static bool takes_a_name(const char *wrapper, const char *option)
+{
+	if (equal(wrapper, "timeout"))
+		return equal(option, "-s") || equal(option, "--signal");
+	return equal(wrapper, "ionice") && (equal(option, "-c") || equal(option, "--class"));
+}
+
 /*
  * These only set the scene for another command. Their own arguments are options, numbers and masks,
  * so the command is the first word that can be run.
@@ -106,11 +115,14 @@ static const char *const *follow_wrapper(const struct launch *launch, const char
 	static const char *const wrappers[] = { "chrt",	   "ionice",  "nice",	"nohup",
 						"numactl", "prlimit", "setsid", "stdbuf",
 						"taskset", "timeout", NULL };
+	const char *wrapper = base_name(*words);
 
-	if (!is_one_of(base_name(*words), wrappers))
+	if (!is_one_of(wrapper, wrappers))
 		return NULL;
 	while (*++words) {
-		const char *path = **words == '-' ? NULL : path_of_command(launch, *words);
+		const char *path = **words == '-' || takes_a_name(wrapper, words[-1])
+					   ? NULL
+					   : path_of_command(launch, *words);
 
 		if (path && is_executable_file(launch->root, path))
 			return words;
@@ -137,19 +149,22 @@ static const char *const *follow_script(const struct launch *launch, const char 
 	return words.at;
 }
 
-err_t launch_program(struct launch *launch, const char *const *words, const char **name,
-		     struct binary **program)
+err_t launch_program(struct launch *launch, const char *const *words, struct binary **program)
 {
 	for (int steps = 0;; steps++) {
+		const char *path = path_of_command(launch, *words);
 		const char *const *next;
 
-		*name = path_of_command(launch, *words);
-		if (!*name)
+		if (!path)
 			return fail(SDTPROBE_ENOTFOUND, "the command '%s' is not on PATH", *words);
-		next = equal(base_name(*name), "env") ? follow_env(launch, words + 1)
-						      : follow_wrapper(launch, words) ?: follow_script(launch, *name);
-		if (!next || steps == MOST_STEPS)
-			return binary_open(launch->context, launch->root, *name, program);
+		if (equal(base_name(path), "env"))
+			next = follow_env(launch, words + 1);
+		else
+			next = follow_wrapper(launch, words) ?: follow_script(launch, path);
+		if (!next || steps == MOST_STEPS) {
+			launch->program_name = path;
+			return binary_open(launch->context, launch->root, path, program);
+		}
 		words = next;
 	}
 }

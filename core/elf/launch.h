@@ -7,7 +7,8 @@
 struct launch {
 	const struct context *context;
 	int root;
-	const char *folder;			   /* the working one; NULL if it is ours */
+	const char *program_name; /* as it was started, before links are followed; or NULL */
+	const char *folder;	  /* the working one, absolute; NULL if it is ours */
 	const char *path, *library_path, *preload; /* PATH, LD_LIBRARY_PATH, LD_PRELOAD; or NULL */
 };
 
@@ -22,7 +23,6 @@ const char *launch_path(const struct launch *launch, const char *path);
 const char *find_command(const struct launch *launch, const char *name);
 /*
  * The program that the command line @words comes to, past #! lines and wrappers such as
- * env(1), which may change @launch on the way. *name is what it was called there.
+ * env(1), which may change @launch on the way.
  */
-err_t launch_program(struct launch *launch, const char *const *words, const char **name,
-		     struct binary **program);
+err_t launch_program(struct launch *launch, const char *const *words, struct binary **program);

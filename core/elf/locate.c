@@ -16,6 +16,12 @@ static bool names_only_libraries(const char *name)
 	return after_prefix(name, "lib") || strstr(name, ".so");
 }
 
+static bool names_the_program(const struct loader *loader, const char *name)
+{
+	return loader->program && (equal(base_name(loader->program->path), name) ||
+				   equal(base_name(loader->launch.program_name ?: ""), name));
+}
+
 static struct binaries find_library(struct loader *loader, const char *name)
 {
 	struct binaries builds = loader_find_loaded(loader, name);
@@ -38,7 +44,7 @@ err_t locate_binary(struct loader *loader, const char *name, struct binaries *bu
 	*builds = (struct binaries){};
 	if (strchr(name, '/') || !*name)
 		return open_one(launch, name, builds);
-	if (loader->program && equal(base_name(loader->program->path), name))
+	if (names_the_program(loader, name))
 		vec_push(launch->context->arena, builds, loader->program);
 	else if (names_only_libraries(name))
 		*builds = loader_find_loaded(loader, name);

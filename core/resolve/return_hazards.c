@@ -125,10 +125,12 @@ static enum trampoline trampoline_of(struct resolver *resolver)
 }
 
 /* A command inherits our own filter. */
-static bool is_filtered_already(const struct resolver *resolver, const struct target *target)
+static bool is_filtered_already(const struct resolver *resolver)
 {
-	if (target->process)
-		return has_seccomp_filter(resolver->arena, target->process->thread);
+	const struct process *process = resolver->targets->process;
+
+	if (process)
+		return has_seccomp_filter(resolver->arena, process->thread);
 	return resolver->opts.purpose != SDTPROBE_FOR_EVENTS &&
 	       has_seccomp_filter(resolver->arena, getpid());
 }
@@ -139,7 +141,7 @@ static bool may_make_no_system_call(struct resolver *resolver, const struct targ
 		return false;
 	if (find_in_process(resolver, target, dispatches_system_calls))
 		return trampoline_of(resolver) != TRAMPOLINE_TRAPS;
-	return (is_filtered_already(resolver, target) ||
+	return (is_filtered_already(resolver) ||
 		find_in_process(resolver, target, filters_system_calls)) &&
 	       trampoline_of(resolver) == TRAMPOLINE_CALLS;
 }

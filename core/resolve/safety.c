@@ -200,20 +200,19 @@ static err_t step_past_hazard(struct resolver *resolver, struct spot *spot,
 	return NULL;
 }
 
-/* A running process has been looked at, and is past its start, where programs do this. */
+/* Even for one process that is past its start: the probe is in all that map the file. */
 static void warn_of_moving_code(struct resolver *resolver, struct target *target)
 {
 	vaddr_t mover;
 
-	if (target->process || target->is_checked_for_moving)
+	if (target->is_checked_for_moving)
 		return;
 	target->is_checked_for_moving = true;
 	mover = find_code_mover(target->program);
 	if (mover)
 		say(resolver->context, SDTPROBE_WARNING,
 		    "%s can move its code to anonymous memory (at %s), as is done for huge pages; "
-		    "a "
-		    "process that does so dies of a probe set before, and misses one set after",
+		    "a process that does so dies of a probe set before, and misses one set after",
 		    target->name,
 		    spot_describe(resolver->arena,
 				  &(struct spot){ .target = target, .address = mover }));

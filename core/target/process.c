@@ -235,6 +235,8 @@ struct launch process_launch(const struct process *process)
 			      &variables)))
 		for (size_t at = 0; at < variables.count; at += strlen(variables.at + at) + 1)
 			launch_set_variable(&launch, variables.at + at);
+	launch.program_name =
+		try_read_file(arena, text_format(arena, "/proc/%d/cmdline", process->thread));
 	/* A command that is named is ours to find, unless it is in another root. */
 	if (process->root == OUR_ROOT)
 		launch.path = getenv("PATH");

@@ -35,8 +35,7 @@ static bool holds_file(const struct targets *targets, const struct binary *binar
 			same_file(&(*each)->program->binary->status, &binary->status));
 }
 
-/* A file that the program does not load at its start is given the libraries that it needs itself.
- */
+/* A file that the program does not load at its start gets the libraries that it needs itself. */
 static struct loader *loader_for(struct target_set *set, struct binary *binary)
 {
 	const struct loaded_objects *objects = loader_objects(set->loader);
@@ -120,12 +119,21 @@ static err_t add_mapped_files(struct target_set *set)
 
 static void add_neighbour(struct target_set *set, struct binary *binary)
 {
-	vec_push(binary->context->arena, &set->neighbours, program_new_alone(binary));
+	if (!vec_find(each, &set->neighbours, same_file(&(*each)->binary->status, &binary->status)))
+		vec_push(binary->context->arena, &set->neighbours, program_new_alone(binary));
+}
+
+static void add_loaded_neighbours(struct target_set *set, struct loader *loader)
+{
+	const struct loaded_objects *objects = loader_objects(loader);
+
+	vec_each(object, objects)
+		add_neighbour(set, (*object)->binary);
 }
 
 const struct programs *target_set_neighbours(struct target_set *set)
 {
-	const struct loaded_objects *objects;
+	const struct target *probed = set->all.at[0];
 	struct binary *binary;
 
 	if (set->has_neighbours)
@@ -134,18 +142,18 @@ const struct programs *target_set_neighbours(struct target_set *set)
 	if (!set->loader) {
 		vec_each(target, &set->all)
 			add_neighbour(set, (*target)->program->binary);
-	} else if (set->follows_process) {
+		return &set->neighbours;
+	}
+	if (set->follows_process) {
 		vec_each(mapping, &set->process->files)
 			if (!failed(process_open_file(set->process, mapping, &binary)))
 				add_neighbour(set, binary);
-	} else {
-		objects =
-			loader_objects(set->loader->program && !set->process
-					       ? set->loader
-					       : loader_for(set, set->all.at[0]->program->binary));
-		vec_each(object, objects)
-			add_neighbour(set, (*object)->binary);
+	} else if (!set->process) {
+		add_loaded_neighbours(set, set->loader);
 	}
+	/* A file that is opened later, or that a child runs, brings libraries of its own. */
+	if (!probed->process)
+		add_loaded_neighbours(set, loader_for(set, probed->program->binary));
 	return &set->neighbours;
 }
 
@@ -245,7 +253,8 @@ static err_t open_command(const struct context *context, const char *const *word
 	struct launch launch = launch_from_here(context);
 	struct binary *program;
 
-	TRY(launch_program(&launch, words, &set->label, &program));
+	TRY(launch_program(&launch, words, &program));
+	set->label = launch.program_name;
 	set->loader = loader_new(&launch, program);
 	return use_builds(set, set->label, &(struct binaries){ .at = &program, .count = 1 });
 }
@@ -256,10 +265,9 @@ static err_t open_file(const struct context *context, const struct sdtprobe_targ
 	struct launch launch = launch_from_here(context);
 	struct binaries builds;
 	struct binary *program;
-	const char *name;
 
 	/* A command that cannot be read may still start one that uses the file. */
-	if (!opts->command || failed(launch_program(&launch, opts->command, &name, &program)))
+	if (!opts->command || failed(launch_program(&launch, opts->command, &program)))
 		program = NULL;
 	set->loader = loader_new(&launch, program);
 	TRY(locate_binary(set->loader, opts->file, &builds));

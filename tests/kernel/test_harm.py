@@ -23,6 +23,12 @@ class Harm(TraceTest):
             self.sees(f"./fibers.{build}",
                       {"step%return r=$retval": rows("r", [10, 20, 30, 40])})
 
+    def test_switching_library_of_a_program_that_a_shell_starts(self):
+        hits = self.traced("-x", "./fibers.shared", "step%return r=$retval",
+                           "--", "sh", "-c", "./fibers.shared")[0]
+        self.assertEqual([hit["args"] for hit in hits],
+                         rows("r", [10, 20, 30, 40]))
+
     def test_a_death_is_named_and_blamed(self):
         self.fails("--unsafe", "-x", "./fibers.plain", "--trace",
                    "step%return", "--", "./fibers.plain", status=128 + 4,
@@ -37,8 +43,8 @@ class Harm(TraceTest):
         for how, reason in (("move", "anonymous"), ("patch", "patched")):
             process = self.waiter("./mover", how, "wait")
             self.refuses("-p", process.pid, "tick", saying=reason)
-            self.assertNotIn("warning",
-                             self.ok("-fp", process.pid, "stays").stderr)
+            self.assertIn("can move its code",
+                          self.ok("-fp", process.pid, "stays").stderr)
         self.assertEqual(len(self.hits(running=process)), 2)
 
     def test_strings_where_a_warning_is_a_panic(self):
