@@ -88,7 +88,7 @@ static void search_on_behalf_of(struct loader *loader, const struct loaded_objec
 
 	if (!is_musl && !runpath && search_inherited_paths(search, user))
 		return;
-	if (search_folders(search, loader->launch.library_path, program_origin))
+	if (search_folders(search, loader->launch.library_path, is_musl ? NULL : program_origin))
 		return;
 	if (is_musl ? search_inherited_paths(search, user)
 		    : runpath && search_folders(search, runpath, user->origin))

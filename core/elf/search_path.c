@@ -204,7 +204,7 @@ static bool search_expansions(struct library_search *search, const char *path, c
 {
 	struct arena *arena = search->launch->context->arena;
 
-	if (!strchr(path, '$'))
+	if (!origin || !strchr(path, '$'))
 		return look(search, path);
 	path = substitute(arena, substitute(arena, path, "LIB", search->traits->lib), "ORIGIN",
 			  origin);
@@ -217,16 +217,22 @@ static bool search_expansions(struct library_search *search, const char *path, c
 
 bool search_file(struct library_search *search, const char *path, const char *origin)
 {
-	return search_expansions(search, path, origin, try_library);
+	return search_expansions(search, path, search->traits->is_musl ? NULL : origin,
+				 try_library);
 }
 
 bool search_folders(struct library_search *search, const char *list, const char *origin)
 {
-	char *rest = list && *list ? text_copy(search->launch->context->arena, list) : NULL;
+	struct arena *arena = search->launch->context->arena;
+	char *rest = list && *list ? text_copy(arena, list) : NULL;
+	bool is_musl = search->traits->is_musl;
 
+	/* musl knows no other token, and one that it does not know costs the whole list. */
+	if (is_musl && origin && rest && strchr(substitute(arena, list, "ORIGIN", ""), '$'))
+		return false;
 	/* To glibc an empty entry is the working folder. */
-	for (const char *folder; (folder = strsep(&rest, ":;"));)
-		if ((*folder || !search->traits->is_musl) &&
+	for (const char *folder; (folder = strsep(&rest, is_musl ? ":\n" : ":;"));)
+		if ((*folder || !is_musl) &&
 		    search_expansions(search, *folder ? folder : ".", origin, search_folder))
 			return true;
 	return false;
@@ -235,20 +241,22 @@ bool search_folders(struct library_search *search, const char *list, const char 
 static bool search_cache(struct library_search *search)
 {
 	struct loader_traits *traits = search->traits;
-	const char *exact = search->is_short_name ? NULL : search->name;
+	bool is_short_name = search->is_short_name;
+	const char *name = search->name;
 
 	if (!traits->has_cache && traits->cache_path)
 		traits->cache = ld_cache_read(search->launch->context->arena, search->launch->root,
 					      traits->cache_path);
 	traits->has_cache = true;
 	vec_each(each, &traits->cache) {
-		if (!(exact ? equal(each->name, exact)
-			    : library_is_called(each->name, search->name)) ||
+		if (!(is_short_name ? library_is_called(each->name, name)
+				    : equal(each->name, name)) ||
 		    !try_library(search, each->path))
 			continue;
 		if (!each->needs_hwcaps)
 			return true;
-		exact = each->name;
+		name = each->name;
+		is_short_name = false;
 	}
 	return false;
 }

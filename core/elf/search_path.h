@@ -39,7 +39,7 @@ struct library_search {
 
 /* These return true once a build is found that every processor can run, which ends the search. */
 bool search_file(struct library_search *search, const char *path, const char *origin);
-/* @list is like LD_LIBRARY_PATH, or NULL. $ORIGIN in it stands for @origin. */
+/* @list is like LD_LIBRARY_PATH, or NULL. $ORIGIN is @origin; without that, no token counts. */
 bool search_folders(struct library_search *search, const char *list, const char *origin);
 bool search_system(struct library_search *search);
 

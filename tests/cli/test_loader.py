@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 from pathlib import Path
+from subprocess import CalledProcessError
 
 from common import PLAIN_BUILD, SOURCES, ToolTest, output_of
 
@@ -101,10 +102,10 @@ class Loader(ToolTest):
                      "-Wl,-rpath,$ORIGIN/$PLATFORM:$ORIGIN/own:$ORIGIN/later")
         builds = sorted(f"{folder}/libtick.so" for folder in folders)
         self.assertEqual(self.probed(), builds)
-        self.assertEqual(self.probed("tick:2"), builds)
+        self.assertEqual(self.probed("tick:5"), builds)
         self.assertIn(self.loaded(), builds)
         asking = dict(env=dict(os.environ, LD_LIBRARY_PATH="own"))
-        self.assertEqual(self.ok("-x", "libtick", "-D", "loaded.c:16",
+        self.assertEqual(self.ok("-x", "libtick", "-D", "loaded.c:25",
                                  **asking).stdout.count("\n"), 4)
         self.fails("-x", "libtick", "-D", "0x1100", **asking,
                    saying="builds for several processors")
@@ -119,6 +120,20 @@ class Loader(ToolTest):
         self.agrees("other", LD_LIBRARY_PATH="other")
         self.assertEqual(self.probed("malloc"), [os.path.relpath(
             os.path.realpath("/lib/ld-musl-x86_64.so.1"))])
+
+    def test_musl_knows_only_origin_and_only_in_a_runpath(self):
+        for folder in ("lib", "other", "last"):
+            Path(folder).mkdir()
+            shutil.copy(PLAIN_BUILD / "fixtures/loading/lib/libmusltick.so",
+                        folder)
+        link = ("musl-gcc", SOURCES / "loaded.c", "-Llib", "-lmusltick",
+                "-o", "program")
+        output_of(*link, "-Wl,-rpath,$ORIGIN/lib")
+        self.agrees("last", LD_LIBRARY_PATH="$ORIGIN/other:other;lib:last")
+        output_of(*link, "-Wl,-rpath,$ORIGIN/lib:$ORIGIN/$LIB")
+        self.assertRaises(CalledProcessError, self.loaded)
+        self.fails("-x", "./program", "-D", "tick",
+                   saying="libmusltick.so was not found")
 
     def test_a_miss_names_the_libraries_and_their_near_misses(self):
         self.library("own")
