@@ -377,15 +377,14 @@ static err_t check(const struct parser *parser)
 /* A command's arguments are its own, and stay as they are. */
 static void drop_line_end(struct arena *arena, int *argc, char **argv)
 {
-	int end;
-
-	if (*argc > 1 && equal(argv[*argc - 1], "\r"))
-		argv[--*argc] = NULL;
-	end = *argc;
-	for (int i = 1; i < end; i++) {
+	for (int i = 1; i < *argc; i++) {
+		if (i == *argc - 1 && equal(argv[i], "\r")) {
+			argv[--*argc] = NULL;
+			return;
+		}
 		argv[i] = without_return(arena, argv[i]);
-		if (equal(argv[i], "--"))
-			end = MINIMUM(end, i + 2);
+		if (equal(argv[i - 1], "--"))
+			return;
 	}
 }
 

@@ -38,7 +38,7 @@ static void search_others(struct resolver *resolver, const struct point *point, 
 	    (matches->count && (as_glob || !set->others_count_too)) ||
 	    (as_glob && !set->others_count_too))
 		return;
-	others = set->others(set, point->name);
+	others = set->others(set, name_query(resolver->arena, point->name, as_glob).name);
 	vec_each(other, &others) {
 		if (matches->count && !set->others_count_too && !(*other)->is_variant)
 			break;

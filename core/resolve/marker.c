@@ -237,53 +237,50 @@ static err_t add_site(struct resolver *resolver, struct target *target, const st
 	return NULL;
 }
 
-err_t find_markers(struct resolver *resolver, struct subjects *subjects)
+struct marker_search {
+	struct subjects *subjects;
+	struct map known; /* the index of each marker's subject */
+	size_t total;	  /* of the markers in all that was searched */
+	struct suggestions near;
+	const struct marker *namesake; /* with another provider */
+	const struct marker *lost;     /* one that fits, in case all their sites are dropped */
+};
+
+static err_t search_target(struct resolver *resolver, struct target *target,
+			   struct marker_search *search)
 {
 	const struct point *point = &resolver->spec->point;
-	const struct targets *targets = &resolver->targets->all;
 	struct arena *arena = resolver->arena;
-	struct suggestions near = suggestions_for(arena, point->name);
-	const struct marker *namesake = NULL, *lost = NULL;
-	struct map known = {};
-	size_t total = 0;
+	struct markers markers, wanted = {};
+
+	TRY(markers_read(arena, target->program->binary, &markers));
+	search->total += markers.count;
+	vec_each(marker, &markers) {
+		if (!name_fits(arena, point->name, marker->name))
+			suggestions_offer(&search->near, marker->name);
+		else if (provider_fits(point->provider, marker->provider))
+			vec_push(arena, &wanted, *marker);
+		else
+			search->namesake = marker;
+	}
+	if (wanted.count && !search->lost)
+		search->lost = arena_copy(arena, wanted.at, sizeof(*wanted.at));
+	if (drop_lost_sites(arena, target, &wanted) && wanted.count)
+		remark(resolver, SDTPROBE_NOTE,
+		       "left out sites of %s that are not at a nop, as happens where the linker "
+		       "has discarded their code",
+		       point->text);
+	mention_folding(resolver, &markers, &wanted);
+	vec_each(marker, &wanted)
+		TRY(add_site(resolver, target, marker, &search->known, search->subjects));
+	return NULL;
+}
+
+static err_t no_marker(struct resolver *resolver, struct marker_search *search, bool in_libraries)
+{
+	const struct marker *lost = search->lost, *namesake = search->namesake;
 	err_t error;
 
-	if (targets->at[0]->is_kernel)
-		return with_hint(
-			fail(SDTPROBE_EUSAGE, "markers are in programs, and no program was named"),
-			"give %s or %s before %s",
-			option_with(resolver->context, "sdtprobe_target_opts.file", "FILE"),
-			option_with(resolver->context, "sdtprobe_target_opts.pid", "PID"),
-			point->text);
-	resolver->is_wildcard =
-		is_glob(point->name) || (point->provider && is_glob(point->provider));
-	vec_each(target, targets) {
-		struct markers markers, wanted = {};
-
-		TRY(markers_read(arena, (*target)->program->binary, &markers));
-		total += markers.count;
-		vec_each(marker, &markers) {
-			if (!name_fits(arena, point->name, marker->name))
-				suggestions_offer(&near, marker->name);
-			else if (provider_fits(point->provider, marker->provider))
-				vec_push(arena, &wanted, *marker);
-			else
-				namesake = marker;
-		}
-		if (wanted.count && !lost)
-			lost = arena_copy(arena, wanted.at, sizeof(*lost));
-		if (drop_lost_sites(arena, *target, &wanted) && wanted.count)
-			remark(resolver, SDTPROBE_NOTE,
-			       "left out sites of %s that are not at a nop, as happens where the "
-			       "linker "
-			       "has discarded their code",
-			       point->text);
-		mention_folding(resolver, &markers, &wanted);
-		vec_each(marker, &wanted)
-			TRY(add_site(resolver, *target, marker, &known, subjects));
-	}
-	if (subjects->count)
-		return NULL;
 	if (lost)
 		return with_hint(
 			fail(SDTPROBE_ENOTFOUND,
@@ -292,13 +289,46 @@ err_t find_markers(struct resolver *resolver, struct subjects *subjects)
 			     lost->provider, lost->name, (uintmax_t)lost->address),
 			"if it is the right place after all, probe it by address: 0x%jx%%addr",
 			(uintmax_t)lost->address);
-	error = fail(SDTPROBE_ENOTFOUND, "no marker '%s' in %s%s", point->text,
-		     targets->at[0]->name, total ? "" : ", which has no SDT markers");
+	error = fail(SDTPROBE_ENOTFOUND, "no marker '%s' in %s%s%s", resolver->spec->point.text,
+		     resolver->targets->all.at[0]->name,
+		     search->total ? "" : ", which has no SDT markers",
+		     in_libraries ? ", nor in its libraries" : "");
 	if (namesake)
 		return with_hint(error, "did you mean: %%%s:%s", namesake->provider,
 				 namesake->name);
-	if (total)
+	if (search->total)
 		error = with_hint(error, "%s lists the markers",
 				  option_name(resolver->context, "sdtprobe_markers()"));
-	return with_suggestions(error, &near);
+	return with_suggestions(error, &search->near);
+}
+
+err_t find_markers(struct resolver *resolver, struct subjects *subjects)
+{
+	const struct point *point = &resolver->spec->point;
+	struct marker_search search = { .subjects = subjects,
+					.near = suggestions_for(resolver->arena, point->name) };
+	struct target_set *set = resolver->targets;
+	struct targets libraries = {};
+
+	if (set->all.at[0]->is_kernel)
+		return with_hint(
+			fail(SDTPROBE_EUSAGE, "markers are in programs, and no program was named"),
+			"give %s or %s before %s",
+			option_with(resolver->context, "sdtprobe_target_opts.file", "FILE"),
+			option_with(resolver->context, "sdtprobe_target_opts.pid", "PID"),
+			point->text);
+	resolver->is_wildcard =
+		is_glob(point->name) || (point->provider && is_glob(point->provider));
+	vec_each(target, &set->all)
+		TRY(search_target(resolver, *target, &search));
+	/* A command stands for its whole process, as a pid does: python's markers may be
+	 * libpython's. */
+	if (!subjects->count && !search.lost && set->label && set->others)
+		libraries = set->others(set, point->name);
+	vec_each(library, &libraries)
+		TRY(search_target(resolver, *library, &search));
+	if (subjects->count)
+		return NULL;
+	return no_marker(resolver, &search,
+			 libraries.count || (set->all.count > 1 && !set->all.at[1]->is_variant));
 }

@@ -247,6 +247,20 @@ static struct line_rows first_file_rows(const struct targets *targets, const cha
 	return rows;
 }
 
+static err_t no_such_file(struct resolver *resolver, const char *name)
+{
+	const struct target_set *set = resolver->targets;
+	bool has_libraries = set->all.count > 1 && !set->all.at[1]->is_variant;
+	err_t error = fail(SDTPROBE_ENOTFOUND, "no code in %s%s comes from a source file called %s",
+			   set->all.at[0]->name, has_libraries ? " or its libraries" : "", name);
+
+	/* To search them would take the DWARF of each, and their files' names often clash. */
+	return set->label ? with_hint(error, "a line in one of its libraries needs %s",
+				      option_with(resolver->context, "sdtprobe_target_opts.file",
+						  "LIBRARY"))
+			  : error;
+}
+
 err_t find_file_rows(struct resolver *resolver, const char *name, struct target **found,
 		     struct line_rows *rows)
 {
@@ -263,8 +277,7 @@ err_t find_file_rows(struct resolver *resolver, const char *name, struct target 
 		return with_context(target_lacks_debuginfo(targets->at[0]),
 				    "cannot find lines of %s", name);
 	if (!rows->count)
-		return fail(SDTPROBE_ENOTFOUND, "no code in %s comes from a source file called %s",
-			    targets->at[0]->name, name);
+		return no_such_file(resolver, name);
 	vec_each(row, rows)
 		if (row == rows->at || row->path != row[-1].path)
 			vec_push(resolver->arena, &paths, row->path);

@@ -25,13 +25,22 @@ static bool is_on_overlay(const struct probed_file *file)
 	       system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
+/* A mapping's own device will not tell: on btrfs and overlayfs it is not the one of stat(). */
+static bool has_inode_elsewhere(const struct mapping *mapping, const struct probed_file *file)
+{
+	struct stat status;
+
+	return !stat(mapping->path, &status) && status.st_ino == file->inode &&
+	       status.st_dev != file->device && !is_on_overlay(file);
+}
+
 /* A record that has a build id has no inode, and on overlayfs it may have the layer's. */
 static bool is_file(const struct mapping *mapping, const struct probed_file *file)
 {
 	struct stat status;
 
 	if (mapping->inode == file->inode)
-		return true;
+		return !has_inode_elsewhere(mapping, file);
 	if (equal(mapping->path, file->path))
 		return !mapping->inode || is_on_overlay(file);
 	return !mapping->inode && !stat(mapping->path, &status) && status.st_ino == file->inode;
@@ -43,11 +52,21 @@ static bool has_file_of(const struct mappings *mappings, const struct event *eve
 			vec_find(site, &event->sites, is_file(mapping, site->file)));
 }
 
+static bool has_another_root(struct arena *arena, pid_t pid)
+{
+	struct stat ours, theirs;
+
+	return !stat("/", &ours) && !stat(text_format(arena, "/proc/%d/root", pid), &theirs) &&
+	       !same_file(&ours, &theirs);
+}
+
 /* A mapped file other than the event's own that has its place too, or NULL. */
 static const char *find_namesake(struct arena *arena, const struct silence *silence,
 				 const struct event *event)
 {
 	const char *own = base_name(event->sites.at[0].file->path);
+	/* A container's paths mean something only while there is a process to look through. */
+	pid_t viewer = has_another_root(arena, silence->pid) ? silence->pid : 0;
 	size_t glances = 0;
 	struct probe_spec spec;
 
@@ -56,7 +75,8 @@ static const char *find_namesake(struct arena *arena, const struct silence *sile
 	/* Another copy of the same library is the likeliest. */
 	for (int is_alike = 1; is_alike >= 0; is_alike--) {
 		vec_each(mapping, silence->mapped) {
-			struct sdtprobe_target_opts opts = { .file = mapping->path };
+			struct sdtprobe_target_opts opts = { .file = mapping->path,
+							     .namespace_pid = viewer };
 
 			/* glibc's loader has private copies of many functions. */
 			if (equal(base_name(mapping->path), own) == is_alike &&

@@ -48,6 +48,7 @@ class Btf(KernelTest):
     def test_module_by_name_and_without(self):
         self.assertEqual(self.lookups("-m", "overlay", name="one"), 1)
         self.assertEqual(self.lookups(name="two"), 1)
+        self.assertIn("overlay:ovl_lookup", self.ok("-D", "ovl_lookup()").stdout)
 
     def test_module_that_is_not_loaded_yet(self):
         module = next(DEBUG.parent.glob("tree/lib/modules/*/kernel/drivers/net/dummy.ko*"))

@@ -1,6 +1,7 @@
 """A trace probes the file that really runs, or says why it saw nothing."""
 import os
 import re
+import shutil
 from pathlib import Path
 
 from common import PLAIN_BUILD, objects
@@ -35,6 +36,39 @@ class Loading(TraceTest):
                         script),
             rows("r", [20, 40, 60]))
 
+    def test_wrappers_with_a_folder_and_a_signals_name(self):
+        self.assertEqual(
+            self.values(RESULTS, "--", "timeout", "-s", "kill", 60, "env",
+                        "-C", "loading", "LD_LIBRARY_PATH=hwcaps",
+                        "./private"),
+            rows("r", [30, 60, 90]))
+
+    def test_program_that_is_started_by_a_link(self):
+        link = self.scratch / "false"
+        link.symlink_to(Path("loading/private").resolve())
+        self.assertEqual(
+            self.values("-x", "false", "schedule job", "--", link),
+            rows("job", [1]))
+        link = self.scratch / "true"
+        link.symlink_to(Path("waiter").resolve())
+        process = self.waiter(link)
+        self.ok("-p", process.pid, "-x", "true", "serve request")
+        self.assertEqual(self.hits(running=process),
+                         rows("request", [1, 2, 3]))
+
+    def test_marker_and_line_in_a_library_of_the_command(self):
+        self.assertEqual(self.values("%loaded:tick", "--", "loading/private"),
+                         rows("arg1", [1, 2, 3]))
+        self.refuses("--trace", "%loaded:tcik", "--", "loading/private",
+                     saying="nor in its libraries(.*\n)*  did you mean: tick")
+        self.refuses("--trace", "malloc.c:3300", "--", "loading/private",
+                     saying="its libraries needs -x LIBRARY")
+
+    def test_arguments_of_the_command_stay_as_they_are(self):
+        self.assertEqual(self.ok("-x", "./waiter", "--trace", "serve", "--",
+                                 "sh", "-c", "echo ${#0}$#", "a\r",
+                                 "\r").stdout, "21\n")
+
     def test_file_that_is_opened_later(self):
         for name in ("libtick", "loading/lib/libtick.so"):
             process = self.waiter("loading/late", "libtick.so")
@@ -67,6 +101,12 @@ class Loading(TraceTest):
         (root / "etc/ld.so.preload").unlink()
         self.ok("-p", process.pid, "-x", "libtick", RESULTS)
         self.assertEqual(self.hits(running=process), rows("r", [30, 60, 90]))
+        process = self.waiter("chroot", root, "/late", "libtick.so")
+        shutil.copy("loading/libc/libc.so.6", root / "opt")
+        tracer = self.start("-p", process.pid, "-x", "/opt/libc.so.6", "mkdir")
+        tracer.terminate()
+        self.assertRegex(tracer.communicate()[1],
+                         r"-x \S*/usr/lib/libc.so.6 probes that one")
 
     def test_silence_names_the_file_that_was_mapped(self):
         wrapped = ("--", "sh", "-c", "loading/private")
