@@ -32,8 +32,9 @@ static err_t new_session(const struct sdtprobe_opts *given, struct sdtprobe **re
 	TAKE_OPTS(sdtprobe_opts, opts, given);
 	struct arena *arena = arena_new();
 	ON_SCOPE_EXIT(arena, free_unless_taken, &arena);
-	struct sdtprobe *session = arena_make(arena, struct sdtprobe, .context = { arena, opts },
-					      .abilities = USUAL_ABILITIES);
+	struct sdtprobe *session =
+		arena_make(arena, struct sdtprobe, .context = { .arena = arena, .opts = opts },
+			   .abilities = USUAL_ABILITIES);
 
 	arena = NULL;
 	session->kernel =
@@ -92,8 +93,8 @@ static void tell_which_file(const struct context *context, const char *name,
 	vec_each(build, builds)
 		vec_push(context->arena, &paths, (*build)->name);
 	say(context,
-	    equal(real_path(context->arena, OUR_ROOT, name), paths.at[0]) ? SDTPROBE_DETAIL
-									  : SDTPROBE_NOTE,
+	    equal(real_path(context->arena, OUR_ROOT, name), builds->at[0]->name) ? SDTPROBE_DETAIL
+										  : SDTPROBE_NOTE,
 	    "%s is %s%s", name, strings_join(context->arena, &paths, " or ", SIZE_MAX),
 	    paths.count > 1 ? ", depending on the processor; all are probed" : "");
 }
