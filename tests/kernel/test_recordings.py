@@ -18,6 +18,7 @@ class Plugin(GuestTest):
         self.shell(f"{ADD}{recorder} $FIXTURES/values.gcc-O2 >/dev/null; sdtprobe -q -d '*'")
 
     def test_both_readers(self):
+        self.randomise_addresses()
         for reader, recorder in READERS.items():
             self.record_with(recorder)
             self.assertRegex(self.shell(reader), READABLE)
@@ -52,6 +53,7 @@ class Plugin(GuestTest):
 @in_share(2)
 class TraceCmd(GuestTest):
     def test_probe_record_report(self):
+        self.randomise_addresses()
         text = self.shell("""cp $FIXTURES/libver.so lib.so; trace-cmd probe -q -x lib.so pthread_create
             trace-cmd record -e 'probe_lib:*' -F $FIXTURES/usever >/dev/null; trace-cmd report""")
         self.assertEqual(text.count("pthread_create:"), 2)

@@ -10,6 +10,7 @@ WORK = [{"n": n, "w": f"w{n}"} for n in range(1, 5)]
 @in_share(0)
 class Symbols(GuestTest):
     def test_every_layout(self):
+        self.randomise_addresses()
         for form in ("symbols", "nopie", "static", "far", "lld", "minidebug", "zlib"):
             self.sees(f"./calls.{form}", {"work n=$arg1:s32 w=$arg2:string": WORK, "work n=%di:s32 w=+0(%si):string": WORK,
                                           "work%return r=$retval:s32": rows("r", [122, 125, 128, 131])})

@@ -13,6 +13,7 @@ from guest import TraceTest, defined, events, in_share, instances, wait_for, wri
 @in_share(1)
 class Trace(TraceTest):
     def test_short_program_with_children(self):
+        self.randomise_addresses()
         hits, summary = self.traced("-x", "./burst", "tick", "--", "sh", "-c", "./burst 1 2; ./burst 1 1")
         self.assertEqual([(hit["comm"], hit["args"]["n"]) for hit in hits], [("burst", 0), ("burst", 1), ("burst", 0)])
         self.assertEqual(list(hits[0]), ["time", "comm", "pid", "tid", "event", "args"])
@@ -30,6 +31,7 @@ class Trace(TraceTest):
         self.assertEqual((len(hits), summary["recorded"] + summary["lost"]), (summary["recorded"], 20000))
 
     def test_values_as_the_programmer_wrote_them(self):
+        self.randomise_addresses()
         text = self.ok("-x", "./values.gcc-O2", "--trace", "-a", "report colour urgent item->price callback item->grid from=$caller",
                        "-a", "report%return r=$retval:errno", "--", "./values.gcc-O2").stdout
         self.assertRegex(text, r"values.gcc-O2-\d+  \d+\.\d{6}  report: colour=BLUE urgent=false price=2.5 callback=use "
@@ -171,10 +173,12 @@ class Trace(TraceTest):
         tracer.wait()
 
     def test_caller_that_ends_with_the_call(self):
+        self.randomise_addresses()
         hits, _ = self.traced("-x", "libc", "exit from=$caller", "--", "./restless", "leave")
         self.assertRegex(hits[0]["args"]["from"], r"^leave\+0x")
 
     def test_caller_is_not_named_from_another_file(self):
+        self.randomise_addresses()
         for name, function in (("first", "alpha"), ("second", "omega")):
             os.rename(self.copy("restless"), self.scratch / name)
             self.shell(f"objcopy -g -R .note.gnu.build-id --redefine-sym leave={function} {name}")
@@ -189,6 +193,7 @@ class Trace(TraceTest):
         self.assertEqual(self.shell("PATH=$PWD/bin:$PATH sdtprobe --trace work -- tool").count("work: n="), 4)
 
     def test_no_wrong_name_when_records_of_processes_are_lost(self):
+        self.randomise_addresses()
         process = self.waiter("python3", "-IS", "-c", """if True:
             import os
             print("ready", flush=True), input()

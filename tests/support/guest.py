@@ -72,6 +72,12 @@ class GuestTest(ToolTest):
     def setUp(self):
         super().setUp()
         self.addCleanup(clear)
+        if os.environ.get("SHARE"):
+            self.randomise_addresses(False)
+
+    def randomise_addresses(self, on=True):
+        """With fixed ones, QEMU reuses the code that it has translated, and a process starts twice as fast."""
+        Path("/proc/sys/kernel/randomize_va_space").write_text("2" if on else "0")
 
     def record(self, *command, running=None, thread=None):
         """(event, fields) for each hit in a command and its children, or in a running waiter."""
