@@ -83,6 +83,13 @@ bool program_is_c_library(const struct program *program)
 	       after_prefix(name, "ld64.so");
 }
 
+static void add_code(struct arena *arena, struct code_sections *code, vaddr_t address,
+		     struct bytes bytes)
+{
+	if (bytes.size)
+		vec_push(arena, code, (struct code_section){ address, bytes });
+}
+
 struct code_sections program_code(struct arena *arena, const struct program *program)
 {
 	const struct binary *binary = program->binary;
@@ -91,17 +98,14 @@ struct code_sections program_code(struct arena *arena, const struct program *pro
 	if (binary->has_inferred_sections || !binary->sections.count) {
 		vec_each(segment, &binary->segments)
 			if (segment->is_code)
-				vec_push(arena, &code,
-					 (struct code_section){
-						 segment->address,
-						 binary_bytes_at(binary, segment->address) });
+				add_code(arena, &code, segment->address,
+					 binary_bytes_at(binary, segment->address));
 		return code;
 	}
 	vec_each(section, &binary->sections)
 		if (section->header.sh_flags & SHF_EXECINSTR)
-			vec_push(arena, &code,
-				 (struct code_section){ section->header.sh_addr,
-							section_bytes(binary, section) });
+			add_code(arena, &code, section->header.sh_addr,
+				 section_bytes(binary, section));
 	return code;
 }
 
