@@ -18,7 +18,7 @@ static void show_message(enum sdtprobe_level level, const char *text, void *data
 		}
 	} else if (level != SDTPROBE_DETAIL || app->options.verbose) {
 		/* While the library waits for the lock, no signal would end a blocked write. */
-		if (!app->options.quiet && has_room_before_signal(STDERR_FILENO))
+		if (!app->options.quiet && wait_for_room(STDERR_FILENO, 0))
 			tell(app, "sdtprobe: %s%s", level == SDTPROBE_WARNING ? "warning: " : "",
 			     text);
 		fflush(stderr);

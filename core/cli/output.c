@@ -4,13 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 
-#define POLL_MS 100
 #define POLLS_AFTER_STOP 10
 
 err_t output_spare(const struct app *app, const char *input)
@@ -41,14 +39,6 @@ err_t output_open(struct app *app, struct output *output)
 	return NULL;
 }
 
-static bool wait_for_room(int fd)
-{
-	for (int polls_left = POLLS_AFTER_STOP; polls_left; polls_left -= !!stop_signal)
-		if (poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, POLL_MS) > 0)
-			return true;
-	return false;
-}
-
 /* Whole lines where they fit, since the traced command may be writing there too. */
 static size_t next_piece(const char *text, size_t left)
 {
@@ -66,7 +56,7 @@ void output_flush(struct output *output)
 		size_t left = output->text.count - done;
 		ssize_t written;
 
-		if (output->may_block && !wait_for_room(output->fd)) {
+		if (output->may_block && !wait_for_room(output->fd, POLLS_AFTER_STOP)) {
 			output->problem = ETIMEDOUT;
 			break;
 		}

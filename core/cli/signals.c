@@ -100,12 +100,12 @@ static bool is_asked_to_stop(void)
 	return stop_signal || !sigisemptyset(&pending);
 }
 
-bool has_room_before_signal(int fd)
+bool wait_for_room(int fd, int polls_after_stop)
 {
 	struct pollfd room = { .fd = fd, .events = POLLOUT };
 
-	while (!is_asked_to_stop())
-		if (poll(&room, 1, POLL_MS) > 0)
-			return true;
-	return poll(&room, 1, 0) > 0;
+	for (int timeout = 0; poll(&room, 1, timeout) <= 0; timeout = POLL_MS)
+		if (is_asked_to_stop() && !polls_after_stop--)
+			return false;
+	return true;
 }

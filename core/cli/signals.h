@@ -18,5 +18,8 @@ void catch_signals(void);
  */
 void catch_and_hold_signals(void);
 void release_signals(void);
-/* Waits until a line can be written, unless a signal comes, even one that is blocked. */
-bool has_room_before_signal(int fd);
+/*
+ * Waits until a line can be written. Once a signal has come, even one that is blocked, it gives up
+ * after that many more polls of a tenth of a second.
+ */
+bool wait_for_room(int fd, int polls_after_stop);
