@@ -58,7 +58,7 @@ err_t find_address(struct resolver *resolver, struct subjects *subjects)
 		.group = group_for_target(resolver->arena, resolver->targets, target)
 	};
 
-	if (resolver->targets->all.count > 1 && resolver->targets->all.at[1]->is_variant)
+	if (target_set_has_variants(resolver->targets))
 		return with_hint(
 			fail(SDTPROBE_EREFUSED,
 			     "%s has builds for several processors, and an address fits only one",

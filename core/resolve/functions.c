@@ -111,8 +111,8 @@ static const char *describe_search(struct resolver *resolver, const char *others
 	else if (!target_debuginfo(target))
 		text_add(&text, " (symbols only: no debug information found)");
 	if (set->all.count > 1)
-		text_add(&text,
-			 set->all.at[1]->is_variant ? " or its other builds" : " or its libraries");
+		text_add(&text, target_set_has_variants(set) ? " or its other builds"
+							     : " or its libraries");
 	if (others)
 		text_addf(&text, " or %s", others);
 	if (set->unreadable.count)

@@ -134,8 +134,7 @@ static err_t add_lines_of_variants(struct resolver *resolver, const struct targe
 {
 	const struct target_set *set = resolver->targets;
 
-	for (size_t i = 0; set->all.count > 1 && set->all.at[1]->is_variant && i < set->all.count;
-	     i++) {
+	for (size_t i = 0; target_set_has_variants(set) && i < set->all.count; i++) {
 		struct target_set alone = { .all = { .at = &set->all.at[i], .count = 1 } };
 		struct resolver one = *resolver;
 		struct target *variant;

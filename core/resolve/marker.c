@@ -329,6 +329,5 @@ err_t find_markers(struct resolver *resolver, struct subjects *subjects)
 		TRY(search_target(resolver, *library, &search));
 	if (subjects->count)
 		return NULL;
-	return no_marker(resolver, &search,
-			 libraries.count || (set->all.count > 1 && !set->all.at[1]->is_variant));
+	return no_marker(resolver, &search, libraries.count || target_set_has_libraries(set));
 }

@@ -250,9 +250,9 @@ static struct line_rows first_file_rows(const struct targets *targets, const cha
 static err_t no_such_file(struct resolver *resolver, const char *name)
 {
 	const struct target_set *set = resolver->targets;
-	bool has_libraries = set->all.count > 1 && !set->all.at[1]->is_variant;
 	err_t error = fail(SDTPROBE_ENOTFOUND, "no code in %s%s comes from a source file called %s",
-			   set->all.at[0]->name, has_libraries ? " or its libraries" : "", name);
+			   set->all.at[0]->name,
+			   target_set_has_libraries(set) ? " or its libraries" : "", name);
 
 	/* To search them would take the DWARF of each, and their files' names often clash. */
 	return set->label ? with_hint(error, "a line in one of its libraries needs %s",

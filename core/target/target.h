@@ -69,6 +69,17 @@ struct target_set {
 	const struct abilities *abilities;
 };
 
+/* A set of several is either the builds of one library, or a process's program and libraries. */
+static inline bool target_set_has_variants(const struct target_set *set)
+{
+	return set->all.count > 1 && set->all.at[1]->is_variant;
+}
+
+static inline bool target_set_has_libraries(const struct target_set *set)
+{
+	return set->all.count > 1 && !target_set_has_variants(set);
+}
+
 struct symbols *target_symbols(struct target *target);
 /* Those with C++ or Rust names. */
 const struct symbol_refs *target_mangled(struct target *target);
