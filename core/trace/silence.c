@@ -52,12 +52,12 @@ static bool has_file_of(const struct mappings *mappings, const struct event *eve
 			vec_find(site, &event->sites, is_file(mapping, site->file)));
 }
 
-static bool has_another_root(struct arena *arena, pid_t pid)
+static bool has_another_root(const struct silence *silence)
 {
-	struct stat ours, theirs;
+	struct process process;
 
-	return !stat("/", &ours) && !stat(text_format(arena, "/proc/%d/root", pid), &theirs) &&
-	       !same_file(&ours, &theirs);
+	return !failed(process_open(silence->context, silence->pid, &process)) &&
+	       process.root != OUR_ROOT;
 }
 
 /* A mapped file other than the event's own that has its place too, or NULL. */
@@ -66,7 +66,7 @@ static const char *find_namesake(struct arena *arena, const struct silence *sile
 {
 	const char *own = base_name(event->sites.at[0].file->path);
 	/* A container's paths mean something only while there is a process to look through. */
-	pid_t viewer = has_another_root(arena, silence->pid) ? silence->pid : 0;
+	pid_t viewer = has_another_root(silence) ? silence->pid : 0;
 	size_t glances = 0;
 	struct probe_spec spec;
 
