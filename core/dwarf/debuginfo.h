@@ -29,6 +29,7 @@ struct instance {
 	bool is_external;
 	bool is_wrapper;	 /* an inline stand-in that calls the real thing, as for fortify */
 	bool is_rejoined_part;	 /* the later half of a split function or coroutine, inlined back */
+	bool is_trampoline;	 /* generated only to pass a call on, as Go's wrappers are */
 	bool has_own_convention; /* the compiler says that it changed the parameters */
 	bool is_from_gcc;
 	bool forgoes_tracking; /* built with -fno-var-tracking */

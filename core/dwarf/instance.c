@@ -124,6 +124,7 @@ static void describe(struct instance *instance, Dwarf_Die *die)
 			       instance->is_external && die_flag(die, DW_AT_artificial);
 	instance->is_rejoined_part =
 		is_rejoined_part(instance, die) || (instance->parent && resumes_coroutine(die));
+	instance->is_trampoline = die_flag(die, DW_AT_trampoline);
 	instance->has_own_convention =
 		die_number(die, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal;
 }
