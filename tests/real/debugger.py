@@ -1,0 +1,58 @@
+"""Questions for gdb, which in_gdb.py answers. gdb sets no kernel probe."""
+import hashlib
+import json
+import re
+
+from system import HERE, cached, digest, run
+
+SCRIPT = HERE / "in_gdb.py"
+
+
+def ask(binary, function, *arguments):
+    """Calls a function of in_gdb.py, unless its answer is known."""
+    call = f"{function}(*{arguments!r})"
+    file = binary.parent / "gdb" / hashlib.md5(
+        f"{binary} {call}".encode()).hexdigest()
+
+    def work():
+        file.parent.mkdir(exist_ok=True)
+        script = file.with_suffix(".py")
+        script.write_text(f"{SCRIPT.read_text()}\nanswer({call})\n")
+        done = run("gdb", "-batch", "-nx", "-iex", "set auto-load off",
+                   "-iex", "set debuginfod enabled off", "-x", script, binary)
+        script.unlink()
+        answer = re.search(r"^answer: (.*)", done.stdout, re.MULTILINE)
+        if not answer:
+            raise RuntimeError(f"gdb failed on {binary}:\n{done.stderr}")
+        return json.loads(answer[1])
+
+    return cached(file, digest(binary, SCRIPT), work)
+
+
+def parameters(program):
+    """For each function, the form of each parameter that can be compared.
+
+    Overloads and instances have one name, and must all have the parameter.
+    """
+    binary = program.references[0].binary
+    symbols = re.findall(r"^(\w+) [TtWw] (.*)",
+                         run("nm", "--demangle", binary).stdout, re.MULTILINE)
+    found = ask(binary, "parameters_at",
+                [int(address, 16) for address, _ in symbols])
+    functions = {}
+    for (_, symbol), forms in zip(symbols, found):
+        if forms is not None:
+            place = program.place_of(symbol)
+            functions[place] = {
+                name: form
+                for name, form in functions.get(place, forms).items()
+                if forms.get(name) == form}
+    return functions
+
+
+def values(build, parameter):
+    """What gdb shows at a breakpoint on the function, in each of two runs."""
+    runs = ask(build.binary, "values_at", parameter.place, parameter.name,
+               parameter.form)
+    return [[tuple(value) if isinstance(value, list) else value
+             for value in shown] for shown in runs]

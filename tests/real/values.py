@@ -1,0 +1,134 @@
+"""Is a shown value the true one? Parameters, against unoptimised builds."""
+import collections
+import re
+
+import debugger
+from probing import Run, resolve
+from system import in_parallel
+
+MOST_HITS = 100
+VERDICTS = ["same", "reordered", "warned", "as gdb", "silent", "refused"]
+
+# What is recorded for each form of parameter. A Go string has no NUL at its
+# end, so its text is cut to its length afterwards.
+FETCHES = {"integer": "number={0}",
+           "string": "text={0}:string",
+           "Go string": "number={0}.len text={0}.str:string",
+           "Go slice": "number={0}.len"}
+
+Parameter = collections.namedtuple("Parameter", "place name form calls")
+
+
+def value_of(fields):
+    """A hit's number or text, or both. The text of a fault is None."""
+    number, has_text, text = re.fullmatch(
+        r'(?:number=(\S+) ?)?(text=(?:"(.*)"|\(fault\)))?', fields,
+        re.DOTALL).groups()
+    if number is None:
+        return text
+    number = int(number, 0)
+    return (number, (text or "")[:number]) if has_text else number
+
+
+def choose(program, counted):
+    """The parameters of the functions that some build counts exactly."""
+    calls = {result["place"]: result["true"]
+             for build in program.optimised
+             for result in counted[build.binary.name].values()}
+    forms = debugger.parameters(program)
+    return [Parameter(place, name, form, calls[place])
+            for place in sorted(calls)
+            for name, form in forms.get(place, {}).items()]
+
+
+def first_difference(true, shown):
+    """The hit's number, from 1, and both values; a missing one is None."""
+    index = next((i for i, pair in enumerate(zip(true, shown))
+                  if pair[0] != pair[1]), min(len(true), len(shown)))
+    return dict(hit=index + 1, true=(true + [None])[index],
+                shown=(shown + [None])[index])
+
+
+def gdb_agrees(true, shown, gdb_runs):
+    """Whether gdb shows each wrong value too, and at least as often.
+
+    A wrong value may be an address, which is another in each run. A hit at
+    which gdb's two runs differ stands for any one such value.
+    """
+    true, shown = collections.Counter(true), collections.Counter(shown)
+    pairs = list(zip(*gdb_runs))
+    steady = collections.Counter(one for one, two in pairs if one == two)
+    unexplained = (shown - true) - (steady - true)
+    return (shown.total() == true.total()
+            and unexplained.total() <= len(pairs) - steady.total())
+
+
+def judge(build, parameter, answer, true, shown):
+    result = dict(binary=build.binary.name, place=parameter.place,
+                  parameter=parameter.name, form=parameter.form,
+                  **answer._asdict())
+    if answer.refused:
+        return dict(result, verdict="refused")
+    if shown == true:
+        return dict(result, verdict="same")
+    result.update(first_difference(true, shown), true_values=true,
+                  shown_values=shown)
+    if collections.Counter(shown) == collections.Counter(true):
+        return dict(result, verdict="reordered")
+    if "warning:" in answer.said:
+        return dict(result, verdict="warned")
+    gdb_runs = debugger.values(build, parameter)
+    return dict(result, gdb_values=gdb_runs[0], verdict=(
+        "as gdb" if gdb_agrees(true, shown, gdb_runs) else "silent"))
+
+
+def record(tool, guest, jobs):
+    """For each (build, parameters), each parameter's answer and values."""
+    def ask(job):
+        binary, (place, name, form, _) = job
+        return resolve(tool, binary, f"{place} {FETCHES[form].format(name)}")
+
+    asked = list({(build.binary, parameter)
+                  for build, parameters in jobs for parameter in parameters})
+    answers = dict(zip(asked, in_parallel(ask, asked)))
+    runs = [Run(build, [answers[build.binary, parameter].definitions
+                        for parameter in parameters])
+            for build, parameters in jobs]
+    for (build, parameters), recorded in zip(jobs, guest.record(runs)):
+        yield {parameter: (answers[build.binary, parameter],
+                           list(map(value_of, hits)))
+               for parameter, hits in zip(parameters, recorded)}
+
+
+def measure(tool, guest, programs, counts):
+    """A result for each parameter of each build.
+
+    Its verdict is "no oracle" if the references disagree or miss a call.
+    """
+    counted = collections.defaultdict(dict)
+    for result in counts:
+        if (result["kind"] == "function" and result["verdict"] == "exact"
+                and result["true"] <= MOST_HITS):
+            counted[result["binary"]][result["place"]] = result
+    jobs = []
+    for program in programs:
+        parameters = choose(program, counted)
+        jobs += [(build, parameters) for build in program.references]
+        jobs += [(build, [each for each in parameters
+                          if each.place in counted[build.binary.name]])
+                 for build in program.optimised]
+    recordings = record(tool, guest, jobs)
+    results, cases = [], []
+    for program in programs:
+        first, second = (next(recordings) for _ in program.references)
+        for build in program.optimised:
+            for parameter, (answer, shown) in next(recordings).items():
+                true = first[parameter][1]
+                if (true == second[parameter][1]
+                        and len(true) == parameter.calls):
+                    cases.append((build, parameter, answer, true, shown))
+                else:
+                    results.append(dict(
+                        binary=build.binary.name, place=parameter.place,
+                        parameter=parameter.name, verdict="no oracle"))
+    return in_parallel(lambda case: judge(*case), cases) + results
