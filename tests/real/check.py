@@ -16,7 +16,7 @@ from probing import Guest
 from programs import PROGRAMS
 from system import Toolchain, in_parallel, run
 
-SAMPLE = dict(programs=["stb"], functions=100, lines=100)
+SAMPLE = dict(programs=["stb"], functions=80, lines=80)
 
 
 def parse_options():

@@ -2,10 +2,15 @@
 import hashlib
 import json
 import re
+import sys
 
 from system import HERE, cached, digest, run
 
 SCRIPT = HERE / "in_gdb.py"
+
+
+class NoAnswer(Exception):
+    pass
 
 
 def ask(binary, function, *arguments):
@@ -19,11 +24,12 @@ def ask(binary, function, *arguments):
         script = file.with_suffix(".py")
         script.write_text(f"{SCRIPT.read_text()}\nanswer({call})\n")
         done = run("gdb", "-batch", "-nx", "-iex", "set auto-load off",
-                   "-iex", "set debuginfod enabled off", "-x", script, binary)
+                   "-iex", "set debuginfod enabled off", "-x", script, binary,
+                   check=False)
         script.unlink()
         answer = re.search(r"^answer: (.*)", done.stdout, re.MULTILINE)
         if not answer:
-            raise RuntimeError(f"gdb failed on {binary}:\n{done.stderr}")
+            raise NoAnswer(f"gdb failed on {binary}:\n{done.stderr[:500]}")
         return json.loads(answer[1])
 
     return cached(file, digest(binary, SCRIPT), work)
@@ -52,7 +58,12 @@ def parameters(program):
 
 def values(build, parameter):
     """What gdb shows at a breakpoint on the function, in each of two runs."""
-    runs = ask(build.binary, "values_at", parameter.place, parameter.name,
-               parameter.form)
+    try:
+        runs = ask(build.binary, "values_at", parameter.place, parameter.name,
+                   parameter.form)
+    except NoAnswer as error:
+        # gdb 13 crashes on some of Go's locations. That excuses nothing.
+        print(error, file=sys.stderr)
+        return [[], []]
     return [[tuple(value) if isinstance(value, list) else value
              for value in shown] for shown in runs]

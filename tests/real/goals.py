@@ -12,12 +12,12 @@ GOALS = {
     "value": {"silent": 0},
 }
 
-# The sample is too small for the goals: one place is about half a percent.
-# These are its own figures, with a margin of about two points.
+# The sample is too small for the goals: one place is 0.6%. These are its own
+# figures, the worse of Debian 12's and 13's, with a margin of about 2 points.
 SAMPLE_GOALS = {
-    "function": {"exact": 0, "silent": 100, "refused": 100,
-                 "exact but warned": 100},
-    "line": {"exact": 0, "silent": 100, "refused": 100,
-             "exact but warned": 100},
-    "value": {"same": 0, "silent": 100},
+    "function": {"exact": 84, "silent": 7.5, "refused": 3,
+                 "exact but warned": 15},
+    "line": {"exact": 77, "silent": 6.5, "refused": 17.5,
+             "exact but warned": 9},
+    "value": {"same": 72, "silent": 0},
 }

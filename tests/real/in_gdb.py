@@ -4,7 +4,6 @@ import re
 
 import gdb
 
-UNAVAILABLE = "(gdb has no value)"
 INTEGERS = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_ENUM, gdb.TYPE_CODE_BOOL,
             gdb.TYPE_CODE_CHAR)
 
@@ -35,7 +34,7 @@ def parameters_at(addresses):
             return None
         return {symbol.name: form_of(symbol.type) for symbol in function
                 if symbol.is_argument and form_of(symbol.type)
-                and re.fullmatch(r"(?!_$)\w+", symbol.name)}
+                and re.fullmatch(r"(?!_$|__)\w+", symbol.name)}
 
     return [forms(address) for address in addresses]
 
@@ -56,7 +55,7 @@ def read(value, form):
 
 
 def values_at(function, parameter, form):
-    """The parameter at each stop, in two runs with random addresses."""
+    """The values that gdb can read, in two runs with random addresses."""
     runs = []
 
     class Recorder(gdb.Breakpoint):
@@ -65,11 +64,11 @@ def values_at(function, parameter, form):
                 value = gdb.selected_frame().read_var(parameter)
                 runs[-1].append(read(value, form))
             except (gdb.error, ValueError, OverflowError):
-                runs[-1].append(UNAVAILABLE)
+                pass  # gdb has no value here, and so agrees with none
             return False
 
     gdb.execute("set disable-randomization off")
-    Recorder(function=function, qualified=True)
+    Recorder(function=function)
     for _ in range(2):
         runs.append([])
         gdb.execute("run > /dev/null")

@@ -38,13 +38,14 @@ class Program:
                 shutil.copytree(source, copy, dirs_exist_ok=True)
                 copies += filter(Path.is_file, copy.rglob("*"))
             else:
-                # Duktape's #line directives name files that Debian lacks.
-                copy.write_bytes(re.sub(rb"(?m)^#line .*", b"",
-                                        source.read_bytes()))
+                copy.write_bytes(self.adapt(source.read_bytes()))
                 shutil.copystat(source, copy)
                 copies.append(copy)
         self.source_digest = digest(*sorted(copies))
         self.plan_builds()
+
+    def adapt(self, source):
+        return source
 
     def run(self, *command):
         return self.toolchain.run(self.folder, *command)
@@ -90,12 +91,12 @@ class CProgram(Program):
         self.optimised = [build("gcc", gcc, "-O2"),
                           build("clang", clang, "-O2")]
         self.coverage = build("coverage", gcc, "-O0", "--coverage")
-        # These differ in their addresses, and in what uninitialised memory
-        # holds, on the stack and on the heap.
+        # These differ in their addresses, in what uninitialised memory holds,
+        # and in what follows a string constant, since lld shuffles those.
         self.references = [
             build("gcc-O0", gcc, "-O0"),
             build("clang-O0", clang, "-O0", "-ftrivial-auto-var-init=pattern",
-                  environment=["MALLOC_PERTURB_=85"])]
+                  "-fuse-ld=lld", environment=["MALLOC_PERTURB_=85"])]
 
     def true_counts(self):
         return gcov.counts(self)
@@ -103,6 +104,15 @@ class CProgram(Program):
     def place_of(self, symbol):
         """The name that a user would probe, for a demangled symbol."""
         return gcov.generic_name(symbol) if self.is_cxx else symbol
+
+
+class Duktape(CProgram):
+    def adapt(self, source):
+        # These directives name files that Debian does not ship.
+        source = re.sub(rb"(?m)^#line .*", b"", source)
+        # The compiler's name is hashed and stored, which changes counts.
+        return re.sub(rb'(#define DUK_USE_COMPILER_STRING +)"\w+"', rb'\1"cc"',
+                      source)
 
 
 class GoProgram(Program):
@@ -143,9 +153,9 @@ PROGRAMS = {program.name: program for program in [
              inputs=["-lm"]),
     CProgram("json", "json.cc", ["/usr/include/nlohmann"],
              owns="include/nlohmann/"),
-    CProgram("duktape", "script.c",
-             [f"/usr/share/duktape/{name}"
-              for name in ("duktape.c", "duktape.h", "duk_config.h")],
-             inputs=["include/duktape.c", "-lm"], most_functions=400),
+    Duktape("duktape", "script.c",
+            [f"/usr/share/duktape/{name}"
+             for name in ("duktape.c", "duktape.h", "duk_config.h")],
+            inputs=["include/duktape.c", "-lm"], most_functions=400),
     GoProgram("goldmark", "github.com/yuin/goldmark", most_functions=400),
 ]}

@@ -6,7 +6,7 @@ import debugger
 from probing import Run, resolve
 from system import in_parallel
 
-MOST_HITS = 100
+MOST_HITS = 1000
 VERDICTS = ["same", "reordered", "warned", "as gdb", "silent", "refused"]
 
 # What is recorded for each form of parameter. A Go string has no NUL at its
@@ -52,15 +52,17 @@ def first_difference(true, shown):
 def gdb_agrees(true, shown, gdb_runs):
     """Whether gdb shows each wrong value too, and at least as often.
 
-    A wrong value may be an address, which is another in each run. A hit at
-    which gdb's two runs differ stands for any one such value.
+    A wrong value may be an address, which is another in each run. So a wrong
+    value that only one of gdb's two runs has stands for any one value.
     """
-    true, shown = collections.Counter(true), collections.Counter(shown)
-    pairs = list(zip(*gdb_runs))
-    steady = collections.Counter(one for one, two in pairs if one == two)
-    unexplained = (shown - true) - (steady - true)
-    return (shown.total() == true.total()
-            and unexplained.total() <= len(pairs) - steady.total())
+    wrong, first, second = (
+        collections.Counter(values) - collections.Counter(true)
+        for values in (shown, *gdb_runs))
+    varying = min(
+        sum(count for value, count in one.items()
+            if value not in other and value not in true)
+        for one, other in ((first, second), (second, first)))
+    return len(shown) == len(true) and (wrong - first).total() <= varying
 
 
 def judge(build, parameter, answer, true, shown):
@@ -130,5 +132,8 @@ def measure(tool, guest, programs, counts):
                 else:
                     results.append(dict(
                         binary=build.binary.name, place=parameter.place,
-                        parameter=parameter.name, verdict="no oracle"))
+                        parameter=parameter.name, verdict="no oracle",
+                        references=[(each[parameter][0].said,
+                                     each[parameter][1][:10])
+                                    for each in (first, second)]))
     return in_parallel(lambda case: judge(*case), cases) + results
