@@ -26,10 +26,11 @@ in_guest = kernel=$$(tests/guest/kernel $(1)) && $(GUEST) -k $(1) -s "$$kernel" 
 	-c "GUEST_KERNEL=$$kernel PLAIN_BUILD=$(PLAIN_BUILD) $(2) $(PYTHON) tests/support/run.py tests/kernel $(3)"
 
 .PHONY: check check-unit check-cli check-kernel $(KERNEL_CHECKS) check-vmlinux check-generated check-arm64 \
-	check-debian13 check-oracle fixtures sanitized sanitized-unit-tests fuzz lint bench demo
+	check-real check-real-sample check-real-debian13 check-debian13 check-oracle \
+	fixtures sanitized sanitized-unit-tests fuzz lint bench demo
 check: | $(DEPS_FIRST) ## all the tests that need no large download; ONLY=word picks among those in Python
 	@$(MAKE) --no-print-directory -j3 -Otarget $(KERNEL_CHECKS) check-cli check-unit UNIT_TESTS= \
-		IN_TURN=$(if $(ONLY),,1)
+		$(if $(ONLY),,check-real-sample) IN_TURN=$(if $(ONLY),,1)
 check-kernel: $(KERNEL_CHECKS) ## every kernel test on every kernel; check-kernel-newest is one of them
 
 fixtures: | $(DEPS_FIRST)
@@ -85,6 +86,18 @@ check-generated: all ## 300 random programs, or SEEDS='FIRST COUNT'
 	$(PYTHON) tests/support/plan_generated.py $(BUILD)/generated-all
 	mkdir -p $(BUILD)/fixtures
 	$(call in_guest,6.12,GENERATED=$(PLAIN_BUILD)/generated-all,Generated)
+
+CHECK_REAL = $(PYTHON) tests/real/check.py --tool $(BUILD)/sdtprobe
+DEBIAN13 ?= /var/tmp/sdtprobe-debian13
+check-real: $(BUILD)/sdtprobe | $(DEPS_FIRST) ## counts and values on other people's optimised code; REAL='--help' lists its options
+	$(CHECK_REAL) --work $(BUILD)/real $(REAL)
+
+check-real-sample: $(BUILD)/sdtprobe | $(DEPS_FIRST)
+	$(CHECK_REAL) --work $(BUILD)/real-sample --sample $(REAL)
+
+check-real-debian13: $(BUILD)/sdtprobe | $(DEPS_FIRST) ## the same, built in a Debian 13 that is kept in DEBIAN13 (needs root)
+	tests/debian13 $(DEBIAN13) $(shell sed -n 's/# real$$//p' tests/packages)
+	$(CHECK_REAL) --work $(BUILD)/real-debian13 --root $(DEBIAN13) $(REAL)
 
 check-oracle: $(BUILD)/unit-tests ## the DWARF fast paths against libdw, on FILES='...'
 	$(BUILD)/unit-tests -t dwarf_fast_paths $(FILES)
