@@ -47,7 +47,7 @@ def read(value, form):
         return int(value["len"])
     if form == "Go string":
         length = int(value["len"])
-        return length, value["str"].string("latin-1", length=length)
+        return length, value["str"].string("latin-1", length=min(length, 64))
     try:
         return value.string("latin-1")
     except gdb.MemoryError:

@@ -10,10 +10,10 @@ MOST_HITS = 1000
 VERDICTS = ["same", "reordered", "warned", "as gdb", "silent", "refused"]
 
 # What is recorded for each form of parameter. A Go string has no NUL at its
-# end, so its text is cut to its length afterwards.
+# end, so its first 64 bytes are taken, and cut to its length afterwards.
 FETCHES = {"integer": "number={0}",
            "string": "text={0}:string",
-           "Go string": "number={0}.len text={0}.str:string",
+           "Go string": "number={0}.len start={0}.str:u8[64]",
            "Go slice": "number={0}.len"}
 
 Parameter = collections.namedtuple("Parameter", "place name form calls")
@@ -21,13 +21,15 @@ Parameter = collections.namedtuple("Parameter", "place name form calls")
 
 def value_of(fields):
     """A hit's number or text, or both. The text of a fault is None."""
-    number, has_text, text = re.fullmatch(
-        r'(?:number=(\S+) ?)?(text=(?:"(.*)"|\(fault\)))?', fields,
-        re.DOTALL).groups()
-    if number is None:
-        return text
+    if fields.startswith("text="):
+        return fields[len('text="'):-1] if fields.endswith('"') else None
+    number, start = re.fullmatch(r"number=(\S+)(?: start=\{(.*)\})?",
+                                 fields).groups()
     number = int(number, 0)
-    return (number, (text or "")[:number]) if has_text else number
+    if start is None:
+        return number
+    text = "".join(chr(int(byte)) for byte in start.split(","))
+    return number, text[:number]
 
 
 def choose(program, counted):
