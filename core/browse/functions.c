@@ -12,6 +12,7 @@
 struct listed {
 	const char *name;
 	const struct symbol *symbol;
+	bool needs_debuginfo; /* for its name, since the symbol does not demangle */
 };
 
 struct lister {
@@ -20,6 +21,7 @@ struct lister {
 	const struct filter *filter; /* or NULL, which hides reserved names */
 	struct VEC(struct listed) found;
 	struct strings names;
+	struct target *target;
 	const struct symbols *symbols;
 };
 
@@ -34,6 +36,13 @@ static bool is_reserved(struct arena *arena, const char *name, bool is_raw, enum
 	if (is_raw)
 		return *source_name(arena, name, false) == '_';
 	return *name == '_' && !(kind == PART_SPLIT && mangling_of(name));
+}
+
+static bool is_wanted(struct arena *arena, const struct lister *lister, const char *name,
+		      bool is_raw, enum part_kind kind)
+{
+	return lister->filter ? filter_passes(lister->filter, name)
+			      : !is_reserved(arena, name, is_raw && lister->opts->raw_names, kind);
 }
 
 /* Fills in the symbol's own place in found, if it is to be listed. */
@@ -53,10 +62,21 @@ static void consider(struct arena *own, size_t index, void *data)
 	if (is_raw)
 		name = text_slice(own, name, length);
 	else if (kind != PART_SPLIT)
-		name = source_name(own, name, false);
-	if (lister->filter ? filter_passes(lister->filter, name)
-			   : !is_reserved(own, name, is_raw && lister->opts->raw_names, kind))
-		lister->found.at[index] = (struct listed){ name, symbol };
+		name = (mangling_of(name) ? demangled_name : source_name)(own, name, false);
+	if (!name || is_wanted(own, lister, name, is_raw, kind))
+		lister->found.at[index] = (struct listed){ name, symbol, !name };
+}
+
+/* libdw is not thread-safe, so this follows the shared work. */
+static void name_from_debuginfo(struct lister *lister, struct listed *listed)
+{
+	const char *name =
+		target_function_name(lister->arena, lister->target, listed->symbol, false);
+
+	/* A name that stays mangled is listed as it is, and not hidden as a reserved one. */
+	if ((mangling_of(name) && !lister->filter) ||
+	    is_wanted(lister->arena, lister, name, false, PART_WHOLE))
+		listed->name = name;
 }
 
 /* A version or a signature is added only where the name has several. */
@@ -81,7 +101,8 @@ static void add_namesakes(struct lister *lister, const struct listed *first,
 
 		for (const struct listed *each = first; each < end; each++)
 			vec_push(lister->arena, &signatures,
-				 source_name(lister->arena, each->symbol->name, true));
+				 target_function_name(lister->arena, lister->target, each->symbol,
+						      true));
 		strings_sort_unique(&signatures);
 		vec_each(signature, &signatures)
 			vec_push(lister->arena, names,
@@ -103,11 +124,15 @@ static void list_target(struct lister *lister, struct target *target)
 	struct symbols *symbols = target_symbols(target);
 	struct plt_stubs stubs = {};
 
+	lister->target = target;
 	lister->symbols = symbols;
 	lister->found.at = arena_alloc(lister->arena, symbols->all.count, sizeof(struct listed));
 	lister->found.count = symbols->all.count;
 	run_pieces(lister->arena, threads_for(target_mangled(target)->count * DEMANGLING_IN_BYTES),
 		   symbols->all.count, consider, lister);
+	vec_each(each, &lister->found)
+		if (each->needs_debuginfo)
+			name_from_debuginfo(lister, each);
 	vec_keep(each, &lister->found, each->name);
 	vec_sort(&lister->found, by_name);
 	for (size_t start = 0, end; start < lister->found.count; start = end) {

@@ -2,6 +2,8 @@
 /* Finds functions by name and by address, reading as few units as it can. */
 #include "base/parallel.h"
 #include "dwarf/internal.h"
+#include "dwarf/naming.h"
+#include "elf/names.h"
 
 /* Sieving is a pass over all the DWARF; after this many, reading it all once is cheaper. */
 #define QUERIES_BEFORE_TABLE 8
@@ -84,13 +86,6 @@ static struct function_dies *named_functions(struct debuginfo *debuginfo, struct
 		if (!function->is_linked)
 			link_names(debuginfo, unit, function, 0);
 	return &unit->functions;
-}
-
-/* The length of a name without its template arguments. */
-static size_t identifier_length(const char *name)
-{
-	return after_prefix(name, "operator") && !is_word_char(name[8]) ? strlen(name)
-									: strcspn(name, "<[");
 }
 
 static bool is_called(const struct function_die *function, const char *identifier, size_t length)
@@ -200,6 +195,28 @@ struct instances debuginfo_named(struct debuginfo *debuginfo, const char *identi
 bool debuginfo_defines(const struct debuginfo *debuginfo, const char *identifier)
 {
 	return known_as(debuginfo, identifier) && known_as(debuginfo, identifier)->count;
+}
+
+struct strings debuginfo_without_code(struct debuginfo *debuginfo, const char *identifier)
+{
+	struct instances copies = debuginfo_named(debuginfo, identifier);
+	const struct function_refs *found =
+		known_as(debuginfo, identifier) ?: &(struct function_refs){};
+	SCRATCH(scratch, debuginfo->arena);
+	struct strings names = {};
+	struct map seen = {};
+
+	vec_each(copy, &copies)
+		set_add_number(scratch, &seen, (uintptr_t)(*copy)->function);
+	vec_each(ref, found) {
+		Dwarf_Die die;
+
+		if (set_add_number(scratch, &seen, (uintptr_t)ref->function->origin) &&
+		    die_at(debuginfo, ref->function->origin, &die))
+			vec_push(debuginfo->arena, &names,
+				 die_source_name(debuginfo->arena, debuginfo, &die));
+	}
+	return names;
 }
 
 struct instances debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test, void *data)

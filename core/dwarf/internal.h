@@ -69,6 +69,7 @@ struct debuginfo {
 	struct map by_identifier; /* of struct function_refs, once every unit is indexed */
 	struct map sifted;	  /* the same for the names asked for until then */
 	struct map paths, definitions;
+	struct map scopes; /* the Dwarf_Die around each function and type, by the DIE's address */
 	unsigned int span_sources;
 	bool has_table, is_plain, knows_references;
 	bool has_sought_llvm, may_be_from_llvm;
@@ -132,6 +133,8 @@ const char *file_of_attribute(struct debuginfo *debuginfo, Dwarf_Attribute *attr
 
 const struct type *type_of(struct debuginfo *debuginfo, Dwarf_Die *holder);
 const char *spell_type(struct arena *arena, Dwarf_Die *type, unsigned int dimension);
+/* A function's or a type's name with its scopes, as a demangler would write it. */
+const char *die_source_name(struct arena *arena, struct debuginfo *debuginfo, Dwarf_Die *die);
 /* The length of an array's dimension, or 0. False if it has no such dimension. */
 bool array_dimension(Dwarf_Die *array, unsigned int dimension, uint64_t *length);
 

@@ -33,7 +33,9 @@ static bool add_offsets(struct debuginfo *debuginfo, struct sieve *sieve, struct
 		uint8_t next = found[name.size];
 
 		rest = (struct bytes){ found + 1, table.at + table.size - found - 1 };
-		if (next && (is_file || (next != '<' && next != '[')))
+		/* Template arguments may follow; after operator<, gcc puts a blank before them. */
+		if (next && (is_file || (next != '<' && next != '[' &&
+					 (next != ' ' || found[name.size - 1] != '<'))))
 			continue;
 		if (!add_offset(debuginfo, sieve, found - table.at))
 			return false;

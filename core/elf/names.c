@@ -11,6 +11,7 @@
 /* libiberty takes stack in proportion to a name, and its output can grow without bound. */
 #define LONGEST_MANGLED 8192
 #define LONGEST_DEMANGLED 65536
+#define MOST_CUTS 16
 #define HEX_DIGITS "0123456789ABCDEF"
 
 static const struct {
@@ -139,19 +140,91 @@ static const char *without_go_escapes(struct arena *arena, const char *name)
 	return name;
 }
 
-const char *source_name(struct arena *arena, const char *symbol, bool with_signature)
+static const char *without_suffixes(struct arena *arena, const char *symbol)
 {
-	struct demangling demangling;
 	enum part_kind kind;
 	size_t length = split_suffixes(symbol, &kind);
 
-	if (symbol[length])
-		symbol = text_slice(arena, symbol, length);
+	return symbol[length] ? text_slice(arena, symbol, length) : symbol;
+}
+
+static const char *try_demangling(struct arena *arena, const char *symbol, bool with_signature)
+{
+	struct demangling demangling;
+
 	demangling.text = (struct text){ .arena = arena };
-	if (length > LONGEST_MANGLED || !mangling_of(symbol) ||
-	    !demangle(symbol, with_signature, &demangling))
-		return without_go_escapes(arena, symbol);
-	return text_string(&demangling.text);
+	return demangle(symbol, with_signature, &demangling) ? text_string(&demangling.text) : NULL;
+}
+
+const char *demangled_name(struct arena *arena, const char *symbol, bool with_signature)
+{
+	symbol = without_suffixes(arena, symbol);
+	return mangling_of(symbol) && strlen(symbol) <= LONGEST_MANGLED
+		       ? try_demangling(arena, symbol, with_signature)
+		       : NULL;
+}
+
+/* Where the template arguments that end @name begin, or NULL. */
+static const char *final_arguments(const char *name)
+{
+	size_t depth = 0;
+
+	if (!ends_with(name, ">"))
+		return NULL;
+	for (const char *c = name + strlen(name) - 1; c > name; c--) {
+		depth += *c == '>';
+		if (*c == '<' && !--depth)
+			return c[-1] == ' ' ? c - 1 : c;
+	}
+	return NULL;
+}
+
+/*
+ * Since version 18, clang mangles the declarations of a function template's parameters (Tn, Tk, Tt,
+ * Ty, Tp) and its requires-clause (Q) among its arguments. libiberty 20230104 knows none of them.
+ * The fixture is constrained.cc.
+ */
+static bool may_start_constraint(const char *code)
+{
+	return *code == 'Q' || (*code == 'T' && code[1] && strchr("nktyp", code[1]));
+}
+
+/*
+ * The symbol is cut at such a code, and the argument list and the name are closed there:
+ * _ZN3app4showIiTn... becomes _ZN3app4showIiDnEE. That demangles only if the code stood in the
+ * outermost list. No class has such codes in its own list, so the list is the function's.
+ */
+const char *template_name(struct arena *arena, const char *symbol)
+{
+	unsigned int cuts = 0;
+
+	if (mangling_of(symbol) != MANGLING_CXX)
+		return NULL;
+	for (const char *c = symbol; *c && c - symbol < LONGEST_MANGLED && cuts < MOST_CUTS; c++) {
+		const char *name, *arguments;
+
+		if (!may_start_constraint(c))
+			continue;
+		cuts++;
+		name = try_demangling(
+			arena, text_format(arena, "%.*sDnEE", (int)(c - symbol), symbol), false);
+		/* A cut within an identifier would have swallowed the added argument. */
+		arguments = name && ends_with(name, "decltype(nullptr)>") ? final_arguments(name)
+									  : NULL;
+		if (arguments)
+			return text_slice(arena, name, arguments - name);
+	}
+	return NULL;
+}
+
+const char *source_name(struct arena *arena, const char *symbol, bool with_signature)
+{
+	const char *name = demangled_name(arena, symbol, with_signature);
+
+	if (!name && with_signature)
+		name = demangled_name(arena, symbol, false);
+	name = name ?: template_name(arena, symbol);
+	return name ?: without_go_escapes(arena, without_suffixes(arena, symbol));
 }
 
 const char *shown_name(struct arena *arena, const char *symbol)
@@ -183,11 +256,24 @@ static size_t operator_sign(const char *text)
 {
 	if (after_prefix(text, "()") || after_prefix(text, "[]"))
 		return 2;
+	if (after_prefix(text, "<=>"))
+		return 3;
 	if (after_prefix(text, " new[]") || after_prefix(text, " delete[]"))
 		return strchr(text, ']') + 1 - text;
 	return *text == '<' || *text == '>' || *text == '-'
-		       ? strspn(text, *text == '<' ? "<=>" : ">=-*")
+		       ? strspn(text, *text == '<' ? "<=" : ">=-*")
 		       : 0;
+}
+
+size_t identifier_length(const char *name)
+{
+	const char *sign = after_prefix(name, "operator"), *arguments;
+
+	if (!sign || is_word_char(*sign))
+		return strcspn(name, "<[");
+	/* From the end, since clang writes operator< for an int as operator<<int>. */
+	arguments = final_arguments(name);
+	return arguments && arguments > sign ? (size_t)(arguments - name) : strlen(name);
 }
 
 const char *generic_name(struct arena *arena, const char *name)

@@ -22,11 +22,20 @@ enum mangling {
 };
 
 enum mangling mangling_of(const char *symbol);
-/* As the language writes it, with the parameters if @with_signature. Keeps no suffixes. */
+/* As the language writes it, with the parameters if @with_signature. NULL if that fails. */
+const char *demangled_name(struct arena *arena, const char *symbol, bool with_signature);
+/*
+ * For a function template that does not demangle: its scopes and name, without its own template
+ * arguments. NULL if they cannot be told.
+ */
+const char *template_name(struct arena *arena, const char *symbol);
+/* The best that the symbol alone gives: one of those two, or else itself. Keeps no suffixes. */
 const char *source_name(struct arena *arena, const char *symbol, bool with_signature);
 /* For a reader: demangled, with the suffixes that tell a part from its function. */
 const char *shown_name(struct arena *arena, const char *symbol);
 /* Without template arguments and ABI tags: the name that all instances share. */
 const char *generic_name(struct arena *arena, const char *name);
+/* The length of a function's unqualified name, as DWARF has it, without its template arguments. */
+size_t identifier_length(const char *name);
 /* Of the <, [ or ( at @open, or NULL. */
 const char *closing_bracket(const char *open);

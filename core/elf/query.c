@@ -178,10 +178,12 @@ static const char *without_versions(struct arena *arena, const char *name)
 	return text_string(&text);
 }
 
-static enum fit signature_fit(const struct name_query *query, const char *symbol)
+static enum fit signature_fit(const struct name_query *query, const char *with_signature)
 {
-	const char *signature = signature_of(source_name(query->arena, symbol, true));
+	const char *signature = with_signature ? signature_of(with_signature) : NULL;
 
+	if (!with_signature)
+		return FIT_UNKNOWN;
 	/* Only C++ has parameters in its names. Elsewhere f() is just a way to write f. */
 	if (!signature)
 		return reads_the_same(query->signature, "()", false) ? FIT_EXACT : FIT_NONE;
@@ -191,25 +193,15 @@ static enum fit signature_fit(const struct name_query *query, const char *symbol
 	return reads_the_same(query->signature, signature, true) ? FIT_LOOSE : FIT_NONE;
 }
 
-enum fit name_fit(const struct name_query *query, const char *symbol, const char **function)
+static enum fit fit_without_signature(const struct name_query *query, const char *name,
+				      const char **function)
 {
-	bool is_mangled = mangling_of(symbol);
-	const char *name, *compared;
+	const char *compared;
 	enum fit fit;
 
-	if (is_mangled && !after_prefix(symbol, query->text) && !strstr(symbol, query->hint))
-		return FIT_NONE;
-	name = source_name(query->arena, symbol, false);
 	*function = generic_name(query->arena, name);
 	if (query->is_glob)
-		return glob_matches(query->text, *function) ||
-				       (is_mangled && mangling_of(query->text) &&
-					glob_matches(query->text, symbol))
-			       ? FIT_EXACT
-			       : FIT_NONE;
-	if (is_mangled && after_prefix(symbol, query->text) &&
-	    (!symbol[strlen(query->text)] || symbol[strlen(query->text)] == '.'))
-		return FIT_EXACT;
+		return glob_matches(query->text, *function) ? FIT_EXACT : FIT_NONE;
 	compared = comparable(query, name);
 	if (!query->has_template_arguments)
 		compared = compared == name ? *function : generic_name(query->arena, compared);
@@ -228,10 +220,84 @@ enum fit name_fit(const struct name_query *query, const char *symbol, const char
 					       (int)(strstr(*function, " as ") - *function - 1),
 					       *function + 1, closing_bracket(*function) + 1)))
 		fit = FIT_TAIL;
-	if (fit && query->signature) {
-		enum fit parameters = signature_fit(query, symbol);
-
-		fit = MINIMUM(fit, parameters);
-	}
 	return fit;
+}
+
+enum fit spelt_name_fit(const struct name_query *query, const char *name,
+			const char *with_signature, const char **function)
+{
+	enum fit fit = fit_without_signature(query, name, function), parameters;
+
+	if (!fit || !query->signature)
+		return fit;
+	parameters = signature_fit(query, with_signature);
+	return MINIMUM(fit, parameters);
+}
+
+static bool is_asked_for_as_mangled(const struct name_query *query, const char *symbol)
+{
+	const char *rest = after_prefix(symbol, query->text);
+
+	if (query->is_glob)
+		return mangling_of(query->text) && glob_matches(query->text, symbol);
+	return rest && (!*rest || *rest == '.');
+}
+
+/* Whether @symbol spells out each word of the name that a demangler could not have added. */
+static bool may_hold_name(const struct name_query *query, const char *symbol)
+{
+	static const char added[] = "std basic_string basic_istream basic_ostream basic_iostream "
+				    "allocator anonymous namespace unnamed type lambda operator";
+	const char *name = query->is_glob ? query->text : generic_name(query->arena, query->name);
+
+	if (mangling_of(query->text))
+		return false;
+	for (size_t length; *name && *name != '[' && !after_prefix(name, "operator");
+	     name += length ?: 1) {
+		length = word_length(name);
+		if (length && !memmem(added, sizeof(added), name, length) &&
+		    !memmem(symbol, strlen(symbol), name, length))
+			return false;
+	}
+	/* A whole identifier follows its length. */
+	return !*query->hint ||
+	       strstr(symbol, text_format(query->arena, "%zu%s", strlen(query->hint), query->hint));
+}
+
+static enum fit undemangled_fit(const struct name_query *query, const char *symbol,
+				const char **function)
+{
+	const char *name = template_name(query->arena, symbol);
+	struct name_query generic = *query;
+
+	if (!name)
+		return may_hold_name(query, symbol) ? FIT_UNKNOWN : FIT_NONE;
+	if (!query->has_template_arguments || !ends_with(query->name, ">"))
+		return spelt_name_fit(query, name, NULL, function);
+	generic.name = generic_name(query->arena, query->name);
+	generic.has_template_arguments = false;
+	return fit_without_signature(&generic, name, function) ? FIT_UNKNOWN : FIT_NONE;
+}
+
+enum fit name_fit(const struct name_query *query, const char *symbol, const char **function)
+{
+	struct arena *arena = query->arena;
+	const char *name;
+
+	if (!mangling_of(symbol)) {
+		name = source_name(arena, symbol, false);
+		return spelt_name_fit(query, name, name, function);
+	}
+	if (is_asked_for_as_mangled(query, symbol)) {
+		*function = generic_name(arena, source_name(arena, symbol, false));
+		return FIT_EXACT;
+	}
+	if (!strstr(symbol, query->hint))
+		return FIT_NONE;
+	name = demangled_name(arena, symbol, false);
+	if (!name)
+		return undemangled_fit(query, symbol, function);
+	return spelt_name_fit(query, name,
+			      query->signature ? demangled_name(arena, symbol, true) : NULL,
+			      function);
 }

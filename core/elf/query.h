@@ -20,6 +20,7 @@ struct name_query {
 struct name_query name_query(struct arena *arena, const char *text, bool as_glob);
 
 enum fit {
+	FIT_UNKNOWN = -1, /* the symbol does not demangle far enough to tell */
 	FIT_NONE,
 	FIT_VERSIONED, /* but for an inline namespace, and perhaps leading scopes */
 	FIT_TAIL,      /* but for leading scopes */
@@ -29,3 +30,6 @@ enum fit {
 
 /* @symbol may be mangled and carry suffixes. On a fit, *function is the generic name. */
 enum fit name_fit(const struct name_query *query, const char *symbol, const char **function);
+/* The same for a name from elsewhere. @with_signature is NULL if the parameters are not known. */
+enum fit spelt_name_fit(const struct name_query *query, const char *name,
+			const char *with_signature, const char **function);

@@ -8,6 +8,7 @@
 
 #include "base/match.h"
 #include "code/linkage.h"
+#include "dwarf/naming.h"
 
 struct search {
 	struct resolver *resolver;
@@ -21,6 +22,8 @@ struct search {
 	struct map claimed; /* addresses that have been dealt with */
 	struct matches halves;
 	struct map verdicts;
+	struct symbol_refs undecided; /* that may fit, but do not demangle */
+	struct strings unjudged;      /* functions that may fit, for all that is known of them */
 };
 
 static void add(struct search *search, const char *function, enum fit fit, struct spot spot)
@@ -86,7 +89,10 @@ static void consider_symbol(struct search *search, const struct symbol *symbol)
 	if (!fit)
 		return;
 	split_suffixes(symbol->name, &kind);
-	if (kind == PART_SPLIT)
+	if (fit == FIT_UNKNOWN) {
+		if (kind <= PART_CLONE)
+			vec_push(search->resolver->arena, &search->undecided, symbol);
+	} else if (kind == PART_SPLIT)
 		vec_push(search->resolver->arena, &search->halves,
 			 (struct match){ .function = function,
 					 .fit = fit,
@@ -152,7 +158,7 @@ static void search_stubs(struct search *search)
 		const char *function;
 		enum fit fit = name_fit(&search->query, stub->slot->symbol, &function);
 
-		if (fit)
+		if (fit > FIT_NONE)
 			add_entry(
 				search, function, fit,
 				arena_make(arena, struct symbol,
@@ -161,19 +167,39 @@ static void search_stubs(struct search *search)
 	}
 }
 
-static enum fit instance_fit(const struct search *search, const struct instance *instance,
+/* For a function whose linkage name does not demangle. */
+static enum fit described_fit(struct search *search, const struct instance *instance,
+			      const char **function)
+{
+	struct arena *arena = search->resolver->arena;
+	const char *name = instance_source_name(arena, instance, false);
+	enum fit fit = spelt_name_fit(
+		&search->query, name,
+		search->query.signature ? instance_source_name(arena, instance, true) : NULL,
+		function);
+
+	if (fit == FIT_UNKNOWN)
+		vec_push(arena, &search->unjudged, name);
+	return MAXIMUM(fit, FIT_NONE);
+}
+
+static enum fit instance_fit(struct search *search, const struct instance *instance,
 			     const char **function)
 {
 	const char *linkage = instance->linkage_name;
 	enum fit fit;
 
-	if (linkage && mangling_of(linkage))
-		return name_fit(&search->query, linkage, function);
+	if (linkage && mangling_of(linkage)) {
+		fit = name_fit(&search->query, linkage, function);
+		return fit == FIT_UNKNOWN ? described_fit(search, instance, function) : fit;
+	}
 	/* extern "C" has no scope in its symbol, whatever namespace declares it. */
 	fit = instance->is_external && !linkage ? name_fit(&search->query, instance->name, function)
 						: FIT_NONE;
 	fit = fit ?: name_fit(&search->query, instance_qualified_name(instance), function);
-	return fit || !linkage ? fit : name_fit(&search->query, linkage, function);
+	if (!fit && linkage)
+		fit = name_fit(&search->query, linkage, function);
+	return MAXIMUM(fit, FIT_NONE);
 }
 
 static void add_instance(struct search *search, const char *function, enum fit fit,
@@ -307,8 +333,8 @@ static void search_dwarf(struct search *search)
 	struct debuginfo *debuginfo;
 
 	/* What is inlined under an imported name is a wrapper from a header. */
-	if (only_imports(search) ||
-	    (search->resolver->opts.no_inlines && symbol_end > search->first))
+	if (only_imports(search) || (search->resolver->opts.no_inlines &&
+				     symbol_end > search->first && !search->undecided.count))
 		return;
 	debuginfo = target_debuginfo(search->target);
 	if (!debuginfo)
@@ -337,6 +363,34 @@ static void account_for_halves(struct search *search)
 		if (half->problem)
 			vec_push(arena, search->matches, *half);
 	}
+}
+
+/* The search by name has judged those that the debug information describes. */
+static void account_for_undecided(struct search *search)
+{
+	struct arena *arena = search->resolver->arena;
+
+	vec_each(symbol, &search->undecided) {
+		struct debuginfo *debuginfo = target_debuginfo(search->target);
+
+		if (!map_get_number(&search->claimed, (*symbol)->address) &&
+		    !(debuginfo && debuginfo_function_at(debuginfo, (*symbol)->address)))
+			vec_push(arena, &search->unjudged, (*symbol)->name);
+	}
+	strings_sort_unique(&search->unjudged);
+	if (search->unjudged.count)
+		remark(search->resolver, SDTPROBE_WARNING,
+		       "calls of %s may be missed: it may also mean %s, whose full name cannot be "
+		       "demangled",
+		       search->query.text, strings_join(arena, &search->unjudged, ", ", 1));
+}
+
+/* A look at the symbols alone only decides whether the file is worth a full search. */
+static void assume_undecided_fit(struct search *search)
+{
+	vec_each(symbol, &search->undecided)
+		if (*search->query.hint)
+			add_entry(search, (*symbol)->name, FIT_EXACT, *symbol);
 }
 
 static bool is_in_file(struct spot *spot, const char *file)
@@ -397,9 +451,12 @@ void match_in_target(struct resolver *resolver, struct target *target, const str
 		search_symbols(&search);
 		if (target->is_kernel && after_prefix(point->name, "sys_"))
 			search_system_calls(&search);
-		if (!resolver->symbols_only) {
+		if (resolver->symbols_only) {
+			assume_undecided_fit(&search);
+		} else {
 			search_dwarf(&search);
 			account_for_halves(&search);
+			account_for_undecided(&search);
 		}
 	}
 	if (matches->count == search.first && !as_glob && !search.version)
@@ -408,4 +465,20 @@ void match_in_target(struct resolver *resolver, struct target *target, const str
 		vec_keep(match, matches,
 			 match < matches->at + search.first ||
 				 (!match->problem && is_in_file(&match->spot, point->qualifier)));
+}
+
+const char *optimised_away(struct resolver *resolver, struct target *target, const char *name)
+{
+	struct name_query query = name_query(resolver->arena, name, false);
+	struct debuginfo *debuginfo = target_debuginfo(target);
+	struct strings defined = {};
+	const char *function = NULL;
+
+	/* Another unit may have copies of the function, which only a full search rules out. */
+	if (debuginfo && !resolver->opts.no_inlines && !debuginfo_damage(debuginfo))
+		defined = debuginfo_without_code(debuginfo, query.identifier);
+	vec_each(each, &defined)
+		if (spelt_name_fit(&query, *each, NULL, &function) > FIT_NONE)
+			return function;
+	return NULL;
 }

@@ -17,6 +17,8 @@ struct matches VEC(struct match);
 
 void match_in_target(struct resolver *resolver, struct target *target, const struct point *point,
 		     bool as_glob, struct matches *matches);
+/* After a search in vain: the function that @name means, if it is defined but has no code. */
+const char *optimised_away(struct resolver *resolver, struct target *target, const char *name);
 /* Drops the spots that a call only passes through on its way to another of them. */
 void drop_forwarders(struct resolver *resolver, struct subject *subject);
 /* gcc may give a virtual method's thunk a copy of the body, in place of a jump to it. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "target/target.h"
 
+#include "dwarf/naming.h"
 #include "elf/names.h"
 #include "emit/syntax.h"
 
@@ -67,6 +68,21 @@ err_t target_lacks_debuginfo(struct target *target)
 	return debug_search_failure(search_of(target));
 }
 
+const char *target_function_name(struct arena *arena, struct target *target,
+				 const struct symbol *symbol, bool with_signature)
+{
+	const char *name = demangled_name(arena, symbol->name, with_signature);
+	const struct instance *instance = NULL;
+
+	if (!name && mangling_of(symbol->name) && target_debuginfo(target))
+		instance = debuginfo_function_at(target->debuginfo, symbol->address);
+	/* Where functions were folded, the one at this address may be another. */
+	if (instance && instance->linkage_name &&
+	    after_prefix(symbol->name, instance->linkage_name))
+		name = instance_source_name(arena, instance, with_signature);
+	return name ?: source_name(arena, symbol->name, with_signature);
+}
+
 const char *target_describe(struct arena *arena, struct target *target, vaddr_t address,
 			    bool is_brief)
 {
@@ -78,7 +94,7 @@ const char *target_describe(struct arena *arena, struct target *target, vaddr_t 
 		return NULL;
 	name = symbol->name;
 	if (mangling_of(name) && !name[split_suffixes(name, &kind)])
-		name = source_name(arena, name, false);
+		name = target_function_name(arena, target, symbol, false);
 	if (is_brief && address == symbol_entry(symbol))
 		return name;
 	return text_format(arena, "%s+%ju", name, (uintmax_t)(address - symbol->address));
@@ -112,10 +128,10 @@ void target_list_functions(struct target *target)
 		if (file->functions.count == MOST_NOTED_FUNCTIONS ||
 		    (each > sorted.at && each[-1]->address == function.address))
 			continue;
-		function.name =
-			mangling_of((*each)->name)
-				? generic_name(arena, source_name(arena, (*each)->name, false))
-				: (*each)->name;
+		function.name = mangling_of((*each)->name)
+					? generic_name(arena, target_function_name(arena, target,
+										   *each, false))
+					: (*each)->name;
 		if (strlen(function.name) <= LONGEST_NOTED_NAME)
 			vec_push(arena, &file->functions, function);
 	}

@@ -86,6 +86,9 @@ const struct symbol_refs *target_mangled(struct target *target);
 /* NULL if there is none, or if it is damaged; target_lacks_debuginfo() then says which. */
 struct debuginfo *target_debuginfo(struct target *target);
 MUST_CHECK err_t target_lacks_debuginfo(struct target *target);
+/* As source_name(), but what does not demangle is taken from the debug information. */
+const char *target_function_name(struct arena *arena, struct target *target,
+				 const struct symbol *symbol, bool with_signature);
 /* "function+offset", or NULL. The offset is left out if it is 0 and @is_brief. */
 const char *target_describe(struct arena *arena, struct target *target, vaddr_t address,
 			    bool is_brief);

@@ -31,6 +31,41 @@ static void cxx_and_rust(void)
 	CU_ASSERT_EQUAL(fit("a.in/yaml.v3.Marshal", "a.in/yaml%2ev3.Marshal"), FIT_EXACT);
 }
 
+static void templates_that_do_not_demangle(void)
+{
+	static const char show[] =
+		"_ZN3app4showIiTnNSt9enable_ifIXsr3stdE13is_integral_vIT_EEiE4typeELi0EEEvS2_";
+	static const char run[] = "_ZN3app6RunnerIZNS_6launchIiTnNSt9enable_ifIXsr3stdE13is_"
+				  "integral_vIT_EEiE4typeELi0EEEvS3_EUliE_E3runES6_i";
+
+	CU_ASSERT_STRING_EQUAL(template_name(arena, show), "app::show");
+	CU_ASSERT_STRING_EQUAL(template_name(arena, "_Z4aTnQITk5SmalliEvT_"), "aTnQ");
+	CU_ASSERT_STRING_EQUAL(template_name(arena, "_ZN1aIlEltIiQ5SmallIT_EEEvv"),
+			       "a<long>::operator<");
+	CU_ASSERT_PTR_NULL(template_name(arena, run));
+	CU_ASSERT_EQUAL(fit("app::show", show), FIT_EXACT);
+	CU_ASSERT_EQUAL(fit("other::show", show), FIT_NONE);
+	CU_ASSERT_NOT_EQUAL(fit("app::show<int, 0>", show), FIT_NONE);
+	CU_ASSERT_NOT_EQUAL(fit("app::Runner::run", run), FIT_NONE);
+	CU_ASSERT(fit("app::Runner", run) <= FIT_NONE);
+	CU_ASSERT_EQUAL(fit("app::Walker::run", run), FIT_NONE);
+}
+
+static void operators_that_are_templates(void)
+{
+	static const char *const names[][2] = {
+		{ "operator()<a<int> >", "operator()" }, { "operator<<int>", "operator<" },
+		{ "operator< <int>", "operator<" },	 { "operator<<<int>", "operator<<" },
+		{ "operator<=><int>", "operator<=>" },	 { "operator<=>", "operator<=>" },
+		{ "operator>>", "operator>>" },		 { "operator->", "operator->" },
+		{ "operator[]", "operator[]" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		CU_ASSERT_EQUAL(identifier_length(names[i][0]), strlen(names[i][1]));
+	CU_ASSERT_EQUAL(fit("a::operator<=>", "_ZN1assIiEEvT_"), FIT_EXACT);
+}
+
 static void suffixes(void)
 {
 	enum part_kind kind;
@@ -67,6 +102,8 @@ static void kallsyms_with_and_without_addresses(void)
 
 CU_TestInfo name_tests[] = {
 	TEST(cxx_and_rust),
+	TEST(templates_that_do_not_demangle),
+	TEST(operators_that_are_templates),
 	TEST(suffixes),
 	TEST(kallsyms_with_and_without_addresses),
 	CU_TEST_INFO_NULL,
