@@ -188,6 +188,7 @@ static err_t not_found(struct resolver *resolver, const struct point *point)
 	const struct symbol *other = symbols_find(target_symbols(target), point->name);
 	const struct strings *unreadable = &resolver->targets->unreadable;
 	struct matches wider = {};
+	const char *gone;
 
 	if (point->qualifier)
 		search(resolver, &(struct point){ .name = point->name },
@@ -206,6 +207,11 @@ static err_t not_found(struct resolver *resolver, const struct point *point)
 				 "give the library with %s, or probe %s@plt",
 				 option_name(resolver->context, "sdtprobe_target_opts.file"),
 				 point->name);
+	gone = optimised_away(resolver, target, point->name);
+	if (gone)
+		return fail(SDTPROBE_ENOTFOUND,
+			    "%s was optimised away: %s has its definition, but no code for it",
+			    gone, target->name);
 	return plain_miss(resolver, point->name);
 }
 
