@@ -1,30 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Runs a prototype through the rules in psabi.c, and keeps count of registers and stack. */
 #include "arch/abi.h"
 
-#define IN_VECTOR "it is in a floating-point or vector register, which probes cannot read"
-#define UNKNOWN "the calling convention does not show where it is passed"
-#define MOST_FIELDS 256
+#include "arch/psabi.h"
 
-enum word_class {
-	CLASS_NONE,
-	CLASS_FLOAT,
-	CLASS_INTEGER,
-};
-
-/* How a value of up to two words would travel in registers. */
-struct shape {
-	enum word_class words[2];
-	bool in_memory, is_unknown;
-	unsigned int fields;
-};
-
-struct cursor {
-	struct arena *arena;
-	const struct arch *arch;
-	size_t integers, floats;
-	uint64_t stack;
-	bool is_lost;
-};
+#define MAY_BE_NONTRIVIAL                                                                      \
+	"its place depends on whether a class is passed by hidden reference, which the debug " \
+	"information does not say"
 
 static size_t register_count(const struct convention *convention)
 {
@@ -49,111 +31,106 @@ const struct fetch *abi_integer_argument(struct arena *arena, const struct arch 
 				    (int64_t)((index - count) * arch->word_size));
 }
 
-static void classify(const struct type *type, uint64_t bit, unsigned int bit_size,
-		     struct shape *shape)
+size_t abi_unused_registers(const struct arch *arch, const struct prototype *prototype)
 {
-	struct members members = {};
-	uint64_t last = bit + (bit_size ?: 8 * type->size) - 1;
-
-	bool is_aggregate = type->kind == TYPE_STRUCT || type->kind == TYPE_ARRAY;
-
-	if (++shape->fields > MOST_FIELDS || type->is_not_simple || type->kind == TYPE_OTHER ||
-	    (!is_aggregate && (!type->size || type->size > 8 || last >= 128 || last < bit))) {
-		shape->is_unknown = true;
-	} else if (type->kind == TYPE_STRUCT) {
-		shape->is_unknown |= !type->source->members(type, &members);
-		vec_each(member, &members)
-			classify(member->type, bit + member->bit_offset, member->bit_size, shape);
-	} else if (type->kind == TYPE_ARRAY) {
-		const struct type *element = type_inner(type);
-
-		for (uint64_t i = 0; i < type->length && !shape->is_unknown; i++)
-			classify(element, bit + 8 * i * element->size, 0, shape);
-	} else {
-		enum word_class class = type->kind == TYPE_FLOAT ? CLASS_FLOAT : CLASS_INTEGER;
-
-		shape->in_memory |= !bit_size && bit % (8 * type->size); /* packed */
-		for (uint64_t word = bit / 64; word <= last / 64; word++)
-			shape->words[word] = MAXIMUM(shape->words[word], class);
-	}
+	return prototype->is_variadic && arch->c.rules == &psabi_i386 ? register_count(&arch->c)
+								      : 0;
 }
 
-static struct shape shape_of(const struct arch *arch, const struct type *type)
+struct location lose_track(struct cursor *cursor, const char *why)
 {
-	struct shape shape = {};
-
-	if (type->kind != TYPE_STRUCT) {
-		classify(type, 0, 0, &shape);
-		shape.is_unknown |= type->size > arch->word_size;
-		return shape;
-	}
-	if (type->size > 16) {
-		shape.in_memory = true;
-		shape.is_unknown = type->is_not_simple || !arch->c.classifies_eightbytes;
-		return shape;
-	}
-	classify(type, 0, 0, &shape);
-	shape.is_unknown |= !arch->c.small_structs_in_pairs || !shape.words[0];
-	if (!arch->c.classifies_eightbytes)
-		shape.is_unknown |= shape.in_memory || shape.fields > 2 + (type->size > 8);
-	return shape;
+	cursor->why_lost = why;
+	return location_missing(why);
 }
 
-static struct location on_stack(struct cursor *cursor, const struct type *type)
+struct location in_next_register(struct cursor *cursor)
+{
+	return location_of(LOCATION_VALUE, cursor->registers[cursor->integers++], 0);
+}
+
+struct location on_stack(struct cursor *cursor, uint64_t size, uint64_t alignment)
 {
 	const struct arch *arch = cursor->arch;
-	int64_t offset = (int64_t)(arch->c.stack_offset + cursor->stack);
+	uint64_t offset = round_up_to(cursor->stack, alignment);
 
+	if (cursor->why_stack_lost)
+		return location_missing(cursor->why_stack_lost);
+	cursor->stack = offset + round_up_to(size, arch->word_size);
 	/* Only s390x is big-endian, and there a narrow value ends its slot. */
-	if (arch->entry_frame_size > 8 && type->size < arch->word_size)
-		offset += (int64_t)(arch->word_size - type->size);
-	cursor->stack += (type->size + arch->word_size - 1) / arch->word_size * arch->word_size;
+	if (arch->c.rules == &psabi_s390x)
+		offset = cursor->stack - size;
 	return location_of(LOCATION_MEMORY, fetch_register(cursor->arena, arch->stack_pointer),
-			   offset);
+			   arch->c.stack_offset + (int64_t)offset);
 }
 
-static struct location in_next_register(struct cursor *cursor, enum word_class class)
+struct location in_words(struct cursor *cursor, uint64_t size)
 {
-	const struct convention *convention = &cursor->arch->c;
+	struct location pieces = { .kind = LOCATION_PIECES };
+	uint64_t word = cursor->arch->word_size;
 
-	if (class == CLASS_INTEGER)
-		return location_of(
-			LOCATION_VALUE,
-			fetch_register(cursor->arena, convention->arguments[cursor->integers++]),
-			0);
-	cursor->floats += class == CLASS_FLOAT;
-	cursor->integers += convention->floats_take_a_slot;
-	return location_missing(IN_VECTOR);
+	if (!size)
+		return location_missing("it is empty");
+	if (!has_registers(cursor, 1))
+		return on_stack(cursor, size, word);
+	if (size <= word)
+		return in_next_register(cursor);
+	for (; size && has_registers(cursor, 1); size -= MINIMUM(size, word))
+		vec_push(cursor->arena, &pieces.pieces,
+			 (struct piece){ in_next_register(cursor), 8 * word });
+	if (size)
+		vec_push(cursor->arena, &pieces.pieces,
+			 (struct piece){ on_stack(cursor, size, word), 8 * size });
+	return pieces;
+}
+
+struct location by_reference(struct cursor *cursor)
+{
+	struct location pointer = in_words(cursor, cursor->arch->word_size);
+	const struct fetch *address = pointer.operand.base;
+
+	if (pointer.kind == LOCATION_MISSING)
+		return pointer;
+	if (pointer.kind == LOCATION_MEMORY)
+		address = fetch_memory(cursor->arena, address, pointer.operand.addend);
+	return location_of(LOCATION_MEMORY, address, 0);
 }
 
 static struct location place(struct cursor *cursor, const struct type *type)
 {
-	const struct convention *convention = &cursor->arch->c;
-	struct location pieces = { .kind = LOCATION_PIECES };
-	struct shape shape = shape_of(cursor->arch, type);
-	size_t integers = (shape.words[0] == CLASS_INTEGER) + (shape.words[1] == CLASS_INTEGER);
-	size_t floats = (shape.words[0] == CLASS_FLOAT) + (shape.words[1] == CLASS_FLOAT);
-	bool fits = cursor->integers + integers <= register_count(convention) &&
-		    cursor->floats + floats <= convention->float_count;
+	struct layout layout;
 
-	if (!register_count(convention) && !type->is_not_simple && type->kind != TYPE_OTHER &&
-	    !cursor->is_lost)
-		return on_stack(cursor, type);
-	/* What happens when registers run short is followed for integers, and on x86-64 for all. */
-	if (!convention->classifies_eightbytes && type->kind == TYPE_STRUCT)
-		shape.is_unknown |= floats || !fits;
-	cursor->is_lost |=
-		shape.is_unknown || (floats && !fits && !convention->classifies_eightbytes);
-	if (cursor->is_lost)
-		return location_missing(UNKNOWN);
-	if (shape.in_memory || !fits)
-		return on_stack(cursor, type);
-	if (type->size <= 8)
-		return in_next_register(cursor, shape.words[0]);
-	for (size_t word = 0; word < 2; word++)
-		vec_push(cursor->arena, &pieces.pieces,
-			 (struct piece){ in_next_register(cursor, shape.words[word]), 64 });
-	return pieces;
+	if (cursor->why_lost)
+		return location_missing(cursor->why_lost);
+	if (type->passing == PASSED_BY_REFERENCE)
+		return by_reference(cursor);
+	layout_of(type, &layout);
+	if (layout.may_be_nontrivial)
+		return lose_track(cursor, MAY_BE_NONTRIVIAL);
+	if (layout.is_unknown || type->kind == TYPE_ARRAY)
+		return lose_track(cursor, UNKNOWN_PASSING);
+	return cursor->arch->c.rules->pass(cursor, &layout);
+}
+
+static enum returned how_returned(const struct cursor *cursor, const struct type *type)
+{
+	const struct psabi *rules = cursor->arch->c.rules;
+	enum returned returned;
+	struct layout layout;
+
+	if (type->kind == TYPE_VOID)
+		return RETURNED_AS_PASSED;
+	if (type->passing == PASSED_BY_REFERENCE)
+		return RETURNED_IN_MEMORY;
+	layout_of(type, &layout);
+	if (layout.is_unknown)
+		return type->kind == TYPE_STRUCT && type->size > rules->largest_struct_result
+			       ? RETURNED_IN_MEMORY
+			       : RETURNED_SOMEHOW;
+	returned = rules->returned(cursor, &layout);
+	/* A class that is not trivial is returned in memory, so for a large one that is no matter.
+	 */
+	return layout.may_be_nontrivial && returned != RETURNED_IN_MEMORY ? RETURNED_SOMEHOW
+									  : returned;
 }
 
 struct location *abi_place_parameters(struct arena *arena, const struct arch *arch,
@@ -161,49 +138,53 @@ struct location *abi_place_parameters(struct arena *arena, const struct arch *ar
 {
 	struct location *locations =
 		arena_alloc(arena, prototype->parameters.count + 1, sizeof(*locations));
-	struct cursor cursor = { .arena = arena, .arch = arch };
+	struct cursor cursor = { .arena = arena,
+				 .arch = arch,
+				 .register_count = register_count(&arch->c),
+				 .integers = abi_unused_registers(arch, prototype),
+				 .is_variadic = prototype->is_variadic };
+	enum returned returned = arch->c.rules->result_address_apart
+					 ? RETURNED_AS_PASSED
+					 : how_returned(&cursor, prototype->result);
 
-	if (prototype->result->kind == TYPE_STRUCT && !arch->c.result_pointer_apart) {
-		struct shape shape = shape_of(arch, prototype->result);
-
-		cursor.is_lost = shape.is_unknown;
-		cursor.integers = shape.in_memory;
-	}
+	for (size_t i = 0; i < cursor.register_count; i++)
+		cursor.registers[i] = fetch_register(arena, arch->c.arguments[i]);
+	if (returned == RETURNED_IN_MEMORY)
+		by_reference(&cursor);
+	else if (returned == RETURNED_SOMEHOW)
+		lose_track(&cursor,
+			   "its place depends on how the result is returned, which is not known");
 	for (size_t i = 0; i < prototype->parameters.count; i++)
 		locations[i] = place(&cursor, prototype->parameters.at[i].type);
 	return locations;
 }
 
 struct location abi_place_result(struct arena *arena, const struct arch *arch,
-				 const struct type *type)
+				 const struct prototype *prototype)
 {
 	static const struct fetch retval = { .kind = FETCH_RETVAL };
-	struct location pieces = { .kind = LOCATION_PIECES };
-	struct shape shape = shape_of(arch, type);
+	const char *second = arch->c.second_result;
+	struct cursor cursor = { .arena = arena,
+				 .arch = arch,
+				 .registers = { &retval,
+						second ? fetch_register(arena, second) : NULL },
+				 .register_count = second ? 2 : 1,
+				 .is_variadic = prototype->is_variadic };
 
-	if (type->kind == TYPE_VOID)
+	if (prototype->result->kind == TYPE_VOID)
 		return location_missing("the function returns nothing");
-	if (type->kind == TYPE_FLOAT)
+	switch (how_returned(&cursor, prototype->result)) {
+	case RETURNED_AS_PASSED:
+		return place(&cursor, prototype->result);
+	case RETURNED_IN_FLOATS:
 		return location_missing(IN_VECTOR);
-	if (arch->c.classifies_eightbytes && shape.in_memory && !shape.is_unknown)
-		return location_of(LOCATION_MEMORY, &retval, 0);
-	if (shape.is_unknown || (shape.words[0] != CLASS_INTEGER && !arch->c.classifies_eightbytes))
-		return location_missing(UNKNOWN);
-	if (type->size <= 8)
-		return shape.words[0] == CLASS_INTEGER ? location_of(LOCATION_VALUE, &retval, 0)
-						       : location_missing(IN_VECTOR);
-	for (size_t word = 0; word < 2; word++) {
-		struct location place = location_of(LOCATION_VALUE, &retval, 0);
-
-		if (shape.words[word] != CLASS_INTEGER)
-			place = location_missing(IN_VECTOR);
-		else if (word && shape.words[0] == CLASS_INTEGER)
-			place = arch->c.second_result
-					? location_of(LOCATION_VALUE,
-						      fetch_register(arena, arch->c.second_result),
-						      0)
-					: location_missing(UNKNOWN);
-		vec_push(arena, &pieces.pieces, (struct piece){ place, 64 });
+	case RETURNED_IN_MEMORY:
+		return arch->c.rules->returns_result_address
+			       ? location_of(LOCATION_MEMORY, &retval, 0)
+			       : location_missing(
+					 "it is returned in memory, whose address is gone by then");
+	default:
+		return location_missing(
+			"the calling convention does not show where it is returned");
 	}
-	return pieces;
 }

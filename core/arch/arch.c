@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "arch/decoders.h"
+#include "arch/psabi.h"
 
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define TEN(p) p "0", p "1", p "2", p "3", p "4", p "5", p "6", p "7", p "8", p "9"
@@ -28,12 +29,12 @@ static const struct arch x86_64 = {
 	       .result = "ax",
 	       .second_result = "dx",
 	       .stack_offset = 8,
-	       .float_count = 8,
-	       .small_structs_in_pairs = true,
-	       .classifies_eightbytes = true },
+	       .rules = &psabi_x86_64 },
 	.go = { .arguments = LIST("ax", "bx", "cx", "di", "si", "r8", "r9", "r10", "r11"),
 		.result = "ax",
-		.stack_offset = -1 },
+		.stack_offset = -1,
+		.float_count = 15,
+		.frame_offset = 8 },
 	.goroutine_register = "r14",
 	.syscall_prefixes = LIST("__x64_", "__ia32_", "__x64_compat_", "__ia32_compat_"),
 	.syntax = SYNTAX_ATT,
@@ -56,7 +57,11 @@ static const struct arch x86_64 = {
 		.other_registers = LIST("flags", "cs", "ss", "orig_ax"), .stack_pointer = "sp", \
 		.program_counter = "ip", .entry_frame_size = 4, .first_vector = 21,             \
 		.vector_count = 8, .vector_prefix = "%xmm",                                     \
-		.c = { .arguments = (passed_in), .result = "ax", .stack_offset = 4 },           \
+		.c = { .arguments = (passed_in),                                                \
+		       .result = "ax",                                                          \
+		       .second_result = "dx",                                                   \
+		       .stack_offset = 4,                                                       \
+		       .rules = &psabi_i386 },                                                  \
 		.syscall_prefixes = LIST("__ia32_"), .syntax = SYNTAX_ATT,                      \
 		.relocations = { R_386_RELATIVE, R_386_IRELATIVE, R_386_GLOB_DAT,               \
 				 R_386_JMP_SLOT, R_386_32,	  0 },                          \
@@ -84,10 +89,12 @@ static const struct arch arm64 = {
 	       .result = "x0",
 	       .second_result = "x1",
 	       .stack_offset = 0,
-	       .float_count = 8,
-	       .small_structs_in_pairs = true,
-	       .result_pointer_apart = true },
-	.go = { .arguments = LIST(TEN("x"), SIX("x1")), .result = "x0", .stack_offset = -1 },
+	       .rules = &psabi_arm64 },
+	.go = { .arguments = LIST(TEN("x"), SIX("x1")),
+		.result = "x0",
+		.stack_offset = -1,
+		.float_count = 16,
+		.frame_offset = 8 },
 	.goroutine_register = "x28",
 	.syscall_prefixes = LIST("__arm64_", "__arm64_compat_"),
 	.syntax = SYNTAX_BRACKETS,
@@ -115,7 +122,11 @@ static const struct arch arm = {
 	.first_vector = 256,
 	.vector_count = 32,
 	.vector_prefix = "d",
-	.c = { .arguments = LIST("r0", "r1", "r2", "r3"), .result = "r0", .stack_offset = 0 },
+	.c = { .arguments = LIST("r0", "r1", "r2", "r3"),
+	       .result = "r0",
+	       .second_result = "r1",
+	       .stack_offset = 0,
+	       .rules = &psabi_arm },
 	.syscall_prefixes = LIST(NULL),
 	.syntax = SYNTAX_BRACKETS,
 	.relocations = { .relative = R_ARM_RELATIVE,
@@ -143,13 +154,15 @@ static const struct arch ppc64le = {
 	.vector_prefix = "f",
 	.c = { .arguments = LIST("gpr3", "gpr4", "gpr5", "gpr6", "gpr7", "gpr8", "gpr9", "gpr10"),
 	       .result = "gpr3",
+	       .second_result = "gpr4",
 	       .stack_offset = 96,
-	       .float_count = 13,
-	       .floats_take_a_slot = true },
+	       .rules = &psabi_ppc64le },
 	.go = { .arguments = LIST("gpr3", "gpr4", "gpr5", "gpr6", "gpr7", "gpr8", "gpr9", "gpr10",
 				  "gpr14", "gpr15", "gpr16", "gpr17"),
 		.result = "gpr3",
-		.stack_offset = -1 },
+		.stack_offset = -1,
+		.float_count = 12,
+		.frame_offset = 32 },
 	.goroutine_register = "gpr30",
 	.syscall_prefixes = LIST(NULL),
 	.syntax = SYNTAX_POWER,
@@ -175,7 +188,7 @@ static const struct arch s390x = {
 	.c = { .arguments = LIST("r2", "r3", "r4", "r5", "r6"),
 	       .result = "r2",
 	       .stack_offset = 160,
-	       .float_count = 4 },
+	       .rules = &psabi_s390x },
 	.syscall_prefixes = LIST("__s390x_", "__s390_", "__s390_compat_"),
 	.syntax = SYNTAX_PARENS,
 	.relocations = { .relative = R_390_RELATIVE,
@@ -205,13 +218,15 @@ static const struct arch riscv64 = {
 	.vector_prefix = "f",
 	.c = { .arguments = LIST(SIX("a"), "a6", "a7"),
 	       .result = "a0",
+	       .second_result = "a1",
 	       .stack_offset = 0,
-	       .float_count = 8,
-	       .small_structs_in_pairs = true },
+	       .rules = &psabi_riscv64 },
 	.go = { .arguments =
 			LIST(SIX("a"), "a6", "a7", "s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7"),
 		.result = "a0",
-		.stack_offset = -1 },
+		.stack_offset = -1,
+		.float_count = 16,
+		.frame_offset = 8 },
 	.goroutine_register = "s11",
 	.syscall_prefixes = LIST("__riscv_", "__riscv_compat_"),
 	.syntax = SYNTAX_PARENS,

@@ -7,6 +7,7 @@
 
 struct decoder;
 struct instruction;
+struct psabi;
 
 enum operand_syntax {
 	SYNTAX_ATT,	 /* %rdi  $5  8(%rdi)  sym+4(%rip) */
@@ -21,11 +22,9 @@ struct convention {
 	const char *result;
 	const char *second_result; /* for the rest of a small struct, or NULL */
 	int stack_offset; /* of the first stack argument, from the entry's sp; -1: unknown */
-	unsigned int float_count;    /* how many floats travel in their own registers */
-	bool floats_take_a_slot;     /* a float uses up an integer register too */
-	bool small_structs_in_pairs; /* up to two words of integers travel in registers */
-	bool classifies_eightbytes;  /* the rules of x86-64 */
-	bool result_pointer_apart;   /* a large result's address is not an argument */
+	const struct psabi *rules; /* of a C convention */
+	unsigned int float_count;  /* of Go's: how many floats travel in their own registers */
+	int frame_offset; /* of Go's: from the entry's sp to the first value on the stack */
 };
 
 struct relocation_types {

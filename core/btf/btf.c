@@ -155,6 +155,7 @@ static const struct type *make_type(const struct btf_info *info, uint32_t id)
 	made->type.kind = kind_of(info, raw);
 	made->type.size = MAXIMUM(btf__resolve_size(info->btf, id), 0);
 	made->type.is_signed = is_signed(raw);
+	made->type.is_union = btf_is_union(raw);
 	if (btf_is_array(raw))
 		made->type.length = btf_array(raw)->nelems;
 	if (btf_is_ptr(raw))
@@ -276,6 +277,7 @@ bool btf_prototype(struct btf_info *info, const char *function, struct prototype
 		const struct btf_param *parameter = &btf_params(raw)[i];
 
 		/* A parameter without a type is the "..." */
+		prototype->is_variadic = !parameter->type;
 		if (parameter->type)
 			vec_push(info->arena, &prototype->parameters,
 				 (struct variable){ .name = name_at(info, parameter->name_off),

@@ -57,6 +57,7 @@ static bool peel(Dwarf_Die *die)
 static void describe_encoding(struct type *type, uint64_t encoding)
 {
 	type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	type->is_complex = encoding == DW_ATE_complex_float;
 	if (encoding == DW_ATE_boolean)
 		type->kind = TYPE_BOOL;
 	else if (encoding == DW_ATE_float)
@@ -98,18 +99,19 @@ static bool points_to_user(Dwarf_Die *pointer)
 }
 
 /* gcc does not say how a class is passed, so any function or base class is taken as a doubt. */
-static bool may_pass_by_reference(Dwarf_Die *die)
+static enum passing passing_of(Dwarf_Die *die)
 {
 	uint64_t convention = die_number(die, DW_AT_calling_convention, 0);
 	Dwarf_Die child;
 
 	if (convention)
-		return convention == DW_CC_pass_by_reference;
+		return convention == DW_CC_pass_by_reference ? PASSED_BY_REFERENCE
+							     : PASSED_BY_VALUE;
 	dwarf_each_child(&child, die)
 		if (dwarf_tag(&child) == DW_TAG_subprogram ||
 		    dwarf_tag(&child) == DW_TAG_inheritance)
-			return true;
-	return false;
+			return PASSED_IN_DOUBT;
+	return PASSED_AS_ITS_MEMBERS_ALLOW;
 }
 
 struct definition_search {
@@ -178,7 +180,7 @@ static void describe_member_pointer(struct dwarf_type *made)
 	made->type.is_signed = !is_method;
 }
 
-static uint64_t array_size(struct dwarf_type *array, unsigned int depth);
+static const struct type *inner_at_depth(struct dwarf_type *outer, unsigned int depth);
 
 static void describe(struct dwarf_type *made, unsigned int depth)
 {
@@ -207,11 +209,19 @@ static void describe(struct dwarf_type *made, unsigned int depth)
 	} else if (tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
 		   tag == DW_TAG_class_type) {
 		type->kind = TYPE_STRUCT;
-		type->is_not_simple = may_pass_by_reference(die);
+		type->is_union = tag == DW_TAG_union_type;
+		type->alignment = die_number(die, DW_AT_alignment, 0);
+		type->passing = passing_of(die);
 	} else if (tag == DW_TAG_array_type && !dwarf_hasattr(die, DW_AT_GNU_vector)) {
 		type->kind = TYPE_ARRAY;
 		array_dimension(die, made->dimension, &type->length);
-		type->size = array_size(made, depth);
+		type->size = type->length * inner_at_depth(made, depth + 1)->size;
+	} else if (tag == DW_TAG_array_type) {
+		uint64_t length;
+
+		array_dimension(die, 0, &length);
+		type->is_vector = true;
+		type->size = type->size ?: length * inner_at_depth(made, depth + 1)->size;
 	} else if (tag == DW_TAG_ptr_to_member_type) {
 		describe_member_pointer(made);
 	} else if (tag == DW_TAG_subroutine_type) {
@@ -246,11 +256,6 @@ static const struct type *inner_at_depth(struct dwarf_type *outer, unsigned int 
 			 die_reference(&outer->die, DW_AT_type, &inner) ? &inner : NULL, 0, depth);
 }
 
-static uint64_t array_size(struct dwarf_type *array, unsigned int depth)
-{
-	return array->type.length * inner_at_depth(array, depth + 1)->size;
-}
-
 static const struct type *inner_of(const struct type *type)
 {
 	return inner_at_depth(own(type), 0);
@@ -283,11 +288,20 @@ static bool read_byte_offset(Dwarf_Die *die, uint64_t *offset)
 	return !reader.left;
 }
 
+/* A member has it from its own declaration, or from a typedef on the way to its type. */
+static unsigned int member_alignment(Dwarf_Die die)
+{
+	for (int depth = 0; depth < DEEPEST_TYPE && !dwarf_hasattr(&die, DW_AT_alignment); depth++)
+		if (!die_reference(&die, DW_AT_type, &die) || !is_transparent(dwarf_tag(&die)))
+			return 0;
+	return die_number(&die, DW_AT_alignment, 0);
+}
+
 static struct member member_of(struct debuginfo *debuginfo, Dwarf_Die *die)
 {
 	struct member member = { .name = dwarf_diename(die),
 				 .type = type_of(debuginfo, die),
-				 .bit_offset = 0,
+				 .alignment = member_alignment(*die),
 				 .bit_size = MINIMUM(die_number(die, DW_AT_bit_size, 0), 1024) };
 	Dwarf_Attribute attribute;
 	uint64_t bytes;

@@ -14,9 +14,9 @@ struct collector {
 	struct arena *arena;
 	const struct code_point *point;
 	struct variables parameters, locals; /* locals: outermost first */
-	const struct type *first_result;     /* in Go */
+	struct variables results;	     /* in Go */
 	struct map packed;		     /* the elements of parameter packs */
-	bool wants_locals;
+	bool wants_locals, is_variadic;
 };
 
 static bool follow_origins(Dwarf_Die *die)
@@ -44,6 +44,7 @@ static void list_variables(struct collector *collector, Dwarf_Die *scope, struct
 	dwarf_each_child(&child, scope) {
 		int tag = dwarf_tag(&child);
 
+		collector->is_variadic |= tag == DW_TAG_unspecified_parameters;
 		if (depth)
 			set_add_number(collector->arena, &collector->packed, (uintptr_t)child.addr);
 		if (tag == DW_TAG_formal_parameter ||
@@ -106,10 +107,18 @@ static void add_variable(struct collector *collector, Dwarf_Die *die)
 		vec_push(collector->arena, &collector->parameters, variable);
 		return;
 	}
-	if (dwarf_tag(die) == DW_TAG_formal_parameter && !collector->first_result)
-		collector->first_result = variable.type;
+	if (dwarf_tag(die) == DW_TAG_formal_parameter)
+		vec_push(collector->arena, &collector->results, variable);
 	if (variable.name && (!point->line || die_number(die, DW_AT_decl_line, 0) <= point->line))
 		vec_push(collector->arena, &collector->locals, variable);
+}
+
+/* gcc's variants of a constructor share one origin, which has the hidden parameters of them all. */
+static bool is_of_another_variant(Dwarf_Die *parameter)
+{
+	return die_flag(parameter, DW_AT_artificial) &&
+	       is_one_of(dwarf_diename(parameter),
+			 (const char *const[]){ "__in_chrg", "__vtt_parm", NULL });
 }
 
 static void collect_scope(struct collector *collector, Dwarf_Die *scope)
@@ -126,7 +135,8 @@ static void collect_scope(struct collector *collector, Dwarf_Die *scope)
 	vec_each(die, &declared) {
 		Dwarf_Die *copy = map_get_number(&copies, (uintptr_t)die->addr);
 
-		add_variable(collector, copy ?: die);
+		if (copy || !is_of_another_variant(die))
+			add_variable(collector, copy ?: die);
 		if (copy)
 			copy->addr = NULL;
 	}
@@ -187,9 +197,12 @@ struct prototype debuginfo_prototype(struct arena *arena, const struct code_poin
 	Dwarf_Die die;
 
 	collect_function(&collector, &die);
-	return (struct prototype){ collector.parameters,
-				   collector.first_result
-					   ?: type_of(point->instance->debuginfo, &die) };
+	return (struct prototype){ .parameters = collector.parameters,
+				   .result = collector.results.count
+						     ? collector.results.at[0].type
+						     : type_of(point->instance->debuginfo, &die),
+				   .results = collector.results,
+				   .is_variadic = collector.is_variadic };
 }
 
 struct variables debuginfo_variables(struct arena *arena, const struct code_point *point)

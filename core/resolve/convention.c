@@ -143,16 +143,20 @@ static err_t argument_by_convention(struct resolver *resolver, struct spot *spot
 	const struct variable *parameter = NULL;
 	struct prototype prototype;
 	const struct fetch *slot;
+	bool has_prototype;
 
 	if (is_go && !go_uses_registers(spot->target))
 		return fail(SDTPROBE_EREFUSED,
 			    "this version of Go may pass arguments on the stack: use $stackN");
-	slot = abi_integer_argument(resolver->arena, arch, is_go ? &arch->go : &arch->c,
-				    number - 1);
+	has_prototype =
+		uses_c_convention(spot) && !failed(spot_prototype(resolver, spot, &prototype));
+	slot = abi_integer_argument(
+		resolver->arena, arch, is_go ? &arch->go : &arch->c,
+		number - 1 + (has_prototype ? abi_unused_registers(arch, &prototype) : 0));
 	if (!slot)
 		return fail(SDTPROBE_EREFUSED,
 			    "the calling convention does not pass it in a register");
-	if (uses_c_convention(spot) && !failed(spot_prototype(resolver, spot, &prototype)))
+	if (has_prototype)
 		parameter = parameter_in(resolver, spot, &prototype, slot);
 	if (parameter && parameter->location.kind == LOCATION_MISSING && spot->instance &&
 	    !spot->instance->is_from_gcc)
@@ -320,8 +324,8 @@ err_t spot_result(struct resolver *resolver, struct spot *spot, struct variable 
 			value->location =
 				location_missing("Rust does not say how it returns a struct");
 		else
-			value->location = abi_place_result(resolver->arena, spot->target->arch,
-							   prototype.result);
+			value->location =
+				abi_place_result(resolver->arena, spot->target->arch, &prototype);
 	}
 	if (value->location.kind == LOCATION_MISSING || !may_have_been_changed(spot))
 		return NULL;

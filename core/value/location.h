@@ -70,5 +70,7 @@ struct variables VEC(struct variable);
 /* A function's parameters in order, and its result. */
 struct prototype {
 	struct variables parameters;
-	const struct type *result;
+	const struct type *result; /* in Go, the first */
+	struct variables results;  /* in Go only */
+	bool is_variadic;
 };

@@ -19,13 +19,22 @@ enum type_kind {
 	TYPE_OTHER, /* vectors, complex numbers, whatever is damaged */
 };
 
+/* C++ passes a class with a non-trivial copy, move or destructor by hidden reference. */
+enum passing {
+	PASSED_AS_ITS_MEMBERS_ALLOW,
+	PASSED_BY_VALUE,
+	PASSED_BY_REFERENCE,
+	PASSED_IN_DOUBT,
+};
+
 struct type;
 
 struct member {
 	const char *name; /* NULL if anonymous, or a base class */
 	const struct type *type;
-	uint64_t bit_offset;   /* in memory order */
-	unsigned int bit_size; /* of a bitfield; else 0 */
+	uint64_t bit_offset;	/* in memory order */
+	unsigned int bit_size;	/* of a bitfield; else 0 */
+	unsigned int alignment; /* if the source asks for one; else 0 */
 	bool is_virtual_base;
 };
 
@@ -44,11 +53,14 @@ struct type {
 	const struct type_source *source;
 	enum type_kind kind;
 	uint64_t size;
-	uint64_t length; /* of an array; 0 if unknown */
+	uint64_t length;	/* of an array; 0 if unknown */
+	unsigned int alignment; /* of a struct, if the source asks for one; else 0 */
+	enum passing passing;
 	bool is_signed;
 	bool is_byte_swapped;
-	bool is_user;	    /* a pointer marked __user */
-	bool is_not_simple; /* a class that calls may pass by hidden reference */
+	bool is_user; /* a pointer marked __user */
+	bool is_union;
+	bool is_complex, is_vector; /* kinds of TYPE_OTHER */
 };
 
 /* No sound type nests deeper; damaged ones may loop. */
