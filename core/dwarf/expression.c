@@ -9,7 +9,6 @@
 
 #define STACK_DEPTH 16
 #define COMPUTED "it is computed from other values here, and probes cannot compute"
-#define OPTIMISED_OUT "it is optimised out here"
 #define UNREADABLE_FRAME_BASE "its function's frame base cannot be read"
 #define UNTRACKED                                                                      \
 	"gcc did not track this function's variables (as with -fno-var-tracking), so " \

@@ -138,10 +138,16 @@ const char *die_source_name(struct arena *arena, struct debuginfo *debuginfo, Dw
 /* The length of an array's dimension, or 0. False if it has no such dimension. */
 bool array_dimension(Dwarf_Die *array, unsigned int dimension, uint64_t *length);
 
+/* Why a piece without operations is missing. */
+#define OPTIMISED_OUT "it is optimised out here"
+
 struct location evaluate_location(struct arena *arena, const struct code_point *point,
 				  Dwarf_Attribute *attribute, const Dwarf_Op *ops, size_t count);
 struct location locate_variable(struct arena *arena, const struct code_point *point,
 				Dwarf_Die *die);
+/* What Go means by the location that it gives the variable. */
+struct location correct_go_location(struct arena *arena, const struct code_point *point,
+				    Dwarf_Die *die, const struct variable *variable);
 
 /* Small helpers, in die.c. Attributes are looked up through origins. */
 bool die_flag(Dwarf_Die *die, unsigned int name);

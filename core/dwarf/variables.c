@@ -64,6 +64,8 @@ static struct variable variable_of(struct arena *arena, const struct code_point 
 				     .location = locate_variable(arena, point, die),
 				     .origin = die->addr };
 
+	if (point->instance->language == LANGUAGE_GO)
+		variable.location = correct_go_location(arena, point, die, &variable);
 	if (!dwarf_hasattr_integrate(die, DW_AT_location) &&
 	    variable.location.kind == LOCATION_MISSING &&
 	    (kind == VARIABLE_GLOBAL || die_flag(die, DW_AT_external)))

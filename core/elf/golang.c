@@ -8,8 +8,9 @@
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 #define INLINE_VERSION 2
-#define FLAG_ASSEMBLY 4	    /* and so may take its arguments on the stack */
-#define MODULE_TEXT_WORD 22 /* in runtime.moduledata */
+#define FLAG_ASSEMBLY 4	     /* and so may take its arguments on the stack */
+#define INLINE_INDEX_TABLE 2 /* among a function's pcdata */
+#define MODULE_TEXT_WORD 22  /* in runtime.moduledata */
 
 struct function_table {
 	struct bytes bytes;
@@ -19,6 +20,8 @@ struct function_table {
 	uint64_t names, entries, records; /* offsets in bytes */
 	size_t field_size;
 	size_t flags_offset; /* within a function's record; 0 if there are none */
+	size_t id_offset;    /* likewise, of the funcID that marks special functions */
+	uint8_t wrapper_id;
 };
 
 static uint64_t number_at(const struct function_table *table, uint64_t offset, size_t size)
@@ -46,12 +49,14 @@ static bool read_table_header(const struct binary *binary, struct bytes bytes,
 	} else if (magic == MAGIC_1_16) {
 		table->names = number_at(table, 8 + 2 * word, word);
 		table->entries = table->records = number_at(table, 8 + 6 * word, word);
+		table->id_offset = word + 32;
 	} else if (magic == MAGIC_1_18 || magic == MAGIC_1_20) {
 		table->text_start = number_at(table, 8 + 2 * word, word);
 		table->names = number_at(table, 8 + 3 * word, word);
 		table->entries = table->records = number_at(table, 8 + 7 * word, word);
 		table->field_size = 4;
 		table->flags_offset = magic == MAGIC_1_18 ? 37 : 41;
+		table->id_offset = table->flags_offset - 1;
 	} else {
 		return false;
 	}
@@ -106,28 +111,114 @@ static vaddr_t module_text_start(struct arena *arena, const struct binary *binar
 	return 0;
 }
 
+static bool read_table(struct arena *arena, const struct binary *binary,
+		       struct function_table *table)
+{
+	if (!find_table(binary, table))
+		return false;
+	if (table->flags_offset && !table->text_start)
+		table->text_start = module_text_start(arena, binary, table);
+	return !table->flags_offset || table->text_start;
+}
+
+static uint64_t start_of(const struct function_table *table, uint64_t index)
+{
+	return number_at(table, table->entries + 2 * index * table->field_size, table->field_size);
+}
+
+static uint64_t record_of(const struct function_table *table, uint64_t index)
+{
+	return table->records + number_at(table,
+					  table->entries + (2 * index + 1) * table->field_size,
+					  table->field_size);
+}
+
+const struct function_table *go_table_open(struct arena *arena, const struct binary *binary)
+{
+	struct function_table table;
+
+	if (!read_table(arena, binary, &table))
+		return NULL;
+	/* The wrappers' funcID changes with the version, but is the last. Every program has some.
+	 */
+	for (uint64_t i = 0; table.id_offset && i < table.count; i++) {
+		uint8_t id = number_at(&table, record_of(&table, i) + table.id_offset, 1);
+
+		table.wrapper_id = MAXIMUM(table.wrapper_id, id);
+	}
+	return arena_copy(arena, &table, sizeof(table));
+}
+
+bool go_function_at(const struct function_table *table, vaddr_t entry, struct go_function *function)
+{
+	uint64_t low = 0, record, fields;
+
+	if (!table || !table->wrapper_id)
+		return false;
+	for (uint64_t high = table->count; high - low > 1;) {
+		uint64_t middle = low + (high - low) / 2;
+
+		if (table->text_start + start_of(table, middle) <= entry)
+			low = middle;
+		else
+			high = middle;
+	}
+	if (table->text_start + start_of(table, low) != entry)
+		return false;
+	/* After the entry come 32-bit fields: the name, the frame's size, four more, and the count
+	 * of pcdata. */
+	record = record_of(table, low);
+	fields = record + table->field_size;
+	*function = (struct go_function){
+		.frame_size = number_at(table, fields + 4, 4),
+		.is_wrapper = number_at(table, record + table->id_offset, 1) == table->wrapper_id,
+		.is_assembly = table->flags_offset &&
+			       (number_at(table, record + table->flags_offset, 1) & FLAG_ASSEMBLY),
+		.has_inlined_calls = number_at(table, fields + 24, 4) > INLINE_INDEX_TABLE &&
+				     number_at(table,
+					       record + table->id_offset +
+						       sizeof(uint32_t) * (1 + INLINE_INDEX_TABLE),
+					       4),
+	};
+	return true;
+}
+
+static bool is_closure_name(const char *word)
+{
+	const char *number = after_prefix(word, "func") ?: after_prefix(word, "gowrap") ?: after_prefix(word, "deferwrap");
+
+	return number && is_digit(*number);
+}
+
+enum go_generic_kind go_generic_kind(const char *name)
+{
+	const char *rest = strrchr(name, ']');
+
+	if (!rest || after_prefix(name, "type:") || after_prefix(name, "type.."))
+		return GO_NOT_GENERIC;
+	rest += rest[1] == ')' ? 2 : 1;
+	if (*rest && (*rest != '.' || strpbrk(rest + 1, ".-") || is_closure_name(rest + 1)))
+		return GO_NOT_GENERIC;
+	if (!strstr(name, "go.shape.") && !strstr(name, "[...]"))
+		return GO_INSTANTIATION;
+	return *rest ? GO_SHAPE_METHOD : GO_SHAPE_FUNCTION;
+}
+
 void symbols_read_go(struct symbols *symbols, const struct binary *binary)
 {
 	struct function_table table;
 
-	if (!find_table(binary, &table))
+	if (!read_table(symbols->arena, binary, &table))
 		return;
-	if (table.flags_offset && !table.text_start) {
-		table.text_start = module_text_start(symbols->arena, binary, &table);
-		if (!table.text_start)
-			return;
-	}
 	for (uint64_t i = 0; i < table.count; i++) {
 		size_t size = table.field_size;
-		uint64_t entry = table.entries + 2 * i * size;
-		uint64_t start = number_at(&table, entry, size);
-		uint64_t record = table.records + number_at(&table, entry + size, size);
+		uint64_t start = start_of(&table, i), record = record_of(&table, i);
 		struct reader name = reader_at(
 			table.bytes, table.names + number_at(&table, record + size, 4), false);
 		struct symbol symbol = {
 			.name = read_string(&name),
 			.address = table.text_start + start,
-			.size = number_at(&table, entry + 2 * size, size) - start,
+			.size = start_of(&table, i + 1) - start,
 		};
 
 		if (table.flags_offset &&

@@ -5,6 +5,7 @@
  */
 #include "arch/abi.h"
 #include "elf/names.h"
+#include "resolve/go.h"
 #include "resolve/scope.h"
 
 static bool is_same_place(const struct fetch *a, const struct fetch *b)
@@ -101,12 +102,6 @@ bool uses_c_convention(struct spot *spot)
 	       spot_follows_convention(spot);
 }
 
-static bool go_uses_registers(const struct target *target)
-{
-	return target->arch->go.result &&
-	       target->program->go_version >= (target->arch->link_register ? 19 : 17);
-}
-
 /* The parameter that the convention passes whole as the given integer argument, or NULL. */
 static const struct variable *parameter_in(struct resolver *resolver, const struct spot *spot,
 					   const struct prototype *prototype,
@@ -156,6 +151,8 @@ static err_t argument_by_convention(struct resolver *resolver, struct spot *spot
 	if (!slot)
 		return fail(SDTPROBE_EREFUSED,
 			    "the calling convention does not pass it in a register");
+	if (is_go)
+		mention_go_dictionary(resolver, spot);
 	if (has_prototype)
 		parameter = parameter_in(resolver, spot, &prototype, slot);
 	if (parameter && parameter->location.kind == LOCATION_MISSING && spot->instance &&
@@ -214,8 +211,11 @@ err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t numbe
 	if (error)
 		return with_context(error, "a clone follows no calling convention");
 	/* Beside a real entry, $argN must be the same parameter here as it is there. */
-	if (spot->has_conventional_sibling && spot_language(spot) != LANGUAGE_GO &&
-	    spot_language(spot) != LANGUAGE_RUST)
+	if (spot->has_conventional_sibling && spot->kind == SPOT_INLINED &&
+	    spot->instance->language == LANGUAGE_GO)
+		parameter = go_parameter_in(resolver, spot, &prototype, number);
+	else if (spot->has_conventional_sibling && spot_language(spot) != LANGUAGE_GO &&
+		 spot_language(spot) != LANGUAGE_RUST)
 		parameter = parameter_in(
 			resolver, spot, &prototype,
 			abi_integer_argument(resolver->arena, arch, &arch->c, number - 1));
@@ -283,24 +283,6 @@ static bool never_sets_result(struct resolver *resolver, struct spot *spot)
 				  !ranges_contain(&body.ranges, each->target)));
 }
 
-/* Go's first result starts in its first register, unless that is a float or part of an array. */
-static void type_go_result(const struct type *type, struct variable *value)
-{
-	struct members members = {};
-
-	value->type = type->kind == TYPE_STRUCT ? NULL : type;
-	for (int depth = 0; type->kind == TYPE_STRUCT && depth < DEEPEST_TYPE; depth++) {
-		if (!type->source->members(type, &members) || !members.count ||
-		    vec_find(member, &members, member->type->kind == TYPE_ARRAY))
-			break;
-		type = members.at[0].type;
-	}
-	if (!type_is_scalar(type) || type->kind == TYPE_FLOAT)
-		value->location = location_missing(
-			type->kind == TYPE_VOID ? "the function returns nothing"
-						: "the result is not in an integer register");
-}
-
 err_t spot_result(struct resolver *resolver, struct spot *spot, struct variable *value)
 {
 	static const struct fetch retval = { .kind = FETCH_RETVAL };
@@ -318,8 +300,8 @@ err_t spot_result(struct resolver *resolver, struct spot *spot, struct variable 
 	if (!failed(spot_prototype(resolver, spot, &prototype)) &&
 	    !(spot->instance && spot->instance->lacks_types)) {
 		value->type = prototype.result;
-		if (language == LANGUAGE_GO)
-			type_go_result(prototype.result, value);
+		if (language == LANGUAGE_GO && spot->instance)
+			describe_go_result(resolver, spot, &prototype, value);
 		else if (language == LANGUAGE_RUST && prototype.result->kind == TYPE_STRUCT)
 			value->location =
 				location_missing("Rust does not say how it returns a struct");

@@ -9,6 +9,7 @@
 #include "base/match.h"
 #include "code/linkage.h"
 #include "dwarf/naming.h"
+#include "resolve/go.h"
 
 struct search {
 	struct resolver *resolver;
@@ -465,6 +466,8 @@ void match_in_target(struct resolver *resolver, struct target *target, const str
 		vec_keep(match, matches,
 			 match < matches->at + search.first ||
 				 (!match->problem && is_in_file(&match->spot, point->qualifier)));
+	if (matches->count > search.first && !resolver->symbols_only && target_go_table(target))
+		drop_go_wrappers(resolver, point, as_glob, matches, search.first);
 }
 
 const char *optimised_away(struct resolver *resolver, struct target *target, const char *name)

@@ -75,16 +75,13 @@ static bool old_version_forwards(struct resolver *resolver, struct spot *from,
 	return forwarding == ALWAYS;
 }
 
-static bool forwards_to(struct resolver *resolver, struct spot *from, const struct spot *to,
-			bool is_go)
+static bool forwards_to(struct resolver *resolver, struct spot *from, const struct spot *to)
 {
 	if (from == to || from->target != to->target)
 		return false;
 	if (is_old_version(from))
 		return old_version_forwards(resolver, from, to);
-	/* Go has wrappers between its two conventions, under the function's own name. */
-	if (is_go ? from->kind == SPOT_INLINED || strchr(linkage_of(from), '[')
-		  : !is_earlier_variant(linkage_of(from), linkage_of(to)))
+	if (!is_earlier_variant(linkage_of(from), linkage_of(to)))
 		return false;
 	if (to->kind == SPOT_INLINED)
 		return to->instance->parent == spot_instance(from);
@@ -108,12 +105,12 @@ void drop_forwarders(struct resolver *resolver, struct subject *subject)
 	const struct program *program = all.count > 1 ? all.at[0].target->program : NULL;
 
 	if (!program || all.count > MOST_COMPARED ||
-	    (!program->go_version && !is_constructor_or_destructor(subject->name) &&
+	    (!is_constructor_or_destructor(subject->name) &&
 	     !vec_find(spot, &all, is_old_version(spot))))
 		return;
 	*spots = (struct spots){};
 	vec_each(spot, &all)
-		if (!vec_find(other, &all, forwards_to(resolver, spot, other, program->go_version)))
+		if (!vec_find(other, &all, forwards_to(resolver, spot, other)))
 			vec_push(resolver->arena, spots, *spot);
 	if (!spots->count)
 		*spots = all;

@@ -4,6 +4,7 @@
 #include "arch/abi.h"
 #include "base/match.h"
 #include "elf/names.h"
+#include "resolve/go.h"
 
 /* A realigned frame is reached through a register that only the prologue sets. */
 static bool is_in_unset_frame(const struct spot *spot, const struct location *location)
@@ -81,6 +82,8 @@ err_t spot_prototype(struct resolver *resolver, struct spot *spot, struct protot
 		TRY(target->ops->prototype(target, spot->symbol, prototype));
 	else
 		return target_lacks_debuginfo(target);
+	if (is_at_entry(spot) && point.instance && point.instance->language == LANGUAGE_GO)
+		place_go_parameters(resolver, spot, prototype);
 	if (is_at_entry(spot))
 		place_by_convention(resolver, spot, prototype);
 	return NULL;

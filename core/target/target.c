@@ -2,6 +2,7 @@
 #include "target/target.h"
 
 #include "dwarf/naming.h"
+#include "elf/golang.h"
 #include "elf/names.h"
 #include "emit/syntax.h"
 
@@ -26,6 +27,14 @@ const struct symbol_refs *target_mangled(struct target *target)
 				vec_push(target->context->arena, &target->mangled, symbol);
 	}
 	return &target->mangled;
+}
+
+const struct function_table *target_go_table(struct target *target)
+{
+	if (!target->has_go_table && target->program && target->program->go_version)
+		target->go_table = go_table_open(target->context->arena, target->program->binary);
+	target->has_go_table = true;
+	return target->go_table;
 }
 
 static const struct debug_search *search_of(struct target *target)

@@ -13,6 +13,7 @@
 #include "emit/event.h"
 
 struct target;
+struct function_table;
 struct loader;
 struct process;
 
@@ -45,7 +46,8 @@ struct target {
 	const char *debuginfo_problem;
 	bool tried_debuginfo;
 	struct symbol_refs mangled;
-	bool has_mangled, is_checked_for_moving;
+	const struct function_table *go_table;
+	bool has_mangled, has_go_table, is_checked_for_moving;
 };
 
 struct targets VEC(struct target *);
@@ -83,6 +85,8 @@ static inline bool target_set_has_libraries(const struct target_set *set)
 struct symbols *target_symbols(struct target *target);
 /* Those with C++ or Rust names. */
 const struct symbol_refs *target_mangled(struct target *target);
+/* NULL unless it is a Go program. */
+const struct function_table *target_go_table(struct target *target);
 /* NULL if there is none, or if it is damaged; target_lacks_debuginfo() then says which. */
 struct debuginfo *target_debuginfo(struct target *target);
 MUST_CHECK err_t target_lacks_debuginfo(struct target *target);

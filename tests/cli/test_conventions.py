@@ -123,7 +123,6 @@ class Conventions(ToolTest):
                 # On s390x a short ends its slot, and the compiler may load the whole slot.
                 if not place or int(place[1]) != (offset // 8 * 8 + 6 if place[2] == "r15" else offset):
                     wrong.append(f"{name}: {ours[name, 'last']}, not at {offset} on the stack")
-        print(compiler[1], len(both), len(ours))
         self.assertFalse(len(wrong), "\n".join(["", *wrong]))
         return both
 
