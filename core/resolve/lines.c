@@ -2,6 +2,7 @@
 /* Which source lines a point means: FUNC:N, FILE:LINE, or those that match a pattern. */
 #include "base/match.h"
 #include "elf/names.h"
+#include "resolve/go.h"
 #include "resolve/source.h"
 
 static err_t no_code(struct resolver *resolver, const char *name, const struct line_rows *rows,
@@ -174,6 +175,7 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects)
 	TRY(add_lines_of_variants(resolver, target, &subject.spots));
 	if (!subject.spots.count)
 		return point->pattern ? no_match(point) : no_code(resolver, point->name, &rows, 0);
+	drop_lines_of_go_wrappers(&subject.spots);
 	add_duplicated_entries(resolver, &subject);
 	first = subject.spots.at;
 	subject.name = generic_name(
