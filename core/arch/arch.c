@@ -62,6 +62,7 @@ static const struct arch x86_64 = {
 		       .second_result = "dx",                                                   \
 		       .stack_offset = 4,                                                       \
 		       .rules = &psabi_i386 },                                                  \
+		.go = { .stack_offset = -1, .frame_offset = 4 },                                \
 		.syscall_prefixes = LIST("__ia32_"), .syntax = SYNTAX_ATT,                      \
 		.relocations = { R_386_RELATIVE, R_386_IRELATIVE, R_386_GLOB_DAT,               \
 				 R_386_JMP_SLOT, R_386_32,	  0 },                          \

@@ -3,7 +3,7 @@
  * Each scalar within a value takes the next integer or floating-point register. A value goes on
  * the stack as a whole if they run out, or if it holds an array of several elements. Results start
  * again from the first register. The caller's frame has the parameters that are on the stack, then
- * such results, and then room to spill the other parameters.
+ * such results, and then room to spill the other parameters. i386 has no such registers.
  */
 #include "arch/go_abi.h"
 
@@ -32,9 +32,9 @@ static bool fits_registers(const struct assignment *state, const struct layout *
 	const struct convention *go = &state->arch->go;
 	size_t available = 0;
 
-	while (go->arguments[available])
+	while (go->arguments && go->arguments[available])
 		available++;
-	return layout->type->size && !layout->has_more && !layout->has_long_array &&
+	return available && layout->type->size && !layout->has_more && !layout->has_long_array &&
 	       state->integers + layout->count - layout->float_count <= available &&
 	       state->floats + layout->float_count <= go->float_count;
 }

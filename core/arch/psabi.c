@@ -156,7 +156,9 @@ static struct location i386_pass(struct cursor *cursor, const struct layout *lay
 {
 	uint64_t size = layout->type->size;
 
-	if (layout->has_vector || layout->widest == 16 || layout->member_alignment >= 16)
+	/* gcc aligns a struct on the stack if a member's type is aligned, and clang does not. */
+	if (layout->has_vector ||
+	    (MAXIMUM(layout->widest, layout->member_alignment) >= 16 && cursor->stack % 16))
 		return lose_track(cursor, WIDE_VALUE);
 	if (!layout->count && size)
 		return lose_track(cursor, EMPTY_CLASS);

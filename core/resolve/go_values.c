@@ -21,6 +21,12 @@ bool go_uses_registers(const struct target *target)
 	       target->program->go_version >= (target->arch->link_register ? 19 : 17);
 }
 
+static bool has_known_convention(const struct target *target)
+{
+	return target->arch->go.arguments ? go_uses_registers(target)
+					  : target->arch->go.frame_offset != 0;
+}
+
 /* How many parameters come before the dictionary, or SIZE_MAX if there is none. */
 static size_t dictionary_index(const struct target *target, const char *name)
 {
@@ -49,7 +55,7 @@ static bool place_around_dictionary(struct arena *arena, const struct spot *spot
 		if (i < count)
 			vec_push(arena, &whole.parameters, prototype->parameters.at[i]);
 	}
-	if (!go_uses_registers(spot->target) || !go_place(arena, arch, &whole, frame))
+	if (!has_known_convention(spot->target) || !go_place(arena, arch, &whole, frame))
 		return false;
 	if (index < count)
 		memmove(&frame->parameters[index], &frame->parameters[index + 1],
@@ -64,12 +70,13 @@ static const struct location *start_of(const struct location *location)
 		       : location;
 }
 
+/* Of a value on the stack, Go may give the place of any one part. So only registers are compared.
+ */
 static bool contradicts(const struct location *said, const struct location *placed)
 {
 	const struct operand *a = &start_of(said)->operand, *b = &start_of(placed)->operand;
 
-	return a->base && b->base &&
-	       (!equal(a->base->name, b->base->name) || a->addend != b->addend) &&
+	return a->base && b->base && (!equal(a->base->name, b->base->name)) &&
 	       start_of(said)->kind != LOCATION_UNSTORED;
 }
 

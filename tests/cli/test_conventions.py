@@ -69,26 +69,28 @@ COMMON = ("char", "int", "llong", "ints2", "longs2", "longs5", "bytes3", "union"
 STACK_LOAD = re.compile(r"\s+(?:mov|l)\w*\s.*?(?:(\d+)\((?:%[re]sp|sp|1|%r15)\)|\[sp(?:, #(\d+))?\])")
 
 
-def source(types):
-    lines = [PRELUDE]
+def source(types, only_loads=False):
+    lines = ["#ifdef __cplusplus", 'extern "C" {', "#endif", PRELUDE]
     for name, declaration in types.items():
         used = "".join(f"take(x.{member}); " for member in "az" if re.search(rf"\b{member}\b", declaration))
         used += "take(x); " if name in ("char", "int") else ""
         lines.append(f"typedef {declaration} {name}_t;")
         for words, doubles in LEADS:
             lead = "".join([f"long w{n}, " for n in range(words)] + [f"double d{n}, " for n in range(doubles)])
-            lines.append(f"void f_{name}_{words}_{doubles}({lead}{name}_t x, short last) {{ {used}take(last); }}")
-            lines.append(f"long g_{name}_{words}_{doubles}({lead}{name}_t x, short last) {{ return last; }}")
+            body = "return last;" if only_loads else f"{used}take(last); return 0;"
+            lines.append(f"long f_{name}_{words}_{doubles}({lead}{name}_t x, short last) {{ {body} }}")
+        if only_loads:
+            continue
         lines.append(f"void f_{name}_variadic({name}_t x, long last, ...) {{ {used}take(last); }}")
         lines.append(f"{name}_t make_{name}(void);")
         lines.append(f"{name}_t f_{name}_result(long last) {{ take(last); return make_{name}(); }}")
-    return "\n".join(lines)
+    return "\n".join([*lines, "#ifdef __cplusplus", "}", "#endif", ""])
 
 
 def loads_of_last(assembly):
-    """The stack offset that each g_ function reads with its first instruction."""
+    """The stack offset that each function reads with its first instruction."""
     found = {}
-    for name, body in re.findall(r"^g_(\w+):.*\n((?:[^\t].*\n|\t[.#@/].*\n|\tendbr.*\n)*.*)", assembly, re.M):
+    for name, body in re.findall(r"^f_(\w+):.*\n((?:[^\t].*\n|\t[.#@/].*\n|\tendbr.*\n)*.*)", assembly, re.M):
         load = STACK_LOAD.match(body.splitlines()[-1])
         if load:
             found[name] = int(load[1] or load[2] or 0)
@@ -112,11 +114,12 @@ class Conventions(ToolTest):
 
     def compare(self, compiler, linker, types, language):
         compiler = [*compiler, "-w", "-Wno-psabi", "-fPIC", "-x", language]
-        text = source(types) if language == "c" else f'extern "C" {{ {source(types)} }}'
+        text = source(types)
         ours, theirs = (self.places(self.build(compiler, linker, level, text)) for level in ("-O0", "-O2"))
         both = ours.keys() & theirs.keys()
         wrong = [f"{key}: {ours[key]}, not {theirs[key]}" for key in sorted(both) if ours[key] != theirs[key]]
-        for name, offset in loads_of_last(output_of(*compiler, "-O2", "-S", "-", "-o", "-", input=text)).items():
+        assembly = output_of(*compiler, "-O2", "-S", "-", "-o", "-", input=source(types, only_loads=True))
+        for name, offset in loads_of_last(assembly).items():
             if (name, "last") in ours:
                 both.add((name, "last"))
                 place = re.match(r"\+(\d+)\(%(sp|gpr1|r15)\)", ours[name, "last"])
@@ -165,3 +168,12 @@ class Conventions(ToolTest):
 
     def test_s390x(self):
         self.agrees_with_clang("s390x-linux-gnu", linker="s390x-linux-gnu-ld")
+
+    def test_structs_that_are_returned(self):
+        second_word = {"x86_64": "%dx", "aarch64": "%x1", "riscv64": "%a1", "powerpc64le": "%gpr4", "i386": "+4($retval)"}
+        text = "struct pair { long a, z; }; struct pair f(long n) { return (struct pair){ n, n + 1 }; }"
+        for machine, place in second_word.items():
+            binary = self.build(["clang", f"--target={machine}-linux-gnu", "-w", "-fPIC", "-mno-relax", "-xc"], "ld.lld", "-O2", text)
+            self.assertEqual(self.fetches(binary, "f%return $retval.z")[0].split(":")[0], f"z={place}")
+        binary = self.build(["clang", "--target=arm-linux-gnueabihf", "-fPIC", "-xc"], "ld.lld", "-O2", text)
+        self.fails("-x", binary, "-D", "f%return $retval.z", saying="returned in memory")
