@@ -28,6 +28,17 @@ static bool came_in_a_register(const struct spot *spot, const struct variable *p
 	       parameter->type->kind == TYPE_INTEGER;
 }
 
+bool is_moved_there_later(const struct spot *spot, const struct location *location)
+{
+	const struct instance *instance = spot->instance;
+	const struct fetch *base = location->operand.base;
+
+	return location->kind == LOCATION_VALUE && base && base->kind == FETCH_REGISTER &&
+	       !instance->is_from_gcc && instance->language != LANGUAGE_GO &&
+	       !instance->has_own_convention && !instance->parent &&
+	       !is_one_of(base->name, arch_in_kernel(spot->target->arch)->c.arguments);
+}
+
 /* A function with another convention, such as ms_abi, shows by where its parameters are. */
 static bool parameters_contradict(struct spot *spot)
 {
@@ -43,6 +54,8 @@ static bool parameters_contradict(struct spot *spot)
 		const struct location *said = &parameter->location;
 		const struct fetch *base = said->operand.base;
 
+		if (is_moved_there_later(spot, said))
+			continue;
 		/* Rust has no fixed convention, but a parameter that is gone has moved the rest. */
 		if (is_rust && parameter->type->size && parameter->type->kind != TYPE_FLOAT &&
 		    (said->kind == LOCATION_MISSING || (said->kind == LOCATION_VALUE && !base)))

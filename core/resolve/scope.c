@@ -37,6 +37,7 @@ static bool is_unstored(const struct spot *spot, const struct location *location
 	    spot->instance->language != LANGUAGE_GO)
 		return !instance_is_optimised(spot->instance);
 	return location->kind == LOCATION_UNSTORED || is_in_unset_frame(spot, location) ||
+	       is_moved_there_later(spot, location) ||
 	       (location->kind == LOCATION_VALUE && base && base->kind == FETCH_REGISTER &&
 		!is_one_of(base->name, spot->target->arch->c.arguments) &&
 		spot->instance->language != LANGUAGE_GO && !instance_is_optimised(spot->instance));

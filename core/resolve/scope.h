@@ -15,6 +15,12 @@ err_t spot_find_variable(struct resolver *resolver, struct spot *spot, const cha
 			 struct variable *variable);
 /* Neither Go's nor Rust's, and not changed by the compiler. */
 bool uses_c_convention(struct spot *spot);
+/*
+ * clang 19 may give a parameter one register for the whole function, although it is only moved
+ * there after the entry. That shows where no argument arrives in it. test_conventions.py has a
+ * case.
+ */
+bool is_moved_there_later(const struct spot *spot, const struct location *location);
 /* $argN, from 1. *type is NULL if nothing says what it is. */
 err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t number,
 		    struct variable *value);

@@ -177,3 +177,9 @@ class Conventions(ToolTest):
             self.assertEqual(self.fetches(binary, "f%return $retval.z")[0].split(":")[0], f"z={place}")
         binary = self.build(["clang", "--target=arm-linux-gnueabihf", "-fPIC", "-xc"], "ld.lld", "-O2", text)
         self.fails("-x", binary, "-D", "f%return $retval.z", saying="returned in memory")
+
+    @unittest.skipUnless(shutil.which("clang-19"), "clang-19 is not installed")
+    def test_a_register_that_is_filled_only_after_the_entry(self):
+        text = "void take(long); union u { int a; float m; }; long f(union u x) { take(x.a); take(x.a); return 0; }"
+        binary = self.build(["clang-19", "--target=arm-linux-gnueabihf", "-fPIC", "-xc"], "ld.lld", "-O2", text)
+        self.assertEqual(self.fetches(binary, "f x.a"), ["a=%r0:s32"])
