@@ -45,6 +45,20 @@ static struct callee callee_in_body(const struct body *body, const struct instru
 	return callee_of(body->program, &direct);
 }
 
+static bool has_no_exit(struct program *program, vaddr_t entry)
+{
+	SCRATCH(scratch, program->arena);
+	struct exits exits;
+	struct body body;
+
+	/* The last instruction must not run on into other code. */
+	if (!body_read(scratch, program, entry, NULL, &body) || body.undecoded ||
+	    !body.instructions.count || vec_last(&body.instructions)->flow == FLOW_NEXT)
+		return false;
+	exits = body_exits(&body);
+	return !exits.returns.count && !exits.unseen.count;
+}
+
 bool call_never_returns(const struct body *caller, const struct instruction *call)
 {
 	static const char *const known[] = {
@@ -65,20 +79,14 @@ bool call_never_returns(const struct body *caller, const struct instruction *cal
 	};
 	struct callee callee = callee_in_body(caller, call);
 	struct program *program = caller->program;
-	SCRATCH(scratch, program->arena);
-	struct exits exits;
-	struct body body;
 
 	if (is_one_of(callee.name, known) ||
 	    (after_prefix(callee.name ?: "", "_ZSt") && strstr(callee.name, "__throw_")))
 		return true;
-	/* The last instruction must not run on into other code. */
-	if (!callee.address || !body_read(scratch, program, callee.address, NULL, &body) ||
-	    body.undecoded || !body.instructions.count ||
-	    vec_last(&body.instructions)->flow == FLOW_NEXT)
-		return false;
-	exits = body_exits(&body);
-	return !exits.returns.count && !exits.unseen.count;
+	if (callee.address && set_add_number(program->arena, &program->examined, callee.address) &&
+	    has_no_exit(program, callee.address))
+		set_add_number(program->arena, &program->never_returning, callee.address);
+	return map_get_number(&program->never_returning, callee.address);
 }
 
 static bool may_unwind(const char *name)

@@ -17,6 +17,7 @@ struct program {
 	struct debug_search debug;
 	struct symbols symbols;
 	struct slots slots;
+	struct map examined, never_returning; /* sets of functions, for call_never_returns() */
 	unsigned char stack_switching, confinement; /* see their headers; 0 until they are known */
 	bool has_debug, has_symbols, has_slots, has_text_relocations;
 };
