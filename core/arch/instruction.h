@@ -54,6 +54,8 @@ struct instruction {
 	enum flow flow;
 	enum hazard hazard;
 	bool is_padding;
+	bool is_comparison; /* it only sets flags; known on x86 */
+	bool is_packed;	    /* it computes on several values at once; likewise */
 	bool may_write_memory;
 	uint64_t may_write; /* a bit for each register */
 	struct reference reference;

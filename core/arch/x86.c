@@ -248,6 +248,29 @@ static void read_reference(const struct x86_state *state, struct instruction *in
 	}
 }
 
+/* Moves and logic are left out, since scalar code uses them too. */
+static bool is_packed_arithmetic(const char *mnemonic)
+{
+	static const char *const starts[] = { "padd", "psub", "pmul", "pmadd", "psll",	 "psr",
+					      "pcmp", "pmin", "pmax", "pack",  "addp",	 "subp",
+					      "mulp", "divp", "minp", "maxp",  "psadbw", "pavg" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		if (after_prefix(mnemonic, starts[i]))
+			return true;
+	return false;
+}
+
+static void read_kind(const struct x86_state *state, struct instruction *instruction)
+{
+	const cs_insn *decoded = state->decoded;
+
+	instruction->is_comparison = decoded->id == X86_INS_CMP || decoded->id == X86_INS_TEST ||
+				     decoded->id == X86_INS_BT ||
+				     strstr(decoded->mnemonic, "comis");
+	instruction->is_packed = is_packed_arithmetic(decoded->mnemonic);
+}
+
 /* rdpkru, wrpkru and the other operand-less members of group 7, which Capstone 4 lacks. */
 static bool decode_group7(struct bytes code, struct instruction *instruction)
 {
@@ -276,6 +299,7 @@ static bool decode_legacy(struct decoder *decoder, struct bytes code,
 	read_flow(state, instruction);
 	read_effects(state, instruction);
 	read_reference(state, instruction);
+	read_kind(state, instruction);
 	unprefixed.size = instruction->length - MINIMUM(prefixes->length, instruction->length);
 	instruction->hazard = prefixes->is_refused ? HAZARD_REFUSED
 						   : legacy_hazard(decoder->arch, prefixes,
