@@ -64,6 +64,7 @@ int main(int argc, char **argv)
 	} suites[] = {
 		{ "oracles", oracle_tests }, { "base", base_tests },  { "spec", spec_tests },
 		{ "arch", arch_tests },	     { "names", name_tests }, { "records", record_tests },
+		{ "runs", run_tests },
 	};
 	SCOPED_ARENA(own, arena_new());
 	struct strings words = {};

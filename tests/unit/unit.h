@@ -20,7 +20,7 @@ extern char **given_files;
 #define ASSERT_OK(call) CU_ASSERT_FATAL(!failed(call))
 
 extern CU_TestInfo base_tests[], spec_tests[], arch_tests[], name_tests[], record_tests[],
-	oracle_tests[];
+	oracle_tests[], run_tests[];
 
 /* The same numbers on every run. */
 uint64_t next_random(void);
