@@ -91,14 +91,6 @@ bool body_jumps_to(const struct body *body, vaddr_t address)
 	return map_get_number(&body->jump_targets, address);
 }
 
-bool body_loops_over(const struct body *body, vaddr_t address)
-{
-	return vec_find(each, &body->instructions,
-			each->flow == FLOW_BRANCH && each->address >= address &&
-				each->target <= address &&
-				each->target >= body->ranges.at[0].start);
-}
-
 bool body_fills_later(const struct body *body, vaddr_t address, int base, int64_t offset,
 		      uint64_t size)
 {

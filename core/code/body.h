@@ -22,8 +22,6 @@ bool body_read(struct arena *arena, struct program *program, vaddr_t address,
 const struct instruction *body_at(const struct body *body, vaddr_t address);
 bool body_jumps_to(const struct body *body, vaddr_t address);
 
-bool body_loops_over(const struct body *body, vaddr_t address);
-
 /*
  * Whether the function's first block, having reached @address, has yet to fill
  * part of that memory.

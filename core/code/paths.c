@@ -73,33 +73,6 @@ struct addresses first_reached_from(const struct body *body, const struct addres
 	return follow(&search, marks);
 }
 
-bool leads_straight_to(const struct body *body, vaddr_t from, const struct addresses *marks)
-{
-	const struct instruction *at = body_at(body, from);
-
-	while (at && (at->flow == FLOW_NEXT || at->flow == FLOW_JUMP)) {
-		vaddr_t next = at->flow == FLOW_JUMP ? at->target : instruction_end(at);
-
-		if (next != from && vec_find(mark, marks, *mark == next))
-			return true;
-		at = at->flow == FLOW_NEXT ? body_at(body, next) : NULL;
-	}
-	return false;
-}
-
-bool loops_back_from(const struct body *body, vaddr_t head, const struct ranges *ranges)
-{
-	struct search search = { .body = body };
-	struct addresses jumps = {};
-
-	vec_each(each, &body->instructions)
-		if (jumps_directly(each) && each->target == head && each->address >= head &&
-		    ranges_contain(ranges, each->address))
-			vec_push(body->arena, &jumps, each->address);
-	vec_push(body->arena, &search.pending, head);
-	return jumps.count && follow(&search, &jumps).count;
-}
-
 struct addresses first_reached(const struct body *body, const struct addresses *marks)
 {
 	return first_reached_from(body, marks, &(struct addresses){});

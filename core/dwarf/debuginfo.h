@@ -26,6 +26,7 @@ struct instance {
 	unsigned int view; /* which of the statements that share the entry's address */
 	struct ranges ranges;
 	enum language language;
+	bool has_marked_entry; /* or else the entry is only where its code starts in the file */
 	bool is_external;
 	bool is_wrapper;	 /* an inline stand-in that calls the real thing, as for fortify */
 	bool is_rejoined_part;	 /* the later half of a split function or coroutine, inlined back */
@@ -81,26 +82,33 @@ struct source_place {
 };
 
 struct source_place instance_declaration(const struct instance *instance);
+/* Where an inlined copy is called. Its line is 0 if the copy stands for several calls. */
+struct source_place instance_call(const struct instance *copy);
+/* The code of the block in which that line of the copy declares a variable, if it does. */
+struct ranges instance_declaring_scope(struct arena *arena, const struct instance *instance,
+				       unsigned int line);
 /* The file that was compiled, or NULL. */
 const char *instance_unit_name(const struct instance *instance);
 
-/* A statement's start in the line table. */
+/* A row of the line table that starts a statement, or that has instructions. */
 struct line_row {
 	vaddr_t address;
 	const char *path;
 	unsigned int line, column, view;
-	bool ends_prologue;
+	bool is_statement, ends_prologue;
 	bool is_marker; /* gcc's mark of where a statement begins, with no instruction of its own */
-	bool is_call;	/* see instance_call_rows() */
+	const struct instance *called; /* see instance_call_rows() */
 };
 
 struct line_rows VEC(struct line_row);
 
-/* In address order. */
+/* Those that start a statement, in address order. */
 struct line_rows instance_rows(const struct instance *function);
+/* Also the others, whose line is 0 for code that belongs to none. */
+struct line_rows instance_all_rows(const struct instance *function);
 /*
- * LLVM gives a line no row of its own for a call that it inlines. These stand in: the first row in
- * each part of each inlined copy, under the line of its call.
+ * A line need have no row of its own for a call that is inlined. These stand in: one at the entry
+ * of each inlined copy, under the line of its call.
  */
 struct line_rows instance_call_rows(const struct instance *function);
 /* Only for speed: reads at once, in parallel, what instance_rows() will need for these. */

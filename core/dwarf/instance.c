@@ -119,6 +119,7 @@ static void describe(struct instance *instance, Dwarf_Die *die)
 	instance->ranges = die_ranges(instance->debuginfo->arena, die);
 	instance->entry = entry_of(instance, die);
 	instance->view = die_number(die, DW_AT_GNU_entry_view, 0);
+	instance->has_marked_entry = dwarf_hasattr(die, DW_AT_entry_pc);
 	instance->is_external = die_flag(die, DW_AT_external);
 	instance->is_wrapper = instance->parent && instance->language == LANGUAGE_C &&
 			       instance->is_external && die_flag(die, DW_AT_artificial);
@@ -278,6 +279,17 @@ struct source_place instance_declaration(const struct instance *instance)
 		if (row->address == instance->entry)
 			return (struct source_place){ row->path, row->line };
 	return (struct source_place){};
+}
+
+struct source_place instance_call(const struct instance *copy)
+{
+	Dwarf_Attribute file;
+	Dwarf_Die die;
+
+	if (!instance_die(copy, &die) || !dwarf_attr(&die, DW_AT_call_file, &file))
+		return (struct source_place){};
+	return (struct source_place){ file_of_attribute(copy->debuginfo, &file),
+				      die_number(&die, DW_AT_call_line, 0) };
 }
 
 const char *instance_unit_name(const struct instance *instance)

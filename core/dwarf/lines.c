@@ -10,28 +10,36 @@ struct row_builder {
 	unsigned int view;
 };
 
-/* Takes every row in address order, and says whether this one is to be kept. */
-static inline bool pass_row(struct row_builder *builder, const struct raw_row *raw)
+/* Takes every row in address order. Of those at one address, only the last has instructions. */
+static inline void pass_row(struct row_builder *builder, const struct raw_row *raw)
 {
 	struct line_rows *rows = builder->rows;
 
 	builder->view = raw->address == builder->address ? builder->view + 1 : 0;
 	builder->address = raw->address;
-	if (builder->view && rows->count && vec_last(rows)->address == raw->address)
-		vec_last(rows)->is_marker = true;
-	return raw->ends_prologue || (raw->is_statement && (int)raw->line > 0);
+	if (!builder->view || !rows->count || vec_last(rows)->address != raw->address)
+		return;
+	if (!vec_last(rows)->is_statement)
+		rows->count--;
+	/* gcc also repeats a row just to have another view. */
+	if (rows->count && vec_last(rows)->address == raw->address)
+		vec_last(rows)->is_marker |=
+			vec_last(rows)->line != raw->line || vec_last(rows)->column != raw->column;
 }
 
 static inline void keep_row(struct row_builder *builder, const struct raw_row *raw,
 			    const char *path)
 {
+	bool is_statement = raw->ends_prologue || (raw->is_statement && (int)raw->line > 0);
+
 	if (path)
 		vec_push(builder->arena, builder->rows,
 			 (struct line_row){ .address = raw->address,
 					    .path = path,
-					    .line = raw->line,
+					    .line = (int)raw->line > 0 ? raw->line : 0,
 					    .column = raw->column,
 					    .view = builder->view,
+					    .is_statement = is_statement,
 					    .ends_prologue = raw->ends_prologue });
 }
 
@@ -55,9 +63,11 @@ static void read_rows_by_libdw(struct debuginfo *debuginfo, struct unit *unit)
 		dwarf_lineprologueend(line, &raw.ends_prologue);
 		dwarf_lineno(line, (int *)&raw.line);
 		dwarf_linecol(line, (int *)&raw.column);
-		if (!is_end && pass_row(&builder, &raw))
-			keep_row(&builder, &raw,
-				 path_by_libdw(debuginfo, &die, dwarf_linesrc(line, NULL, NULL)));
+		if (is_end)
+			continue;
+		pass_row(&builder, &raw);
+		keep_row(&builder, &raw,
+			 path_by_libdw(debuginfo, &die, dwarf_linesrc(line, NULL, NULL)));
 	}
 }
 
@@ -72,9 +82,10 @@ static bool skim_rows(struct arena *arena, struct source_files *files, struct li
 	vec_each(sequence, &program.sequences) {
 		const struct raw_row *first = program.rows.at + sequence->first;
 
-		for (const struct raw_row *raw = first; raw < first + sequence->count; raw++)
-			if (pass_row(&builder, raw))
-				keep_row(&builder, raw, source_path(files, raw->file));
+		for (const struct raw_row *raw = first; raw < first + sequence->count; raw++) {
+			pass_row(&builder, raw);
+			keep_row(&builder, raw, source_path(files, raw->file));
+		}
 	}
 	return true;
 }
@@ -137,7 +148,7 @@ static int by_address(const void *a, const void *b)
 	return COMPARE(left->address, right->address) ?: COMPARE(left->view, right->view);
 }
 
-struct line_rows instance_rows(const struct instance *function)
+static struct line_rows rows_of(const struct instance *function, bool only_statements)
 {
 	const struct line_rows *all = unit_rows(function->debuginfo, instance_unit(function));
 	struct line_rows rows = {};
@@ -147,47 +158,40 @@ struct line_rows instance_rows(const struct instance *function)
 
 		for (; i < all->count && all->at[i].address < range->end && rows.count < all->count;
 		     i++)
-			vec_push(function->debuginfo->arena, &rows, all->at[i]);
+			if (all->at[i].is_statement || !only_statements)
+				vec_push(function->debuginfo->arena, &rows, all->at[i]);
 	}
 	if (function->ranges.count > 1)
 		vec_sort(&rows, by_address);
 	return rows;
 }
 
-static void add_call_rows(const struct instance *copy, const struct line_rows *own,
-			  struct line_rows *calls)
+struct line_rows instance_rows(const struct instance *function)
 {
-	struct line_row call = { .is_call = true };
-	Dwarf_Attribute file;
-	Dwarf_Die die;
+	return rows_of(function, true);
+}
 
-	if (!instance_die(copy, &die) || !dwarf_attr(&die, DW_AT_call_file, &file))
-		return;
-	call.path = file_of_attribute(copy->debuginfo, &file);
-	call.line = die_number(&die, DW_AT_call_line, 0);
-	call.column = die_number(&die, DW_AT_call_column, 0);
-	vec_each(range, &copy->ranges) {
-		size_t first = vec_partition(row, own, row->address < range->start);
-
-		if (!call.path || !call.line || first == own->count ||
-		    own->at[first].address >= range->end)
-			continue;
-		call.address = own->at[first].address;
-		vec_push(copy->debuginfo->arena, calls, call);
-	}
+struct line_rows instance_all_rows(const struct instance *function)
+{
+	return rows_of(function, false);
 }
 
 struct line_rows instance_call_rows(const struct instance *function)
 {
-	struct line_rows own, calls = {};
-	struct instances copies;
+	struct instances copies = instance_inlines(function);
+	struct line_rows calls = {};
 
-	if (function->is_from_gcc || function->language == LANGUAGE_GO)
-		return calls;
-	own = instance_rows(function);
-	copies = instance_inlines(function);
-	vec_each(copy, &copies)
-		add_call_rows(*copy, &own, &calls);
+	vec_each(copy, &copies) {
+		struct source_place call = instance_call(*copy);
+
+		if (call.path && call.line)
+			vec_push(function->debuginfo->arena, &calls,
+				 (struct line_row){ .address = (*copy)->entry,
+						    .path = call.path,
+						    .line = call.line,
+						    .view = (*copy)->view,
+						    .called = *copy });
+	}
 	return calls;
 }
 
@@ -247,6 +251,13 @@ static void ask_libdw_for_file(struct debuginfo *debuginfo, const struct file_se
 	}
 }
 
+/* A row that is no statement may be on padding, for which unit_at() would read all ranges. */
+static bool is_linked(struct debuginfo *debuginfo, const struct line_row *row)
+{
+	return row->is_statement ? unit_at(debuginfo, row->address) != NULL
+				 : binary_is_code(debuginfo->binary, row->address);
+}
+
 struct line_rows debuginfo_file_rows(struct debuginfo *debuginfo, const char *tail)
 {
 	size_t count = debuginfo->main_unit_count;
@@ -266,7 +277,7 @@ struct line_rows debuginfo_file_rows(struct debuginfo *debuginfo, const char *ta
 			ask_libdw_for_file(debuginfo, &search, &debuginfo->units.at[i],
 					   &found->rows);
 		vec_each(row, &found->rows)
-			if (row->line && unit_at(debuginfo, row->address))
+			if (row->line && is_linked(debuginfo, row))
 				vec_push(debuginfo->arena, &rows, *row);
 	}
 	vec_sort(&rows, by_address);

@@ -103,7 +103,19 @@ static struct event *new_event(struct resolver *resolver, const struct subject *
 	return event;
 }
 
-static err_t add_site(struct resolver *resolver, struct spot *spot, struct event *event)
+/* The kernel lets an event have an address twice only with different arguments. */
+static bool has_twin(struct arena *arena, const struct event *event, const struct site *site)
+{
+	const char *fetches = strings_join(arena, &site->fetches, " ", SIZE_MAX);
+
+	return vec_find(
+		other, &event->sites,
+		other->file == site->file && other->address == site->address &&
+			equal(strings_join(arena, &other->fetches, " ", SIZE_MAX), fetches));
+}
+
+static err_t add_site(struct resolver *resolver, const struct subject *subject, struct spot *spot,
+		      struct event *event)
 {
 	struct site site = spot->site;
 
@@ -121,7 +133,13 @@ static err_t add_site(struct resolver *resolver, struct spot *spot, struct event
 	if (event->is_return && resolver->opts.purpose == SDTPROBE_FOR_EVENTS &&
 	    target_symbols(spot->target)->all.count <= FEW_SYMBOLS)
 		target_list_functions(spot->target);
-	vec_push(resolver->arena, &event->sites, site);
+	if (spot->shares_address && has_twin(resolver->arena, event, &site))
+		remark_on_site(resolver, SDTPROBE_WARNING, "one address",
+			       "the count of %s may be too low: several of its copies begin at %s, "
+			       "and make one hit",
+			       subject->name, spot_describe(resolver->arena, spot));
+	else
+		vec_push(resolver->arena, &event->sites, site);
 	return NULL;
 }
 
@@ -142,7 +160,7 @@ err_t make_events(struct resolver *resolver, struct subject *subject, struct eve
 				 new_event(resolver, subject, spot, made.count));
 			event = vec_last(&made);
 		}
-		TRY(add_site(resolver, spot, *event));
+		TRY(add_site(resolver, subject, spot, *event));
 	}
 	vec_each(event, &made) {
 		if ((*event)->sites.count > 1 && !resolver->targets->abilities->several_sites)

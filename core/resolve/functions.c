@@ -241,7 +241,12 @@ static int by_place(const void *a, const void *b)
 	const struct spot *left = a, *right = b;
 
 	return strcmp(left->target->name, right->target->name) ?: COMPARE(left->address, right->address) ?:
-								  COMPARE(left->kind, right->kind);
+								  COMPARE(left->kind, right->kind) ?: COMPARE(left->view, right->view);
+}
+
+void sort_spots(struct spots *spots)
+{
+	vec_sort(spots, by_place);
 }
 
 static struct subject *subject_for(struct resolver *resolver, struct map *known,
@@ -269,9 +274,10 @@ static void group_matches(struct resolver *resolver, struct matches *matches,
 	vec_sort(matches, by_preference);
 	vec_each(match, matches) {
 		const struct spot *spot = &match->spot;
-		/* Nested inlined functions share an address, and each has its own event. */
-		uint64_t key = spot->address ^ (uintptr_t)spot->target << 20 ^
-			       (spot->kind == SPOT_INLINED ? stable_hash(spot->instance->name) : 0);
+		/* Inlined copies may share an address, and each is a call. */
+		uint64_t key = spot->kind == SPOT_INLINED
+				       ? (uintptr_t)spot->instance | UINT64_C(1) << 63
+				       : spot->address ^ (uintptr_t)spot->target << 20;
 		size_t before = known.count;
 		struct subject *subject;
 
@@ -286,19 +292,8 @@ static void group_matches(struct resolver *resolver, struct matches *matches,
 			vec_push(arena, &subject->spots, *spot);
 	}
 	vec_each(subject, &made) {
-		struct spots *spots = &(*subject)->spots;
-		const struct spot *previous = NULL;
-		struct spots distinct = {};
-
 		drop_forwarders(resolver, *subject);
-		vec_sort(spots, by_place);
-		vec_each(spot, spots) {
-			if (!previous || previous->address != spot->address ||
-			    previous->target != spot->target)
-				vec_push(arena, &distinct, *spot);
-			previous = spot;
-		}
-		*spots = distinct;
+		sort_spots(&(*subject)->spots);
 		vec_push(arena, subjects, **subject);
 	}
 	vec_sort(subjects, by_name);

@@ -76,7 +76,7 @@ static err_t check_not_elsewhere(struct resolver *resolver, const struct written
 	const struct instance *owner =
 		row ? row_owner(function->target, row, &(struct owner_cache){}) : NULL;
 
-	if (!owner || resolver->opts.no_inlines)
+	if (!owner || resolver->opts.no_inlines || equal(owner->name, function->name))
 		return NULL;
 	return with_hint(fail(SDTPROBE_ENOTFOUND, "%s:%u has no code in %s itself, but in %s",
 			      function->name, resolver->spec->point.line, function->name,
@@ -91,7 +91,7 @@ err_t move_to_lines(struct resolver *resolver, struct subject *subject)
 	struct spots spots = {};
 
 	if (point->has_line && !point->line) {
-		add_duplicated_entries(resolver, subject);
+		move_to_call_starts(resolver, subject);
 		return NULL;
 	}
 	TRY(find_written_functions(resolver, subject, &functions));
@@ -176,7 +176,7 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects)
 	if (!subject.spots.count)
 		return point->pattern ? no_match(point) : no_code(resolver, point->name, &rows, 0);
 	drop_lines_of_go_wrappers(&subject.spots);
-	add_duplicated_entries(resolver, &subject);
+	move_to_call_starts(resolver, &subject);
 	first = subject.spots.at;
 	subject.name = generic_name(
 		resolver->arena,

@@ -3,7 +3,7 @@
 #include "elf/names.h"
 #include "emit/syntax.h"
 #include "resolve/habits.h"
-#include "resolve/spot.h"
+#include "resolve/placement.h"
 
 #define DEFAULT_MAX_SITES 10000
 
@@ -37,7 +37,7 @@ err_t refine_subject(struct resolver *resolver, struct subject *subject)
 	if (point->kind == POINT_FUNCTION && (point->has_line || point->pattern))
 		return move_to_lines(resolver, subject);
 	if (!point->is_return && resolver->opts.purpose != SDTPROBE_FOR_LATENCY)
-		add_duplicated_entries(resolver, subject);
+		move_to_call_starts(resolver, subject);
 	return NULL;
 }
 
@@ -150,25 +150,93 @@ static err_t drop_forbidden(struct resolver *resolver, struct subject *subject)
 	return NULL;
 }
 
+/* False if its arguments are not to be had there. @bound is where their fetches are meant for. */
+static bool move_to_approach(struct resolver *resolver, struct spot *spot, vaddr_t *bound)
+{
+	enum approach_effect effect = approach_effect(spot);
+	struct spot moved = *spot;
+
+	moved.address = spot->start.approach;
+	if (effect == MOVES_REGISTERS) {
+		moved.view = UINT16_MAX;
+		if (failed(bind_arguments(resolver, &moved)) ||
+		    moved.arguments.count < spot->arguments.count)
+			return false;
+		*bound = moved.address;
+	}
+	if (effect != CHANGES_VALUES)
+		*spot = moved;
+	return effect != CHANGES_VALUES;
+}
+
+/* Binds the spot's arguments, and finds the instruction to probe. */
+static err_t place(struct resolver *resolver, struct spot *spot, vaddr_t *bound)
+{
+	TRY(bind_arguments(resolver, spot));
+	*bound = spot->address;
+	spot->is_overrun = spot->start.approach && !move_to_approach(resolver, spot, bound);
+	if (spot->is_overrun)
+		remark_on_site(resolver, SDTPROBE_WARNING, "late values",
+			       "the count may be too high: the values are in place only at %s, "
+			       "where other jumps lead too, as in a loop",
+			       spot_describe(resolver->arena, spot));
+	return make_safe(resolver, spot);
+}
+
+/*
+ * Executions that begin at one address get an instruction each, if there is room. But the lines of
+ * a pattern that begin together make one hit, and so do the names of one entry: then it is false.
+ * @taken has the spots of one file by address.
+ */
+static bool claim_address(struct resolver *resolver, struct spot *spot, struct map *taken)
+{
+	const struct spot *other = map_get_number(taken, spot->address);
+
+	if (other && (other->line != spot->line || (spot->is_overrun && other->is_overrun) ||
+		      (!spot_is_within_function(spot) && !spot_is_within_function(other))))
+		return false;
+	spot->shares_address = other && !step_to_free_address(resolver, spot, taken);
+	*map_place_number(resolver->arena, taken, spot->address) = spot;
+	return true;
+}
+
 static err_t finish_subject(struct resolver *resolver, struct subject *subject,
 			    struct events *events)
 {
 	bool is_kernel = subject->spots.at[0].target->is_kernel;
+	const char *unsafe = NULL;
+	struct spots placed = {};
+	struct map taken = {};
 
 	if (is_kernel)
 		TRY(drop_forbidden(resolver, subject));
 	vec_each(spot, &subject->spots) {
-		vaddr_t asked = spot->address, bound;
+		vaddr_t asked = spot->address, bound = asked;
+		err_t error = place(resolver, spot, &bound);
 
-		TRY(bind_arguments(resolver, spot));
-		bound = spot->address;
-		TRY(make_safe(resolver, spot));
+		if (spot > subject->spots.at && spot->target != spot[-1].target)
+			taken = (struct map){};
+		/* The other copies are still worth having. */
+		if (error && sdtprobe_error_code(error) == SDTPROBE_EUNSAFE &&
+		    spot_is_within_function(spot) &&
+		    (placed.count || spot < vec_last(&subject->spots))) {
+			unsafe = error_text(resolver->arena, error);
+			continue;
+		}
+		TRY(error);
+		if (!claim_address(resolver, spot, &taken))
+			continue;
 		vec_each(argument, &spot->arguments)
 			argument->fetch = fetch_after_move(resolver->arena, argument->fetch,
 							   (int64_t)(spot->address - bound));
 		if (!is_kernel || spot->address != asked)
 			TRY(locate(resolver, subject, spot));
+		vec_push(resolver->arena, &placed, *spot);
 	}
+	if (unsafe)
+		remark(resolver, SDTPROBE_WARNING, "the count of %s may be too low: %s",
+		       subject->name, unsafe);
+	subject->spots = placed;
 	return make_events(resolver, subject, events);
 }
 

@@ -17,8 +17,9 @@ struct resolver {
 	bool symbols_only;
 	bool has_place;	      /* it was found, whatever went wrong with it afterwards */
 	const char *searched; /* after a plain miss of a function: where it was looked for */
-	enum rewritten_nop rewritten_nop;   /* asked when a site first depends on it */
-	enum trampoline trampoline;	    /* likewise */
+	enum rewritten_nop rewritten_nop; /* asked when a site first depends on it */
+	enum trampoline trampoline;	  /* likewise */
+	struct outline_cache *outlines;
 	struct map hazards, remote_hazards; /* of return probes, by target; "" for none */
 	struct VEC(struct site_remark *) site_remarks; /* not yet said */
 	struct map said, said_of_sites;		       /* each note is given once */

@@ -24,8 +24,8 @@ static bool try_source(struct arena *arena, int root, const char *path, struct s
 	return true;
 }
 
-err_t read_source(struct resolver *resolver, struct target *target, const char *path,
-		  struct strings *lines)
+bool read_local_source(struct resolver *resolver, struct target *target, const char *path,
+		       struct strings *lines)
 {
 	const struct sdtprobe_opts *opts = &resolver->context->opts;
 	struct arena *arena = resolver->arena;
@@ -35,12 +35,18 @@ err_t read_source(struct resolver *resolver, struct target *target, const char *
 	for (const char *tail = path; opts->source_dir && tail; tail = strchr(tail + 1, '/'))
 		if (try_source(arena, OUR_ROOT, text_format(arena, "%s/%s", opts->source_dir, tail),
 			       lines))
-			return NULL;
-	if (try_source(arena, OUR_ROOT, symfs_path(resolver->context, path), lines) ||
-	    try_source(arena, target->program->binary->root, path, lines))
+			return true;
+	return try_source(arena, OUR_ROOT, symfs_path(resolver->context, path), lines) ||
+	       try_source(arena, target->program->binary->root, path, lines);
+}
+
+err_t read_source(struct resolver *resolver, struct target *target, const char *path,
+		  struct strings *lines)
+{
+	if (read_local_source(resolver, target, path, lines))
 		return NULL;
 	if (debuginfod_is_configured() && target->file.build_id &&
-	    try_source(arena, OUR_ROOT,
+	    try_source(resolver->arena, OUR_ROOT,
 		       debuginfod_fetch(resolver->context, target->file.build_id, path), lines))
 		return NULL;
 	return with_hint(fail(SDTPROBE_ENOTFOUND, "cannot find the source file %s", path),
@@ -110,6 +116,8 @@ const struct instance *row_owner(struct target *target, const struct line_row *r
 	const struct instance *function = debuginfo_function_at(target->debuginfo, row->address);
 	const struct declared_instance *best = NULL;
 
+	if (row->called)
+		return row->called->parent;
 	if (!function)
 		return NULL;
 	if (cache->function != function)
@@ -117,7 +125,6 @@ const struct instance *row_owner(struct target *target, const struct line_row *r
 	vec_each(each, &cache->declared)
 		if (each->place.line <= row->line && equal(each->place.path, row->path) &&
 		    (!is_closure(each->instance) || closeness(each->instance, row) == 2) &&
-		    (!row->is_call || ranges_contain(&each->instance->ranges, row->address)) &&
 		    (!best || owns_better(each, best, row)))
 			best = each;
 	return best ? best->instance : function;
@@ -142,7 +149,7 @@ static void add_rows_of(struct resolver *resolver, struct written_function *writ
 
 	if (!set_add_number(resolver->arena, seen, (uintptr_t)function))
 		return;
-	rows = instance_rows(function);
+	rows = instance_all_rows(function);
 	add_calls(resolver->arena, function, written->place.path, &rows);
 	vec_each(row, &rows) {
 		const struct instance *owner;
@@ -289,7 +296,8 @@ err_t find_file_rows(struct resolver *resolver, const char *name, struct target 
 				 strings_join(resolver->arena, &paths, ", ", 8));
 	if (paths.count > 1)
 		vec_keep(row, rows, equal(row->path, name));
-	if (debuginfo_may_be_from_llvm((*found)->debuginfo))
+	/* In C, gcc marks every statement, and reading each user of a header would be slow. */
+	if (debuginfo_may_be_from_llvm((*found)->debuginfo) || target_mangled(*found)->count)
 		add_calls_of_file(resolver->arena, (*found)->debuginfo, rows);
 	return NULL;
 }

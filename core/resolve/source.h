@@ -7,6 +7,9 @@
 /* The lines of the file, from index 0 for line 1. */
 err_t read_source(struct resolver *resolver, struct target *target, const char *path,
 		  struct strings *lines);
+/* The same, but it downloads nothing. */
+bool read_local_source(struct resolver *resolver, struct target *target, const char *path,
+		       struct strings *lines);
 
 /* One function as written, with the rows of all its copies. */
 struct written_function {

@@ -28,7 +28,8 @@ struct code_point spot_point(struct spot *spot)
 	struct code_point point = { .instance = spot_instance(spot),
 				    .address = is_at_return(spot) ? spot->entry : spot->address,
 				    .view = spot->view,
-				    .line = spot->line };
+				    .line = spot->stand_in ? MINIMUM(spot->stand_in, spot->line)
+							   : spot->line };
 
 	/* POWER's local entry lies past two instructions that only set the TOC pointer. */
 	if (point.instance && spot->kind == SPOT_ENTRY && spot->symbol &&

@@ -2,7 +2,7 @@
 /* Inside resolve/ and browse/: places on their way to becoming sites. */
 #pragma once
 
-#include "code/body.h"
+#include "code/executions.h"
 #include "elf/markers.h"
 #include "resolve/remarks.h"
 
@@ -20,13 +20,17 @@ struct spot {
 	enum spot_kind kind;
 	struct target *target;
 	vaddr_t address;
-	vaddr_t entry; /* of the function, if known */
+	struct start start; /* of a line or an inlined call, as code/executions.h found it */
+	vaddr_t entry;	    /* of the function, if known */
 	const struct symbol *symbol;
 	const struct instance *instance; /* see spot_instance() */
 	const struct marker *marker;
 	unsigned int view, line;
-	unsigned int popped; /* off the stack, by the time that the kernel's return probe fires */
+	unsigned int stand_in; /* the line whose start is probed, if that one has no code here */
+	unsigned int popped;   /* off the stack, by the time that the kernel's return probe fires */
 	bool is_implementation; /* of an IFUNC */
+	bool is_overrun;	/* it had to stay past its approach, where other ways lead too */
+	bool shares_address;	/* with an earlier spot of its subject */
 	bool has_looked_up;
 	bool may_skip_prologue;
 	bool has_conventional_sibling; /* another spot of the subject takes $argN from the ABI */
@@ -47,6 +51,8 @@ struct subject {
 
 struct subjects VEC(struct subject);
 
+/* By file and address. */
+void sort_spots(struct spots *spots);
 /* The debug information's function at the spot, or NULL. */
 const struct instance *spot_instance(struct spot *spot);
 struct code_point spot_point(struct spot *spot);
@@ -58,6 +64,12 @@ static inline bool is_at_entry(const struct spot *spot)
 {
 	return spot->address == spot->entry &&
 	       (spot->kind == SPOT_ENTRY || spot->kind == SPOT_LINE);
+}
+
+/* At a line or an inlined call, which any instruction that runs as often can stand for. */
+static inline bool spot_is_within_function(const struct spot *spot)
+{
+	return spot->kind == SPOT_LINE || spot->kind == SPOT_INLINED;
 }
 
 static inline bool is_at_return(const struct spot *spot)
@@ -78,10 +90,8 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects);
 /* Applies the point's offset, line or pattern to a function's entries. */
 err_t refine_subject(struct resolver *resolver, struct subject *subject);
 err_t move_to_lines(struct resolver *resolver, struct subject *subject);
-void add_duplicated_entries(struct resolver *resolver, struct subject *subject);
-/* Whether the statement at @address starts the copy again, at a place that is none of @entries. */
-bool copy_seems_repeated(const struct instance *copy, vaddr_t address, const struct body *body,
-			 const struct addresses *entries);
+/* Replaces the listed entries of inlined copies with the places that each call passes once. */
+void move_to_call_starts(struct resolver *resolver, struct subject *subject);
 err_t move_by_offset(struct resolver *resolver, struct subject *subject);
 err_t move_to_returns(struct resolver *resolver, struct subject *subject);
 

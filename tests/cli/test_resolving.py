@@ -141,7 +141,7 @@ class OptimisedCode(ToolTest):
             for name in ("spin", "spi?"):
                 self.assertIn("each turn of that loop", self.ok("-x", program, "-D", name).stderr)
             self.assertNotIn("loop", self.ok("-x", program, "-D", "mai?").stderr)
-        self.assertIn("begin with a loop", self.ok("-x", LIBC, "-D", "fts_lfre?").stderr)
+        self.assertIn("as in a loop", self.ok("-x", LIBC, "-D", "fts_lfre?").stderr)
         # Its copies in cold parts are jumped to from landing pads, which is no loop.
         self.assertNotIn("loop", self.ok("-x", LIBC, "-D", "_IO_acquire_lock_fct").stderr)
 
