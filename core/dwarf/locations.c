@@ -77,15 +77,36 @@ static bool holds_in_view(const struct entry *entry, const struct code_point *po
 		(point->address == range->end && point->view < entry->end_view));
 }
 
+static bool has_statement_between(const struct code_point *point, uint64_t view)
+{
+	struct line_rows rows;
+
+	if (view <= (uint64_t)point->view + 1)
+		return false;
+	rows = instance_rows(instance_outermost(point->instance));
+	return vec_find(row, &rows,
+			row->address == point->address && row->view > point->view &&
+				row->view < view);
+}
+
+static bool is_at_call_start(const struct code_point *point)
+{
+	return point->address == point->instance->entry ||
+	       (point->instance->parent && !point->line);
+}
+
 static const struct entry *choose(const struct entries *entries, const struct code_point *point,
 				  bool is_parameter)
 {
 	const struct entry *found = vec_find(entry, entries, holds_in_view(entry, point));
 
-	/* A parameter's first place is its value on entry, even if it is listed a view late. */
-	if (!found && is_parameter && point->address == point->instance->entry)
-		found = vec_find(entry, entries, entry->range.start == point->address);
-	return found;
+	if (found || !is_parameter || !is_at_call_start(point))
+		return found;
+	/* gcc lists a parameter's first place a view late. Past a statement, it is a later value's.
+	 */
+	found = vec_find(entry, entries,
+			 entry->range.start == point->address && entry->start_view > point->view);
+	return found && !has_statement_between(point, found->start_view) ? found : NULL;
 }
 
 static struct location constant_location(struct debuginfo *debuginfo, Dwarf_Die *die,
@@ -108,13 +129,50 @@ static struct location constant_location(struct debuginfo *debuginfo, Dwarf_Die 
 			   constant_of(attribute, type->is_signed, 8 * MINIMUM(type->size, 8)));
 }
 
+/* Whether @other shows that the variable is assigned to, in a way that needs no instruction. */
+static bool is_other_value(const struct location *chosen, const struct location *other)
+{
+	const struct operand *own = &chosen->operand, *theirs = &other->operand;
+
+	if (chosen->kind != LOCATION_VALUE || other->kind == LOCATION_MISSING)
+		return false;
+	if (!own->base)
+		return other->kind != LOCATION_VALUE || theirs->base ||
+		       theirs->addend != own->addend;
+	return own->addend && other->kind == LOCATION_VALUE && theirs->base &&
+	       equal(theirs->base->name, own->base->name) && theirs->addend != own->addend;
+}
+
+/*
+ * LLVM has no views. Where the first statements of an inlined call need no instruction, the list
+ * has only the value that they leave: 7, for a parameter of 8 and "while (bits--)".
+ */
+static bool has_several_values(struct arena *arena, struct code_point point,
+			       Dwarf_Attribute *attribute, const struct entries *entries,
+			       const struct location *chosen)
+{
+	if (!point.instance->parent || point.instance->has_marked_entry ||
+	    !is_at_call_start(&point))
+		return false;
+	vec_each(entry, entries) {
+		struct location other;
+
+		point.address = entry->range.start;
+		other = evaluate_location(arena, &point, attribute, entry->ops, entry->count);
+		if (is_other_value(chosen, &other))
+			return true;
+	}
+	return false;
+}
+
 struct location locate_variable(struct arena *arena, const struct code_point *point, Dwarf_Die *die)
 {
 	struct debuginfo *debuginfo = point->instance->debuginfo;
 	struct entries entries = {};
 	const struct entry *entry;
 	Dwarf_Attribute attribute;
-	bool is_readable;
+	bool is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter, is_readable;
+	struct location location;
 
 	if (!dwarf_attr(die, DW_AT_location, &attribute) &&
 	    dwarf_attr_integrate(die, DW_AT_const_value, &attribute))
@@ -122,12 +180,16 @@ struct location locate_variable(struct arena *arena, const struct code_point *po
 	if (!dwarf_attr_integrate(die, DW_AT_location, &attribute))
 		return location_missing("it is optimised out");
 	is_readable = read_entries(arena, debuginfo, die, &attribute, &entries);
-	entry = choose(&entries, point, dwarf_tag(die) == DW_TAG_formal_parameter);
-	if (entry)
-		return evaluate_location(arena, point, &attribute, entry->ops, entry->count);
-	return location_missing(is_readable
-					? "it is optimised out here"
-					: "its location uses an operation that libdw cannot read");
+	entry = choose(&entries, point, is_parameter);
+	if (!entry)
+		return location_missing(
+			is_readable ? "it is optimised out here"
+				    : "its location uses an operation that libdw cannot read");
+	location = evaluate_location(arena, point, &attribute, entry->ops, entry->count);
+	location.may_be_changed =
+		is_parameter && entries.count > 1 &&
+		has_several_values(arena, *point, &attribute, &entries, &location);
+	return location;
 }
 
 static void add_if_fetchable(struct arena *arena, struct code_point point,

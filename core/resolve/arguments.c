@@ -9,6 +9,7 @@
 struct note {
 	const char *topic; /* notes on one topic are said once for a function */
 	const char *text;
+	enum sdtprobe_level level;
 };
 
 struct binder {
@@ -21,7 +22,8 @@ struct binder {
 
 static void add_note(struct binder *binder, const char *topic, const char *text)
 {
-	vec_push(binder->resolver->arena, &binder->notes, (struct note){ topic ?: text, text });
+	vec_push(binder->resolver->arena, &binder->notes,
+		 (struct note){ topic ?: text, text, SDTPROBE_NOTE });
 }
 
 static bool has_argument(const struct spot *spot, const char *name)
@@ -108,6 +110,31 @@ static err_t add_argument(struct binder *binder, struct argument *argument)
 	return NULL;
 }
 
+static bool may_differ_from_argument(const struct spot *spot, const struct variable *value)
+{
+	const struct fetch *base = value->location.operand.base;
+	int number = base && value->location.kind == LOCATION_VALUE && base->kind == FETCH_REGISTER
+			     ? arch_register_number(spot->target->arch, base->name)
+			     : -1;
+
+	return spot->kind == SPOT_INLINED && value->kind == VARIABLE_PARAMETER &&
+	       (value->location.may_be_changed ||
+		(number >= 0 && (spot->start.clobbered >> number & 1)));
+}
+
+static void warn_of_change(struct binder *binder, const char *name)
+{
+	struct arena *arena = binder->resolver->arena;
+
+	add_note(binder, text_format(arena, "changed %s", name),
+		 text_format(arena,
+			     "'%s' may not be what the caller passed: the inlined copy at %s seems "
+			     "to change "
+			     "it, perhaps before that place",
+			     name, spot_describe(arena, binder->spot)));
+	vec_last(&binder->notes)->level = SDTPROBE_WARNING;
+}
+
 static err_t add_value(struct binder *binder, const struct request *request,
 		       const struct variable *value, const char *name)
 {
@@ -116,7 +143,10 @@ static err_t add_value(struct binder *binder, const struct request *request,
 	binder->met_unstored |=
 		value->kind == VARIABLE_PARAMETER && value->location.kind == LOCATION_UNSTORED;
 	TRY(fetch_value(binder->resolver, binder->spot, request, value, &argument));
-	return add_argument(binder, &argument);
+	TRY(add_argument(binder, &argument));
+	if (may_differ_from_argument(binder->spot, value))
+		warn_of_change(binder, name);
+	return NULL;
 }
 
 static void leave_out(struct binder *binder, const char *name, err_t error)
@@ -371,8 +401,13 @@ err_t bind_arguments(struct resolver *resolver, struct spot *spot)
 		spot->may_skip_prologue = false;
 		error = bind_here(&binder);
 	}
+	if (!error && spot->stand_in && spot->arguments.count)
+		remark_on_site(resolver, SDTPROBE_WARNING, "stand-in",
+			       "line %u has no code at %s, so values there are those from %s it",
+			       spot->line, spot_describe(resolver->arena, spot),
+			       spot->stand_in > spot->line ? "after" : "a statement before");
 	if (!error)
 		vec_each(note, &binder.notes)
-			remark_on_site(resolver, SDTPROBE_NOTE, note->topic, "%s", note->text);
+			remark_on_site(resolver, note->level, note->topic, "%s", note->text);
 	return error;
 }

@@ -31,6 +31,8 @@ struct location {
 	const char *why; /* completes "cannot record x: " */
 	struct bytes bytes;
 	struct VEC(struct piece) pieces;
+	bool may_be_changed; /* a parameter's, by the function, before the place that stands for its
+				entry */
 };
 
 struct piece {
