@@ -101,6 +101,45 @@ static bool says_anything_of_types(Dwarf_Die *function)
 	       die_flag(function, DW_AT_prototyped);
 }
 
+static bool unit_has_types(struct debuginfo *debuginfo, Dwarf_Die *unit_die)
+{
+	static char yes, no;
+	void **known = map_place_number(debuginfo->arena, &debuginfo->typed_units,
+					(uintptr_t)unit_die->addr);
+	Dwarf_Die child;
+
+	if (*known)
+		return *known == &yes;
+	*known = &no;
+	dwarf_each_child(&child, unit_die)
+		if (dwarf_tag(&child) == DW_TAG_base_type ||
+		    dwarf_tag(&child) == DW_TAG_pointer_type) {
+			*known = &yes;
+			break;
+		}
+	return *known == &yes;
+}
+
+/*
+ * A function that takes and returns nothing looks like one whose types were left out. But gcc names
+ * its options, clang's -g1 leaves out linkage too, and rustc's level 1 has no type in any place.
+ */
+static bool is_fully_described(const struct instance *instance, Dwarf_Die *die, Dwarf_Die *unit_die)
+{
+	const char *producer = die_string(unit_die, DW_AT_producer) ?: "";
+
+	if (dwarf_srclang(unit_die) == DW_LANG_Mips_Assembler)
+		return false;
+	if (instance->language == LANGUAGE_GO || says_anything_of_types(die))
+		return true;
+	if (instance->is_from_gcc
+		    ? strstr(producer, " -g") && !strstr(producer, " -g1") &&
+			      !strstr(producer, " -ggdb1")
+		    : instance->language == LANGUAGE_CXX && die_flag(die, DW_AT_external))
+		return true;
+	return unit_has_types(instance->debuginfo, unit_die);
+}
+
 static void describe(struct instance *instance, Dwarf_Die *die)
 {
 	Dwarf_Die unit_die;
@@ -109,10 +148,8 @@ static void describe(struct instance *instance, Dwarf_Die *die)
 		const char *producer = die_string(&unit_die, DW_AT_producer) ?: "";
 
 		instance->language = language_of(&unit_die);
-		instance->lacks_types =
-			dwarf_srclang(&unit_die) == DW_LANG_Mips_Assembler ||
-			(instance->language != LANGUAGE_GO && !says_anything_of_types(die));
 		instance->is_from_gcc = after_prefix(producer, "GNU ");
+		instance->lacks_types = !is_fully_described(instance, die, &unit_die);
 		instance->forgoes_tracking = strstr(producer, " -fno-var-tracking ") ||
 					     ends_with(producer, " -fno-var-tracking");
 	}

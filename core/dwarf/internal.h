@@ -68,7 +68,7 @@ struct debuginfo {
 	struct VEC(struct unit_span) unit_spans;
 	struct map by_identifier; /* of struct function_refs, once every unit is indexed */
 	struct map sifted;	  /* the same for the names asked for until then */
-	struct map paths, definitions;
+	struct map paths, definitions, typed_units;
 	struct map scopes; /* the Dwarf_Die around each function and type, by the DIE's address */
 	unsigned int span_sources;
 	bool has_table, is_plain, knows_references;
