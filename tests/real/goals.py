@@ -13,11 +13,11 @@ GOALS = {
 }
 
 # The sample is too small for the goals: one place is 0.6%. These are its own
-# figures, the worse of Debian 12's and 13's, with a margin of about 2 points.
+# figures, the worse of Debian 12's and 13's, with a margin of up to 2 points.
 SAMPLE_GOALS = {
-    "function": {"exact": 84, "silent": 7.5, "refused": 3,
-                 "exact but warned": 15},
-    "line": {"exact": 77, "silent": 6.5, "refused": 17.5,
-             "exact but warned": 9},
+    "function": {"exact": 88.5, "silent": 7.5, "refused": 2.5,
+                 "exact but warned": 10},
+    "line": {"exact": 84, "silent": 6.5, "refused": 9.5,
+             "exact but warned": 4.5},
     "value": {"same": 72, "silent": 0},
 }
