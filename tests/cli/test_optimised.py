@@ -1,5 +1,6 @@
 """What is said of optimised code: doubts, stand-ins and missing results."""
 
+import re
 import shutil
 
 from common import SOURCES, ToolTest, line_of, objects, output_of
@@ -90,6 +91,11 @@ class Optimised(ToolTest):
         self.assertIn("may be too high", self.said(program, "main:2 x"))
 
     def test_an_opening_brace_without_instructions(self):
+        brace = int(line_of("loops.c", "int signs(").split(":")[1]) + 1
+        rows = output_of("readelf", "-WwL", "loops.clang-O2")
+        self.assertRegex(rows, rf"loops\.c +{brace + 1} ")
+        if not re.search(rf"loops\.c +{brace} ", rows):
+            self.skipTest("this clang writes no row for the brace")
         self.assertEqual(self.offsets("./loops.clang-O2", "signs:1"),
                          self.offsets("./loops.clang-O2", "signs"))
 
