@@ -1,4 +1,5 @@
 """Locks, signals, privileges and exhaustion."""
+import ctypes
 import fcntl
 import os
 import re
@@ -129,9 +130,12 @@ class Manners(TraceTest):
             self.shell(f"xz -dcf {module} >fuse.ko; insmod fuse.ko")
         device = os.open("/dev/fuse", os.O_RDWR)
         self.addCleanup(os.close, device)
-        output_of("mount", "-i", "-t", "fuse", "none", self.scratch, "-o",
-                  f"fd={device},rootmode=40000,user_id=1000,group_id=1000",
-                  pass_fds=[device])
+        # Debian 13's mount(8) fails if it may not look at what it mounted.
+        options = f"fd={device},rootmode=40000,user_id=1000,group_id=1000"
+        failed = ctypes.CDLL(None, use_errno=True).mount(
+            b"none", bytes(self.scratch), b"fuse", ctypes.c_ulong(0),
+            options.encode())
+        self.assertFalse(failed, os.strerror(ctypes.get_errno()))
         self.addCleanup(output_of, "umount", self.scratch)
         self.refuses("-x", self.scratch / "bin/app", "main",
                      saying="another user's FUSE mount.*\n.*allow_other")
