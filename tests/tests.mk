@@ -26,7 +26,7 @@ in_guest = kernel=$$(tests/guest/kernel $(1)) && $(GUEST) -k $(1) -s "$$kernel" 
 	-c "GUEST_KERNEL=$$kernel PLAIN_BUILD=$(PLAIN_BUILD) $(2) $(PYTHON) tests/support/run.py tests/kernel $(3)"
 
 .PHONY: check check-unit check-cli check-kernel $(KERNEL_CHECKS) check-vmlinux check-generated check-arm64 \
-	check-real check-real-sample check-real-debian13 check-debian13 check-oracle \
+	check-real check-real-sample check-real-debian13 check-debian13 check-oracle check-same \
 	fixtures sanitized sanitized-unit-tests fuzz lint bench demo
 check: | $(DEPS_FIRST) ## all the tests that need no large download; ONLY=word picks among those in Python
 	@$(MAKE) --no-print-directory -j3 -Otarget $(KERNEL_CHECKS) check-cli check-unit UNIT_TESTS= \
@@ -101,6 +101,16 @@ check-real-debian13: $(BUILD)/sdtprobe | $(DEPS_FIRST) ## the same, built in a D
 
 check-oracle: $(BUILD)/unit-tests ## the DWARF fast paths against libdw, on FILES='...'
 	$(BUILD)/unit-tests -t dwarf_fast_paths $(FILES)
+
+SAME := $(BUILD)/same
+RECORD_CORPUS = $(PYTHON) tests/corpus/record.py $(1)/$(SONAME) $(BUILD)/fixtures $(SAME)/$(2) $(CORPUS)
+check-same: $(BUILD)/$(SONAME) fixtures ## that offline answers are those of the commit BASE; CORPUS='--help' lists options
+	rm -rf $(SAME) && mkdir -p $(SAME)/base
+	git archive $(or $(BASE),HEAD) | tar -x -C $(SAME)/base
+	$(MAKE) -s -C $(SAME)/base BUILD=build build/$(SONAME)
+	$(call RECORD_CORPUS,$(SAME)/base/build,before)
+	$(call RECORD_CORPUS,$(BUILD),after)
+	diff -ru $(SAME)/before $(SAME)/after
 
 check-arm64: ## the core kernel tests in an arm64 guest (downloads arm64 packages)
 	tests/arm64/run $(BUILD)/arm64
