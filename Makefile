@@ -22,11 +22,12 @@ LINK_SHARED = $(filter-out -pie,$(LINK)) -fPIC -shared -Wl,--version-script=$(fi
 LINK_STATIC = $(filter-out -pie,$(LINK)) -static
 GROUPED_STATIC_LIBS = -Wl,--start-group $(STATIC_LIBS) -Wl,--end-group
 
+SOURCES := $(wildcard core/*/*.c core/*/*/*.c)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LIB_OBJECTS := $(call objects,$(filter-out core/cli/%,$(wildcard core/*/*.c)))
+LIB_OBJECTS := $(call objects,$(filter-out core/cli/%,$(SOURCES)))
 CLI_OBJECTS := $(call objects,$(filter-out %/main.c,$(wildcard core/cli/*.c)))
-PLUGIN_OBJECTS := $(call objects,$(wildcard plugins/perf-script/*.c core/base/*.c core/format/*.c) \
-	core/notes/format.c core/notes/store.c core/emit/syntax.c core/spec/request.c core/value/fetch.c)
+PLUGIN_OBJECTS := $(call objects,$(wildcard plugins/perf-script/*.c core/base/*.c) core/report/value.c \
+	core/notes/format.c core/notes/store.c core/engine/tracefs/spelling.c core/syntax/value.c core/model/fetch.c)
 
 PRODUCTS := $(addprefix $(BUILD)/,libsdtprobe.a $(SONAME) sdtprobe trace-cmd plugins/plugin_sdtprobe.so)
 
@@ -83,7 +84,7 @@ $(BUILD)/plugins/plugin_sdtprobe.so: $(PLUGIN_OBJECTS) plugins/perf-script/expor
 	@echo "  LINK    $@"
 	@$(LINK_SHARED) $(filter %.o,$^) -o $@
 
-$(BUILD)/obj/static/debuginfod.o: core/elf/debuginfod.c Makefile | $(FOUND_LIBRARIES) $(DEPS_FIRST)
+$(BUILD)/obj/static/debuginfod.o: core/program/elf/debuginfod.c Makefile | $(FOUND_LIBRARIES) $(DEPS_FIRST)
 	@mkdir -p $(@D)
 	@$(COMPILE) -DSDTPROBE_STATIC -MMD -MP -c $< -o $@
 

@@ -133,7 +133,7 @@ C_FILES := $(shell find core include plugins tests Documentation -name '*.[ch]' 
 SCRIPTS := $(shell grep -rlE '^.!(/usr/bin/env bash|/bin/sh|/bin/busybox sh)|^. shellcheck shell=' .ci core tests)
 lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cc,$(C_FILES))) ## the linters, and the direction of includes
 	clang-format --dry-run -Werror $(C_FILES)
-	clang -fsyntax-only $(SOURCE_FLAGS) $(WARNINGS) -Werror core/*/*.c plugins/*/*.c
+	clang -fsyntax-only $(SOURCE_FLAGS) $(WARNINGS) -Werror $(SOURCES) plugins/*/*.c
 	shellcheck $(SCRIPTS)
 	$(PYTHON) -m flake8 tests
 	tests/support/check-includes

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "browse/browse.h"
+#include "resolve/browse/browse.h"
 
 #include "api/session.h"
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Listing and deleting, in the kernel or in the cache. */
 #include "api/session.h"
-#include "browse/listed.h"
-#include "kernel/delete.h"
-#include "kernel/private.h"
+#include "engine/tracefs/delete.h"
+#include "engine/tracefs/private_names.h"
 #include "notes/cache.h"
+#include "resolve/browse/listed.h"
 
 static int by_event(const void *a, const void *b)
 {

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "api/session.h"
-#include "elf/debuginfod.h"
-#include "elf/dynamic.h"
-#include "elf/search_path.h"
 #include "notes/store.h"
+#include "program/elf/debuginfod.h"
+#include "program/loader/dynamic.h"
+#include "program/loader/search_path.h"
 
 #define PLUGIN "plugin_sdtprobe.so"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "api/session.h"
-#include "emit/syntax.h"
-#include "kernel/add.h"
-#include "kernel/long_strings.h"
+#include "engine/tracefs/add.h"
+#include "engine/tracefs/long_strings.h"
+#include "engine/tracefs/spelling.h"
 #include "notes/cache.h"
 #include "resolve/remarks.h"
 

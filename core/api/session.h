@@ -2,9 +2,9 @@
 /* Inside api/: what the public handles are. Every public call runs under guarded(). */
 #pragma once
 
-#include "kernel/tracefs.h"
+#include "engine/tracefs/tracefs.h"
+#include "program/kernel.h"
 #include "resolve/resolve.h"
-#include "target/kernel.h"
 
 struct sdtprobe {
 	struct context context;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "trace/trace.h"
+#include "engine/tracefs/trace.h"
 
 #include "api/session.h"
-#include "trace/tally.h"
+#include "report/tally.h"
 
 /* The public handle is the inner object under another name. */
 #define INNER(type, handle) ((struct type *)(handle))

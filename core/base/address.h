@@ -6,7 +6,7 @@
 /* A link-time address, as nm prints it. */
 typedef uint64_t vaddr_t;
 
-/* A struct, so that the compiler keeps the two apart. elf/binary.c converts them. */
+/* A struct, so that the compiler keeps the two apart. program/elf/binary.c converts them. */
 struct file_offset {
 	uint64_t bytes;
 };

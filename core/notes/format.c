@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "base/map.h"
-#include "emit/syntax.h"
-#include "spec/probe.h"
+#include "engine/tracefs/spelling.h"
+#include "syntax/probe.h"
 
 #define HEADING "sdtprobe-notes\t1\n"
 #define END_LINE "end\t%016" PRIx64 "\n"

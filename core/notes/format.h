@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "emit/event.h"
+#include "model/event.h"
 
 #define NOTE_SUFFIX ".sdtnote"
 #define LARGEST_NOTE ((size_t)32 << 20)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Spots with arguments become events: as few as the kernel's rule of one layout for each allows. */
-#include "emit/syntax.h"
+#include "engine/tracefs/spelling.h"
 #include "resolve/spot.h"
 
 #define FEW_SYMBOLS 20000

@@ -2,7 +2,7 @@
 /* Inside resolve/: Go's wrappers, parameters and results. */
 #pragma once
 
-#include "resolve/matches.h"
+#include "resolve/place/matches.h"
 
 /* Whether the spot is the entry of a function that Go generated only to pass calls on. */
 bool is_go_wrapper(const struct spot *spot);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The order of the steps, and what a wildcard may skip. */
-#include "elf/names.h"
-#include "emit/syntax.h"
-#include "resolve/habits.h"
-#include "resolve/placement.h"
+#include "engine/tracefs/spelling.h"
+#include "program/elf/names.h"
+#include "resolve/bind/other_tools.h"
+#include "resolve/safety/moves.h"
 
 #define DEFAULT_MAX_SITES 10000
 

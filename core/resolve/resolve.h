@@ -2,10 +2,10 @@
 /* Probe text and targets in, events out. */
 #pragma once
 
-#include "spec/probe.h"
-#include "target/target.h"
-#include "target/trampoline.h"
-#include "target/wide_nops.h"
+#include "program/target.h"
+#include "program/trampoline.h"
+#include "program/wide_nops.h"
+#include "syntax/probe.h"
 
 struct resolver {
 	const struct context *context;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "resolve/spot.h"
 
-#include "elf/names.h"
+#include "program/elf/names.h"
 
 const struct instance *spot_instance(struct spot *spot)
 {

@@ -2,8 +2,8 @@
 /* Inside resolve/ and browse/: places on their way to becoming sites. */
 #pragma once
 
-#include "code/executions.h"
-#include "elf/markers.h"
+#include "program/code/executions.h"
+#include "program/elf/markers.h"
 #include "resolve/remarks.h"
 
 enum spot_kind {
@@ -20,8 +20,9 @@ struct spot {
 	enum spot_kind kind;
 	struct target *target;
 	vaddr_t address;
-	struct start start; /* of a line or an inlined call, as code/executions.h found it */
-	vaddr_t entry;	    /* of the function, if known */
+	struct start
+		start; /* of a line or an inlined call, as program/code/executions.h found it */
+	vaddr_t entry; /* of the function, if known */
 	const struct symbol *symbol;
 	const struct instance *instance; /* see spot_instance() */
 	const struct marker *marker;

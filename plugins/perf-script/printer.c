@@ -7,8 +7,8 @@
 #include "printer.h"
 
 #include "base/escape.h"
-#include "emit/syntax.h"
-#include "format/value.h"
+#include "engine/tracefs/spelling.h"
+#include "report/value.h"
 
 #define PAGE_MASK 0xfff
 

@@ -99,7 +99,7 @@ class Linking(LibraryTest):
             *(f"{call}@@LIBSDTPROBE_0.{1 if f'{call}(' in released else 2}"
               for call in CALLS)])
         # A program may define every name that we use inside.
-        inner = set(defined_in("-g", *PLAIN_BUILD.glob("obj/core/*/*.o")))
+        inner = set(defined_in("-g", *PLAIN_BUILD.glob("obj/core/**/*.o")))
         inner -= {"main", *CALLS}
         self.assertGreater(len(inner), 400)
         namesakes = self.scratch / "namesakes.c"
@@ -151,7 +151,7 @@ class Manners(LibraryTest):
             r"^--no-inlines %s$|ln -s|mkdir -p", text)}, set())
 
     def test_every_named_option_exists_and_has_a_flag(self):
-        sources = "".join(path.read_text() for path in ROOT.glob("core/*/*.c"))
+        sources = "".join(path.read_text() for path in ROOT.glob("core/**/*.c"))
         used = set(re.findall(r'option_(?:name|with)\([^"]*"(.*?)"', sources))
         table = (ROOT / "core/cli/flags.c").read_text()
         used = {name for name in used if name.lower().startswith("sdtprobe_")}

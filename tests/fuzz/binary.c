@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The ELF, DWARF, marker and Go readers, and all that resolves probes from them. */
-#include "browse/browse.h"
-#include "elf/golang.h"
-#include "emit/syntax.h"
+#include "engine/tracefs/spelling.h"
 #include "fuzz.h"
+#include "program/elf/golang.h"
+#include "resolve/browse/browse.h"
 
 static void ignore_function(UNUSED const struct sdtprobe_function *function, UNUSED void *data)
 {

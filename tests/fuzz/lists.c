@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The kernel's lists, and notes. */
 #include "base/map.h"
-#include "emit/syntax.h"
+#include "engine/tracefs/spelling.h"
+#include "engine/tracefs/tracefs.h"
 #include "fuzz.h"
-#include "kernel/tracefs.h"
 #include "notes/format.h"
-#include "target/kallsyms.h"
+#include "program/kallsyms.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,11 +2,11 @@
 /* Probe, line and filter text, marker operands, and mangled names. */
 #include <elf.h>
 
-#include "arch/operand.h"
-#include "elf/query.h"
 #include "fuzz.h"
-#include "spec/filter.h"
-#include "spec/probe.h"
+#include "program/arch/operand.h"
+#include "program/elf/query.h"
+#include "syntax/filter.h"
+#include "syntax/probe.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,10 +2,10 @@
 #include <elf.h>
 #include <endian.h>
 
-#include "arch/abi.h"
-#include "arch/go_abi.h"
-#include "arch/instruction.h"
-#include "arch/operand.h"
+#include "program/arch/abi.h"
+#include "program/arch/go_abi.h"
+#include "program/arch/instruction.h"
+#include "program/arch/operand.h"
 #include "unit.h"
 
 /* "m" for memory or "v" for a value, then the register, symbol, addend and shift. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "elf/query.h"
+#include "program/elf/query.h"
 
-#include "target/kallsyms.h"
+#include "program/kallsyms.h"
 #include "unit.h"
 
 static enum fit fit(const char *asked, const char *symbol)

@@ -3,8 +3,8 @@
 #include <Zydis/Zydis.h>
 #include <stdio.h>
 
-#include "elf/names.h"
-#include "target/target.h"
+#include "program/elf/names.h"
+#include "program/target.h"
 #include "unit.h"
 
 /* Each sieved query needs the file opened afresh, so a large file is sampled. */

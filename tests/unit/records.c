@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Notes, the kernel's lists, values and latencies. */
-#include "emit/syntax.h"
-#include "format/value.h"
-#include "kernel/tracefs.h"
+#include "engine/tracefs/spelling.h"
+#include "engine/tracefs/tracefs.h"
 #include "notes/format.h"
-#include "trace/tally.h"
+#include "report/tally.h"
+#include "report/value.h"
 #include "unit.h"
 
 static struct event *sample_event(void)

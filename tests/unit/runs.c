@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Which lines of a source text run as often as another. */
-#include "resolve/straight_runs.h"
+#include "resolve/place/straight_runs.h"
 #include "unit.h"
 
 /* The line that is asked about starts with a tab, and | ends a line. */

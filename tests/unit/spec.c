@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/text.h"
-#include "emit/syntax.h"
-#include "spec/filter.h"
-#include "spec/probe.h"
+#include "engine/tracefs/spelling.h"
+#include "syntax/filter.h"
+#include "syntax/probe.h"
 #include "unit.h"
 
 static void names_keep_their_marks(void)

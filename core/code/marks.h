@@ -1,7 +1,0 @@
-/* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside code/: the starts of a construct that gcc has marked. */
-#pragma once
-
-#include "code/survey.h"
-
-void find_marked_starts(struct survey *survey);

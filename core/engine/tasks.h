@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Who was running, and what they had mapped, at the time of each hit.
+ *
+ * ftrace records neither, and /proc is gone by the time that a short process's hits are read. So
+ * the kernel's own records of forks, names and mappings are taken from perf_event_open(2), and
+ * applied in step with the hits.
+ */
+#pragma once
+
+#include "program/process.h"
+
+struct address_space;
+
+struct task {
+	pid_t pid, tid;
+	char comm[16];
+	bool is_followed;
+	struct address_space *space;
+};
+
+struct tasks;
+
+enum mapping_detail {
+	NO_MAPPINGS,
+	MAPPED_FILES, /* only which files the followed tasks have had */
+	ALL_MAPPINGS, /* where, too, for task_mapping() */
+};
+
+/* Reads /proc for what exists already: for @pid and its descendants, or with 0 for every process.
+ */
+struct tasks *tasks_open(const struct context *context, pid_t pid, enum mapping_detail detail);
+/* Applies what happened up to that time, which never goes back. */
+void tasks_advance(struct tasks *tasks, uint64_t time_ns);
+const struct task *tasks_find(struct tasks *tasks, pid_t tid);
+
+struct mapped_file {
+	struct mapping mapping;
+	const char *build_id; /* or NULL */
+};
+
+const struct mapped_file *task_mapping(struct tasks *tasks, const struct task *task,
+				       uint64_t address);
+
+/*
+ * One mapping of each file of code that a followed task has had, or NULL if some may be missing.
+ * With every process followed, those from before the start are left out.
+ */
+const struct mappings *tasks_mapped_files(const struct tasks *tasks);

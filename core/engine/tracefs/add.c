@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Adding, all or nothing. The kernel has no transactions: each line takes effect as it is written.
+ * So new events go first, since they are easily undone; replacements are tried under another name
+ * before the old event is touched; and any failure or signal unwinds what was done.
+ */
+#include "engine/tracefs/add.h"
+
+#include <errno.h>
+
+#include "engine/tracefs/event_users.h"
+#include "engine/tracefs/ids.h"
+#include "engine/tracefs/private_names.h"
+#include "notes/store.h"
+
+struct step {
+	struct event *event;
+	bool is_written; /* in part, at least */
+	bool removed_old;
+	struct strings old_lines; /* made beforehand, since undoing must not need memory */
+};
+
+struct transaction {
+	struct change *change;
+	struct VEC(struct step) steps;
+	struct notes notes;  /* read if an old event needs them */
+	struct map reopened; /* a descriptor's path, by the path that leads to its file */
+	size_t refused;
+	const char *first_refusal;
+};
+
+static bool is_about_the_place(int number)
+{
+	return number == EINVAL || number == EILSEQ || number == ENOENT || number == EADDRNOTAVAIL;
+}
+
+static err_t take_back(struct change *change, struct step *step)
+{
+	const struct event *event = step->event;
+
+	errno = step->is_written
+			? change_remove(change, kind_of_event(event), event->group, event->name)
+			: 0;
+	if (errno)
+		return fail_errno("cannot remove %s:%s again", event->group, event->name);
+	step->is_written = false;
+	return NULL;
+}
+
+static err_t skip_site(struct transaction *transaction, struct step *step, struct site *site,
+		       err_t refusal)
+{
+	struct change *change = transaction->change;
+	struct event *event = step->event;
+	const char *why = error_text(change->arena, refusal);
+
+	say(change->tracefs->context, SDTPROBE_DETAIL, "skipped: %s", why);
+	if (!transaction->refused++)
+		transaction->first_refusal = why;
+	site->is_refused = true;
+	if (site->when_refused == SKIP_THE_SITE)
+		return NULL;
+	event->is_skipped = true;
+	return take_back(change, step);
+}
+
+static err_t write_event(struct transaction *transaction, struct step *step)
+{
+	struct change *change = transaction->change;
+	struct event *event = step->event;
+
+	vec_each(site, &event->sites) {
+
+		int number;
+
+		if (event->is_skipped)
+			break;
+		if (site->is_refused)
+			continue;
+		if (change_should_stop(change))
+			return fail(SDTPROBE_EINTERRUPTED, "interrupted; the kernel is as it was");
+		number = change_define(change, event, site);
+		step->is_written |= !number;
+		if (number && site->when_refused && is_about_the_place(number) &&
+		    !step->removed_old)
+			TRY(skip_site(transaction, step, site,
+				      explain_refusal(change, event, site, number)));
+		else if (number)
+			return explain_refusal(change, event, site, number);
+	}
+	event->is_skipped |= !step->is_written;
+	return NULL;
+}
+
+/* Deleting the old event may empty trace buffers, so it waits until the new one is known to be
+ * good. */
+static err_t try_out(struct transaction *transaction, struct event *event)
+{
+	struct change *change = transaction->change;
+	struct event *trial = arena_copy(change->arena, event, sizeof(*event));
+	struct step *step = vec_last(&transaction->steps);
+
+	trial->group = private_group(change->arena);
+	*step = (struct step){ .event = trial };
+	TRY(write_event(transaction, step));
+	event->is_skipped = trial->is_skipped;
+	return take_back(change, step);
+}
+
+static bool is_site_of(const struct listed_site *site, const struct event *event)
+{
+	return equal(site->name, event->name) && equal(site->group, event->group);
+}
+
+static const struct listed_site *old_site(const struct change *change, const struct event *event)
+{
+	return vec_find(site, &change->listed, is_site_of(site, event));
+}
+
+/*
+ * The line that defines @site again, or NULL. A descriptor's path meant something only to the
+ * process that wrote it; the notes know the file.
+ */
+static const char *restoring_line(struct transaction *transaction, const struct listed_site *site)
+{
+	struct arena *arena = transaction->change->arena;
+	const char *place = strchr(site->line, ' ') + 1;
+	const struct site *noted;
+	int fd;
+
+	if (site->kind != UPROBE || !after_prefix(site->place, "/proc/self/"))
+		return text_format(arena, "%s\n", site->line);
+	if (!transaction->notes.events.count)
+		notes_load(arena, notes_folder(), &transaction->notes);
+	noted = notes_site(arena, &transaction->notes, site->group, site->name, site->place,
+			   site->offset);
+	if (!noted || !noted->file->reach || file_staleness(noted->file))
+		return NULL;
+	if (!map_get(&transaction->reopened, noted->file->reach)) {
+		if (failed(open_regular(OUR_ROOT, noted->file->reach, &fd)))
+			return NULL;
+		arena_own_fd(arena, fd);
+		*map_place(arena, &transaction->reopened, noted->file->reach) =
+			(void *)text_format(arena, "/proc/self/fd/%d", fd);
+	}
+	return text_format(arena, "%.*s%s%s\n", (int)(place - site->line), site->line,
+			   (const char *)map_get(&transaction->reopened, noted->file->reach),
+			   place + strlen(site->place));
+}
+
+static err_t replace(struct transaction *transaction, struct step *step)
+{
+	struct change *change = transaction->change;
+	const struct event *event = step->event;
+	const char *filter = filter_on(change->arena, change->tracefs, event->group, event->name);
+
+	vec_each(site, &change->listed)
+		if (is_site_of(site, event))
+			vec_push(change->arena, &step->old_lines,
+				 restoring_line(transaction, site));
+	errno = change_remove(change, old_site(change, event)->kind, event->group, event->name);
+	if (errno == EBUSY)
+		return fail(SDTPROBE_EBUSY, "cannot replace %s:%s: %s", event->group, event->name,
+			    why_busy(change->arena, change->tracefs, event->group, event->name));
+	if (errno)
+		return fail_errno("cannot replace %s:%s", event->group, event->name);
+	step->removed_old = true;
+	if (filter)
+		say(change->tracefs->context, SDTPROBE_WARNING, "%s:%s has lost its filter %s",
+		    event->group, event->name, filter);
+	return write_event(transaction, step);
+}
+
+static err_t run_steps(struct transaction *transaction)
+{
+	const struct context *context = transaction->change->tracefs->context;
+
+	vec_each(step, &transaction->steps)
+		if (step->event && step->event->state == SDTPROBE_PLANNED)
+			TRY(write_event(transaction, step));
+	for (size_t i = 0; i + 1 < transaction->steps.count; i++)
+		if (transaction->steps.at[i].event->state == SDTPROBE_REPLACED)
+			TRY(try_out(transaction, transaction->steps.at[i].event));
+	for (size_t i = 0; i + 1 < transaction->steps.count; i++) {
+		struct step *step = &transaction->steps.at[i];
+
+		if (step->event->state == SDTPROBE_REPLACED && !step->event->is_skipped &&
+		    !change_is_interrupted(transaction->change))
+			TRY(replace(transaction, step));
+	}
+	if (change_is_interrupted(transaction->change))
+		return fail(SDTPROBE_EINTERRUPTED, "interrupted; the kernel is as it was");
+	if (!transaction->refused)
+		return NULL;
+	if (!vec_find(step, &transaction->steps,
+		      step != vec_last(&transaction->steps) && !step->event->is_skipped))
+		return fail(SDTPROBE_EKERNEL, "%s", transaction->first_refusal);
+	say(context, SDTPROBE_WARNING, "left out %zu place%s (%s lists them); for one, %s",
+	    transaction->refused, plural(transaction->refused),
+	    option_name(context, "SDTPROBE_DETAIL"), transaction->first_refusal);
+	return NULL;
+}
+
+/* Apart from its caller, whose variables gcc would otherwise fear that the unwinding clobbers. */
+static err_t run_steps_guarded(struct transaction *transaction)
+{
+	return guarded(run_steps(transaction));
+}
+
+static err_t restore_old(struct change *change, const struct step *step, err_t error)
+{
+	const char **line = step->old_lines.at;
+
+	vec_each(site, &change->listed) {
+		if (!is_site_of(site, step->event))
+			continue;
+		if (!*line || change_write(change, site->kind, *line))
+			error = with_context(error, "the old '%s' could not be put back",
+					     site->line);
+		line++;
+	}
+	return error;
+}
+
+/* Never unwinds. */
+static err_t roll_back(struct transaction *transaction, err_t error)
+{
+	struct change *change = transaction->change;
+
+	for (size_t i = transaction->steps.count; i--;) {
+		const struct step *step = &transaction->steps.at[i];
+		const struct event *event = step->event;
+		int number = step->is_written ? change_remove(change, kind_of_event(event),
+							      event->group, event->name)
+					      : 0;
+
+		if (number && number != ENOENT)
+			error = with_context(
+				error, "%s:%s is left behind, since it cannot be removed (%s)",
+				event->group, event->name, strerror(number));
+		if (step->removed_old && !number)
+			error = restore_old(change, step, error);
+	}
+	return error;
+}
+
+static err_t check_supported(const struct abilities *abilities, const struct event *event)
+{
+	if (event->is_kernel ? abilities->kprobes : abilities->uprobes)
+		return NULL;
+	return with_hint(fail(SDTPROBE_EKERNEL, "this kernel has no %s events",
+			      probe_kind_name(kind_of_event(event))),
+			 "it must be built with CONFIG_%cPROBE_EVENTS",
+			 event->is_kernel ? 'K' : 'U');
+}
+
+err_t add_events(struct change *change, struct events *events)
+{
+	struct transaction transaction = { .change = change };
+	err_t error;
+
+	vec_each(event, events) {
+		TRY(check_supported(&change->tracefs->abilities, *event));
+		vec_push(change->arena, &transaction.steps, (struct step){ .event = *event });
+	}
+	vec_push(change->arena, &transaction.steps, (struct step){}); /* for trials */
+	error = run_steps_guarded(&transaction);
+	if (error)
+		return roll_back(&transaction, error);
+	vec_each(event, events) {
+		if ((*event)->state == SDTPROBE_PLANNED)
+			(*event)->state = SDTPROBE_ADDED;
+		if (!(*event)->is_skipped)
+			vec_keep(site, &(*event)->sites, !site->is_refused);
+	}
+	return NULL;
+}
+
+static err_t save_notes(struct change *change, const struct events *events)
+{
+	struct map live = {};
+
+	learn_ids(change, events);
+
+	vec_each(site, &change->listed)
+		set_add(change->arena, &live, event_key(change->arena, site->group, site->name));
+	return notes_save(change->arena, events, &live);
+}
+
+static void warn_of_lost_notes(const struct context *context, err_t error)
+{
+	best_effort(say(context, SDTPROBE_WARNING,
+			"no notes were kept, so recordings will be printed raw: %s; SDTPROBE_NOTES "
+			"names another folder",
+			sdtprobe_error_message(error)));
+	sdtprobe_error_free(error);
+}
+
+static err_t add_with_new_ids(struct change *change, struct events *events)
+{
+	struct stand_ins stand_ins = { .change = change };
+	ON_SCOPE_EXIT(stand_ins, release_ids, &stand_ins);
+
+	reserve_old_ids(&stand_ins, events);
+	return add_events(change, events);
+}
+
+/* Once the kernel has changed, nothing that follows may make a failure of it. */
+static void finish_add(struct change *change, const struct events *events,
+		       const struct buffer_fills *fills, bool is_added)
+{
+	err_t error = is_added ? guarded(save_notes(change, events)) : NULL;
+
+	if (error)
+		warn_of_lost_notes(change->tracefs->context, error);
+	report_emptied_buffers(change->arena, change->tracefs, fills);
+}
+
+err_t apply_events(const struct tracefs *tracefs, struct events *events,
+		   const struct sdtprobe_apply_opts *opts)
+{
+	SCRATCH(scratch, tracefs->context->arena);
+	struct buffer_fills fills = {};
+	SCOPED_CHANGE(change);
+	err_t error;
+
+	TRY(change_begin(scratch, tracefs, &change));
+	if (!opts->dry_run)
+		clear_abandoned(&change);
+	TRY(settle_names(tracefs->context, scratch, &change, events, opts));
+	if (opts->dry_run) {
+		vec_each(event, events)
+			TRY(check_supported(&tracefs->abilities, *event));
+		return NULL;
+	}
+	if (vec_find(event, events, (*event)->state == SDTPROBE_REPLACED))
+		fills = measure_buffers(scratch, tracefs);
+	error = add_with_new_ids(&change, events);
+	finish_add(&change, events, &fills, !error);
+	return error;
+}

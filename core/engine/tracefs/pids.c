@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "engine/tracefs/pids.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/map.h"
+
+/* The inode number that the kernel gives its first pid namespace. */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
+#define MOST_ROUNDS 32
+
+bool is_in_first_pid_namespace(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == FIRST_PID_NAMESPACE;
+}
+
+static struct strings words_in(struct arena *arena, const char *path)
+{
+	return text_split(arena, try_read_file(arena, path) ?: "", " \n");
+}
+
+struct strings live_tasks(struct arena *arena, pid_t pid, bool children_too)
+{
+	struct strings processes = {}, all = {};
+
+	vec_push(arena, &processes, text_format(arena, "%d", pid));
+	for (size_t i = 0; i < processes.count; i++) {
+		const char *folder = text_format(arena, "/proc/%s/task", processes.at[i]);
+		struct strings tasks = list_folder(arena, folder);
+
+		vec_each(task, &tasks) {
+			struct strings children = {};
+
+			vec_push(arena, &all, *task);
+			if (children_too)
+				children = words_in(
+					arena, text_format(arena, "%s/%s/children", folder, *task));
+			vec_each(child, &children)
+				if (strtol(*child, NULL, 10) != getpid())
+					vec_push(arena, &processes, *child);
+		}
+	}
+	return all;
+}
+
+static void keep_unlisted(struct arena *arena, const char *path, struct strings *tasks)
+{
+	struct strings words = words_in(arena, path);
+	struct map listed = {};
+
+	vec_each(word, &words)
+		set_add(arena, &listed, *word);
+	/* The kernel drops a task that has ended, and would keep its id for ever if told again. */
+	vec_keep(task, tasks,
+		 !map_get(&listed, *task) &&
+			 may_access(text_format(arena, "/proc/%s", *task), F_OK));
+}
+
+static err_t list_tasks(const struct tracefs *tracefs, const char *instance, const char *name,
+			pid_t pid, bool children_too)
+{
+	SCRATCH(scratch, tracefs->context->arena);
+	const char *file = text_format(scratch, "instances/%s/%s", instance, name);
+
+	if (!is_in_first_pid_namespace())
+		return with_hint(fail(SDTPROBE_EREFUSED, "tracefs knows processes by the host's "
+							 "ids, and this is a pid namespace"),
+				 "trace from the host, or share its pid namespace");
+	/* A thread may start another before it is listed. Each write waits for a grace period. */
+	for (int round = 0; round < MOST_ROUNDS; round++) {
+		struct strings tasks = live_tasks(scratch, pid, children_too);
+
+		keep_unlisted(scratch, tracefs_path(scratch, tracefs, file), &tasks);
+		if (!tasks.count)
+			return round ? NULL
+				     : fail(SDTPROBE_ENOTFOUND, "there is no process %d", pid);
+		errno = tracefs_put(scratch, tracefs, file,
+				    strings_join(scratch, &tasks, " ", SIZE_MAX));
+		if (errno)
+			return fail_errno("cannot write to %s", name);
+	}
+	say(tracefs->context, SDTPROBE_WARNING,
+	    "process %d starts threads faster than they can be listed; some may be missed", pid);
+	return NULL;
+}
+
+err_t filter_for_process(const struct tracefs *tracefs, const char *instance, pid_t pid)
+{
+	return list_tasks(tracefs, instance, "set_event_pid", pid, true);
+}
+
+err_t filter_out_self(const struct tracefs *tracefs, const char *instance)
+{
+	return list_tasks(tracefs, instance, "set_event_notrace_pid", getpid(), false);
+}
+
+size_t count_followed(const struct tracefs *tracefs, const char *instance)
+{
+	SCRATCH(scratch, tracefs->context->arena);
+	struct strings tasks =
+		words_in(scratch, text_format(scratch, "%s/instances/%s/set_event_pid",
+					      tracefs->path, instance));
+
+	/* A zombie has no program. */
+	vec_keep(task, &tasks, read_link(scratch, text_format(scratch, "/proc/%s/exe", *task)));
+	return tasks.count;
+}

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "engine/tracefs/private_names.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "engine/tracefs/pids.h"
+
+const char *private_group(struct arena *arena)
+{
+	return text_format(arena, PRIVATE_PREFIX "%d", getpid());
+}
+
+bool is_private_name(const char *name)
+{
+	const char *digits = after_prefix(name, PRIVATE_PREFIX);
+
+	return digits && is_digit(*digits) && !digits[strspn(digits, "0123456789_")];
+}
+
+/* These return 0 or an errno. What is gone already is no failure. */
+static int remove_instance(struct arena *arena, const struct tracefs *tracefs, const char *name)
+{
+	return rmdir(text_format(arena, "%s/instances/%s", tracefs->path, name)) && errno != ENOENT
+		       ? errno
+		       : 0;
+}
+
+static int remove_group(struct change *change, const char *group)
+{
+	const char *last = NULL;
+	int problem = 0;
+
+	vec_each(site, &change->listed) {
+		int number;
+
+		if (!equal(site->group, group) || equal(site->name, last))
+			continue;
+		last = site->name;
+		number = change_remove(change, site->kind, group, site->name);
+		problem = number && number != ENOENT ? number : problem;
+	}
+	return problem;
+}
+
+/* A live trace holds its instance open, so whichever can be removed was abandoned. */
+void clear_abandoned(struct change *change)
+{
+	struct strings names = list_folder(
+		change->arena, tracefs_path(change->arena, change->tracefs, "instances"));
+
+	vec_each(site, &change->listed)
+		if (is_private_name(site->group))
+			vec_push(change->arena, &names, site->group);
+	strings_sort_unique(&names);
+	vec_each(name, &names) {
+		if (!is_private_name(*name) ||
+		    remove_instance(change->arena, change->tracefs, *name) ||
+		    remove_group(change, *name))
+			continue;
+		vec_keep(site, &change->listed, !equal(site->group, *name));
+		say(change->tracefs->context, SDTPROBE_NOTE, "cleared up after the killed trace %s",
+		    *name);
+	}
+}
+
+bool is_of_running_trace(struct change *change, const char *group)
+{
+	return is_private_name(group) && remove_instance(change->arena, change->tracefs, group);
+}
+
+/* The name holds its owner's id, and the owner has its instance or an events file open. */
+bool is_abandoned(struct arena *arena, const char *group)
+{
+	const char *folder, *instance;
+	struct strings fds;
+
+	if (!is_private_name(group) || !is_in_first_pid_namespace())
+		return false;
+	folder = text_format(arena, "/proc/%ld/fd",
+			     strtol(group + strlen(PRIVATE_PREFIX), NULL, 10));
+	instance = text_format(arena, "/instances/%s/", group);
+	if (may_access(folder, F_OK) && !may_access(folder, R_OK))
+		return false;
+	fds = list_folder(arena, folder);
+	vec_each(fd, &fds) {
+		const char *path = read_link(arena, text_format(arena, "%s/%s", folder, *fd));
+
+		/* Without the right to see where they lead, the process gets the benefit. */
+		if (path ? strstr(path, instance) || ends_with(path, "probe_events")
+			 : errno == EACCES)
+			return false;
+	}
+	return true;
+}
+
+void mention_abandoned_instances(struct arena *arena, const struct tracefs *tracefs,
+				 const struct listed_sites *sites)
+{
+	struct strings names = list_folder(arena, tracefs_path(arena, tracefs, "instances"));
+
+	vec_each(name, &names)
+		if (!vec_find(site, sites, equal(site->group, *name)) && is_abandoned(arena, *name))
+			say(tracefs->context, SDTPROBE_NOTE,
+			    "the instance %s was left behind by a killed trace; the next add or "
+			    "trace "
+			    "removes it",
+			    *name);
+}

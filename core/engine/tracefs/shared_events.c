@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "engine/tracefs/shared_events.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "engine/tracefs/spelling.h"
+
+/* Padding costs time at every hit, so events with more fields than this ride apart. */
+#define MOST_PLAIN_FIELDS 8
+/* Half of what the kernel takes, which also keeps a padded line within its length. */
+#define MOST_SLOTS 64
+#define ALL_ACTIVE_CALLS 131072
+#define LEAST_ACTIVE_CALLS 64
+#define MOST_ACTIVE_CALLS 4096
+
+/*
+ * Registers and constants are all stored as words. The sign of a number is the
+ * display's business.
+ */
+static struct storage shared_storage(const struct event *event, size_t field)
+{
+	struct storage storage = event->fields.at[field].storage;
+
+	if (storage.kind == STORE_SIGNED || storage.kind == STORE_UNSIGNED)
+		storage.kind = STORE_HEX;
+	if (storage.kind == STORE_HEX &&
+	    !vec_find(site, &event->sites, !fetch_is_widenable(site->fetches.at[field])))
+		storage.size = sizeof(long);
+	return storage;
+}
+
+/* What a site with no use for a slot can fill it with, or NULL. */
+static const char *padding_for(const struct storage *storage)
+{
+	if (storage->count)
+		return NULL;
+	if (storage->kind == STORE_HEX || storage->kind == STORE_BITFIELD)
+		return "\\0";
+	return storage->kind == STORE_STRING ? "$comm" : NULL;
+}
+
+/* Events with one key differ only in slots that can be padded. */
+static const char *layout_key(struct arena *arena, const struct event *event)
+{
+	bool is_plain = event->fields.count <= MOST_PLAIN_FIELDS;
+	bool has_string = false;
+	TEXT(key, arena);
+
+	for (size_t i = 0; i < event->fields.count; i++) {
+		struct storage storage = shared_storage(event, i);
+
+		has_string |= storage.kind == STORE_STRING;
+		is_plain &= storage.kind != STORE_BITFIELD;
+		if (!padding_for(&storage) || event->fields.count > MOST_SLOTS / 2)
+			text_addf(&key, "%s ", spell_storage(arena, &storage));
+	}
+	text_addf(&key, "%d %d %d %d %u", is_plain, has_string, event->is_kernel, event->is_return,
+		  event->maxactive);
+	return text_string(&key);
+}
+
+static void add_slot(struct arena *arena, struct event *shared, struct storage storage)
+{
+	vec_push(arena, &shared->fields,
+		 (struct field){ .name = text_format(arena, "f%zu", shared->fields.count),
+				 .storage = storage });
+}
+
+static struct event *new_shared(struct arena *arena, struct sharing *sharing,
+				const struct event *model)
+{
+	struct event *shared =
+		arena_make(arena, struct event, .group = "sdtprobe",
+			   .name = text_format(arena, "e%zu", sharing->shared.count),
+			   .is_kernel = model->is_kernel, .is_return = model->is_return);
+
+	if (model->is_kernel && model->is_return)
+		shared->maxactive = model->maxactive ?: sharing->maxactive;
+	add_slot(arena, shared, (struct storage){ .kind = STORE_UNSIGNED, .size = 4 });
+	vec_push(arena, &sharing->shared, shared);
+	return shared;
+}
+
+/* Even if every field needs a new slot. Wider events share only with their like, and need none. */
+static bool has_room(const struct event *shared, const struct event *event)
+{
+	return event->fields.count > MOST_SLOTS / 2 ||
+	       shared->fields.count + event->fields.count <= MOST_SLOTS;
+}
+
+/* Each field takes the first free slot of its kind, which may be a new one. */
+static void choose_slots(struct arena *arena, struct passenger *passenger)
+{
+	const struct event *event = passenger->event;
+	struct event *shared = passenger->shared;
+	struct map taken = {};
+
+	passenger->slots = arena_alloc(arena, event->fields.count, sizeof(size_t));
+	for (size_t i = 0; i < event->fields.count; i++) {
+		struct storage storage = shared_storage(event, i);
+		size_t slot = 1;
+
+		while (slot < shared->fields.count &&
+		       (!is_same_storage(&shared->fields.at[slot].storage, &storage) ||
+			map_get_number(&taken, slot)))
+			slot++;
+		if (slot == shared->fields.count)
+			add_slot(arena, shared, storage);
+		set_add_number(arena, &taken, passenger->slots[i] = slot);
+	}
+}
+
+static void board(struct arena *arena, const struct passenger *passenger, size_t index)
+{
+	const struct event *event = passenger->event;
+	struct event *shared = passenger->shared;
+
+	vec_each(own, &event->sites) {
+		struct site site = *own;
+
+		site.when_refused = site.when_refused ? SKIP_THE_SITE : FAIL_THE_ADD;
+		site.fetches = (struct strings){};
+		vec_push(arena, &site.fetches, spell_constant(arena, index));
+		for (size_t slot = 1; slot < shared->fields.count; slot++)
+			vec_push(arena, &site.fetches,
+				 padding_for(&shared->fields.at[slot].storage));
+		for (size_t i = 0; i < event->fields.count; i++)
+			site.fetches.at[passenger->slots[i]] = own->fetches.at[i];
+		vec_push(arena, &shared->sites, site);
+	}
+}
+
+/* The kernel's default has room for about ten calls in progress, and any more are missed. */
+static unsigned int affordable_maxactive(const struct events *events)
+{
+	size_t sites = 1;
+
+	vec_each(event, events)
+		sites += (*event)->is_return ? (*event)->sites.count : 0;
+	return MINIMUM(MAXIMUM(ALL_ACTIVE_CALLS / sites, LEAST_ACTIVE_CALLS), MOST_ACTIVE_CALLS);
+}
+
+struct sharing share_events(struct arena *arena, const struct events *events)
+{
+	struct sharing sharing = { .maxactive = affordable_maxactive(events) };
+	struct map layouts = {};
+
+	vec_each(event, events) {
+		void **shared = map_place(arena, &layouts, layout_key(arena, *event));
+
+		if (!*shared || !has_room(*shared, *event))
+			*shared = new_shared(arena, &sharing, *event);
+		vec_push(arena, &sharing.passengers,
+			 (struct passenger){ .event = *event, .shared = *shared });
+		choose_slots(arena, vec_last(&sharing.passengers));
+	}
+	/*
+	 * The kernel runs the probes on one instruction newest first, and a function's entry must
+	 * come before its return where they coincide; returns are planned first, so this order
+	 * holds.
+	 */
+	for (size_t i = 0; i < sharing.passengers.count; i++)
+		board(arena, &sharing.passengers.at[i], i);
+	return sharing;
+}

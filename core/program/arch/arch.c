@@ -1,0 +1,363 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "program/arch/arch.h"
+
+#include <elf.h>
+#include <stdio.h>
+
+#include "program/arch/decoders.h"
+#include "program/arch/psabi.h"
+
+#define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define TEN(p) p "0", p "1", p "2", p "3", p "4", p "5", p "6", p "7", p "8", p "9"
+#define SIX(p) p "0", p "1", p "2", p "3", p "4", p "5"
+
+static const struct arch x86_64 = {
+	.name = "x86-64",
+	.elf_machine = EM_X86_64,
+	.word_size = 8,
+	.largest_page = 4096,
+	.registers =
+		LIST("ax", "dx", "cx", "bx", "si", "di", "bp", "sp", "r8", "r9", SIX("r1"), "ip"),
+	.other_registers = LIST("flags", "cs", "ss", "orig_ax"),
+	.stack_pointer = "sp",
+	.program_counter = "ip",
+	.entry_frame_size = 8,
+	.first_vector = 17,
+	.vector_count = 16,
+	.vector_prefix = "%xmm",
+	.c = { .arguments = LIST("di", "si", "dx", "cx", "r8", "r9"),
+	       .result = "ax",
+	       .second_result = "dx",
+	       .stack_offset = 8,
+	       .rules = &psabi_x86_64 },
+	.go = { .arguments = LIST("ax", "bx", "cx", "di", "si", "r8", "r9", "r10", "r11"),
+		.result = "ax",
+		.stack_offset = -1,
+		.float_count = 15,
+		.frame_offset = 8 },
+	.goroutine_register = "r14",
+	.syscall_prefixes = LIST("__x64_", "__ia32_", "__x64_compat_", "__ia32_compat_"),
+	.syntax = SYNTAX_ATT,
+	.relocations = { .relative = R_X86_64_RELATIVE,
+			 .indirect = R_X86_64_IRELATIVE,
+			 .global_data = R_X86_64_GLOB_DAT,
+			 .jump_slot = R_X86_64_JUMP_SLOT,
+			 .word32 = R_X86_64_32,
+			 .word64 = R_X86_64_64 },
+	.decode = decode_x86,
+	.may_jump_to = x86_may_jump_to,
+	.frame_pointer = "bp",
+	.find_stack_load = x86_find_stack_load,
+};
+
+#define I386_WITH(passed_in)                                                                    \
+	{                                                                                       \
+		.name = "i386", .elf_machine = EM_386, .word_size = 4, .largest_page = 4096,    \
+		.registers = LIST("ax", "cx", "dx", "bx", "sp", "bp", "si", "di", "ip"),        \
+		.other_registers = LIST("flags", "cs", "ss", "orig_ax"), .stack_pointer = "sp", \
+		.program_counter = "ip", .entry_frame_size = 4, .first_vector = 21,             \
+		.vector_count = 8, .vector_prefix = "%xmm",                                     \
+		.c = { .arguments = (passed_in),                                                \
+		       .result = "ax",                                                          \
+		       .second_result = "dx",                                                   \
+		       .stack_offset = 4,                                                       \
+		       .rules = &psabi_i386 },                                                  \
+		.go = { .stack_offset = -1, .frame_offset = 4 },                                \
+		.syscall_prefixes = LIST("__ia32_"), .syntax = SYNTAX_ATT,                      \
+		.relocations = { R_386_RELATIVE, R_386_IRELATIVE, R_386_GLOB_DAT,               \
+				 R_386_JMP_SLOT, R_386_32,	  0 },                          \
+		.decode = decode_x86, .may_jump_to = x86_may_jump_to, .frame_pointer = "bp",    \
+		.find_stack_load = x86_find_stack_load,                                         \
+	}
+
+static const struct arch x86_32 = I386_WITH(LIST(NULL));
+static const struct arch x86_32_kernel = I386_WITH(LIST("ax", "dx", "cx"));
+
+static const struct arch arm64 = {
+	.name = "arm64",
+	.elf_machine = EM_AARCH64,
+	.word_size = 8,
+	.largest_page = 65536,
+	.registers = LIST(TEN("x"), TEN("x1"), TEN("x2"), "x30", "sp"),
+	.other_registers = LIST("lr", "pc", "pstate"),
+	.stack_pointer = "sp",
+	.program_counter = "pc",
+	.link_register = "x30",
+	.first_vector = 64,
+	.vector_count = 32,
+	.vector_prefix = "v",
+	.c = { .arguments = LIST(SIX("x"), "x6", "x7"),
+	       .result = "x0",
+	       .second_result = "x1",
+	       .stack_offset = 0,
+	       .rules = &psabi_arm64 },
+	.go = { .arguments = LIST(TEN("x"), SIX("x1")),
+		.result = "x0",
+		.stack_offset = -1,
+		.float_count = 16,
+		.frame_offset = 8 },
+	.goroutine_register = "x28",
+	.syscall_prefixes = LIST("__arm64_", "__arm64_compat_"),
+	.syntax = SYNTAX_BRACKETS,
+	.relocations = { .relative = R_AARCH64_RELATIVE,
+			 .indirect = R_AARCH64_IRELATIVE,
+			 .global_data = R_AARCH64_GLOB_DAT,
+			 .jump_slot = R_AARCH64_JUMP_SLOT,
+			 .word32 = R_AARCH64_ABS32,
+			 .word64 = R_AARCH64_ABS64 },
+	.decode = decode_arm64,
+	.frame_pointer = "x29",
+	.find_stack_load = arm64_find_stack_load,
+};
+
+static const struct arch arm = {
+	.name = "arm",
+	.elf_machine = EM_ARM,
+	.word_size = 4,
+	.largest_page = 4096,
+	.registers = LIST(TEN("r"), "r10", "fp", "ip", "sp", "lr", "pc"),
+	.other_registers = LIST("cpsr", "ORIG_r0"),
+	.stack_pointer = "sp",
+	.program_counter = "pc",
+	.link_register = "lr",
+	.first_vector = 256,
+	.vector_count = 32,
+	.vector_prefix = "d",
+	.c = { .arguments = LIST("r0", "r1", "r2", "r3"),
+	       .result = "r0",
+	       .second_result = "r1",
+	       .stack_offset = 0,
+	       .rules = &psabi_arm },
+	.syscall_prefixes = LIST(NULL),
+	.syntax = SYNTAX_BRACKETS,
+	.relocations = { .relative = R_ARM_RELATIVE,
+			 .indirect = R_ARM_IRELATIVE,
+			 .global_data = R_ARM_GLOB_DAT,
+			 .jump_slot = R_ARM_JUMP_SLOT,
+			 .word32 = R_ARM_ABS32 },
+	.decode = decode_arm,
+};
+
+static const struct arch ppc64le = {
+	.name = "ppc64le",
+	.elf_machine = EM_PPC64,
+	.word_size = 8,
+	.largest_page = 65536,
+	.registers = LIST(TEN("gpr"), TEN("gpr1"), TEN("gpr2"), "gpr30", "gpr31"),
+	.other_registers =
+		LIST("nip", "msr", "ctr", "link", "xer", "ccr", "softe", "trap", "dar", "dsisr"),
+	.stack_pointer = "gpr1",
+	.program_counter = "nip",
+	.link_register = "link",
+	.has_home_area = true,
+	.first_vector = 32,
+	.vector_count = 32,
+	.vector_prefix = "f",
+	.c = { .arguments = LIST("gpr3", "gpr4", "gpr5", "gpr6", "gpr7", "gpr8", "gpr9", "gpr10"),
+	       .result = "gpr3",
+	       .second_result = "gpr4",
+	       .stack_offset = 96,
+	       .rules = &psabi_ppc64le },
+	.go = { .arguments = LIST("gpr3", "gpr4", "gpr5", "gpr6", "gpr7", "gpr8", "gpr9", "gpr10",
+				  "gpr14", "gpr15", "gpr16", "gpr17"),
+		.result = "gpr3",
+		.stack_offset = -1,
+		.float_count = 12,
+		.frame_offset = 32 },
+	.goroutine_register = "gpr30",
+	.syscall_prefixes = LIST(NULL),
+	.syntax = SYNTAX_POWER,
+	.relocations = { .relative = R_PPC64_RELATIVE,
+			 .indirect = R_PPC64_IRELATIVE,
+			 .global_data = R_PPC64_GLOB_DAT,
+			 .jump_slot = R_PPC64_JMP_SLOT,
+			 .word32 = R_PPC64_ADDR32,
+			 .word64 = R_PPC64_ADDR64 },
+	.decode = decode_ppc64,
+};
+
+static const struct arch s390x = {
+	.name = "s390x",
+	.elf_machine = EM_S390,
+	.word_size = 8,
+	.largest_page = 4096,
+	.registers = LIST(TEN("r"), SIX("r1")),
+	.other_registers = LIST(NULL),
+	.stack_pointer = "r15",
+	.link_register = "r14",
+	.entry_frame_size = 160,
+	.c = { .arguments = LIST("r2", "r3", "r4", "r5", "r6"),
+	       .result = "r2",
+	       .stack_offset = 160,
+	       .rules = &psabi_s390x },
+	.syscall_prefixes = LIST("__s390x_", "__s390_", "__s390_compat_"),
+	.syntax = SYNTAX_PARENS,
+	.relocations = { .relative = R_390_RELATIVE,
+			 .indirect = R_390_IRELATIVE,
+			 .global_data = R_390_GLOB_DAT,
+			 .jump_slot = R_390_JMP_SLOT,
+			 .word32 = R_390_32,
+			 .word64 = R_390_64 },
+	.decode = decode_s390,
+};
+
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): SIX() joins strings on purpose
+static const struct arch riscv64 = {
+	.name = "riscv64",
+	.elf_machine = EM_RISCV,
+	.word_size = 8,
+	.largest_page = 4096,
+	.registers = LIST("", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", SIX("a"), "a6",
+			  "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3",
+			  "t4", "t5", "t6"),
+	.other_registers = LIST("epc", "status", "badaddr", "cause", "orig_a0"),
+	.stack_pointer = "sp",
+	.program_counter = "epc",
+	.link_register = "ra",
+	.first_vector = 32,
+	.vector_count = 32,
+	.vector_prefix = "f",
+	.c = { .arguments = LIST(SIX("a"), "a6", "a7"),
+	       .result = "a0",
+	       .second_result = "a1",
+	       .stack_offset = 0,
+	       .rules = &psabi_riscv64 },
+	.go = { .arguments =
+			LIST(SIX("a"), "a6", "a7", "s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7"),
+		.result = "a0",
+		.stack_offset = -1,
+		.float_count = 16,
+		.frame_offset = 8 },
+	.goroutine_register = "s11",
+	.syscall_prefixes = LIST("__riscv_", "__riscv_compat_"),
+	.syntax = SYNTAX_PARENS,
+	.relocations = { .relative = R_RISCV_RELATIVE,
+			 .indirect = R_RISCV_IRELATIVE,
+			 .global_data = R_RISCV_64,
+			 .jump_slot = R_RISCV_JUMP_SLOT,
+			 .word32 = R_RISCV_32,
+			 .word64 = R_RISCV_64 },
+	.decode = decode_riscv,
+};
+// NOLINTEND(bugprone-suspicious-missing-comma)
+
+static const struct {
+	const struct arch *arch;
+	const char *uname_prefix;
+} known[] = {
+	{ &x86_64, "x86_64" },	 { &x86_32, "i" },    { &arm64, "aarch64" },   { &arm, "arm" },
+	{ &ppc64le, "ppc64le" }, { &s390x, "s390x" }, { &riscv64, "riscv64" },
+};
+
+const struct arch *arch_of_elf(unsigned int machine, unsigned int word_size)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (known[i].arch->elf_machine == machine && known[i].arch->word_size == word_size)
+			return known[i].arch;
+	return NULL;
+}
+
+const struct arch *arch_of_uname(const char *machine)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (after_prefix(machine, known[i].uname_prefix))
+			return known[i].arch;
+	return NULL;
+}
+
+const struct arch *arch_in_kernel(const struct arch *arch)
+{
+	return arch == &x86_32 ? &x86_32_kernel : arch;
+}
+
+const char *arch_syscall_prefix(const struct arch *arch, const char *symbol)
+{
+	const char *const *prefix = arch->syscall_prefixes;
+
+	while (*prefix && !after_prefix(after_prefix(symbol, *prefix) ?: "", "sys_"))
+		prefix++;
+	return *prefix;
+}
+
+const char *arch_dwarf_register(const struct arch *arch, uint64_t number)
+{
+	const char *const *name = arch->registers;
+
+	for (; *name && number; number--)
+		name++;
+	return *name && **name ? *name : NULL;
+}
+
+int arch_register_number(const struct arch *arch, const char *name)
+{
+	for (int number = 0; arch->registers[number]; number++)
+		if (equal(arch->registers[number], name))
+			return number;
+	return -1;
+}
+
+static const char *kernel_name(const struct arch *arch, const char *name)
+{
+	const char *const *lists[] = { arch->registers, arch->other_registers };
+
+	for (size_t i = 0; *name && i < ARRAY_SIZE(lists); i++)
+		for (const char *const *each = lists[i]; *each; each++)
+			if (equal(*each, name))
+				return *each;
+	return NULL;
+}
+
+/* Rewrites an assembler's name in place. */
+static void translate_x86(char *name, struct register_part *part)
+{
+	size_t last = strlen(name) - 1;
+
+	if (*name == 'r' && is_digit(name[1])) {
+		if (!strchr("dwbl", name[last]))
+			return;
+		part->size = name[last] == 'd' ? 4 : name[last] == 'w' ? 2 : 1;
+		name[last] = '\0';
+	} else if (last == 2 && (*name == 'r' || *name == 'e')) {
+		part->size = *name == 'r' ? 8 : 4;
+		memmove(name, name + 1, 3);
+	} else if (last == 2 && name[2] == 'l') {
+		part->size = 1;
+		name[2] = '\0';
+	} else if (last == 1 && (name[1] == 'l' || name[1] == 'h')) {
+		part->size = 1;
+		part->shift = name[1] == 'h' ? 8 : 0;
+		name[1] = 'x';
+	}
+}
+
+/* rN, xN and wN are register N wherever the kernel has another name for it. */
+static const char *by_number(const struct arch *arch, const char *name, struct register_part *part)
+{
+	bool is_x = arch == &arm64 || arch == &riscv64;
+	uint64_t number;
+
+	if (equal(name, "fp"))
+		return arch == &arm64 ? "x29" : arch == &riscv64 ? "s0" : NULL;
+	if (arch == &arm64 && *name == 'w')
+		part->size = 4;
+	else if (*name != (is_x ? 'x' : 'r'))
+		return NULL;
+	return parse_number(name + 1, &number) ? arch_dwarf_register(arch, number) : NULL;
+}
+
+bool arch_find_register(const struct arch *arch, const char *name, struct register_part *part)
+{
+	char translated[8];
+
+	*part = (struct register_part){ kernel_name(arch, name), arch->word_size, 0 };
+	if (part->name || !is_identifier(name) || strlen(name) >= sizeof(translated))
+		return part->name;
+	if (arch->syntax == SYNTAX_ATT) {
+		snprintf(translated, sizeof(translated), "%s", name);
+		translate_x86(translated, part);
+		part->name = part->size <= arch->word_size ? kernel_name(arch, translated) : NULL;
+	} else {
+		part->name = by_number(arch, name, part);
+	}
+	return part->name;
+}

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "program/arch/operand.h"
+
+#define NOT_UNDERSTOOD "this form of operand is not understood"
+#define THREAD_LOCAL "it is thread-local, and probes cannot read the thread pointer"
+#define INDEXED "its address has an index, and probes can neither add two registers nor scale one"
+/* Nothing is mapped below this, so a smaller bare number is no address. */
+#define LOWEST_ADDRESS 65536
+
+struct parser {
+	struct arena *arena;
+	const struct arch *arch;
+	struct marker_operand *operand;
+};
+
+static bool find_register(const struct parser *parser, const char *name, struct register_part *part)
+{
+	name += *name == '%';
+	if (parser->arch->syntax == SYNTAX_POWER && is_digit(*name))
+		name = text_format(parser->arena, "r%s", name);
+	return arch_find_register(parser->arch, name, part);
+}
+
+static struct location in_register(const struct parser *parser, const char *name)
+{
+	struct register_part part;
+	struct location location;
+
+	if (is_one_of(name, (const char *const[]){ "zero", "xzr", "wzr", NULL }))
+		return location_of(LOCATION_VALUE, NULL, 0);
+	if (!find_register(parser, name, &part))
+		return location_missing(text_format(
+			parser->arena,
+			"it is in %s, and probes cannot read vector or floating-point registers",
+			name));
+	location = location_of(LOCATION_VALUE, fetch_register(parser->arena, part.name), 0);
+	location.operand.shift = part.shift;
+	return location;
+}
+
+/* Numbers and at most one symbol, joined by + and -. */
+static bool parse_sum(const struct parser *parser, const char *text, int64_t *sum)
+{
+	*sum = 0;
+	while (*text) {
+		size_t length = 1 + strcspn(text + 1, "+-");
+		const char *term = text_slice(parser->arena, text, length);
+		uint64_t number;
+
+		text += length;
+		if (parse_number(term, &number)) {
+			*sum = wrapping_add(*sum, (int64_t)number);
+			continue;
+		}
+		term += *term == '+';
+		if (parser->operand->symbol || !*term || *term == '-' || is_digit(*term) ||
+		    strpbrk(term, "@()[]%,: "))
+			return false;
+		parser->operand->symbol = term;
+	}
+	return true;
+}
+
+static struct location at_sum(const struct parser *parser, enum location_kind kind,
+			      const char *base, const char *sum)
+{
+	struct register_part part = {};
+	int64_t addend;
+
+	if (!parse_sum(parser, sum, &addend) || (base && !find_register(parser, base, &part)))
+		return location_missing(NOT_UNDERSTOOD);
+	if (parser->arch->syntax == SYNTAX_ATT && equal(part.name, "ip"))
+		return parser->operand->symbol ? location_of(kind, &fetch_link_base, addend)
+					       : location_missing(NOT_UNDERSTOOD);
+	return location_of(kind, base ? fetch_register(parser->arena, part.name) : NULL, addend);
+}
+
+/* OFFSET(BASE) */
+static struct location parse_parenthesised(const struct parser *parser, const char *text)
+{
+	const char *open = strrchr(text, '('), *base, *sum;
+
+	if (!open)
+		return location_missing(NOT_UNDERSTOOD);
+	base = text_slice(parser->arena, open + 1, strlen(open) - 2);
+	sum = text_slice(parser->arena, text, open - text);
+	if (strchr(base, ','))
+		return location_missing(INDEXED);
+	/* In i386 PIC, sym@GOTOFF(%ebx) is the symbol's own address. */
+	if (strstr(sum, "@GOTOFF")) {
+		const char *mark = strstr(sum, "@GOTOFF");
+
+		sum = text_format(parser->arena, "%.*s%s", (int)(mark - sum), sum,
+				  mark + strlen("@GOTOFF"));
+		base = "%eip";
+	}
+	return at_sum(parser, LOCATION_MEMORY, base, sum);
+}
+
+/* From gcc -masm=intel: DWORD PTR OFFSET[BASE], or without a base. */
+static struct location parse_intel_memory(const struct parser *parser, const char *text)
+{
+	const char *open = strchr(text, '['), *inner, *sum;
+	size_t length;
+
+	if (strchr(text, ':'))
+		return location_missing(THREAD_LOCAL);
+	if (!open)
+		return at_sum(parser, LOCATION_MEMORY, NULL, text);
+	inner = text_slice(parser->arena, open + 1, strcspn(open + 1, "]"));
+	length = strcspn(inner, "+-");
+	if (strchr(inner, '*') || (inner[length] && !is_digit(inner[length + 1])))
+		return location_missing(INDEXED);
+	sum = text_format(parser->arena, "%.*s%s", (int)(open - text), text, inner + length);
+	return at_sum(parser, LOCATION_MEMORY, text_slice(parser->arena, inner, length), sum);
+}
+
+static bool is_intel_register(const struct parser *parser, const char *text)
+{
+	/* In i386 code a variable's bare name is an operand too, and may be "si". */
+	return after_prefix(text, "xmm") ||
+	       ((parser->arch->word_size == 8 || *text == 'e') &&
+		find_register(parser, text, &(struct register_part){}));
+}
+
+static struct location parse_x86(const struct parser *parser, const char *text)
+{
+	uint64_t number;
+
+	if (strstr(text, " PTR "))
+		return parse_intel_memory(parser, strstr(text, " PTR ") + strlen(" PTR "));
+	if (after_prefix(text, "OFFSET FLAT:"))
+		return at_sum(parser, LOCATION_VALUE, NULL, strchr(text, ':') + 1);
+	if (parse_number(text, &number))
+		return number < LOWEST_ADDRESS || number > UINT32_MAX
+			       ? location_of(LOCATION_VALUE, NULL, (int64_t)number)
+			       : location_missing("a bare number is an address in one assembler "
+						  "syntax, and a constant in the other");
+	if (after_prefix(text, "%fs:") || after_prefix(text, "%gs:") || strcasestr(text, "tpoff"))
+		return location_missing(THREAD_LOCAL);
+	if (*text == '%' || is_intel_register(parser, text))
+		return in_register(parser, text);
+	if (*text == '$')
+		return text[1] ? at_sum(parser, LOCATION_VALUE, NULL, text + 1)
+			       : location_missing(NOT_UNDERSTOOD);
+	if (ends_with(text, ")"))
+		return parse_parenthesised(parser, text);
+	return at_sum(parser, LOCATION_MEMORY, NULL, text);
+}
+
+/* [BASE] or [BASE, OFFSET] */
+static struct location parse_bracketed(const struct parser *parser, const char *text)
+{
+	struct strings words = text_split(parser->arena, text, "[], #");
+	uint64_t number;
+
+	if (!words.count || !ends_with(text, "]"))
+		return location_missing(NOT_UNDERSTOOD);
+	if (words.count > 1 && !parse_number(words.at[1], &number))
+		return location_missing(*words.at[1] == ':' ? NOT_UNDERSTOOD : INDEXED);
+	return at_sum(parser, LOCATION_MEMORY, words.at[0], words.count > 1 ? words.at[1] : "");
+}
+
+static struct location parse_location(const struct parser *parser, const char *text)
+{
+	enum operand_syntax syntax = parser->arch->syntax;
+	const char *digits = text + (*text == (syntax == SYNTAX_POWER ? 'i' : '#'));
+	uint64_t number;
+
+	if (!*text)
+		return location_missing(NOT_UNDERSTOOD);
+	if (syntax == SYNTAX_ATT)
+		return parse_x86(parser, text);
+	if (*text == '[')
+		return parse_bracketed(parser, text);
+	if (ends_with(text, ")"))
+		return parse_parenthesised(parser, text);
+	if (strchr(text, ','))
+		return location_missing(INDEXED);
+	if (parse_number(digits, &number) && (syntax != SYNTAX_POWER || digits != text))
+		return location_of(LOCATION_VALUE, NULL, (int64_t)number);
+	/* On POWER, floating-point registers have the same bare numbers as the others. */
+	if (syntax == SYNTAX_POWER && parser->operand->is_float)
+		return location_missing("it may be in a floating-point register");
+	return in_register(parser, text);
+}
+
+static const char *take_size(const char *text, struct marker_operand *operand)
+{
+	const char *digits = text + (*text == '-');
+	char *end;
+	unsigned long size = strtoul(digits, &end, 10);
+
+	if (!is_digit(*digits) || end[*end == 'f'] != '@')
+		return text; /* markers from before 2010 have no size */
+	operand->is_signed = *text == '-';
+	operand->is_float = *end == 'f';
+	operand->size = MINIMUM(size, 1024);
+	return end + operand->is_float + 1;
+}
+
+static bool ends_operand(const char *text, size_t at)
+{
+	return text[at] == ' ' && !after_prefix(text + at, " PTR ") &&
+	       !after_prefix(text + at, " FLAT:") &&
+	       !(at > 4 && after_prefix(text + at - 4, " PTR"));
+}
+
+static size_t operand_length(const char *text)
+{
+	size_t length = 0, depth = 0;
+
+	for (; text[length] && (depth || !ends_operand(text, length)); length++) {
+		depth += text[length] == '[' || text[length] == '(';
+		depth -= depth && (text[length] == ']' || text[length] == ')');
+	}
+	return length;
+}
+
+struct marker_operands parse_marker_operands(struct arena *arena, const struct arch *arch,
+					     const char *text)
+{
+	struct marker_operands operands = {};
+
+	for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
+		struct marker_operand operand = { .text = text_slice(arena, text,
+								     operand_length(text)),
+						  .size = arch->word_size };
+		struct parser parser = { arena, arch, &operand };
+		unsigned int size;
+
+		text += strlen(operand.text);
+		operand.location = parse_location(&parser, take_size(operand.text, &operand));
+		size = operand.size;
+		if (size != 1 && size != 2 && size != 4 && size != 8)
+			operand.location = location_missing(
+				text_format(arena, "it has %u bytes, and a field holds 8", size));
+		vec_push(arena, &operands, operand);
+	}
+	return operands;
+}

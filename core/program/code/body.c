@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "program/code/body.h"
+
+#include "program/elf/names.h"
+
+#define MOST_PARTS 64
+#define MOST_INSTRUCTIONS ((size_t)1 << 21)
+
+static void sweep(struct body *body, struct range range)
+{
+	struct instruction instruction;
+
+	vec_push(body->arena, &body->ranges, range);
+	for (vaddr_t at = range.start; at < range.end; at += instruction.length) {
+		if (body->instructions.count == MOST_INSTRUCTIONS ||
+		    !program_decode(body->program, at, &instruction)) {
+			body->undecoded = body->undecoded ?: at;
+			return;
+		}
+		vec_push(body->arena, &body->instructions, instruction);
+		if (jumps_directly(&instruction))
+			set_add_number(body->arena, &body->jump_targets, instruction.target);
+	}
+}
+
+/* Without symbols, a cold part shows by starting with its function's frame already in place. */
+static bool is_cold_part(struct program *program, vaddr_t start)
+{
+	const struct symbol *symbol = symbols_function_at(program_symbols(program), start);
+	enum part_kind kind;
+	struct cfa_rule rule;
+
+	if (symbol) {
+		split_suffixes(symbol->name, &kind);
+		return kind == PART_COLD;
+	}
+	return frames_cfa_at(program->frames, start, &rule) &&
+	       rule.offset != program->binary->arch->entry_frame_size &&
+	       vec_find(section, &program->binary->sections,
+			after_prefix(section->name, ".text") &&
+				start - section->header.sh_addr < section->header.sh_size);
+}
+
+static int by_address(const void *a, const void *b)
+{
+	return COMPARE(((const struct instruction *)a)->address,
+		       ((const struct instruction *)b)->address);
+}
+
+bool body_read(struct arena *arena, struct program *program, vaddr_t address,
+	       const struct ranges *known, struct body *body)
+{
+	const struct range *around =
+		known ? vec_find(range, known, address >= range->start && address < range->end)
+		      : NULL;
+	struct range extent;
+
+	*body = (struct body){ .program = program, .arena = arena };
+	if (!around && !program_extent(program, address, &extent))
+		return false;
+	sweep(body, around ? *around : extent);
+	if (around)
+		vec_each(range, known)
+			if (!ranges_contain(&body->ranges, range->start) &&
+			    body->ranges.count < MOST_PARTS)
+				sweep(body, *range);
+	for (size_t i = 0; i < body->instructions.count && body->ranges.count < MOST_PARTS; i++) {
+		const struct instruction *jump = &body->instructions.at[i];
+
+		if (jumps_directly(jump) && !ranges_contain(&body->ranges, jump->target) &&
+		    program_extent(program, jump->target, &extent) &&
+		    is_cold_part(program, extent.start))
+			sweep(body, extent);
+	}
+	if (body->ranges.count > 1)
+		vec_sort(&body->instructions, by_address);
+	return true;
+}
+
+const struct instruction *body_at(const struct body *body, vaddr_t address)
+{
+	size_t after = vec_partition(each, &body->instructions, each->address <= address);
+
+	if (!after || address >= instruction_end(&body->instructions.at[after - 1]))
+		return NULL;
+	return &body->instructions.at[after - 1];
+}
+
+bool body_jumps_to(const struct body *body, vaddr_t address)
+{
+	return map_get_number(&body->jump_targets, address);
+}
+
+bool body_fills_later(const struct body *body, vaddr_t address, int base, int64_t offset,
+		      uint64_t size)
+{
+	struct map stored = {};
+
+	for (const struct instruction *each = body_at(body, body->ranges.at[0].start);
+	     each && each->flow == FLOW_NEXT; each = body_at(body, instruction_end(each))) {
+		const struct reference *store = &each->reference;
+
+		if (store->kind == REFERENCE_STORE && store->base == base &&
+		    (uint64_t)store->value - offset < size &&
+		    set_add_number(body->arena, &stored, store->value) && each->address >= address)
+			return true;
+	}
+	return false;
+}
+
+/* Whether the code at @start calls something, morestack, and then starts the function afresh. */
+static bool grows_the_stack(const struct body *body, vaddr_t start, vaddr_t entry)
+{
+	const struct instruction *each = body_at(body, start);
+	bool calls = false;
+
+	for (; each && (each->flow == FLOW_NEXT || each->flow == FLOW_CALL);
+	     each = body_at(body, instruction_end(each)))
+		calls |= each->flow == FLOW_CALL;
+	return calls && each && each->flow == FLOW_JUMP && each->target == entry;
+}
+
+#define LONGEST_STACK_CHECK 10
+
+vaddr_t body_after_stack_check(const struct body *body, vaddr_t entry)
+{
+	const struct instruction *each = body_at(body, entry);
+	vaddr_t after = entry;
+
+	for (int i = 0; each && i < LONGEST_STACK_CHECK; i++) {
+		if (each->flow == FLOW_BRANCH && grows_the_stack(body, each->target, entry))
+			after = instruction_end(each);
+		else if (each->flow == FLOW_BRANCH &&
+			 grows_the_stack(body, instruction_end(each), entry))
+			return each->target;
+		else if (each->flow != FLOW_NEXT)
+			break;
+		each = body_at(body, instruction_end(each));
+	}
+	return after;
+}

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * An import says little here: most programs that call prctl() only name their threads with it. The
+ * request is in a constant argument, and a compiler loads that just before the call:
+ *
+ *	mov  $59, %edi		PR_SET_SYSCALL_USER_DISPATCH
+ *	...
+ *	call prctl@plt
+ *
+ * So the code is searched for the bytes of that one instruction, and decoded from each to the next
+ * call.
+ */
+#include "program/code/system_calls.h"
+
+#include <sys/mman.h>
+
+#include "base/search.h"
+#include "program/code/calls.h"
+#include "program/code/linkage.h"
+
+/* These are x86-64's, whatever the host is. */
+#define PRCTL_CALL 157
+#define SECCOMP_CALL 317
+#define SET_SECCOMP 22
+#define SET_USER_DISPATCH 59
+
+#define MOST_STEPS_TO_CALL 24
+#define NEARBY 96
+#define LONGEST_MOVER 1024
+
+/* By their numbers in instructions. */
+enum x86_register {
+	EAX = 0,
+	ECX = 1,
+	EDX = 2,
+	ESI = 6,
+	EDI = 7,
+};
+
+enum call_kind {
+	OTHER_CALL,
+	OF_PRCTL,
+	OF_SYSCALL,  /* syscall(), or a wrapper like it */
+	INSTRUCTION, /* the system call itself */
+};
+
+/* mov $CONSTANT, %REGISTER */
+#define MOVE(into, constant)                                                               \
+	((struct bytes){ (const uint8_t[]){ 0xb8 + (into), (constant)&0xff,                \
+					    (constant) >> 8 & 0xff, (constant) >> 16, 0 }, \
+			 5 })
+#define SYSCALL_INSTRUCTION ((struct bytes){ (const uint8_t[]){ 0x0f, 0x05 }, 2 })
+
+/* Whether @needle lies between those distances from @address. */
+static bool lies_near(const struct program *program, vaddr_t address, size_t before, size_t after,
+		      struct bytes needle)
+{
+	const struct segment *segment = binary_segment_at(program->binary, address);
+	struct bytes code;
+
+	before = segment ? MINIMUM(before, address - segment->address) : 0;
+	code = binary_bytes_at(program->binary, address - before);
+	code.size = MINIMUM(code.size, before + after);
+	return find_bytes(code, needle);
+}
+
+static void add_places(struct arena *arena, const struct program *program, struct bytes needle,
+		       struct addresses *places)
+{
+	struct code_sections sections = program_code(arena, program);
+
+	vec_each(section, &sections) {
+		const uint8_t *at = section->bytes.at, *end = at + section->bytes.size;
+
+		for (; at < end && (at = find_bytes((struct bytes){ at, end - at }, needle)); at++)
+			vec_push(arena, places, section->address + (at - section->bytes.at));
+	}
+}
+
+/* Assembly also has the 64-bit move, and code that is built for size a push and a pop. */
+static struct addresses places_loading(struct arena *arena, const struct program *program,
+				       enum x86_register into, uint16_t constant)
+{
+	const uint8_t wide_move[] = { 0xc7, 0xc0 + into, constant & 0xff, constant >> 8, 0, 0 };
+	const uint8_t push_and_pop[] = { 0x6a, constant & 0xff, 0x58 + into };
+	struct addresses places = {};
+
+	add_places(arena, program, MOVE(into, constant), &places);
+	add_places(arena, program, (struct bytes){ wide_move, sizeof(wide_move) }, &places);
+	if (constant <= INT8_MAX)
+		add_places(arena, program, (struct bytes){ push_and_pop, sizeof(push_and_pop) },
+			   &places);
+	return places;
+}
+
+static bool is_system_call(const struct program *program, const struct instruction *instruction)
+{
+	return lies_near(program, instruction->address, 0, SYSCALL_INSTRUCTION.size,
+			 SYSCALL_INSTRUCTION);
+}
+
+/* The call, tail call or system call that the code at @address runs into. */
+static bool find_next_call(struct program *program, vaddr_t address, struct instruction *call)
+{
+	for (int steps = 0; steps < MOST_STEPS_TO_CALL && program_decode(program, address, call);
+	     steps++) {
+		if (call->flow != FLOW_NEXT || is_system_call(program, call))
+			return call->flow != FLOW_BRANCH && call->flow != FLOW_RETURN;
+		address = instruction_end(call);
+	}
+	return false;
+}
+
+static enum call_kind kind_of_next_call(struct program *program, vaddr_t address)
+{
+	struct instruction call;
+	struct callee callee;
+
+	if (!find_next_call(program, address, &call))
+		return OTHER_CALL;
+	if (is_system_call(program, &call))
+		return INSTRUCTION;
+	callee = callee_of(program, &call);
+	if (callee.name && ends_with(callee.name, "prctl") && !ends_with(callee.name, "arch_prctl"))
+		return OF_PRCTL;
+	if (callee.name && strstr(callee.name, "syscall"))
+		return OF_SYSCALL;
+	/* Any other wrapper, as in a stripped static program, shows by its first instructions. */
+	if (!callee.address || !lies_near(program, callee.address, 0, NEARBY, SYSCALL_INSTRUCTION))
+		return OTHER_CALL;
+	return lies_near(program, callee.address, 0, NEARBY, MOVE(EAX, PRCTL_CALL)) ? OF_PRCTL
+										    : OF_SYSCALL;
+}
+
+/* Whether a dynamic program may call the function. It is much quicker than reading its symbols. */
+static bool may_import(const struct program *program, const char *name)
+{
+	const struct section *names = binary_section(program->binary, ".dynstr");
+
+	return !names || section_bytes(program->binary, names).size <= 1 ||
+	       find_bytes(section_bytes(program->binary, names),
+			  (struct bytes){ (const uint8_t *)name, strlen(name) });
+}
+
+static bool has_prctl_number_nearby(const struct program *program, vaddr_t address)
+{
+	return lies_near(program, address, NEARBY, NEARBY,
+			 (struct bytes){ (const uint8_t[]){ PRCTL_CALL, 0, 0, 0 }, 4 });
+}
+
+/* By prctl(OPTION), by syscall(SYS_prctl, OPTION), or by the instruction itself. */
+static bool uses_prctl_option(struct arena *arena, struct program *program, uint16_t option)
+{
+	struct addresses first = places_loading(arena, program, EDI, option);
+	struct addresses second = places_loading(arena, program, ESI, option);
+	bool may_call_prctl = may_import(program, "prctl");
+
+	return vec_find(place, &first,
+			(may_call_prctl && kind_of_next_call(program, *place) == OF_PRCTL) ||
+				(has_prctl_number_nearby(program, *place) &&
+				 kind_of_next_call(program, *place) == INSTRUCTION)) ||
+	       vec_find(place, &second,
+			has_prctl_number_nearby(program, *place) &&
+				kind_of_next_call(program, *place) == OF_SYSCALL);
+}
+
+static bool uses_seccomp(struct arena *arena, struct program *program)
+{
+	struct addresses wrapped = places_loading(arena, program, EDI, SECCOMP_CALL);
+	struct addresses direct = places_loading(arena, program, EAX, SECCOMP_CALL);
+
+	return (may_import(program, "seccomp_load") && program_mentions(program, "seccomp_load")) ||
+	       vec_find(place, &wrapped, kind_of_next_call(program, *place) == OF_SYSCALL) ||
+	       vec_find(place, &direct, kind_of_next_call(program, *place) == INSTRUCTION) ||
+	       uses_prctl_option(arena, program, SET_SECCOMP);
+}
+
+static bool is_worth_searching(const struct program *program)
+{
+	return program->binary->header.e_machine == EM_X86_64 && !program->go_version &&
+	       !program_is_c_library(program);
+}
+
+static enum confinement search_for_confinement(struct program *program)
+{
+	SCRATCH(scratch, program->arena);
+
+	if (!is_worth_searching(program))
+		return UNCONFINED;
+	if (uses_prctl_option(scratch, program, SET_USER_DISPATCH))
+		return CONFINED_BY_DISPATCH;
+	return uses_seccomp(scratch, program) ? CONFINED_BY_SECCOMP : UNCONFINED;
+}
+
+enum confinement find_confinement(struct program *program)
+{
+	if (!program->confinement)
+		program->confinement = search_for_confinement(program);
+	return program->confinement;
+}
+
+static bool calls(const struct body *body, const char *name)
+{
+	return vec_find(each, &body->instructions,
+			each->flow == FLOW_CALL &&
+				after_prefix(callee_of(body->program, each).name ?: "", name));
+}
+
+/*
+ * Either a copy is moved over the code, or fresh huge pages are mapped over it and then filled. A
+ * just-in-time compiler makes memory executable too, but has no use for a fixed place.
+ */
+static const struct {
+	const char *function;
+	int flags; /* the fourth argument */
+} replacements[] = {
+	{ "mremap", MREMAP_MAYMOVE | MREMAP_FIXED },
+	{ "mmap", MAP_FIXED | MAP_ANONYMOUS | MAP_PRIVATE },
+	{ "mmap", MAP_FIXED | MAP_ANONYMOUS | MAP_SHARED },
+	{ "mmap", MAP_FIXED | MAP_ANONYMOUS | MAP_PRIVATE | MAP_HUGETLB },
+};
+
+/* Telling that spares a large program the sorting of its symbols. */
+static bool calls_library(struct program *program, const struct instruction *call)
+{
+	return !call->target || !binary_section(program->binary, ".gnu.version_r") ||
+	       stub_slot_at(program, call->target);
+}
+
+/* @address is that of a load of PROT_READ | PROT_EXEC. The quickest tests come first. */
+static bool replaces_code(struct program *program, vaddr_t address, size_t way)
+{
+	SCRATCH(scratch, program->arena);
+	struct instruction call;
+	struct body body;
+
+	return lies_near(program, address, LONGEST_MOVER, LONGEST_MOVER,
+			 MOVE(ECX, replacements[way].flags)) &&
+	       find_next_call(program, address, &call) && calls_library(program, &call) &&
+	       ends_with(callee_of(program, &call).name ?: "", "mprotect") &&
+	       body_read(scratch, program, address, NULL, &body) &&
+	       calls(&body, replacements[way].function);
+}
+
+vaddr_t find_code_mover(struct program *program)
+{
+	SCRATCH(scratch, program->arena);
+	struct addresses places = {};
+
+	/* Every probe comes by here, and most files are let off without a search. */
+	if (may_import(program, "mprotect") && is_worth_searching(program))
+		add_places(scratch, program, MOVE(EDX, PROT_READ | PROT_EXEC), &places);
+	for (size_t way = 0; places.count && way < ARRAY_SIZE(replacements); way++) {
+		const vaddr_t *found =
+			may_import(program, replacements[way].function)
+				? vec_find(place, &places, replaces_code(program, *place, way))
+				: NULL;
+
+		if (found)
+			return *found;
+	}
+	return 0;
+}

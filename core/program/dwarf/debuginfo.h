@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What DWARF says of functions, lines and variables. No libdw type leaves this folder. */
+#pragma once
+
+#include "model/location.h"
+#include "program/dwarf/frames.h"
+
+struct debuginfo;
+
+enum language {
+	LANGUAGE_UNKNOWN,
+	LANGUAGE_C, /* and whatever else does not unwind or move its stack */
+	LANGUAGE_CXX,
+	LANGUAGE_RUST,
+	LANGUAGE_GO,
+};
+
+/* One copy of a function's code: out of line, or inlined. */
+struct instance {
+	struct debuginfo *debuginfo;
+	const char *name;
+	const char *linkage_name;      /* or NULL */
+	const void *function;	       /* the same for all copies of one function */
+	const struct instance *parent; /* what it is inlined in; NULL if out of line */
+	vaddr_t entry;
+	unsigned int view; /* which of the statements that share the entry's address */
+	struct ranges ranges;
+	enum language language;
+	bool has_marked_entry; /* or else the entry is only where its code starts in the file */
+	bool is_external;
+	bool is_wrapper;	 /* an inline stand-in that calls the real thing, as for fortify */
+	bool is_rejoined_part;	 /* the later half of a split function or coroutine, inlined back */
+	bool is_trampoline;	 /* generated only to pass a call on, as Go's wrappers are */
+	bool has_own_convention; /* the compiler says that it changed the parameters */
+	bool is_from_gcc;
+	bool forgoes_tracking; /* built with -fno-var-tracking */
+	bool is_nested;	  /* written within another function: a lambda, or a local class's method */
+	bool lacks_types; /* assembler or -g1: it only seems to take and return nothing */
+	struct function_die *source;
+};
+
+struct instances VEC(const struct instance *);
+
+/* @debug holds the DWARF of @binary, and may be the same file. */
+err_t debuginfo_open(const struct binary *binary, const struct binary *debug, struct frames *frames,
+		     struct debuginfo **debuginfo);
+/* Uses libdw alone, without the skimmer or its filters: the oracle of the tests. */
+void debuginfo_use_plain_walk(struct debuginfo *debuginfo);
+/* What could not be read so far, or NULL. */
+const char *debuginfo_damage(const struct debuginfo *debuginfo);
+
+/* False if no unit comes from clang or rustc. The first call searches all the strings. */
+bool debuginfo_may_be_from_llvm(struct debuginfo *debuginfo);
+
+/* Functions whose name, less template arguments, or whose linkage name is @identifier. */
+struct instances debuginfo_named(struct debuginfo *debuginfo, const char *identifier);
+/* Whether debuginfo_named() has met a definition of that name, even one without code. */
+bool debuginfo_defines(const struct debuginfo *debuginfo, const char *identifier);
+typedef bool name_test_fn(const char *name, const char *linkage_name, void *data);
+struct instances debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test, void *data);
+/* The out-of-line function at @address, or NULL. */
+const struct instance *debuginfo_function_at(struct debuginfo *debuginfo, vaddr_t address);
+/* Whether the unit that holds this copy has a definition of that name, even one without code. */
+bool instance_unit_defines(const struct instance *instance, const char *name);
+/* Everything inlined in an out-of-line function, outer copies first. */
+struct instances instance_inlines(const struct instance *function);
+
+static inline const struct instance *instance_outermost(const struct instance *instance)
+{
+	while (instance->parent)
+		instance = instance->parent;
+	return instance;
+}
+
+/* With its namespaces and classes, for a function that has no linkage name. */
+const char *instance_qualified_name(const struct instance *instance);
+bool instance_is_optimised(const struct instance *instance);
+
+struct source_place {
+	const char *path; /* or NULL */
+	unsigned int line;
+};
+
+struct source_place instance_declaration(const struct instance *instance);
+/* Where an inlined copy is called. Its line is 0 if the copy stands for several calls. */
+struct source_place instance_call(const struct instance *copy);
+/* The code of the block in which that line of the copy declares a variable, if it does. */
+struct ranges instance_declaring_scope(struct arena *arena, const struct instance *instance,
+				       unsigned int line);
+/* The file that was compiled, or NULL. */
+const char *instance_unit_name(const struct instance *instance);
+
+/* A row of the line table that starts a statement, or that has instructions. */
+struct line_row {
+	vaddr_t address;
+	const char *path;
+	unsigned int line, column, view;
+	bool is_statement, ends_prologue;
+	bool is_marker; /* gcc's mark of where a statement begins, with no instruction of its own */
+	const struct instance *called; /* see instance_call_rows() */
+};
+
+struct line_rows VEC(struct line_row);
+
+/* Those that start a statement, in address order. */
+struct line_rows instance_rows(const struct instance *function);
+/* Also the others, whose line is 0 for code that belongs to none. */
+struct line_rows instance_all_rows(const struct instance *function);
+/*
+ * A line need have no row of its own for a call that is inlined. These stand in: one at the entry
+ * of each inlined copy, under the line of its call.
+ */
+struct line_rows instance_call_rows(const struct instance *function);
+/* Only for speed: reads at once, in parallel, what instance_rows() will need for these. */
+void instances_prepare_rows(const struct instances *functions);
+/* The rows of all source files whose path ends with @tail. */
+struct line_rows debuginfo_file_rows(struct debuginfo *debuginfo, const char *tail);
+/* Where the parameters have been stored, or 0. */
+vaddr_t instance_prologue_end(const struct instance *function);
+
+struct code_point {
+	const struct instance *instance;
+	vaddr_t address;
+	unsigned int view;
+	unsigned int line; /* locals declared later are not in scope; 0 if not known */
+};
+
+/* Parameters in order, then locals; a name that is hidden here appears once, as the inner one. */
+struct variables debuginfo_variables(struct arena *arena, const struct code_point *point);
+struct prototype debuginfo_prototype(struct arena *arena, const struct code_point *point);
+/* Those of the function's own unit; with @name, that one only, from any unit if need be. */
+struct variables debuginfo_globals(struct arena *arena, const struct code_point *point,
+				   const char *name);
+/* Where in the function the variable can be fetched. */
+struct ranges debuginfo_availability(struct arena *arena, const struct code_point *point,
+				     const struct variable *variable);

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "program/dwarf/frames.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "base/map.h"
+
+#define MOST_RULES 4096
+
+struct frames {
+	const struct binary *binary;
+	Dwarf *dwarf;
+	Dwarf_CFI *eh_frame;
+	struct ranges extents;
+	bool tried_eh_frame, has_extents;
+};
+
+struct frames *frames_new(const struct binary *binary)
+{
+	return arena_make(binary->context->arena, struct frames, .binary = binary);
+}
+
+void frames_add_dwarf(struct frames *frames, Dwarf *dwarf)
+{
+	frames->dwarf = dwarf;
+}
+
+static void end_cfi(void *cfi)
+{
+	dwarf_cfi_end(cfi);
+}
+
+static bool read_rule(Dwarf_CFI *cfi, vaddr_t address, struct cfa_rule *rule)
+{
+	Dwarf_Frame *frame;
+	size_t count = 0;
+	Dwarf_Op *ops;
+	bool is_simple;
+
+	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame))
+		return false;
+	is_simple = !dwarf_frame_cfa(frame, &ops, &count) &&
+		    (count == 1 || (count == 2 && ops[1].atom == DW_OP_deref));
+	if (is_simple && ops->atom == DW_OP_bregx)
+		*rule = (struct cfa_rule){ .base = (int)ops->number,
+					   .offset = (int64_t)ops->number2,
+					   .is_indirect = count == 2 };
+	else if (is_simple && ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31)
+		*rule = (struct cfa_rule){ .base = ops->atom - DW_OP_breg0,
+					   .offset = (int64_t)ops->number,
+					   .is_indirect = count == 2 };
+	else
+		is_simple = false;
+	dwarf_frame_info(frame, NULL, &rule->end, NULL);
+	free(frame);
+	return is_simple;
+}
+
+bool frames_cfa_at(struct frames *frames, vaddr_t address, struct cfa_rule *rule)
+{
+	/* A module's .eh_frame is not relocated. */
+	if (!frames->tried_eh_frame && frames->binary->header.e_type != ET_REL) {
+		frames->tried_eh_frame = true;
+		frames->eh_frame = dwarf_getcfi_elf(frames->binary->elf);
+		if (frames->eh_frame)
+			arena_defer(frames->binary->context->arena, end_cfi, frames->eh_frame);
+	}
+	return read_rule(frames->eh_frame, address, rule) ||
+	       (frames->dwarf && read_rule(dwarf_getcfi(frames->dwarf), address, rule));
+}
+
+bool frames_settled_cfa(struct frames *frames, const struct ranges *function, int base,
+			vaddr_t prologue_end, struct cfa_rule *rule)
+{
+	const struct arch *arch = frames->binary->arch;
+	bool is_stack_pointer = base == arch_register_number(arch, arch->stack_pointer);
+	unsigned int seen = 0;
+	struct cfa_rule each;
+
+	if (frames_cfa_at(frames, prologue_end, rule) && rule->base == base && !rule->is_indirect &&
+	    (!is_stack_pointer || rule->offset != arch->entry_frame_size))
+		return true;
+	/* There is no frame, or it is set up later, on the paths that need it. */
+	*rule = (struct cfa_rule){ .base = -1 };
+	vec_each(range, function) {
+		for (vaddr_t at = range->start; at < range->end && seen++ < MOST_RULES;
+		     at = each.end) {
+			if (!frames_cfa_at(frames, at, &each) || each.is_indirect ||
+			    (is_stack_pointer && each.base != base))
+				return false;
+			/* A rule for one byte is a push, or the pop by which i386 code finds
+			 * itself. */
+			if (each.base == base && (each.end > at + 1 || at == range->start) &&
+			    (rule->base < 0 || each.offset > rule->offset))
+				*rule = each;
+		}
+	}
+	return rule->base == base;
+}
+
+static uint64_t read_encoded(struct reader *reader, unsigned int encoding, size_t word)
+{
+	static const uint8_t sizes[] = { 0, 0, 2, 4, 8, 0, 0, 0 };
+	size_t size = encoding & 7 ? sizes[encoding & 7] : word;
+	uint64_t number;
+
+	if (!size)
+		return read_leb128(reader, encoding & DW_EH_PE_signed);
+	number = read_number(reader, size);
+	return encoding & DW_EH_PE_signed ? (uint64_t)sign_extend(number, 8 * size) : number;
+}
+
+static unsigned int address_encoding(const struct binary *binary, const Dwarf_CIE *cie)
+{
+	struct reader data = binary_reader(
+		binary, (struct bytes){ cie->augmentation_data, cie->augmentation_data_size });
+
+	for (const char *letter = cie->augmentation; *letter; letter++) {
+		if (*letter == 'R')
+			return read_number(&data, 1);
+		if (*letter == 'P')
+			read_encoded(&data, read_number(&data, 1), binary->machine.word_size);
+		else if (*letter == 'L')
+			read_skip(&data, 1);
+	}
+	return DW_EH_PE_absptr;
+}
+
+static int by_start(const void *a, const void *b)
+{
+	return COMPARE(((const struct range *)a)->start, ((const struct range *)b)->start);
+}
+
+/* libdw tells the extent of a rule, but not that of the entry which holds it. */
+static void read_extents(struct frames *frames)
+{
+	const struct binary *binary = frames->binary;
+	const struct section *section = binary_section(binary, ".eh_frame");
+	struct bytes bytes = section_bytes(binary, section);
+	Elf_Data data = { .d_buf = (void *)bytes.at,
+			  .d_size = bytes.size,
+			  .d_version = EV_CURRENT };
+	struct arena *arena = binary->context->arena;
+	size_t word = binary->machine.word_size;
+	struct map encodings = {};
+	Dwarf_CFI_Entry entry;
+
+	frames->has_extents = true;
+	for (Dwarf_Off at = 0, next; at < bytes.size; at = next) {
+		const unsigned int *encoding;
+		struct reader reader;
+		struct range extent;
+
+		if (dwarf_next_cfi(binary->header.e_ident, &data, true, at, &next, &entry) ||
+		    next <= at)
+			break;
+		if (dwarf_cfi_cie_p(&entry)) {
+			*map_place_number(arena, &encodings, at) = arena_make(
+				arena, unsigned int, address_encoding(binary, &entry.cie));
+			continue;
+		}
+		encoding = map_get_number(&encodings, entry.fde.CIE_pointer);
+		if (!encoding)
+			continue;
+		reader = binary_reader(
+			binary, (struct bytes){ entry.fde.start, entry.fde.end - entry.fde.start });
+		extent.start = read_encoded(&reader, *encoding, word);
+		if ((*encoding & 0x70) == DW_EH_PE_pcrel)
+			extent.start += section->header.sh_addr + (entry.fde.start - bytes.at);
+		extent.start = low_bits(extent.start, 8 * word);
+		extent.end = extent.start + read_encoded(&reader, *encoding, word);
+		vec_push(arena, &frames->extents, extent);
+	}
+	vec_sort(&frames->extents, by_start);
+}
+
+bool frames_extent_at(struct frames *frames, vaddr_t address, struct range *extent)
+{
+	size_t after;
+
+	if (!frames->has_extents)
+		read_extents(frames);
+	after = vec_partition(each, &frames->extents, each->start <= address);
+	if (!after || address >= frames->extents.at[after - 1].end)
+		return false;
+	*extent = frames->extents.at[after - 1];
+	return true;
+}

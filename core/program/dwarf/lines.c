@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Line tables, as rows with absolute paths. */
+#include "base/parallel.h"
+#include "program/dwarf/source_files.h"
+
+struct row_builder {
+	struct arena *arena;
+	struct line_rows *rows;
+	vaddr_t address;
+	unsigned int view;
+};
+
+/* Takes every row in address order. Of those at one address, only the last has instructions. */
+static inline void pass_row(struct row_builder *builder, const struct raw_row *raw)
+{
+	struct line_rows *rows = builder->rows;
+
+	builder->view = raw->address == builder->address ? builder->view + 1 : 0;
+	builder->address = raw->address;
+	if (!builder->view || !rows->count || vec_last(rows)->address != raw->address)
+		return;
+	if (!vec_last(rows)->is_statement)
+		rows->count--;
+	/* gcc also repeats a row just to have another view. */
+	if (rows->count && vec_last(rows)->address == raw->address)
+		vec_last(rows)->is_marker |=
+			vec_last(rows)->line != raw->line || vec_last(rows)->column != raw->column;
+}
+
+static inline void keep_row(struct row_builder *builder, const struct raw_row *raw,
+			    const char *path)
+{
+	bool is_statement = raw->ends_prologue || (raw->is_statement && (int)raw->line > 0);
+
+	if (path)
+		vec_push(builder->arena, builder->rows,
+			 (struct line_row){ .address = raw->address,
+					    .path = path,
+					    .line = (int)raw->line > 0 ? raw->line : 0,
+					    .column = raw->column,
+					    .view = builder->view,
+					    .is_statement = is_statement,
+					    .ends_prologue = raw->ends_prologue });
+}
+
+static void read_rows_by_libdw(struct debuginfo *debuginfo, struct unit *unit)
+{
+	struct row_builder builder = { .arena = debuginfo->arena, .rows = &unit->rows };
+	Dwarf_Lines *lines;
+	Dwarf_Die die;
+	size_t count;
+
+	if (!unit_dies(debuginfo, unit, NULL, &die) || dwarf_getsrclines(&die, &lines, &count))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Line *line = dwarf_onesrcline(lines, i);
+		struct raw_row raw = {};
+		bool is_end = true;
+
+		dwarf_lineendsequence(line, &is_end);
+		dwarf_lineaddr(line, &raw.address);
+		dwarf_linebeginstatement(line, &raw.is_statement);
+		dwarf_lineprologueend(line, &raw.ends_prologue);
+		dwarf_lineno(line, (int *)&raw.line);
+		dwarf_linecol(line, (int *)&raw.column);
+		if (is_end)
+			continue;
+		pass_row(&builder, &raw);
+		keep_row(&builder, &raw,
+			 path_by_libdw(debuginfo, &die, dwarf_linesrc(line, NULL, NULL)));
+	}
+}
+
+static bool skim_rows(struct arena *arena, struct source_files *files, struct line_rows *rows)
+{
+	struct row_builder builder = { .arena = arena, .rows = rows };
+	SCRATCH(scratch, arena);
+	struct line_program program;
+
+	if (!skim_line_program(scratch, &files->table, &program))
+		return false;
+	vec_each(sequence, &program.sequences) {
+		const struct raw_row *first = program.rows.at + sequence->first;
+
+		for (const struct raw_row *raw = first; raw < first + sequence->count; raw++) {
+			pass_row(&builder, raw);
+			keep_row(&builder, raw, source_path(files, raw->file));
+		}
+	}
+	return true;
+}
+
+static void read_rows(struct debuginfo *debuginfo, struct unit *unit)
+{
+	struct source_files *files = unit_source_files(debuginfo, unit);
+
+	unit->has_rows = true;
+	if (!files || !skim_rows(debuginfo->arena, files, &unit->rows))
+		read_rows_by_libdw(debuginfo, unit);
+}
+
+static const struct line_rows *unit_rows(struct debuginfo *debuginfo, struct unit *unit)
+{
+	if (!unit->has_rows)
+		read_rows(debuginfo, unit);
+	return &unit->rows;
+}
+
+static void skim_listed_unit(struct arena *own, size_t index, void *data)
+{
+	struct unit *unit = ((struct unit **)data)[index];
+
+	unit->files->arena = own;
+	unit->has_rows = skim_rows(own, unit->files, &unit->rows);
+}
+
+static void prepare_rows(struct debuginfo *debuginfo, const struct instances *functions)
+{
+	SCRATCH(scratch, debuginfo->arena);
+	struct VEC(struct unit *) units = {};
+	struct map listed = {};
+	size_t bytes = 0;
+
+	vec_each(function, functions) {
+		struct unit *unit = instance_unit(*function);
+
+		if ((*function)->debuginfo != debuginfo || unit->has_rows ||
+		    !set_add_number(scratch, &listed, (uintptr_t)unit) ||
+		    !unit_source_files(debuginfo, unit))
+			continue;
+		vec_push(scratch, &units, unit);
+		bytes += unit->files->table.program.size;
+	}
+	run_pieces(debuginfo->arena, threads_for(bytes), units.count, skim_listed_unit, units.at);
+}
+
+void instances_prepare_rows(const struct instances *functions)
+{
+	vec_each(function, functions)
+		if (function == functions->at || (*function)->debuginfo != function[-1]->debuginfo)
+			prepare_rows((*function)->debuginfo, functions);
+}
+
+static int by_address(const void *a, const void *b)
+{
+	const struct line_row *left = a, *right = b;
+
+	return COMPARE(left->address, right->address) ?: COMPARE(left->view, right->view);
+}
+
+static struct line_rows rows_of(const struct instance *function, bool only_statements)
+{
+	const struct line_rows *all = unit_rows(function->debuginfo, instance_unit(function));
+	struct line_rows rows = {};
+
+	vec_each(range, &function->ranges) {
+		size_t i = vec_partition(row, all, row->address < range->start);
+
+		for (; i < all->count && all->at[i].address < range->end && rows.count < all->count;
+		     i++)
+			if (all->at[i].is_statement || !only_statements)
+				vec_push(function->debuginfo->arena, &rows, all->at[i]);
+	}
+	if (function->ranges.count > 1)
+		vec_sort(&rows, by_address);
+	return rows;
+}
+
+struct line_rows instance_rows(const struct instance *function)
+{
+	return rows_of(function, true);
+}
+
+struct line_rows instance_all_rows(const struct instance *function)
+{
+	return rows_of(function, false);
+}
+
+struct line_rows instance_call_rows(const struct instance *function)
+{
+	struct instances copies = instance_inlines(function);
+	struct line_rows calls = {};
+
+	vec_each(copy, &copies) {
+		struct source_place call = instance_call(*copy);
+
+		if (call.path && call.line)
+			vec_push(function->debuginfo->arena, &calls,
+				 (struct line_row){ .address = (*copy)->entry,
+						    .path = call.path,
+						    .line = call.line,
+						    .view = (*copy)->view,
+						    .called = *copy });
+	}
+	return calls;
+}
+
+struct file_search {
+	const struct debuginfo *debuginfo;
+	const char *tail;
+	struct sieve sieve;
+	struct found_rows {
+		struct line_rows rows;
+		bool is_settled; /* without libdw */
+	} * by_unit;
+};
+
+static bool may_name_file(const struct file_search *search, const struct unit *unit,
+			  uint64_t line_offset)
+{
+	struct bytes program;
+	struct reader header = line_header_at(unit, line_offset, &program);
+
+	return sieve_passes(&search->sieve, (struct bytes){ header.at, header.left });
+}
+
+static void skim_for_file(struct arena *own, size_t index, void *data)
+{
+	struct file_search *search = data;
+	const struct unit *unit = &search->debuginfo->units.at[index];
+	struct found_rows *found = &search->by_unit[index];
+	struct unit_heading heading;
+	struct source_files files;
+	SCRATCH(scratch, own);
+
+	if (!skim_heading(own, search->debuginfo, unit, &heading))
+		return;
+	found->is_settled = !may_name_file(search, unit, heading.line_offset) ||
+			    (skim_source_files(scratch, unit, &heading, &files) &&
+			     (!keep_source_files(own, &files, search->tail) ||
+			      skim_rows(own, &files, &found->rows)));
+}
+
+static void ask_libdw_for_file(struct debuginfo *debuginfo, const struct file_search *search,
+			       struct unit *unit, struct line_rows *rows)
+{
+	const struct line_rows *all;
+	const char *checked = NULL;
+	bool matches = false;
+	Dwarf_Die die;
+
+	if (!unit_dies(debuginfo, unit, NULL, &die) ||
+	    !may_name_file(search, unit, die_number(&die, DW_AT_stmt_list, UINT64_MAX)))
+		return;
+	all = unit_rows(debuginfo, unit);
+	vec_each(row, all) {
+		if (row->path != checked)
+			matches = path_ends_with(checked = row->path, search->tail);
+		if (matches)
+			vec_push(debuginfo->arena, rows, *row);
+	}
+}
+
+/* A row that is no statement may be on padding, for which unit_at() would read all ranges. */
+static bool is_linked(struct debuginfo *debuginfo, const struct line_row *row)
+{
+	return row->is_statement ? unit_at(debuginfo, row->address) != NULL
+				 : binary_is_code(debuginfo->binary, row->address);
+}
+
+struct line_rows debuginfo_file_rows(struct debuginfo *debuginfo, const char *tail)
+{
+	size_t count = debuginfo->main_unit_count;
+	struct file_search search = { debuginfo, tail, sieve_for_file(debuginfo, base_name(tail)),
+				      arena_alloc(debuginfo->arena, count,
+						  sizeof(struct found_rows)) };
+	struct line_rows rows = {};
+
+	need_line_tables(debuginfo);
+	if (!debuginfo->is_plain)
+		run_pieces(debuginfo->arena, threads_for(debuginfo->main.line.size), count,
+			   skim_for_file, &search);
+	for (size_t i = 0; i < count; i++) {
+		struct found_rows *found = &search.by_unit[i];
+
+		if (!found->is_settled)
+			ask_libdw_for_file(debuginfo, &search, &debuginfo->units.at[i],
+					   &found->rows);
+		vec_each(row, &found->rows)
+			if (row->line && is_linked(debuginfo, row))
+				vec_push(debuginfo->arena, &rows, *row);
+	}
+	vec_sort(&rows, by_address);
+	return rows;
+}
+
+/*
+ * clang marks the place. With gcc it is the first row after the entry that is for other source
+ * text: a stack protector's set-up is a second row for the opening brace.
+ */
+vaddr_t instance_prologue_end(const struct instance *function)
+{
+	struct line_rows rows = instance_rows(function);
+	const struct line_row *first = vec_find(row, &rows, row->address == function->entry);
+	const struct line_row *end = vec_find(row, &rows, row->ends_prologue);
+
+	if (!end && first)
+		end = vec_find(row, &rows,
+			       row->address > first->address &&
+				       (row->line != first->line || row->column != first->column));
+	end = end ?: vec_find(row, &rows, row->address > function->entry);
+	return end ? end->address : 0;
+}

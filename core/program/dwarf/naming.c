@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Writes C++ names from DWARF in the demangler's style, so that one query fits both: scopes in
+ * full, typedefs resolved, and const after what it qualifies, as in app::show<int, 0>(char const*).
+ */
+#include "program/dwarf/naming.h"
+
+#include "program/dwarf/internal.h"
+#include "program/elf/names.h"
+
+struct namer {
+	struct debuginfo *debuginfo;
+	struct text text;
+};
+
+static bool is_named_scope(int tag)
+{
+	return tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_class_type ||
+	       tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
+	       tag == DW_TAG_enumeration_type;
+}
+
+static void note_scopes(struct debuginfo *debuginfo, Dwarf_Die *parent, Dwarf_Die *scope,
+			unsigned int depth)
+{
+	Dwarf_Die child;
+
+	dwarf_each_child(&child, parent) {
+		bool is_scope = is_named_scope(dwarf_tag(&child));
+
+		if (is_scope && scope)
+			*map_place_number(debuginfo->arena, &debuginfo->scopes,
+					  (uintptr_t)child.addr) = scope;
+		if (depth < DEEPEST_DIE && dwarf_haschildren(&child) > 0 &&
+		    (is_scope || dwarf_tag(&child) == DW_TAG_lexical_block))
+			note_scopes(debuginfo, &child,
+				    is_scope ? arena_copy(debuginfo->arena, &child, sizeof(child))
+					     : scope,
+				    depth + 1);
+	}
+}
+
+/* dwarf_getscopes_die() would walk the whole unit for each name. This walks it once. */
+static const Dwarf_Die *scope_around(struct debuginfo *debuginfo, Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+
+	if (dwarf_diecu(die, &unit, NULL, NULL) &&
+	    set_add_number(debuginfo->arena, &debuginfo->scopes, (uintptr_t)unit.addr))
+		note_scopes(debuginfo, &unit, NULL, 0);
+	return is_named_scope(dwarf_tag(die))
+		       ? map_get_number(&debuginfo->scopes, (uintptr_t)die->addr)
+		       : NULL;
+}
+
+/* A definition may lie anywhere. Only its declaration is within its scopes. */
+static Dwarf_Die declaration_of(Dwarf_Die die)
+{
+	for (int steps = 0; steps < LONGEST_CHAIN; steps++)
+		if (!die_reference(&die, DW_AT_abstract_origin, &die) &&
+		    !die_reference(&die, DW_AT_specification, &die) &&
+		    !die_reference(&die, DW_AT_signature, &die))
+			break;
+	return die;
+}
+
+static void add_qualified_name(struct namer *namer, Dwarf_Die die, unsigned int depth)
+{
+	const Dwarf_Die *scope;
+	const char *name;
+	size_t length;
+
+	die = declaration_of(die);
+	scope = depth < DEEPEST_TYPE ? scope_around(namer->debuginfo, &die) : NULL;
+	if (scope) {
+		add_qualified_name(namer, *scope, depth + 1);
+		text_add(&namer->text, "::");
+	}
+	name = dwarf_diename(&die)
+		       ?: dwarf_tag(&die) == DW_TAG_namespace ? "(anonymous namespace)"
+							      : "{unnamed type}";
+	length = identifier_length(name);
+	text_add_bytes(&namer->text, name, length);
+	/* A blank keeps the sign of operator< apart from its template arguments. */
+	if (length && name[length - 1] == '<' && name[length] == '<')
+		text_add_char(&namer->text, ' ');
+	text_add(&namer->text, name + length);
+}
+
+const char *die_source_name(struct arena *arena, struct debuginfo *debuginfo, Dwarf_Die *die)
+{
+	struct namer namer = { debuginfo, { .arena = arena } };
+
+	add_qualified_name(&namer, *die, 0);
+	return text_string(&namer.text);
+}
+
+/* gcc has an order of its own for the words of an integer type. */
+static const char *usual_spelling(const char *name)
+{
+	static const char *const pairs[][2] = {
+		{ "short int", "short" },
+		{ "long int", "long" },
+		{ "long long int", "long long" },
+		{ "short unsigned int", "unsigned short" },
+		{ "long unsigned int", "unsigned long" },
+		{ "long long unsigned int", "unsigned long long" },
+		{ "__int128 unsigned", "unsigned __int128" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
+		if (equal(name, pairs[i][0]))
+			return pairs[i][1];
+	return name;
+}
+
+/* What follows the type that a DIE of this tag is made from. NULL for any other tag. */
+static const char *modifier_of(int tag, bool is_outermost)
+{
+	switch (tag) {
+	case DW_TAG_pointer_type:
+		return "*";
+	case DW_TAG_reference_type:
+		return "&";
+	case DW_TAG_rvalue_reference_type:
+		return "&&";
+	case DW_TAG_const_type:
+		return is_outermost ? "" : " const";
+	case DW_TAG_volatile_type:
+		return is_outermost ? "" : " volatile";
+	case DW_TAG_typedef:
+	case DW_TAG_restrict_type:
+		return "";
+	default:
+		return NULL;
+	}
+}
+
+/* False for arrays, functions and pointers to members, whose spelling is not attempted. */
+static bool add_type_of(struct namer *namer, Dwarf_Die *holder, bool is_outermost,
+			unsigned int depth)
+{
+	const char *modifier;
+	Dwarf_Die type;
+
+	if (!die_reference(holder, DW_AT_type, &type)) {
+		text_add(&namer->text, "void");
+		return true;
+	}
+	type = declaration_of(type);
+	modifier = modifier_of(dwarf_tag(&type), is_outermost);
+	if (modifier) {
+		if (depth > DEEPEST_TYPE ||
+		    !add_type_of(namer, &type, is_outermost && !*modifier, depth + 1))
+			return false;
+		text_add(&namer->text, modifier);
+	} else if (!dwarf_diename(&type)) {
+		return false;
+	} else if (is_named_scope(dwarf_tag(&type))) {
+		add_qualified_name(namer, type, 0);
+	} else {
+		text_add(&namer->text, usual_spelling(dwarf_diename(&type)));
+	}
+	return true;
+}
+
+static bool add_parameters(struct namer *namer, Dwarf_Die *list, bool is_pack, size_t start)
+{
+	Dwarf_Die child;
+
+	dwarf_each_child(&child, list) {
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_GNU_formal_parameter_pack && !is_pack &&
+		    !add_parameters(namer, &child, true, start))
+			return false;
+		if ((tag != DW_TAG_formal_parameter && tag != DW_TAG_unspecified_parameters) ||
+		    die_flag(&child, DW_AT_artificial))
+			continue;
+		if (namer->text.count > start)
+			text_add(&namer->text, ", ");
+		if (tag == DW_TAG_unspecified_parameters)
+			text_add(&namer->text, "...");
+		else if (!add_type_of(namer, &child, true, 0))
+			return false;
+	}
+	return true;
+}
+
+/* The qualifiers of a method stand at the front of its mangled name: _ZNK, _ZNVKR. */
+static void add_method_qualifiers(struct namer *namer, const char *linkage_name)
+{
+	const char *codes = after_prefix(linkage_name, "_ZN") ?: "";
+	size_t count = strspn(codes, "VKRO");
+
+	text_add(&namer->text, memchr(codes, 'K', count) ? " const" : "");
+	text_add(&namer->text, memchr(codes, 'V', count) ? " volatile" : "");
+	text_add(&namer->text, memchr(codes, 'R', count) ? " &" : "");
+	text_add(&namer->text, memchr(codes, 'O', count) ? " &&" : "");
+}
+
+const char *instance_source_name(struct arena *arena, const struct instance *instance,
+				 bool with_signature)
+{
+	struct namer namer = { instance->debuginfo, { .arena = arena } };
+	Dwarf_Die die;
+
+	if (!die_at(instance->debuginfo, instance->function, &die))
+		return with_signature ? NULL : instance->name;
+	add_qualified_name(&namer, die, 0);
+	if (!with_signature)
+		return text_string(&namer.text);
+	text_add_char(&namer.text, '(');
+	if (instance->lacks_types || !add_parameters(&namer, &die, false, namer.text.count))
+		return NULL;
+	text_add_char(&namer.text, ')');
+	add_method_qualifiers(&namer, instance->linkage_name ?: "");
+	return text_string(&namer.text);
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Split DWARF. With -gsplit-dwarf a program keeps only a skeleton of each unit, and the rest is in
+ * that unit's .dwo file, or in PROGRAM.dwp, a package of them all. In a package each section is the
+ * .dwo files' sections laid end to end, so a unit's offsets count from the start of its own share.
+ *
+ * libdw finds and opens these files by itself, packages only since 0.191. What is left to do here
+ * is to keep it from opening what would block, to read the one attribute that it does not know, and
+ * to say why a unit cannot be had.
+ */
+#include "program/dwarf/internal.h"
+
+/*
+ * The library that is loaded decides whether packages are opened, whichever header this was built
+ * with.
+ */
+// NOLINTNEXTLINE(readability-redundant-declaration)
+__attribute__((weak)) int dwarf_cu_dwp_section_info(Dwarf_CU *unit, unsigned int section,
+						    Dwarf_Off *offset, Dwarf_Off *size);
+
+bool is_skeleton(Dwarf_Die *unit)
+{
+	return dwarf_hasattr(unit, DW_AT_dwo_name) || dwarf_hasattr(unit, DW_AT_GNU_dwo_name);
+}
+
+/*
+ * libdw starts from what its descriptor leads to, which for a process's file need not be the file's
+ * path.
+ */
+static const char *path_known_to_libdw(const struct debuginfo *debuginfo)
+{
+	const struct binary *file = debuginfo->main.file;
+	const char *link = text_format(debuginfo->arena, "/proc/self/fd/%d", file->fd);
+
+	return read_link(debuginfo->arena, link) ?: file->path;
+}
+
+static bool is_special_file(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+/*
+ * The first path that libdw would open and that is no file or folder, or NULL. On a FIFO it would
+ * wait for ever.
+ */
+static const char *find_special_file(struct debuginfo *debuginfo, Dwarf_Die *skeleton,
+				     const char *name)
+{
+	SCRATCH(scratch, debuginfo->arena);
+	const char *own = debuginfo->split_origin, *here = folder_of(scratch, own);
+	const char *built = die_string(skeleton, DW_AT_comp_dir) ?: "";
+	const char *paths[] = { dwarf_cu_dwp_section_info ? text_format(scratch, "%s.dwp", own)
+							  : "",
+				*name == '/' ? name : text_format(scratch, "%s/%s", here, name),
+				*built == '/'
+					? text_format(scratch, "%s/%s", built, name)
+					: text_format(scratch, "%s/%s/%s", here, built, name) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+		if (is_special_file(paths[i]))
+			return text_copy(debuginfo->arena, paths[i]);
+	return NULL;
+}
+
+static bool exists(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status);
+}
+
+static const char *why_unit_is_missing(const struct debuginfo *debuginfo, const char *name)
+{
+	struct arena *arena = debuginfo->arena;
+	const char *sought = text_format(arena, "%s.dwp", debuginfo->split_origin);
+	const char *package =
+		exists(sought) ? sought : text_format(arena, "%s.dwp", debuginfo->binary->path);
+
+	if (!exists(package))
+		return text_format(arena,
+				   "the split DWARF file %s is missing, from another build, or not "
+				   "a plain .dwo",
+				   name);
+	if (!dwarf_cu_dwp_section_info)
+		return text_format(arena,
+				   "this libdw cannot read the package %s (that needs elfutils "
+				   "0.191), and the split DWARF file %s is not there",
+				   package, name);
+	if (package != sought)
+		return text_format(
+			arena, "libdw looks for the package %s only beside the debug file, as %s",
+			package, sought);
+	if (debuginfo->main.pending.count)
+		return text_format(
+			arena,
+			"the package %s cannot be used, since libelf cannot decompress the "
+			"DWARF of %s; objcopy --decompress-debug-sections can",
+			package, debuginfo->main.file->path);
+	return text_format(arena,
+			   "the package %s is damaged, or from another build: it does not hold %s",
+			   package, name);
+}
+
+bool find_split_unit(struct debuginfo *debuginfo, Dwarf_Die *skeleton, Dwarf_Die *split)
+{
+	Dwarf_Attribute attribute;
+	const char *name =
+		dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute)
+					 ?: dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute))
+			?: "";
+	const char *special;
+
+	if (!debuginfo->split_origin)
+		debuginfo->split_origin = path_known_to_libdw(debuginfo);
+	special = find_special_file(debuginfo, skeleton, name);
+	if (!special && !dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, split, NULL, NULL, NULL) &&
+	    split->addr)
+		return true;
+	if (!debuginfo->damage)
+		note_damage(debuginfo,
+			    special ? text_format(debuginfo->arena,
+						  "the split DWARF file %s is not a regular file",
+						  special)
+				    : why_unit_is_missing(debuginfo, name));
+	return false;
+}
+
+static struct bytes section_of(Dwarf *split, const char *name)
+{
+	Elf *elf = dwarf_getelf(split);
+	size_t names;
+
+	for (Elf_Scn *section = NULL;
+	     !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section));) {
+		Elf_Data *data;
+		GElf_Shdr header;
+
+		if (gelf_getshdr(section, &header) &&
+		    equal(elf_strptr(elf, names, header.sh_name), name) &&
+		    (data = elf_getdata(section, NULL)) && data->d_buf)
+			return (struct bytes){ data->d_buf, data->d_size };
+	}
+	return (struct bytes){};
+}
+
+struct bytes split_location_views(Dwarf_Die *die)
+{
+	Dwarf_Off start = 0;
+	Dwarf_Half version;
+	uint8_t offset_size;
+	struct bytes lists;
+
+	if (dwarf_cu_info(die->cu, &version, NULL, NULL, NULL, NULL, NULL, &offset_size) ||
+	    (dwarf_cu_dwp_section_info &&
+	     dwarf_cu_dwp_section_info(die->cu, DW_SECT_LOCLISTS, &start, NULL)))
+		return (struct bytes){};
+	lists = section_of(dwarf_cu_getdwarf(die->cu),
+			   version >= 5 ? ".debug_loclists.dwo" : ".debug_loc.dwo");
+	/* In DWARF 5 gcc counts from after the share's header: its length, and eight more bytes. */
+	if (version >= 5)
+		start += (offset_size == 8 ? 12 : 4) + 8;
+	return start < lists.size ? (struct bytes){ lists.at + start, lists.size - start }
+				  : (struct bytes){};
+}

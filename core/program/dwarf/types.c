@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* DWARF's types as model/type.h wants them. */
+#include "program/dwarf/internal.h"
+
+struct dwarf_type {
+	struct type type;
+	struct debuginfo *debuginfo;
+	Dwarf_Die declared; /* with its typedefs and qualifiers */
+	Dwarf_Die die;	    /* without */
+	unsigned int dimension;
+	bool has_members;
+	struct members members;
+};
+
+static const struct type_source dwarf_source;
+
+static struct dwarf_type *own(const struct type *type)
+{
+	return (struct dwarf_type *)type;
+}
+
+bool array_dimension(Dwarf_Die *array, unsigned int dimension, uint64_t *length)
+{
+	Dwarf_Die child;
+
+	dwarf_each_child(&child, array) {
+		if (dwarf_tag(&child) != DW_TAG_subrange_type || dimension--)
+			continue;
+		*length = die_number(&child, DW_AT_count,
+				     die_number(&child, DW_AT_upper_bound, UINT64_MAX) + 1);
+		return true;
+	}
+	*length = 0;
+	return false;
+}
+
+static bool is_transparent(int tag)
+{
+	return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
+	       tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type;
+}
+
+/* False for void. */
+static bool peel(Dwarf_Die *die)
+{
+	for (int depth = 0; depth < DEEPEST_TYPE; depth++) {
+		if (dwarf_hasattr(die, DW_AT_signature))
+			die_reference(die, DW_AT_signature, die);
+		if (!is_transparent(dwarf_tag(die)))
+			break;
+		if (!die_reference(die, DW_AT_type, die))
+			return false;
+	}
+	return true;
+}
+
+static void describe_encoding(struct type *type, uint64_t encoding)
+{
+	type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	type->is_complex = encoding == DW_ATE_complex_float;
+	if (encoding == DW_ATE_boolean)
+		type->kind = TYPE_BOOL;
+	else if (encoding == DW_ATE_float)
+		type->kind = TYPE_FLOAT;
+	else if (type->is_signed || encoding == DW_ATE_unsigned ||
+		 encoding == DW_ATE_unsigned_char || encoding == DW_ATE_UTF ||
+		 encoding == DW_ATE_address)
+		type->kind = TYPE_INTEGER;
+}
+
+static bool enum_is_signed(Dwarf_Die *die)
+{
+	uint64_t encoding = die_number(die, DW_AT_encoding, 0);
+	Dwarf_Attribute value;
+	Dwarf_Die other;
+
+	if (!encoding && die_reference(die, DW_AT_type, &other) && peel(&other))
+		encoding = die_number(&other, DW_AT_encoding, 0);
+	if (encoding)
+		return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	dwarf_each_child(&other, die)
+		if (dwarf_attr(&other, DW_AT_const_value, &value) &&
+		    constant_of(&value, true, 64) < 0)
+			return true;
+	return false;
+}
+
+#define DW_TAG_ANNOTATION 0x6000
+
+static bool points_to_user(Dwarf_Die *pointer)
+{
+	Dwarf_Die child;
+
+	dwarf_each_child(&child, pointer)
+		if (dwarf_tag(&child) == DW_TAG_ANNOTATION &&
+		    equal(die_string(&child, DW_AT_const_value), "user"))
+			return true;
+	return false;
+}
+
+/* gcc does not say how a class is passed, so any function or base class is taken as a doubt. */
+static enum passing passing_of(Dwarf_Die *die)
+{
+	uint64_t convention = die_number(die, DW_AT_calling_convention, 0);
+	Dwarf_Die child;
+
+	if (convention)
+		return convention == DW_CC_pass_by_reference ? PASSED_BY_REFERENCE
+							     : PASSED_BY_VALUE;
+	dwarf_each_child(&child, die)
+		if (dwarf_tag(&child) == DW_TAG_subprogram ||
+		    dwarf_tag(&child) == DW_TAG_inheritance)
+			return PASSED_IN_DOUBT;
+	return PASSED_AS_ITS_MEMBERS_ALLOW;
+}
+
+struct definition_search {
+	const char *name;
+	int tag;
+	Dwarf_Die found;
+	bool is_ambiguous;
+};
+
+static void consider_definition(Dwarf_Die *die, UNUSED const char *scope, void *data)
+{
+	struct definition_search *search = data;
+
+	if (dwarf_tag(die) != search->tag || dwarf_hasattr(die, DW_AT_declaration) ||
+	    !equal(dwarf_diename(die), search->name))
+		return;
+	if (!search->found.addr)
+		search->found = *die;
+	search->is_ambiguous |= dwarf_bytesize(die) != dwarf_bytesize(&search->found) ||
+				die_number(die, DW_AT_decl_line, 0) !=
+					die_number(&search->found, DW_AT_decl_line, 0);
+}
+
+#define MOST_DEFINITIONS 16
+
+/* A struct that one unit only declares is taken from the others, if they agree on it. */
+static bool find_definition(struct debuginfo *debuginfo, Dwarf_Die *die)
+{
+	struct definition_search wanted = { .name = dwarf_diename(die), .tag = dwarf_tag(die) },
+				 *search;
+	unsigned int seen = 0;
+	struct sieve sieve;
+
+	if (!wanted.name)
+		return false;
+	search = map_get(&debuginfo->definitions, wanted.name);
+	if (!search) {
+		search = arena_copy(debuginfo->arena, &wanted, sizeof(wanted));
+		sieve = sieve_for_function(debuginfo, wanted.name);
+		vec_each(unit, &debuginfo->units) {
+			Dwarf_Die unit_die;
+
+			if (seen < MOST_DEFINITIONS && sieve_passes(&sieve, unit->bytes) &&
+			    unit_dies(debuginfo, unit, &unit_die, NULL)) {
+				visit_unit(debuginfo->arena, &unit_die, consider_definition,
+					   search);
+				seen += !!search->found.addr;
+			}
+		}
+		*map_place(debuginfo->arena, &debuginfo->definitions, wanted.name) = search;
+	}
+	if (search->found.addr && !search->is_ambiguous)
+		*die = search->found;
+	return !dwarf_hasattr(die, DW_AT_declaration);
+}
+
+/* To data it is an offset; to a method, an address and an offset. */
+static void describe_member_pointer(struct dwarf_type *made)
+{
+	Dwarf_Die member;
+	bool is_method = die_reference(&made->die, DW_AT_type, &member) && peel(&member) &&
+			 dwarf_tag(&member) == DW_TAG_subroutine_type;
+
+	made->type.size = (uint64_t)made->debuginfo->binary->machine.word_size << is_method;
+	made->type.kind = is_method ? TYPE_OTHER : TYPE_INTEGER;
+	made->type.is_signed = !is_method;
+}
+
+static const struct type *inner_at_depth(struct dwarf_type *outer, unsigned int depth);
+
+static void describe(struct dwarf_type *made, unsigned int depth)
+{
+	struct type *type = &made->type;
+	Dwarf_Die *die = &made->die;
+	int tag = dwarf_tag(die);
+
+	type->kind = TYPE_OTHER;
+	type->size = die_number(die, DW_AT_byte_size, 0);
+	if (tag == DW_TAG_base_type) {
+		describe_encoding(type, die_number(die, DW_AT_encoding, 0));
+		type->is_byte_swapped =
+			die_number(die, DW_AT_endianity, 0) ==
+			(made->debuginfo->binary->machine.big_endian ? DW_END_little : DW_END_big);
+		/* signed char and unsigned char are mostly small numbers. */
+		if (type->size == 1 && equal(dwarf_diename(die), "char"))
+			type->kind = TYPE_CHAR;
+	} else if (tag == DW_TAG_enumeration_type) {
+		type->kind = TYPE_ENUM;
+		type->is_signed = enum_is_signed(die);
+	} else if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
+		   tag == DW_TAG_rvalue_reference_type) {
+		type->kind = tag == DW_TAG_pointer_type ? TYPE_POINTER : TYPE_REFERENCE;
+		type->size = made->debuginfo->binary->machine.word_size;
+		type->is_user = points_to_user(die);
+	} else if (tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
+		   tag == DW_TAG_class_type) {
+		type->kind = TYPE_STRUCT;
+		type->is_union = tag == DW_TAG_union_type;
+		type->alignment = die_number(die, DW_AT_alignment, 0);
+		type->passing = passing_of(die);
+	} else if (tag == DW_TAG_array_type && !dwarf_hasattr(die, DW_AT_GNU_vector)) {
+		type->kind = TYPE_ARRAY;
+		array_dimension(die, made->dimension, &type->length);
+		type->size = type->length * inner_at_depth(made, depth + 1)->size;
+	} else if (tag == DW_TAG_array_type) {
+		uint64_t length;
+
+		array_dimension(die, 0, &length);
+		type->is_vector = true;
+		type->size = type->size ?: length * inner_at_depth(made, depth + 1)->size;
+	} else if (tag == DW_TAG_ptr_to_member_type) {
+		describe_member_pointer(made);
+	} else if (tag == DW_TAG_subroutine_type) {
+		type->kind = TYPE_FUNCTION;
+	}
+}
+
+static const struct type *make_type(struct debuginfo *debuginfo, Dwarf_Die *declared,
+				    unsigned int dimension, unsigned int depth)
+{
+	struct dwarf_type *made =
+		arena_make(debuginfo->arena, struct dwarf_type, .type.source = &dwarf_source,
+			   .debuginfo = debuginfo, .dimension = dimension);
+
+	if (declared) {
+		made->declared = made->die = *declared;
+		if (depth <= DEEPEST_TYPE && peel(&made->die))
+			describe(made, depth);
+	}
+	return &made->type;
+}
+
+static const struct type *inner_at_depth(struct dwarf_type *outer, unsigned int depth)
+{
+	uint64_t length;
+	Dwarf_Die inner;
+
+	if (outer->type.kind == TYPE_ARRAY &&
+	    array_dimension(&outer->die, outer->dimension + 1, &length))
+		return make_type(outer->debuginfo, &outer->die, outer->dimension + 1, depth);
+	return make_type(outer->debuginfo,
+			 die_reference(&outer->die, DW_AT_type, &inner) ? &inner : NULL, 0, depth);
+}
+
+static const struct type *inner_of(const struct type *type)
+{
+	return inner_at_depth(own(type), 0);
+}
+
+const struct type *type_of(struct debuginfo *debuginfo, Dwarf_Die *holder)
+{
+	Dwarf_Die die;
+
+	return make_type(debuginfo, die_reference(holder, DW_AT_type, &die) ? &die : NULL, 0, 0);
+}
+
+static bool read_byte_offset(Dwarf_Die *die, uint64_t *offset)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Block block;
+	struct reader reader;
+
+	*offset = 0;
+	if (!dwarf_attr(die, DW_AT_data_member_location, &attribute))
+		return true;
+	if (dwarf_formblock(&attribute, &block)) {
+		*offset = constant_of(&attribute, false, 64);
+		return true;
+	}
+	reader = reader_of((struct bytes){ block.data, block.length }, false);
+	if (read_number(&reader, 1) != DW_OP_plus_uconst)
+		return false;
+	*offset = read_uleb128(&reader);
+	return !reader.left;
+}
+
+/* A member has it from its own declaration, or from a typedef on the way to its type. */
+static unsigned int member_alignment(Dwarf_Die die)
+{
+	for (int depth = 0; depth < DEEPEST_TYPE && !dwarf_hasattr(&die, DW_AT_alignment); depth++)
+		if (!die_reference(&die, DW_AT_type, &die) || !is_transparent(dwarf_tag(&die)))
+			return 0;
+	return die_number(&die, DW_AT_alignment, 0);
+}
+
+static struct member member_of(struct debuginfo *debuginfo, Dwarf_Die *die)
+{
+	struct member member = { .name = dwarf_diename(die),
+				 .type = type_of(debuginfo, die),
+				 .alignment = member_alignment(*die),
+				 .bit_size = MINIMUM(die_number(die, DW_AT_bit_size, 0), 1024) };
+	Dwarf_Attribute attribute;
+	uint64_t bytes;
+
+	member.is_virtual_base = !read_byte_offset(die, &bytes);
+	member.bit_offset = 8 * bytes + die_number(die, DW_AT_data_bit_offset, 0);
+	/* The older encoding counts from the most significant bit of the storage unit. */
+	if (dwarf_attr(die, DW_AT_bit_offset, &attribute)) {
+		uint64_t from_top = constant_of(&attribute, true, 64);
+		uint64_t unit_bits = 8 * die_number(die, DW_AT_byte_size, member.type->size);
+
+		member.bit_offset += debuginfo->binary->machine.big_endian
+					     ? from_top
+					     : unit_bits - from_top - member.bit_size;
+	}
+	return member;
+}
+
+static bool members_of(const struct type *type, struct members *members)
+{
+	struct dwarf_type *holder = own(type);
+	Dwarf_Die child;
+
+	if (!holder->has_members) {
+		if (dwarf_hasattr(&holder->die, DW_AT_declaration) &&
+		    !find_definition(holder->debuginfo, &holder->die))
+			return false;
+		holder->has_members = true;
+		dwarf_each_child(&child, &holder->die)
+			if (dwarf_tag(&child) == DW_TAG_inheritance ||
+			    (dwarf_tag(&child) == DW_TAG_member &&
+			     !dwarf_hasattr(&child, DW_AT_declaration)))
+				vec_push(holder->debuginfo->arena, &holder->members,
+					 member_of(holder->debuginfo, &child));
+	}
+	*members = holder->members;
+	return true;
+}
+
+static struct enumerators enumerators_of(const struct type *type)
+{
+	struct enumerators enumerators = {};
+	Dwarf_Attribute value;
+	Dwarf_Die child;
+
+	dwarf_each_child(&child, &own(type)->die)
+		if (dwarf_diename(&child) && dwarf_attr(&child, DW_AT_const_value, &value))
+			vec_push(own(type)->debuginfo->arena, &enumerators,
+				 (struct enumerator){ dwarf_diename(&child),
+						      constant_of(&value, type->is_signed,
+								  8 * MINIMUM(type->size, 8)) });
+	return enumerators;
+}
+
+static const char *spelling_of(const struct type *type)
+{
+	struct dwarf_type *made = own(type);
+
+	return spell_type(made->debuginfo->arena, made->declared.addr ? &made->declared : NULL,
+			  made->dimension);
+}
+
+static const struct type_source dwarf_source = { .inner = inner_of,
+						 .members = members_of,
+						 .enumerators = enumerators_of,
+						 .spelling = spelling_of };

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* An ELF file: its segments and sections. Everything lives until the context's arena ends. */
+#pragma once
+
+#include <gelf.h>
+
+#include "base/address.h"
+#include "base/context.h"
+#include "base/file.h"
+#include "program/arch/arch.h"
+#include "resolve/bind/object.h"
+
+/* The most that any compressed file or section may expand to. */
+#define LARGEST_EXPANSION ((size_t)1 << 30)
+
+struct segment {
+	vaddr_t address;
+	uint64_t offset, file_size, memory_size;
+	bool is_code, is_writable;
+};
+
+struct section {
+	const char *name;
+	size_t index;
+	GElf_Shdr header; /* in a relocatable file, sh_addr is made up */
+};
+
+struct binary {
+	const struct context *context;
+	const char *path; /* as seen from root */
+	int root;
+	int fd;
+	struct stat status;
+	struct bytes image;
+	Elf *elf;
+	GElf_Ehdr header;
+	const struct arch *arch;
+	struct machine machine;
+	const char *build_id;	 /* in hex, or NULL */
+	const char *interpreter; /* the dynamic loader that it names, or NULL */
+	struct VEC(struct segment) segments;
+	struct VEC(struct section) sections;
+	bool has_inferred_sections; /* a few, which the indexes in its symbols do not mean */
+};
+
+err_t binary_open(const struct context *context, int root, const char *path,
+		  struct binary **binary);
+/* Takes over @fd. */
+err_t binary_adopt(const struct context *context, int root, const char *path, int fd,
+		   struct binary **binary);
+/* @image must outlive the binary. */
+err_t binary_of_bytes(const struct context *context, const char *name, struct bytes image,
+		      struct binary **binary);
+
+struct binaries VEC(struct binary *);
+
+/* The words of a script's #! line; none if @start is not the start of a script. */
+struct strings script_interpreter(struct arena *arena, struct bytes start);
+
+const struct section *binary_section(const struct binary *binary, const char *name);
+const struct section *binary_section_at(const struct binary *binary, size_t index);
+/* Empty for NULL, and for a section that has no bytes or lies outside the file. */
+struct bytes section_bytes(const struct binary *binary, const struct section *section);
+
+/* For gelf_getsym() and its like; NULL where section_bytes() is empty. */
+Elf_Data *section_data(const struct binary *binary, const struct section *section, Elf_Type type);
+
+const struct segment *binary_segment_at(const struct binary *binary, vaddr_t address);
+bool binary_offset_of(const struct binary *binary, vaddr_t address, struct file_offset *offset);
+bool binary_address_of(const struct binary *binary, struct file_offset offset, vaddr_t *address);
+/* From @address to the end of its segment; empty if the file has no bytes for it. */
+struct bytes binary_bytes_at(const struct binary *binary, vaddr_t address);
+bool binary_is_code(const struct binary *binary, vaddr_t address);
+/* Whether the code was left out, as objcopy --only-keep-debug does. */
+bool binary_is_debug_only(const struct binary *binary);
+
+static inline struct reader binary_reader(const struct binary *binary, struct bytes bytes)
+{
+	return reader_of(bytes, binary->machine.big_endian);
+}
+
+/* For arena_defer(). */
+void end_elf(void *elf);
+
+struct elf_note {
+	const char *owner;
+	uint32_t type;
+	struct bytes content;
+};
+
+/* Reads the next note of a note section or segment. */
+bool read_elf_note(struct reader *reader, struct elf_note *note);
+const char *find_build_id(struct arena *arena, struct reader notes);

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "program/elf/golang.h"
+
+#include "program/loader/dynamic.h"
+
+#define MAGIC_1_2 0xfffffffb
+#define MAGIC_1_16 0xfffffffa
+#define MAGIC_1_18 0xfffffff0
+#define MAGIC_1_20 0xfffffff1
+#define INLINE_VERSION 2
+#define FLAG_ASSEMBLY 4	     /* and so may take its arguments on the stack */
+#define INLINE_INDEX_TABLE 2 /* among a function's pcdata */
+#define MODULE_TEXT_WORD 22  /* in runtime.moduledata */
+
+struct function_table {
+	struct bytes bytes;
+	bool big_endian;
+	uint64_t count;
+	vaddr_t text_start;
+	uint64_t names, entries, records; /* offsets in bytes */
+	size_t field_size;
+	size_t flags_offset; /* within a function's record; 0 if there are none */
+	size_t id_offset;    /* likewise, of the funcID that marks special functions */
+	uint8_t wrapper_id;
+};
+
+static uint64_t number_at(const struct function_table *table, uint64_t offset, size_t size)
+{
+	struct reader reader = reader_at(table->bytes, offset, table->big_endian);
+
+	return read_number(&reader, size);
+}
+
+static bool read_table_header(const struct binary *binary, struct bytes bytes,
+			      struct function_table *table)
+{
+	size_t word = binary->machine.word_size;
+	uint64_t magic;
+
+	*table = (struct function_table){ .bytes = bytes,
+					  .big_endian = binary->machine.big_endian,
+					  .field_size = word };
+	magic = number_at(table, 0, 4);
+	if (number_at(table, 4, 2) || number_at(table, 7, 1) != word)
+		return false;
+	table->count = number_at(table, 8, word);
+	if (magic == MAGIC_1_2) {
+		table->entries = 8 + word;
+	} else if (magic == MAGIC_1_16) {
+		table->names = number_at(table, 8 + 2 * word, word);
+		table->entries = table->records = number_at(table, 8 + 6 * word, word);
+		table->id_offset = word + 32;
+	} else if (magic == MAGIC_1_18 || magic == MAGIC_1_20) {
+		table->text_start = number_at(table, 8 + 2 * word, word);
+		table->names = number_at(table, 8 + 3 * word, word);
+		table->entries = table->records = number_at(table, 8 + 7 * word, word);
+		table->field_size = 4;
+		table->flags_offset = magic == MAGIC_1_18 ? 37 : 41;
+		table->id_offset = table->flags_offset - 1;
+	} else {
+		return false;
+	}
+	return table->count && table->entries < bytes.size &&
+	       table->count < (bytes.size - table->entries) / (2 * table->field_size);
+}
+
+/* An external linker folds the table into .data.rel.ro. */
+static bool find_table(const struct binary *binary, struct function_table *table)
+{
+	struct bytes bytes =
+		section_bytes(binary, binary_section(binary, ".gopclntab")
+					      ?: binary_section(binary, ".data.rel.ro.gopclntab"));
+
+	if (bytes.size)
+		return read_table_header(binary, bytes, table);
+	bytes = section_bytes(binary, binary_section(binary, ".data.rel.ro"));
+	for (size_t at = 0; at < bytes.size; at += 4)
+		if (read_table_header(binary, (struct bytes){ bytes.at + at, bytes.size - at },
+				      table))
+			return true;
+	return false;
+}
+
+/*
+ * The header lacks the start of the code from Go 1.26 on, and wherever lld left it to the loader.
+ * The runtime's module has it, and is known by its first two words: the table, and its names.
+ */
+static vaddr_t module_text_start(struct arena *arena, const struct binary *binary,
+				 const struct function_table *table)
+{
+	SCRATCH(scratch, arena);
+	struct slots slots = slots_read(scratch, binary);
+	size_t word = binary->machine.word_size, searched = 0;
+	vaddr_t header;
+
+	if (!binary_address_of(binary, (struct file_offset){ table->bytes.at - binary->image.at },
+			       &header))
+		return 0;
+	vec_each(segment, &binary->segments) {
+		size_t size = binary_bytes_at(binary, segment->address).size;
+
+		/* A damaged file's segments may all cover the same bytes. */
+		for (vaddr_t at = segment->address & -word;
+		     segment->is_writable && at < segment->address + size &&
+		     searched < binary->image.size;
+		     at += word, searched += word)
+			if (pointer_at(binary, &slots, at) == header &&
+			    pointer_at(binary, &slots, at + word) == header + table->names)
+				return pointer_at(binary, &slots, at + MODULE_TEXT_WORD * word);
+	}
+	return 0;
+}
+
+static bool read_table(struct arena *arena, const struct binary *binary,
+		       struct function_table *table)
+{
+	if (!find_table(binary, table))
+		return false;
+	if (table->flags_offset && !table->text_start)
+		table->text_start = module_text_start(arena, binary, table);
+	return !table->flags_offset || table->text_start;
+}
+
+static uint64_t start_of(const struct function_table *table, uint64_t index)
+{
+	return number_at(table, table->entries + 2 * index * table->field_size, table->field_size);
+}
+
+static uint64_t record_of(const struct function_table *table, uint64_t index)
+{
+	return table->records + number_at(table,
+					  table->entries + (2 * index + 1) * table->field_size,
+					  table->field_size);
+}
+
+const struct function_table *go_table_open(struct arena *arena, const struct binary *binary)
+{
+	struct function_table table;
+
+	if (!read_table(arena, binary, &table))
+		return NULL;
+	/* The wrappers' funcID changes with the version, but is the last. Every program has some.
+	 */
+	for (uint64_t i = 0; table.id_offset && i < table.count; i++) {
+		uint8_t id = number_at(&table, record_of(&table, i) + table.id_offset, 1);
+
+		table.wrapper_id = MAXIMUM(table.wrapper_id, id);
+	}
+	return arena_copy(arena, &table, sizeof(table));
+}
+
+bool go_function_at(const struct function_table *table, vaddr_t entry, struct go_function *function)
+{
+	uint64_t low = 0, record, fields;
+
+	if (!table || !table->wrapper_id)
+		return false;
+	for (uint64_t high = table->count; high - low > 1;) {
+		uint64_t middle = low + (high - low) / 2;
+
+		if (table->text_start + start_of(table, middle) <= entry)
+			low = middle;
+		else
+			high = middle;
+	}
+	if (table->text_start + start_of(table, low) != entry)
+		return false;
+	/* After the entry come 32-bit fields: the name, the frame's size, four more, and the count
+	 * of pcdata. */
+	record = record_of(table, low);
+	fields = record + table->field_size;
+	*function = (struct go_function){
+		.frame_size = number_at(table, fields + 4, 4),
+		.is_wrapper = number_at(table, record + table->id_offset, 1) == table->wrapper_id,
+		.is_assembly = table->flags_offset &&
+			       (number_at(table, record + table->flags_offset, 1) & FLAG_ASSEMBLY),
+		.has_inlined_calls = number_at(table, fields + 24, 4) > INLINE_INDEX_TABLE &&
+				     number_at(table,
+					       record + table->id_offset +
+						       sizeof(uint32_t) * (1 + INLINE_INDEX_TABLE),
+					       4),
+	};
+	return true;
+}
+
+static bool is_closure_name(const char *word)
+{
+	const char *number = after_prefix(word, "func") ?: after_prefix(word, "gowrap") ?: after_prefix(word, "deferwrap");
+
+	return number && is_digit(*number);
+}
+
+enum go_generic_kind go_generic_kind(const char *name)
+{
+	const char *rest = strrchr(name, ']');
+
+	if (!rest || after_prefix(name, "type:") || after_prefix(name, "type.."))
+		return GO_NOT_GENERIC;
+	rest += rest[1] == ')' ? 2 : 1;
+	if (*rest && (*rest != '.' || strpbrk(rest + 1, ".-") || is_closure_name(rest + 1)))
+		return GO_NOT_GENERIC;
+	if (!strstr(name, "go.shape.") && !strstr(name, "[...]"))
+		return GO_INSTANTIATION;
+	return *rest ? GO_SHAPE_METHOD : GO_SHAPE_FUNCTION;
+}
+
+void symbols_read_go(struct symbols *symbols, const struct binary *binary)
+{
+	struct function_table table;
+
+	if (!read_table(symbols->arena, binary, &table))
+		return;
+	for (uint64_t i = 0; i < table.count; i++) {
+		size_t size = table.field_size;
+		uint64_t start = start_of(&table, i), record = record_of(&table, i);
+		struct reader name = reader_at(
+			table.bytes, table.names + number_at(&table, record + size, 4), false);
+		struct symbol symbol = {
+			.name = read_string(&name),
+			.address = table.text_start + start,
+			.size = start_of(&table, i + 1) - start,
+		};
+
+		if (table.flags_offset &&
+		    (number_at(&table, record + table.flags_offset, 1) & FLAG_ASSEMBLY))
+			symbol.name = text_format(symbols->arena, "%s.abi0", symbol.name);
+		if (*symbol.name && binary_is_code(binary, symbol.address))
+			vec_push(symbols->arena, &symbols->all, symbol);
+	}
+}
+
+unsigned int go_version(const struct binary *binary)
+{
+	struct bytes info = section_bytes(binary, binary_section(binary, ".go.buildinfo"));
+	struct reader reader = reader_at(info, 15, binary->machine.big_endian);
+	size_t word = binary->machine.word_size;
+	unsigned int minor = 0;
+	const uint8_t *name;
+
+	if (!info.size)
+		return binary_section(binary, ".gopclntab") ? 12 : 0;
+	if (read_number(&reader, 1) & INLINE_VERSION) {
+		reader = reader_at(info, 33, false);
+	} else {
+		/* Before 1.18, a pointer to the string's header. */
+		reader = binary_reader(binary, binary_bytes_at(binary, read_number(&reader, word)));
+		reader = binary_reader(binary, binary_bytes_at(binary, read_number(&reader, word)));
+	}
+	name = reader.left ? memmem(reader.at, MINIMUM(reader.left, 32), "go1.", 4) : NULL;
+	if (!name)
+		return 18;
+	read_skip(&reader, name + 4 - reader.at);
+	for (char c; is_digit(c = (char)read_number(&reader, 1)) && minor < 1000;)
+		minor = 10 * minor + (c - '0');
+	return minor ?: 18;
+}

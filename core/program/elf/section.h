@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Sections that may be compressed: SHF_COMPRESSED with zlib or zstd, or the older .zdebug_*. */
+#pragma once
+
+#include "program/elf/binary.h"
+#include "program/elf/decompress.h"
+
+struct packed_section {
+	enum compression compression;
+	struct bytes bytes;
+	size_t size; /* once expanded */
+};
+
+err_t section_packing(const struct binary *binary, const struct section *section,
+		      struct packed_section *packed);
+/* Writes packed->size bytes. */
+bool section_expand(const struct packed_section *packed, uint8_t *out);
+/* Empty if it is damaged. */
+struct bytes section_expanded(struct arena *arena, const struct binary *binary,
+			      const struct section *section);

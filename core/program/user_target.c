@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Programs and libraries as targets. */
+#include "base/clock.h"
+#include "engine/tracefs/spelling.h"
+#include "program/live_code.h"
+#include "program/target.h"
+
+static err_t locate_in_file(struct target *target, struct site *site, bool is_unsafe)
+{
+	if (!binary_offset_of(target->program->binary, site->address, &site->offset))
+		return fail(
+			SDTPROBE_EFILE,
+			"%s has no bytes for address 0x%jx: it is truncated, or that is not code",
+			target->name, (uintmax_t)site->address);
+	return target->process && !is_unsafe
+		       ? check_live_code(target->process, target->program, site->address)
+		       : NULL;
+}
+
+/* The executable may hold a copy of a library's exported variable; the GOT knows which is live. */
+static const struct slot *slot_of_variable(struct program *program, vaddr_t address)
+{
+	struct symbol_refs found;
+	const struct slots *slots;
+
+	if (program->binary->header.e_type != ET_DYN)
+		return NULL;
+	found = symbols_starting_before(program_symbols(program), address, false);
+	if (!vec_find(each, &found,
+		      (*each)->is_exported && address - (*each)->address < (*each)->size))
+		return NULL;
+	slots = program_slots(program);
+	return vec_find(slot, slots, slot->is_got && slot->value == found.at[0]->address);
+}
+
+/*
+ * The kernel's own form, @+OFFSET, reads the wrong memory on some kernels, such as
+ * Debian's 6.1.176. So it is the last resort: for a return probe, whose program counter is the
+ * caller's.
+ */
+static const struct fetch *memory_at(struct arena *arena, const struct target *target, vaddr_t site,
+				     bool is_return_probe, vaddr_t address)
+{
+	static const struct fetch file_start = { .kind = FETCH_FILE_OFFSET };
+	const char *counter = target->arch->program_counter;
+	struct file_offset offset = {};
+
+	if (target->program->binary->header.e_type == ET_EXEC)
+		return fetch_memory(arena, NULL, (int64_t)address);
+	if (counter && !is_return_probe)
+		return fetch_memory(
+			arena,
+			arena_make(arena, struct fetch, .kind = FETCH_PLACE, .name = counter),
+			(int64_t)(address - site));
+	/* The kernel reads at the hit's address, less the probe's offset, plus this. */
+	binary_offset_of(target->program->binary, site, &offset);
+	return fetch_memory(arena, &file_start, (int64_t)(address - (site - offset.bytes)));
+}
+
+static err_t reach_in_file(struct arena *arena, struct target *target, vaddr_t site,
+			   bool is_return_probe, vaddr_t address, const struct fetch **fetch)
+{
+	const struct slot *slot = slot_of_variable(target->program, address);
+	*fetch = memory_at(arena, target, site, is_return_probe, slot ? slot->address : address);
+	if (slot)
+		*fetch = fetch_memory(arena, *fetch, (int64_t)(address - slot->value));
+	return NULL;
+}
+
+static const struct target_ops user_ops = { locate_in_file, reach_in_file, NULL };
+
+struct target *user_target_new(struct binary *binary, const char *reach)
+{
+	const struct stat *status = &binary->status;
+	struct arena *arena = binary->context->arena;
+	struct probed_file file = {
+		.path = binary->path,
+		.kernel_path = binary->path,
+		.reach = reach,
+		.build_id = binary->build_id,
+		.device = status->st_dev,
+		.inode = status->st_ino,
+		.size = status->st_size,
+		.modified_ns = nanoseconds(status->st_mtim),
+	};
+	struct stat there;
+
+	if (stat(binary->path, &there) || !same_file(status, &there))
+		file.kernel_path = NULL;
+	else
+		file.reach = binary->path;
+	if (!file.kernel_path || !is_plain_path(binary->path))
+		file.kernel_path = text_format(arena, "/proc/self/fd/%d", binary->fd);
+	return arena_make(arena, struct target, .ops = &user_ops, .context = binary->context,
+			  .name = binary->path, .arch = binary->arch, .machine = binary->machine,
+			  .program = program_new(binary), .file = file);
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/parallel.h"
+#include "resolve/browse/browse.h"
+
+#include "program/code/linkage.h"
+#include "program/elf/names.h"
+#include "syntax/filter.h"
+
+/* One name takes about as long as inflating this much. */
+#define DEMANGLING_IN_BYTES 256
+
+struct listed {
+	const char *name;
+	const struct symbol *symbol;
+	bool needs_debuginfo; /* for its name, since the symbol does not demangle */
+};
+
+struct lister {
+	struct arena *arena;
+	const struct sdtprobe_list_opts *opts;
+	const struct filter *filter; /* or NULL, which hides reserved names */
+	struct VEC(struct listed) found;
+	struct strings names;
+	struct target *target;
+	const struct symbols *symbols;
+};
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct listed *)a)->name, ((const struct listed *)b)->name);
+}
+
+/* Mangled names only look reserved. */
+static bool is_reserved(struct arena *arena, const char *name, bool is_raw, enum part_kind kind)
+{
+	if (is_raw)
+		return *source_name(arena, name, false) == '_';
+	return *name == '_' && !(kind == PART_SPLIT && mangling_of(name));
+}
+
+static bool is_wanted(struct arena *arena, const struct lister *lister, const char *name,
+		      bool is_raw, enum part_kind kind)
+{
+	return lister->filter ? filter_passes(lister->filter, name)
+			      : !is_reserved(arena, name, is_raw && lister->opts->raw_names, kind);
+}
+
+/* Fills in the symbol's own place in found, if it is to be listed. */
+static void consider(struct arena *own, size_t index, void *data)
+{
+	const struct lister *lister = data;
+	const struct symbol *symbol = &lister->symbols->all.at[index];
+	/* "virtual thunk to f" and its like are not names that can be given back. */
+	bool is_raw = mangling_of(symbol->name) &&
+		      (lister->opts->raw_names || strchr("TG", symbol->name[2]));
+	enum part_kind kind;
+	size_t length = split_suffixes(symbol->name, &kind);
+	const char *name = symbol->name;
+
+	if (!symbol_is_code(symbol) || kind == PART_COLD || kind == PART_HELPER || symbol->is_thumb)
+		return;
+	if (is_raw)
+		name = text_slice(own, name, length);
+	else if (kind != PART_SPLIT)
+		name = (mangling_of(name) ? demangled_name : source_name)(own, name, false);
+	if (!name || is_wanted(own, lister, name, is_raw, kind))
+		lister->found.at[index] = (struct listed){ name, symbol, !name };
+}
+
+/* libdw is not thread-safe, so this follows the shared work. */
+static void name_from_debuginfo(struct lister *lister, struct listed *listed)
+{
+	const char *name =
+		target_function_name(lister->arena, lister->target, listed->symbol, false);
+
+	/* A name that stays mangled is listed as it is, and not hidden as a reserved one. */
+	if ((mangling_of(name) && !lister->filter) ||
+	    is_wanted(lister->arena, lister, name, false, PART_WHOLE))
+		listed->name = name;
+}
+
+/* A version or a signature is added only where the name has several. */
+static void add_namesakes(struct lister *lister, const struct listed *first,
+			  const struct listed *end)
+{
+	struct strings *names = &lister->names;
+	const struct symbol *versioned = NULL;
+	bool has_versions = false, has_overloads = false;
+
+	for (const struct listed *each = first; each < end; each++) {
+		has_overloads |= !equal(each->symbol->name, first->symbol->name) &&
+				 !lister->opts->raw_names &&
+				 mangling_of(each->symbol->name) == MANGLING_CXX;
+		has_versions |= versioned && each->symbol->version &&
+				equal(each->symbol->name, versioned->name) &&
+				!equal(each->symbol->version, versioned->version);
+		versioned = each->symbol->version ? each->symbol : versioned;
+	}
+	if (has_overloads) {
+		struct strings signatures = {};
+
+		for (const struct listed *each = first; each < end; each++)
+			vec_push(lister->arena, &signatures,
+				 target_function_name(lister->arena, lister->target, each->symbol,
+						      true));
+		strings_sort_unique(&signatures);
+		vec_each(signature, &signatures)
+			vec_push(lister->arena, names,
+				 signatures.count > 1 ? *signature : first->name);
+		return;
+	}
+	if (!has_versions)
+		vec_push(lister->arena, names, first->name);
+	for (const struct listed *each = first; has_versions && each < end; each++)
+		if (each->symbol->version)
+			vec_push(lister->arena, names,
+				 text_format(lister->arena, "%s@%s%s", each->name,
+					     each->symbol->is_default_version ? "@" : "",
+					     each->symbol->version));
+}
+
+static void list_target(struct lister *lister, struct target *target)
+{
+	struct symbols *symbols = target_symbols(target);
+	struct plt_stubs stubs = {};
+
+	lister->target = target;
+	lister->symbols = symbols;
+	lister->found.at = arena_alloc(lister->arena, symbols->all.count, sizeof(struct listed));
+	lister->found.count = symbols->all.count;
+	run_pieces(lister->arena, threads_for(target_mangled(target)->count * DEMANGLING_IN_BYTES),
+		   symbols->all.count, consider, lister);
+	vec_each(each, &lister->found)
+		if (each->needs_debuginfo)
+			name_from_debuginfo(lister, each);
+	vec_keep(each, &lister->found, each->name);
+	vec_sort(&lister->found, by_name);
+	for (size_t start = 0, end; start < lister->found.count; start = end) {
+		for (end = start + 1;
+		     end < lister->found.count &&
+		     equal(lister->found.at[end].name, lister->found.at[start].name);)
+			end++;
+		add_namesakes(lister, lister->found.at + start, lister->found.at + end);
+	}
+	if (!target->is_kernel && lister->opts->filter && strstr(lister->opts->filter, "plt"))
+		stubs = plt_stubs(target->program);
+	vec_each(stub, &stubs) {
+		const char *name = text_format(lister->arena, "%s@plt", stub->slot->symbol);
+
+		if (filter_passes(lister->filter, name))
+			vec_push(lister->arena, &lister->names, name);
+	}
+	strings_sort_unique(&lister->names);
+}
+
+err_t browse_functions(struct resolver *resolver, const struct sdtprobe_list_opts *opts,
+		       sdtprobe_function_fn *each, void *data)
+{
+	const struct filter *filter = NULL;
+
+	if (opts->filter)
+		TRY(parse_filter(resolver->arena, opts->filter, &filter));
+	vec_each(target, &resolver->targets->all) {
+		SCRATCH(scratch, resolver->arena);
+		struct lister lister = { .arena = scratch, .opts = opts, .filter = filter };
+
+		list_target(&lister, *target);
+		if (!target_symbols(*target)->all.count && resolver->targets->all.count == 1)
+			say(resolver->context, SDTPROBE_NOTE,
+			    "%s has no symbols: it is stripped, and no debug file was found",
+			    (*target)->name);
+		vec_each(name, &lister.names)
+			each(&(struct sdtprobe_function){ *name, (*target)->file.path }, data);
+	}
+	return NULL;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Maps the kernel's definitions back to functions and lines, opening each file once. */
+#pragma once
+
+#include "engine/tracefs/tracefs.h"
+#include "notes/store.h"
+#include "program/kernel.h"
+
+struct site_mapper {
+	const struct context *context;
+	struct kernel *kernel;
+	struct notes notes;
+	bool has_notes;
+	struct map files;     /* struct opened_file, by path */
+	struct map staleness; /* by struct probed_file */
+};
+
+struct sdtprobe_site map_listed_site(struct site_mapper *mapper, const struct listed_site *listed);

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "resolve/bind/scope.h"
+#include "resolve/browse/browse.h"
+#include "syntax/filter.h"
+
+#define DEFAULT_FILTER "!__k???tab_* & !__crc_*"
+
+struct lister {
+	struct resolver *resolver;
+	const struct sdtprobe_list_opts *opts;
+	const struct filter *filter;
+	struct VEC(const struct sdtprobe_variable *) found;
+};
+
+static const char *describe_ranges(struct arena *arena, struct spot *spot,
+				   const struct variable *variable)
+{
+	struct code_point point = spot_point(spot);
+	const struct instance *function;
+	struct ranges ranges;
+	TEXT(text, arena);
+
+	if (!point.instance)
+		return NULL;
+	function = instance_outermost(point.instance);
+	ranges = debuginfo_availability(arena, &point, variable);
+	vec_each(range, &ranges) {
+		text_separate(&text, ",");
+		text_addf(&text, "%jd-%jd", (intmax_t)(range->start - function->entry),
+			  (intmax_t)(range->end - function->entry));
+	}
+	return text.count ? text_format(arena, "%s+[%s]", function->name, text_string(&text))
+			  : NULL;
+}
+
+static int by_type_and_name(const void *a, const void *b)
+{
+	const struct sdtprobe_variable *left = *(const struct sdtprobe_variable *const *)a;
+	const struct sdtprobe_variable *right = *(const struct sdtprobe_variable *const *)b;
+
+	return strcmp(left->type, right->type) ?: strcmp(left->name, right->name);
+}
+
+static void add_variables(struct lister *lister, struct spot *spot,
+			  const struct variables *variables)
+{
+	struct arena *arena = lister->resolver->arena;
+
+	vec_each(variable, variables) {
+		bool is_extern = variable->kind == VARIABLE_GLOBAL;
+
+		if (!filter_passes(lister->filter, variable->name))
+			continue;
+		vec_push(arena, &lister->found,
+			 arena_make(arena, struct sdtprobe_variable, .name = variable->name,
+				    .type = type_spelling(variable->type),
+				    .unavailable =
+					    why_unfetchable(&variable->location, variable->type),
+				    .ranges = lister->opts->ranges && !is_extern
+						      ? describe_ranges(arena, spot, variable)
+						      : NULL,
+				    .is_extern = is_extern));
+	}
+}
+
+static err_t list_spot(struct lister *lister, struct spot *spot, sdtprobe_scope_fn *each,
+		       void *data)
+{
+	struct resolver *resolver = lister->resolver;
+	const char *place = target_describe(resolver->arena, spot->target, spot->address, false);
+	struct variables variables;
+
+	/* Unoptimised code is probed after its prologue, so that is the place to describe. */
+	spot->may_skip_prologue = true;
+	TRY(spot_variables(resolver, spot, &variables));
+	if (vec_find(variable, &variables, variable->location.kind == LOCATION_UNSTORED)) {
+		spot_skip_prologue(resolver, spot);
+		spot->may_skip_prologue = false;
+		TRY(spot_variables(resolver, spot, &variables));
+	}
+	lister->found.count = 0;
+	add_variables(lister, spot, &variables);
+	if (lister->opts->externs) {
+		variables = spot_globals(resolver, spot, NULL);
+		add_variables(lister, spot, &variables);
+	}
+	vec_sort(&lister->found, by_type_and_name);
+	each(&(struct sdtprobe_scope){ .place = place ?: spot_describe(resolver->arena, spot),
+				       .file = spot->target->file.path,
+				       .variable_count = lister->found.count,
+				       .variables = lister->found.at },
+	     data);
+	return NULL;
+}
+
+err_t browse_variables(struct resolver *resolver, const char *point,
+		       const struct sdtprobe_list_opts *opts, sdtprobe_scope_fn *each, void *data)
+{
+	struct probe_spec *spec = arena_alloc(resolver->arena, 1, sizeof(*spec));
+	struct lister lister = { .resolver = resolver, .opts = opts };
+	struct subjects subjects;
+	size_t shown = 0;
+	err_t first = NULL;
+
+	TRY(parse_filter(resolver->arena, opts->filter ?: DEFAULT_FILTER, &lister.filter));
+	TRY(parse_probe(resolver->arena, point, spec));
+	if (spec->requests.count || spec->point.is_return)
+		return syntax_error(
+			"variables are listed for a place, without arguments or %%return");
+	resolver->spec = spec;
+	TRY(find_subjects(resolver, &subjects));
+	vec_each(subject, &subjects) {
+		err_t error = refine_subject(resolver, subject);
+
+		for (size_t i = 0; !error && i < subject->spots.count; i++) {
+			err_t problem = list_spot(&lister, &subject->spots.at[i], each, data);
+
+			shown += !problem;
+			if (first)
+				sdtprobe_error_free(problem);
+			first = first ?: problem;
+		}
+		flush_site_remarks(resolver);
+		if (first)
+			sdtprobe_error_free(error);
+		first = first ?: error;
+	}
+	if (!shown || !first)
+		return first;
+	say(resolver->context, SDTPROBE_NOTE, "some places are not shown: %s",
+	    error_text(resolver->arena, first));
+	return NULL;
+}

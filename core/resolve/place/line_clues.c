@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * A line has its own instructions, and those of the calls that are inlined on it. Optimising gcc
+ * also marks where each statement begins, with a row that has no instruction, except in templates.
+ */
+#include "resolve/place/line_clues.h"
+
+#include "program/code/calls.h"
+#include "program/code/paths.h"
+
+#define FARTHEST_ENTRY 8 /* blocks */
+#define TINY_COPY 8	 /* bytes */
+
+/* The last statement before @row that declares its function, on some way there. */
+static const struct line_row *last_entry_mark(const struct outline *outline,
+					      const struct line_row *row, unsigned int declared)
+{
+	const struct block *block = graph_block_at(&outline->graph, row->address);
+	const struct line_rows *rows = &outline->rows;
+	size_t end = vec_partition(each, rows,
+				   each->address < row->address || (each->address == row->address &&
+								    each->view < row->view));
+
+	for (int steps = 0; block && steps < FARTHEST_ENTRY; steps++) {
+		struct block **before;
+
+		for (; end && rows->at[end - 1].address >= block->first->address; end--)
+			if (rows->at[end - 1].is_statement && rows->at[end - 1].line == declared &&
+			    equal(rows->at[end - 1].path, row->path))
+				return &rows->at[end - 1];
+		before = vec_find(each, &block->predecessors, !is_back_edge(*each, block));
+		block = before ? *before : NULL;
+		end = block ? vec_partition(each, rows, each->address <= block->last->address) : 0;
+	}
+	return NULL;
+}
+
+/*
+ * gcc's scheduler mixes the instructions of neighbouring copies, so ranges do not tell whose a
+ * statement's mark is. The marks themselves keep their order.
+ */
+void correct_owner(const struct outline *outline, struct owned_row *owned)
+{
+	const struct line_row *mark;
+	const struct instance **copy;
+
+	if (!owned->owner->parent || !owned->row.is_statement)
+		return;
+	mark = last_entry_mark(outline, &owned->row, instance_declaration(owned->owner).line);
+	copy = vec_find(each, &outline->inlines,
+			mark && (*each)->function == owned->owner->function &&
+				(*each)->entry == mark->address && (*each)->view == mark->view);
+	owned->owner = copy ? *copy : owned->owner;
+}
+
+static bool is_on_line(const struct line_row *row, const struct line_row *line)
+{
+	return row->line == line->line && equal(row->path, line->path);
+}
+
+/* A macro's statements all have one place. An execution begins where control comes from another
+ * line. */
+static void drop_continuations(const struct outline *outline, struct owned_rows *marks)
+{
+	const struct owned_row first = marks->at[0];
+	struct addresses own = {}, others = {}, reached;
+	struct owner_cache owners = {};
+	struct line_rows all = {};
+
+	if (marks->count == 1)
+		return;
+	vec_each(row, &outline->rows)
+		if (row->is_statement && !is_on_line(row, &first.row) &&
+		    !is_inlined_in(row_owner(outline->target, row, &owners), first.owner))
+			vec_push(outline->arena, &all, *row);
+	vec_each(each, marks)
+		vec_push(outline->arena, &own, each->row.address);
+	/* A row that a mark follows at its own address leads only to that mark. */
+	vec_each(row, &all)
+		if (!vec_find(each, marks,
+			      each->row.address == row->address && each->row.view > row->view))
+			vec_push(outline->arena, &others, row->address);
+	reached = first_reached_from(&outline->graph.body, &own, &others);
+	if (reached.count)
+		vec_keep(each, marks,
+			 vec_find(address, &reached, *address == each->row.address) ||
+				 vec_find(row, &all,
+					  row->address == each->row.address &&
+						  row->view < each->row.view));
+	vec_keep(each, marks, each == marks->at || each[-1].row.address != each->row.address);
+}
+
+static void add_instructions_of(const struct outline *outline, struct construct *construct,
+				const struct line_row *row)
+{
+	const struct body *body = &outline->graph.body;
+	const struct instruction *each = body_at(body, row->address);
+	size_t next = vec_partition(other, &outline->rows, other->address <= row->address);
+	vaddr_t end = next < outline->rows.count ? outline->rows.at[next].address : UINT64_MAX;
+
+	if (!next || outline->rows.at[next - 1].view != row->view)
+		return;
+	for (; each && each->address < end && outline_origin(outline, each)->line == row->line;
+	     each = body_at(body, instruction_end(each)))
+		add_clue(outline, construct, CLUE_INSTRUCTION, each->address,
+			 each->address == row->address ? row->view : 0);
+}
+
+static void add_inlined_calls(const struct outline *outline, struct construct *construct,
+			      const struct owned_row *line, bool with_marks)
+{
+	vec_each(each, &outline->inlines) {
+		const struct instance *copy = *each;
+		struct source_place call;
+
+		if (copy->parent != line->owner)
+			continue;
+		call = instance_call(copy);
+		if (call.line != line->row.line || !equal(call.path, line->row.path))
+			continue;
+		if (with_marks)
+			add_clues_of_copy(outline, construct, copy);
+		else
+			add_instructions_of_copy(outline, construct, copy);
+		if (with_marks && is_marked_copy(copy))
+			add_clue(outline, construct, CLUE_INNER_MARK, copy->entry, copy->view);
+	}
+}
+
+void add_clues_of_line(const struct outline *outline, const struct owned_rows *rows,
+		       unsigned int first_column, struct construct *construct)
+{
+	struct owned_rows marks = {};
+
+	vec_each(each, rows) {
+		if (each->row.called)
+			continue;
+		add_instructions_of(outline, construct, &each->row);
+		if (outline->has_marks && each->row.is_statement &&
+		    each->row.column == first_column)
+			vec_push(outline->arena, &marks, *each);
+	}
+	if (marks.count)
+		drop_continuations(outline, &marks);
+	add_inlined_calls(outline, construct, rows->at, !marks.count);
+	vec_each(each, &marks)
+		add_clue(outline, construct, CLUE_START, each->row.address, each->row.view);
+}
+
+static bool is_tiny(const struct instance *copy)
+{
+	uint64_t size = 0;
+
+	vec_each(range, &copy->ranges)
+		size += range->end - range->start;
+	return copy->parent && size <= TINY_COPY;
+}
+
+/* gcc's marks of the copy's entry, which may have been duplicated. */
+static struct addresses entries_of(const struct outline *outline, const struct instance *copy)
+{
+	struct source_place declared = instance_declaration(copy);
+	struct addresses entries = {};
+
+	vec_each(row, &outline->rows)
+		if (row->is_statement && row->line == declared.line &&
+		    equal(row->path, declared.path) &&
+		    !vec_find(other, &outline->inlines,
+			      *other != copy && (*other)->function == copy->function &&
+				      (*other)->entry == row->address &&
+				      (*other)->view == row->view))
+			vec_push(outline->arena, &entries, row->address);
+	return entries;
+}
+
+/* Whether a start after the copy's entry can also be reached without it, as merged code can. */
+static bool is_shared(const struct outline *outline, const struct instance *copy,
+		      const struct starts *starts)
+{
+	const struct block *entry = graph_block_at(&outline->graph, copy->entry);
+	struct addresses later = {}, stops;
+
+	if (!copy->parent || !is_marked_copy(copy) || !entry)
+		return false;
+	stops = entries_of(outline, copy);
+	vec_each(start, &starts->all)
+		if (graph_block_at(&outline->graph, start->address)->rank > entry->rank &&
+		    !start->approach && !vec_find(stop, &stops, *stop == start->address))
+			vec_push(outline->arena, &later, start->address);
+	if (!later.count)
+		return false;
+	vec_each(address, &later)
+		vec_push(outline->arena, &stops, *address);
+	stops = first_reached(&outline->graph.body, &stops);
+	return vec_find(address, &later, vec_find(stop, &stops, *stop == *address));
+}
+
+unsigned int line_doubts(const struct outline *outline, const struct instance *owner,
+			 const struct construct *construct, const struct starts *starts)
+{
+	bool is_marked = vec_find(clue, &construct->clues, clue->kind == CLUE_START);
+	unsigned int doubts = !is_marked && is_shared(outline, owner, starts) ? DOUBT_SHARED : 0;
+
+	if (starts->has_effect || !outline->is_optimised)
+		return doubts;
+	/* In C every statement had a mark. */
+	if (outline->has_marks && owner->language == LANGUAGE_C && !is_marked)
+		doubts |= DOUBT_MOVED;
+	return is_tiny(owner) && owner->language != LANGUAGE_GO ? doubts | DOUBT_VANISHED : doubts;
+}
+
+/* After these the process is gone, which costs one hit at most. */
+static bool ends_process(const struct outline *outline, const struct instruction *call)
+{
+	static const char *const known[] = { "__assert_fail", "abort", "__stack_chk_fail", NULL };
+
+	return call->flow == FLOW_TRAP ||
+	       is_one_of(callee_of(outline->graph.body.program, call).name, known);
+}
+
+/* A macro's branch may hide a return, and an inlined call may throw. */
+bool may_not_finish(const struct outline *outline, const struct construct *construct)
+{
+	vec_each(clue, &construct->clues) {
+		const struct block *block = graph_block_at(&outline->graph, clue->address);
+		bool is_dead_end;
+
+		if (clue->kind != CLUE_INSTRUCTION || !block ||
+		    block->last->address != clue->address)
+			continue;
+		is_dead_end =
+			!block->successors.count && !block->leaves_function && block->is_from_entry;
+		if (outline_origin(outline, block->last)->copy == construct->line->copy
+			    ? is_dead_end || block->successors.count > 1
+			    : is_dead_end && !ends_process(outline, block->last))
+			return true;
+	}
+	return false;
+}

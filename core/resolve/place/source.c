@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "resolve/place/source.h"
+
+#include "program/elf/debuginfod.h"
+#include "program/elf/names.h"
+
+#define LARGEST_SOURCE ((size_t)64 << 20)
+
+static bool try_source(struct arena *arena, int root, const char *path, struct strings *lines)
+{
+	TEXT(content, arena);
+	SCOPED_FD(fd, -1);
+
+	if (!path || failed(open_regular(root, path, &fd)) ||
+	    failed(read_fd(arena, fd, path, LARGEST_SOURCE, &content)))
+		return false;
+	if (after_prefix(content.at, "\xef\xbb\xbf"))
+		content.at += 3;
+	for (char *line; (line = next_line(&content.at));) {
+		if (ends_with(line, "\r"))
+			line[strlen(line) - 1] = '\0';
+		vec_push(arena, lines, line);
+	}
+	return true;
+}
+
+bool read_local_source(struct resolver *resolver, struct target *target, const char *path,
+		       struct strings *lines)
+{
+	const struct sdtprobe_opts *opts = &resolver->context->opts;
+	struct arena *arena = resolver->arena;
+
+	*lines = (struct strings){};
+	/* The tree may have been built elsewhere: drop leading folders until something fits. */
+	for (const char *tail = path; opts->source_dir && tail; tail = strchr(tail + 1, '/'))
+		if (try_source(arena, OUR_ROOT, text_format(arena, "%s/%s", opts->source_dir, tail),
+			       lines))
+			return true;
+	return try_source(arena, OUR_ROOT, symfs_path(resolver->context, path), lines) ||
+	       try_source(arena, target->program->binary->root, path, lines);
+}
+
+err_t read_source(struct resolver *resolver, struct target *target, const char *path,
+		  struct strings *lines)
+{
+	if (read_local_source(resolver, target, path, lines))
+		return NULL;
+	if (debuginfod_is_configured() && target->file.build_id &&
+	    try_source(resolver->arena, OUR_ROOT,
+		       debuginfod_fetch(resolver->context, target->file.build_id, path), lines))
+		return NULL;
+	return with_hint(fail(SDTPROBE_ENOTFOUND, "cannot find the source file %s", path),
+			 "give its tree with %s",
+			 option_with(resolver->context, "sdtprobe_opts.source_dir", "DIR"));
+}
+
+/*
+ * Since 1.22 the closures that Go makes for defer, go and a range over a function have names of
+ * their own.
+ */
+static bool is_go_closure(const char *name)
+{
+	static const char *const marks[] = { ".func", ".deferwrap", ".gowrap", "-range" };
+
+	/* A number follows the mark, which tells it from the like in a package's path. */
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		for (const char *at = name; (at = strstr(at, marks[i])); at++)
+			if (is_digit(at[strlen(marks[i])]))
+				return true;
+	return false;
+}
+
+bool is_closure(const struct instance *instance)
+{
+	return instance->is_nested || after_prefix(instance->linkage_name ?: "", "_ZZ") ||
+	       *instance->name == '{' ||
+	       (instance->language == LANGUAGE_GO && is_go_closure(instance->name));
+}
+
+static void fill_cache(struct arena *arena, const struct instance *function,
+		       struct owner_cache *cache)
+{
+	struct instances inlines = instance_inlines(function);
+
+	*cache = (struct owner_cache){ .function = function };
+	vec_push(arena, &cache->declared,
+		 (struct declared_instance){ function, instance_declaration(function) });
+	vec_each(inner, &inlines)
+		vec_push(arena, &cache->declared,
+			 (struct declared_instance){ *inner, instance_declaration(*inner) });
+}
+
+/* gcc may put a statement's row where its copy has no instructions; the last one entered has it. */
+static int closeness(const struct instance *instance, const struct line_row *row)
+{
+	if (ranges_contain(&instance->ranges, row->address) ||
+	    (is_closure(instance) && instance->entry == row->address &&
+	     instance->view <= row->view))
+		return 2;
+	return instance->entry <= row->address;
+}
+
+static bool owns_better(const struct declared_instance *a, const struct declared_instance *b,
+			const struct line_row *row)
+{
+	int order = COMPARE(a->place.line, b->place.line);
+
+	order = order ?: COMPARE(closeness(a->instance, row), closeness(b->instance, row));
+	return order ? order > 0
+		     : closeness(a->instance, row) == 2 || a->instance->entry > b->instance->entry;
+}
+
+const struct instance *row_owner(struct target *target, const struct line_row *row,
+				 struct owner_cache *cache)
+{
+	const struct instance *function = debuginfo_function_at(target->debuginfo, row->address);
+	const struct declared_instance *best = NULL;
+
+	if (row->called)
+		return row->called->parent;
+	if (!function)
+		return NULL;
+	if (cache->function != function)
+		fill_cache(target->context->arena, function, cache);
+	vec_each(each, &cache->declared)
+		if (each->place.line <= row->line && equal(each->place.path, row->path) &&
+		    (!is_closure(each->instance) || closeness(each->instance, row) == 2) &&
+		    (!best || owns_better(each, best, row)))
+			best = each;
+	return best ? best->instance : function;
+}
+
+static void add_calls(struct arena *arena, const struct instance *function, const char *path,
+		      struct line_rows *rows)
+{
+	struct line_rows calls = instance_call_rows(function);
+
+	vec_each(call, &calls)
+		if (equal(call->path, path))
+			vec_push(arena, rows, *call);
+}
+
+static void add_rows_of(struct resolver *resolver, struct written_function *written,
+			const struct instance *copy, struct map *seen)
+{
+	const struct instance *function = instance_outermost(copy);
+	struct owner_cache cache = {};
+	struct line_rows rows;
+
+	if (!set_add_number(resolver->arena, seen, (uintptr_t)function))
+		return;
+	rows = instance_all_rows(function);
+	add_calls(resolver->arena, function, written->place.path, &rows);
+	vec_each(row, &rows) {
+		const struct instance *owner;
+
+		if (row->line < written->place.line || !equal(row->path, written->place.path))
+			continue;
+		owner = row_owner(written->target, row, &cache);
+		if (!owner || !equal(owner->name, copy->name))
+			continue;
+		vec_push(resolver->arena, &written->rows, *row);
+		written->last_line = MAXIMUM(written->last_line, row->line);
+	}
+}
+
+/* What a coroutine's body becomes. It has the coroutine's name, and a symbol that calls do not
+ * enter. */
+static bool is_moved_body(struct target *target, const struct instance *copy)
+{
+	const struct symbol *symbol;
+	enum part_kind kind = PART_WHOLE;
+
+	if (copy->language != LANGUAGE_CXX)
+		return false;
+	symbol = symbols_function_at(target_symbols(target), instance_outermost(copy)->entry);
+	if (symbol)
+		split_suffixes(symbol->name, &kind);
+	return kind == PART_HELPER;
+}
+
+static struct written_function write_up(struct resolver *resolver, struct subject *subject,
+					struct spot *first, struct source_place place)
+{
+	struct written_function written = { .target = first->target,
+					    .name = subject->name,
+					    .place = place,
+					    .last_line = place.line };
+	struct instances copies = debuginfo_named(
+		first->target->debuginfo, generic_name(resolver->arena, first->instance->name));
+	struct map seen = {}, wanted = {};
+
+	vec_each(spot, &subject->spots)
+		if (spot_instance(spot))
+			set_add_number(resolver->arena, &wanted,
+				       (uintptr_t)spot->instance->function);
+	add_rows_of(resolver, &written, first->instance, &seen);
+	/* The second half of a split function is not entered by calls, but it has lines. */
+	vec_each(copy, &copies)
+		if ((map_get_number(&wanted, (uintptr_t)(*copy)->function) ||
+		     is_moved_body(first->target, *copy)) &&
+		    (!(*copy)->parent || !resolver->opts.no_inlines) &&
+		    instance_declaration(*copy).line == place.line)
+			add_rows_of(resolver, &written, *copy, &seen);
+	return written;
+}
+
+err_t find_written_functions(struct resolver *resolver, struct subject *subject,
+			     struct written_functions *functions)
+{
+	*functions = (struct written_functions){};
+	vec_each(spot, &subject->spots) {
+		struct source_place place;
+
+		if (!spot_instance(spot))
+			continue;
+		place = instance_declaration(spot->instance);
+		if (place.path &&
+		    !vec_find(known, functions,
+			      known->target == spot->target && known->place.line == place.line &&
+				      equal(known->place.path, place.path)))
+			vec_push(resolver->arena, functions,
+				 write_up(resolver, subject, spot, place));
+	}
+	if (functions->count)
+		return NULL;
+	return with_context(target_lacks_debuginfo(subject->spots.at[0].target),
+			    "cannot find the lines of %s", subject->name);
+}
+
+static void add_calls_of_file(struct arena *arena, struct debuginfo *debuginfo,
+			      struct line_rows *rows)
+{
+	const struct instance *function = NULL;
+	struct map seen = {};
+
+	for (size_t i = 0, count = rows->count; i < count; i++) {
+		if (function && ranges_contain(&function->ranges, rows->at[i].address))
+			continue;
+		function = debuginfo_function_at(debuginfo, rows->at[i].address);
+		if (function && set_add_number(arena, &seen, (uintptr_t)function))
+			add_calls(arena, function, rows->at[i].path, rows);
+	}
+}
+
+static struct line_rows first_file_rows(const struct targets *targets, const char *name,
+					struct target **found)
+{
+	struct line_rows rows = {};
+
+	vec_each(target, targets)
+		if (!rows.count && target_debuginfo(*target))
+			rows = debuginfo_file_rows((*found = *target)->debuginfo, name);
+	return rows;
+}
+
+static err_t no_such_file(struct resolver *resolver, const char *name)
+{
+	const struct target_set *set = resolver->targets;
+	err_t error = fail(SDTPROBE_ENOTFOUND, "no code in %s%s comes from a source file called %s",
+			   set->all.at[0]->name,
+			   target_set_has_libraries(set) ? " or its libraries" : "", name);
+
+	/* To search them would take the DWARF of each, and their files' names often clash. */
+	return set->label ? with_hint(error, "a line in one of its libraries needs %s",
+				      option_with(resolver->context, "sdtprobe_target_opts.file",
+						  "LIBRARY"))
+			  : error;
+}
+
+err_t find_file_rows(struct resolver *resolver, const char *name, struct target **found,
+		     struct line_rows *rows)
+{
+	const struct targets *targets = &resolver->targets->all;
+	const char *real = real_path(resolver->arena, OUR_ROOT, name);
+	struct strings paths = {};
+
+	/* A path that leads to the very file that was compiled is not ambiguous. */
+	*rows = *name == '.' ? first_file_rows(targets, real, found) : (struct line_rows){};
+	if (!rows->count)
+		*rows = first_file_rows(targets, name, found);
+	if (!rows->count &&
+	    (!targets->at[0]->debuginfo || debuginfo_damage(targets->at[0]->debuginfo)))
+		return with_context(target_lacks_debuginfo(targets->at[0]),
+				    "cannot find lines of %s", name);
+	if (!rows->count)
+		return no_such_file(resolver, name);
+	vec_each(row, rows)
+		if (row == rows->at || row->path != row[-1].path)
+			vec_push(resolver->arena, &paths, row->path);
+	strings_sort_unique(&paths);
+	if (paths.count > 1 && !strings_contain(&paths, name))
+		return with_hint(fail(SDTPROBE_EREFUSED,
+				      "'%s' is ambiguous: several source files end so", name),
+				 "give more of the path: %s",
+				 strings_join(resolver->arena, &paths, ", ", 8));
+	if (paths.count > 1)
+		vec_keep(row, rows, equal(row->path, name));
+	/* In C, gcc marks every statement, and reading each user of a header would be slow. */
+	if (debuginfo_may_be_from_llvm((*found)->debuginfo) || target_mangled(*found)->count)
+		add_calls_of_file(resolver->arena, (*found)->debuginfo, rows);
+	return NULL;
+}

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * A statement such as "count = 0;" often leaves neither an instruction nor a mark, in all copies of
+ * its function or in some. It still runs, and another place may run just as often:
+ *
+ * - the statement after it or before it, if the source is at hand and shows no branch between;
+ * - for a declaration, the rest of its block, which DWARF names even without the source.
+ */
+#include "program/elf/names.h"
+#include "resolve/place/statements.h"
+#include "resolve/place/straight_runs.h"
+
+#define FARTHEST_CODE 100
+
+/* A row's column is where some token starts. In a file that was edited since, many are not. */
+static bool fits_rows(const struct strings *text, const struct line_search *search)
+{
+	size_t compared = 0, misfits = 0;
+
+	vec_each(row, search->rows) {
+		const char *line = row->line - 1 < text->count ? text->at[row->line - 1] : "";
+
+		if (!row->column || row->line + FARTHEST_CODE < search->line ||
+		    row->line > search->line + FARTHEST_CODE)
+			continue;
+		compared++;
+		misfits += row->column > strlen(line) || is_blank(line[row->column - 1]) ||
+			   (row->column > 1 && is_word_char(line[row->column - 1]) &&
+			    is_word_char(line[row->column - 2]));
+	}
+	return compared && misfits <= compared / 50;
+}
+
+static struct line_numbers read_run(const struct line_search *search)
+{
+	struct resolver *resolver = search->resolver;
+	struct strings text;
+
+	if (!search->rows->count ||
+	    !read_local_source(resolver, search->target, search->rows->at[0].path, &text) ||
+	    !fits_rows(&text, search))
+		return (struct line_numbers){};
+	return straight_run_around(resolver->arena, &text, search->line);
+}
+
+/* The line of @owner's own text that the instruction belongs to, or 0. */
+static unsigned int line_within(const struct origin *origin, const struct instance *owner,
+				const char *path)
+{
+	struct source_place place = { origin->path, origin->line };
+	const struct instance *copy = origin->copy;
+
+	if (copy != owner) {
+		while (copy && copy->parent != owner)
+			copy = copy->parent;
+		place = copy ? instance_call(copy) : (struct source_place){};
+	}
+	return equal(place.path, path) ? place.line : 0;
+}
+
+/* With several ways in, some are jumps past the declaration. */
+static bool add_rest_of_block(struct line_search *search, const struct instance *copy)
+{
+	SCRATCH(scratch, search->resolver->arena);
+	struct ranges scope = instance_declaring_scope(scratch, copy, search->line);
+	const char *path = instance_declaration(copy).path;
+	struct spot model = line_spot(search, copy);
+	struct construct construct;
+	struct outline outline;
+	struct starts starts;
+
+	if (!scope.count || !outline_read(search->resolver, scratch, search->target,
+					  instance_outermost(copy), &outline))
+		return false;
+	construct = outline_construct(&outline);
+	construct.may_be_unrolled = false;
+	construct.ignores_joins = true;
+	vec_each(each, &outline.graph.body.instructions)
+		if (each->flow != FLOW_RETURN && ranges_contain(&scope, each->address) &&
+		    line_within(outline_origin(&outline, each), copy, path) > search->line)
+			add_clue(&outline, &construct, CLUE_INSTRUCTION, each->address, 0);
+	starts = find_starts(scratch, &construct);
+	if (starts.all.count != 1)
+		return false;
+	model.stand_in = search->line + 1;
+	add_starts(search->resolver, &starts, &model, text_format(scratch, "line %u", search->line),
+		   search->spots);
+	return true;
+}
+
+/* A copy of the function that declares a variable on the line, sought among those of later rows. */
+static const struct instance *declaring_function(const struct line_search *search)
+{
+	SCRATCH(scratch, search->resolver->arena);
+	struct owner_cache owners = {};
+	struct map seen = {};
+
+	vec_each(row, search->rows) {
+		const struct instance *owner = NULL;
+
+		if (row->line > search->line && row->line - search->line < FARTHEST_CODE)
+			owner = row_owner(search->target, row, &owners);
+		if (owner && set_add_number(scratch, &seen, (uintptr_t)owner) &&
+		    equal(instance_declaration(owner).path, row->path) &&
+		    instance_declaring_scope(scratch, owner, search->line).count)
+			return owner;
+	}
+	return NULL;
+}
+
+/* The optimised copies of the line's function that are whole calls, and have no spot yet. */
+static struct instances unplaced_copies(const struct line_search *search, size_t *all)
+{
+	struct source_place declared = instance_declaration(search->function);
+	struct resolver *resolver = search->resolver;
+	struct instances copies = debuginfo_named(
+		search->target->debuginfo, generic_name(resolver->arena, search->function->name));
+
+	vec_keep(copy, &copies,
+		 instance_declaration(*copy).line == declared.line &&
+			 equal(instance_declaration(*copy).path, declared.path));
+	*all = copies.count;
+	vec_keep(copy, &copies,
+		 may_need_stand_in(search, *copy) && !(*copy)->is_rejoined_part &&
+			 !(*copy)->is_trampoline &&
+			 !((*copy)->parent && resolver->opts.no_inlines) &&
+			 instance_is_optimised(*copy));
+	return copies;
+}
+
+void add_stand_ins(struct line_search *search)
+{
+	size_t all;
+	struct instances unplaced;
+	struct line_numbers run;
+
+	if (search->function && !unplaced_copies(search, &all).count)
+		return;
+	run = read_run(search);
+	vec_each(line, &run)
+		add_rows_of_line(search, *line);
+	search->function = search->function ?: declaring_function(search);
+	if (!search->function)
+		return;
+	unplaced = unplaced_copies(search, &all);
+	vec_keep(copy, &unplaced, !add_rest_of_block(search, *copy));
+	if (unplaced.count && search->spots->count)
+		remark(search->resolver, SDTPROBE_WARNING,
+		       "the count of line %u may be too low: it has no code in %zu of the %zu "
+		       "copies of %s",
+		       search->line, unplaced.count, all,
+		       brief_name(search->resolver, search->function));
+}

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Source lines as places, so that each execution of a line is one hit.
+ *
+ * In each copy of its function, a line is a construct for program/code/executions.h. line_clues.c
+ * says what that is made of, and stand_ins.c deals with the copies in which it has no code.
+ */
+#include "resolve/place/statements.h"
+
+#include "program/elf/names.h"
+#include "resolve/place/line_clues.h"
+
+static int by_owner(const void *a, const void *b)
+{
+	const struct owned_row *left = a, *right = b;
+
+	return COMPARE(instance_outermost(left->owner)->entry, instance_outermost(right->owner)->entry) ?: COMPARE(left->owner->entry, right->owner->entry) ?: COMPARE(left->owner, right->owner) ?:
+		COMPARE(left->row.address, right->row.address) ?: COMPARE(left->row.view, right->row.view);
+}
+
+struct spot line_spot(const struct line_search *search, const struct instance *owner)
+{
+	vaddr_t entry = instance_outermost(owner)->entry;
+
+	return (struct spot){ .kind = SPOT_LINE,
+			      .target = search->target,
+			      .entry = entry,
+			      .symbol = symbols_function_at(target_symbols(search->target), entry),
+			      .instance = owner,
+			      .line = search->line };
+}
+
+/* The line that declares a function means its entry. */
+static void add_entry(struct line_search *search, const struct instance *owner)
+{
+	struct spot spot = line_spot(search, owner);
+	enum part_kind kind = PART_WHOLE;
+
+	spot.kind = owner->parent ? SPOT_INLINED : SPOT_ENTRY;
+	spot.address = owner->entry;
+	spot.view = owner->view;
+	if (!owner->parent && spot.symbol) {
+		split_suffixes(spot.symbol->name, &kind);
+		spot.address += spot.symbol->entry_offset;
+	}
+	spot.entry = spot.address;
+	if (kind <= PART_CLONE && !owner->is_rejoined_part)
+		vec_push(search->resolver->arena, search->spots, spot);
+}
+
+bool may_need_stand_in(const struct line_search *search, const struct instance *copy)
+{
+	return !map_get_number(&search->placed, (uintptr_t)copy) && !is_merged_copy(copy) &&
+	       !map_get_number(&search->merging_hosts, (uintptr_t)instance_outermost(copy));
+}
+
+/* Where the code is not read or shows nothing, the line's first statement has to do. */
+static void add_first_row(struct line_search *search, const struct owned_rows *rows)
+{
+	const struct owned_row *first = vec_find(each, rows, each->row.is_statement) ?: rows->at;
+	struct spot spot = line_spot(search, first->owner);
+
+	spot.address = first->row.address;
+	spot.view = first->row.view;
+	set_add_number(search->resolver->arena, &search->placed, (uintptr_t)first->owner);
+	vec_push(search->resolver->arena, search->spots, spot);
+}
+
+/* A stand-in before the line must always go on to it, and so must all that lie between. */
+static bool can_stand_in(struct line_search *search, const struct outline *outline,
+			 const struct construct *construct)
+{
+	uintptr_t copy = (uintptr_t)construct->line->copy;
+
+	if (!outline->is_optimised || !may_need_stand_in(search, construct->line->copy))
+		return false;
+	if (construct->line->line > search->line)
+		return true;
+	if (may_not_finish(outline, construct))
+		set_add_number(search->resolver->arena, &search->cut_off, copy);
+	return !map_get_number(&search->cut_off, copy);
+}
+
+static void add_executions(struct line_search *search, const struct outline *outline,
+			   const struct owned_rows *rows, unsigned int first_column)
+{
+	const struct instance *owner = rows->at[0].owner;
+	struct origin line = { owner, rows->at[0].row.path, rows->at[0].row.line, 0 };
+	struct construct construct = outline_construct(outline);
+	struct spot model = line_spot(search, owner);
+	struct starts starts;
+
+	construct.line = &line;
+	add_clues_of_line(outline, rows, first_column, &construct);
+	model.stand_in = line.line == search->line ? 0 : line.line;
+	if (model.stand_in && !can_stand_in(search, outline, &construct))
+		return;
+	/* LLVM's row for an opening brace has no instruction if the function needs no prologue. */
+	if (!construct.clues.count && !outline->has_marks && !model.stand_in)
+		return add_first_row(search, rows);
+	starts = find_starts(outline->arena, &construct);
+	starts.doubts |= line_doubts(outline, owner, &construct, &starts);
+	if (starts.all.count && is_merged_copy(owner))
+		set_add_number(search->resolver->arena, &search->merging_hosts,
+			       (uintptr_t)outline->function);
+	if (starts.all.count || !model.stand_in)
+		set_add_number(search->resolver->arena, &search->placed, (uintptr_t)owner);
+	add_starts(search->resolver, &starts, &model,
+		   text_format(outline->arena, "line %u", search->line), search->spots);
+}
+
+/* Takes the rows of one copy, or of all the copies in one function, from the front of @rows. */
+static struct owned_rows take_rows(struct owned_rows *rows, bool of_host)
+{
+	struct owned_rows taken = { .at = rows->at };
+	const struct instance *owner = rows->at[0].owner;
+
+	for (; rows->count &&
+	       (of_host ? instance_outermost(rows->at[0].owner) == instance_outermost(owner)
+			: rows->at[0].owner == owner);
+	     rows->at++, rows->count--)
+		taken.count++;
+	return taken;
+}
+
+/* A single mark of gcc's, in a single copy, leaves little to choose. */
+static bool is_plainly_marked(const struct owned_rows *rows, unsigned int first_column)
+{
+	const struct owned_row *mark = vec_find(each, rows, each->row.is_statement);
+
+	return mark && mark->row.is_marker && mark->row.column == first_column &&
+	       mark->owner->is_from_gcc &&
+	       !vec_find(each, rows,
+			 each->owner != mark->owner || (each != mark && each->row.is_statement));
+}
+
+static void add_hosted_rows(struct line_search *search, struct owned_rows rows,
+			    unsigned int first_column)
+{
+	SCRATCH(scratch, search->resolver->arena);
+	struct outline outline;
+	bool is_decoded = outline_read(search->resolver, scratch, search->target,
+				       instance_outermost(rows.at[0].owner), &outline);
+
+	if (is_decoded && outline.has_marks) {
+		vec_each(each, &rows)
+			correct_owner(&outline, each);
+		vec_sort(&rows, by_owner);
+	}
+	while (rows.count) {
+		struct owned_rows own = take_rows(&rows, false);
+
+		if (map_get_number(&search->placed, (uintptr_t)own.at[0].owner))
+			continue;
+		if (is_decoded)
+			add_executions(search, &outline, &own, first_column);
+		else if (own.at[0].row.line == search->line)
+			add_first_row(search, &own);
+	}
+}
+
+/* clang -gline-tables-only describes no function that has nothing inlined in it. */
+static void add_undescribed_rows(struct line_search *search, const struct owned_rows *rows)
+{
+	struct target *target = search->target;
+
+	for (size_t next = 0; next < rows->count;) {
+		struct owned_rows own = { .at = &rows->at[next++], .count = 1 };
+		struct origin line = { .path = own.at[0].row.path, .line = search->line };
+		struct spot model = { .kind = SPOT_LINE, .target = target, .line = search->line };
+		SCRATCH(scratch, search->resolver->arena);
+		struct construct construct;
+		struct outline outline;
+		struct starts starts;
+
+		model.symbol = symbols_function_at(target_symbols(target), own.at[0].row.address);
+		if (!model.symbol ||
+		    !outline_read_undescribed(scratch, target, model.symbol->address, search->rows,
+					      &outline))
+			continue;
+		model.entry = symbol_entry(model.symbol);
+		for (; next < rows->count &&
+		       ranges_contain(&outline.graph.body.ranges, rows->at[next].row.address);
+		     next++)
+			own.count++;
+		construct = outline_construct(&outline);
+		construct.line = &line;
+		add_clues_of_line(&outline, &own, 0, &construct);
+		starts = find_starts(scratch, &construct);
+		add_starts(search->resolver, &starts, &model,
+			   text_format(scratch, "line %u", search->line), search->spots);
+	}
+}
+
+static bool is_declaration_line(const struct owned_row *owned)
+{
+	return instance_declaration(owned->owner).line == owned->row.line;
+}
+
+static bool is_written_within_line(const struct owned_row *owned)
+{
+	return is_closure(owned->owner) && is_declaration_line(owned);
+}
+
+/* Calls of a lambda are not executions of the statement that it is written in. */
+static void prefer_statement_to_lambda(struct resolver *resolver, struct owned_rows *rows)
+{
+	const struct owned_row *lambda = vec_find(each, rows, is_written_within_line(each));
+
+	if (!lambda || !vec_find(each, rows, !is_written_within_line(each)))
+		return;
+	remark(resolver, SDTPROBE_NOTE,
+	       "probing the statement on line %u, and not the lambda that begins there",
+	       lambda->row.line);
+	vec_keep(each, rows, !is_written_within_line(each));
+}
+
+void add_rows_of_line(struct line_search *search, unsigned int line)
+{
+	struct resolver *resolver = search->resolver;
+	unsigned int first_column = UINT32_MAX;
+	struct owner_cache cache = {};
+	struct owned_rows owned = {}, undescribed = {};
+
+	vec_each(row, search->rows) {
+		const struct instance *owner =
+			row->line == line ? row_owner(search->target, row, &cache) : NULL;
+
+		if (owner && (!owner->parent || !resolver->opts.no_inlines))
+			vec_push(resolver->arena, &owned, (struct owned_row){ *row, owner });
+		else if (!owner && row->line == line && line == search->line)
+			vec_push(resolver->arena, &undescribed, (struct owned_row){ .row = *row });
+	}
+	if (undescribed.count && debuginfo_may_be_from_llvm(search->target->debuginfo))
+		add_undescribed_rows(search, &undescribed);
+	prefer_statement_to_lambda(resolver, &owned);
+	vec_each(each, &owned) {
+		if (is_declaration_line(each) && line == search->line &&
+		    set_add_number(resolver->arena, &search->placed, (uintptr_t)each->owner))
+			add_entry(search, each->owner);
+		if (each->row.is_statement)
+			first_column = MINIMUM(first_column, each->row.column);
+	}
+	vec_keep(each, &owned, !is_declaration_line(each));
+	vec_sort(&owned, by_owner);
+	search->function = search->function ?: owned.count ? owned.at[0].owner : NULL;
+	search->is_marked |=
+		vec_find(each, &owned, each->row.is_marker && each->owner->is_from_gcc) != NULL;
+	for (size_t hosts = 0; owned.count; hosts++) {
+		struct owned_rows hosted = take_rows(&owned, true);
+
+		if (hosts >= MOST_CHECKED_FUNCTIONS && line == search->line &&
+		    is_plainly_marked(&hosted, first_column))
+			add_first_row(search, &hosted);
+		else
+			add_hosted_rows(search, hosted, first_column);
+	}
+}
+
+void add_line(struct resolver *resolver, struct target *target, const struct line_rows *rows,
+	      unsigned int line, struct spots *spots)
+{
+	struct spots own = {};
+	struct line_search search = {
+		.resolver = resolver, .target = target, .rows = rows, .line = line, .spots = &own
+	};
+
+	add_rows_of_line(&search, line);
+	/* A mark outlasts its statement's code, so a copy without one does not run the line. */
+	if (!search.is_marked && (search.function || !own.count))
+		add_stand_ins(&search);
+	if (vec_find(spot, &own, spot->stand_in))
+		remark(resolver, SDTPROBE_NOTE,
+		       "where line %u has no code of its own, the statement next to it is "
+		       "probed",
+		       line);
+	vec_each(spot, &own)
+		vec_push(resolver->arena, spots, *spot);
+}
