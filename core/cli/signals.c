@@ -40,7 +40,7 @@ static void clean_up_and_die(int number)
 		raise(number);
 }
 
-static void note_signal(int number, siginfo_t *details, UNUSED void *context)
+static void remember_signal(int number, siginfo_t *details, UNUSED void *context)
 {
 	if (is_own_crash(number, details))
 		return clean_up_and_die(number);
@@ -63,7 +63,7 @@ static bool is_always_caught(int number)
 
 void catch_signals(void)
 {
-	struct sigaction action = { .sa_sigaction = note_signal, .sa_flags = SA_SIGINFO };
+	struct sigaction action = { .sa_sigaction = remember_signal, .sa_flags = SA_SIGINFO };
 
 	for (int number = 1; number < NSIG; number++) {
 		if (!signal_ends_process(number) ||

@@ -9,7 +9,7 @@
 struct summary {
 	struct app *app;
 	struct text *text;
-	size_t rows;
+	size_t printed_lines;
 	bool has_latencies;
 };
 
@@ -70,7 +70,7 @@ static void add_latency(const struct sdtprobe_latency *latency, void *data)
 	summary->has_latencies |= latency->calls > 0;
 	if (summary->app->options.json)
 		return add_latency_json(text, latency);
-	if (summary->rows++)
+	if (summary->printed_lines++)
 		text_add_char(text, '\n');
 	text_add_printable(text, latency->event);
 	text_addf(text, ": %" PRIu64 " call%s", latency->calls, plural(latency->calls));
@@ -97,7 +97,7 @@ static void add_count(const struct sdtprobe_count *count, void *data)
 		json_number(summary->text, "hits", count->hits);
 		return text_add_char(summary->text, '}');
 	}
-	summary->rows++;
+	summary->printed_lines++;
 	text_addf(summary->text, "%10" PRIu64 "  ", count->hits);
 	text_add_printable(summary->text, count->event);
 	text_add_char(summary->text, '\n');

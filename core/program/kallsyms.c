@@ -24,7 +24,7 @@ static void infer_sizes(struct symbols *symbols)
 	}
 }
 
-static void note_landmark(struct kallsyms *kallsyms, struct symbol *symbol)
+static void remember_landmark(struct kallsyms *kallsyms, struct symbol *symbol)
 {
 	if (equal(symbol->name, "_text"))
 		kallsyms->text = symbol->address;
@@ -118,7 +118,7 @@ void kallsyms_parse(struct arena *arena, char *text, struct kallsyms *kallsyms)
 		if (kallsyms->is_hidden)
 			each->address = (vaddr_t)(each - kallsyms->all.all.at + 1) * MADE_UP_SIZE;
 		if (*each->name == '_')
-			note_landmark(kallsyms, each);
+			remember_landmark(kallsyms, each);
 	}
 	slice_up(kallsyms);
 	mark_per_cpu(kallsyms);

@@ -81,14 +81,13 @@ const char *target_function_name(struct arena *arena, struct target *target,
 				 const struct symbol *symbol, bool with_signature)
 {
 	const char *name = demangled_name(arena, symbol->name, with_signature);
-	const struct instance *instance = NULL;
+	const struct function_copy *copy = NULL;
 
 	if (!name && mangling_of(symbol->name) && target_debuginfo(target))
-		instance = debuginfo_function_at(target->debuginfo, symbol->address);
+		copy = debuginfo_function_at(target->debuginfo, symbol->address);
 	/* Where functions were folded, the one at this address may be another. */
-	if (instance && instance->linkage_name &&
-	    after_prefix(symbol->name, instance->linkage_name))
-		name = instance_source_name(arena, instance, with_signature);
+	if (copy && copy->linkage_name && after_prefix(symbol->name, copy->linkage_name))
+		name = source_name_of_copy(arena, copy, with_signature);
 	return name ?: source_name(arena, symbol->name, with_signature);
 }
 

@@ -12,7 +12,7 @@
 #define STEPS (1 << STEP_BITS)
 #define MOST_OPEN_CALLS 1048576
 #define MOST_UNANSWERED 4096
-#define MOST_VAIN_SEARCHES 64
+#define MOST_ADDRESS_MISSES 64
 /* The kernel keeps no more returns pending. */
 #define LONGEST_TAIL_CHAIN 64
 
@@ -27,9 +27,9 @@ struct counted {
 	struct sdtprobe_latency latency;
 	uint64_t hits, entries, returns;
 	uint64_t *steps[SDTPROBE_BUCKETS];
-	struct map open_calls;	    /* the innermost, by thread and frame */
-	struct counted *entry;	    /* of a return event */
-	unsigned int vain_searches; /* in a row, for the entry at a return's address */
+	struct map open_calls;	     /* the innermost, by thread and frame */
+	struct counted *entry;	     /* of a return event */
+	unsigned int address_misses; /* in a row, for the entry at a return's address */
 	bool is_timed;
 };
 
@@ -139,11 +139,12 @@ static struct open_call *past_inlined_copies(struct tally *tally, struct counted
 					     struct open_call *innermost, uint64_t address)
 {
 	struct open_call *call =
-		address && counted->vain_searches < MOST_VAIN_SEARCHES ? innermost : NULL;
+		address && counted->address_misses < MOST_ADDRESS_MISSES ? innermost : NULL;
 
 	while (call && call->address != address)
 		call = call->outer;
-	counted->vain_searches = call ? 0 : MINIMUM(counted->vain_searches + 1, MOST_VAIN_SEARCHES);
+	counted->address_misses =
+		call ? 0 : MINIMUM(counted->address_misses + 1, MOST_ADDRESS_MISSES);
 	while (call && innermost != call)
 		innermost = close_call(tally, innermost);
 	return innermost;

@@ -3,38 +3,38 @@
 
 #include "program/elf/names.h"
 
-const struct instance *spot_instance(struct spot *spot)
+const struct function_copy *copy_at_spot(struct spot *spot)
 {
 	struct debuginfo *debuginfo;
-	struct instances inlines;
+	struct function_copies inlines;
 
-	if (spot->instance || spot->has_looked_up)
-		return spot->instance;
+	if (spot->copy || spot->has_looked_up)
+		return spot->copy;
 	spot->has_looked_up = true;
 	debuginfo = target_debuginfo(spot->target);
-	spot->instance = debuginfo ? debuginfo_function_at(debuginfo, spot->address) : NULL;
-	if (!spot->instance || spot->kind != SPOT_MARKER)
-		return spot->instance;
-	inlines = instance_inlines(spot->instance);
+	spot->copy = debuginfo ? debuginfo_function_at(debuginfo, spot->address) : NULL;
+	if (!spot->copy || spot->kind != SPOT_MARKER)
+		return spot->copy;
+	inlines = copies_inlined_in(spot->copy);
 	vec_each(inner, &inlines)
 		if (ranges_contain(&(*inner)->ranges, spot->address))
-			spot->instance = *inner;
-	return spot->instance;
+			spot->copy = *inner;
+	return spot->copy;
 }
 
 struct code_point spot_point(struct spot *spot)
 {
 
-	struct code_point point = { .instance = spot_instance(spot),
+	struct code_point point = { .copy = copy_at_spot(spot),
 				    .address = is_at_return(spot) ? spot->entry : spot->address,
 				    .view = spot->view,
 				    .line = spot->stand_in ? MINIMUM(spot->stand_in, spot->line)
 							   : spot->line };
 
 	/* POWER's local entry lies past two instructions that only set the TOC pointer. */
-	if (point.instance && spot->kind == SPOT_ENTRY && spot->symbol &&
-	    spot->symbol->entry_offset && spot->address == spot->entry)
-		point.address = point.instance->entry;
+	if (point.copy && spot->kind == SPOT_ENTRY && spot->symbol && spot->symbol->entry_offset &&
+	    spot->address == spot->entry)
+		point.address = point.copy->entry;
 	/* An instruction chosen by its address runs after every statement that begins there. */
 	if (spot->kind == SPOT_CHOSEN || spot->kind == SPOT_MARKER)
 		point.view = UINT16_MAX;
@@ -55,8 +55,7 @@ const char *spot_describe(struct arena *arena, const struct spot *spot)
 bool spot_body(struct arena *arena, struct spot *spot, struct body *body)
 {
 	struct program *program = spot->target->program;
-	const struct instance *function =
-		spot->instance ? instance_outermost(spot->instance) : NULL;
+	const struct function_copy *function = spot->copy ? outermost_copy(spot->copy) : NULL;
 
 	return program && body_read(arena, program, function ? function->entry : spot->address,
 				    function ? &function->ranges : NULL, body);
@@ -77,8 +76,8 @@ enum language spot_language(struct spot *spot)
 		return LANGUAGE_C;
 	if (is_go_name(spot))
 		return LANGUAGE_GO;
-	if (spot_instance(spot) && spot->instance->language)
-		return spot->instance->language;
+	if (copy_at_spot(spot) && spot->copy->language)
+		return spot->copy->language;
 	switch (spot->symbol ? mangling_of(spot->symbol->name) : MANGLING_NONE) {
 	case MANGLING_CXX:
 		return LANGUAGE_CXX;

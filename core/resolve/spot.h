@@ -24,7 +24,7 @@ struct spot {
 		start; /* of a line or an inlined call, as program/code/executions.h found it */
 	vaddr_t entry; /* of the function, if known */
 	const struct symbol *symbol;
-	const struct instance *instance; /* see spot_instance() */
+	const struct function_copy *copy; /* see copy_at_spot() */
 	const struct marker *marker;
 	unsigned int view, line;
 	unsigned int stand_in; /* the line whose start is probed, if that one has no code here */
@@ -55,7 +55,7 @@ struct subjects VEC(struct subject);
 /* By file and address. */
 void sort_spots(struct spots *spots);
 /* The debug information's function at the spot, or NULL. */
-const struct instance *spot_instance(struct spot *spot);
+const struct function_copy *copy_at_spot(struct spot *spot);
 struct code_point spot_point(struct spot *spot);
 const char *spot_describe(struct arena *arena, const struct spot *spot);
 bool spot_body(struct arena *arena, struct spot *spot, struct body *body);

@@ -23,11 +23,11 @@ static struct debuginfo *open_debuginfo(const struct context *own, const char *p
 	return target_debuginfo(user_target_new(binary, NULL));
 }
 
-static const char *describe(struct arena *in, struct instances instances)
+static const char *describe(struct arena *in, struct function_copies copies)
 {
 	TEXT(text, in);
 
-	vec_each(each, &instances)
+	vec_each(each, &copies)
 		text_addf(&text, "%s %s %jx %jx\n", (*each)->name, (*each)->linkage_name ?: "",
 			  (uintmax_t)(*each)->entry,
 			  (uintmax_t)((*each)->parent ? (*each)->parent->entry : 0));
@@ -39,7 +39,8 @@ static bool any_name(UNUSED const char *name, UNUSED const char *linkage_name, U
 	return true;
 }
 
-static void compare_sieved(const char *path, struct debuginfo *plain, const struct instance *sample)
+static void compare_sieved(const char *path, struct debuginfo *plain,
+			   const struct function_copy *sample)
 {
 	SCRATCH(scratch, arena);
 	struct context own = { .arena = scratch };
@@ -71,22 +72,22 @@ static void compare_files(const char *path, struct debuginfo *plain, const char 
 		describe_rows(scratch, debuginfo_file_rows(plain, base_name(source))));
 }
 
-static const char *describe_source(struct arena *in, const struct instance *instance)
+static const char *describe_source(struct arena *in, const struct function_copy *copy)
 {
-	struct source_place place = instance_declaration(instance);
-	const struct instance *around = debuginfo_function_at(instance->debuginfo, instance->entry);
+	struct source_place place = declaration_of_copy(copy);
+	const struct function_copy *around = debuginfo_function_at(copy->debuginfo, copy->entry);
 
 	return text_format(in, "%s:%u in %jx\n%s", place.path ?: "", place.line,
 			   (uintmax_t)(around ? around->entry : 0),
-			   instance->parent ? "" : describe_rows(in, instance_rows(instance)));
+			   copy->parent ? "" : describe_rows(in, statement_rows(copy)));
 }
 
-static void compare_sources(struct instances plain, struct instances fast)
+static void compare_sources(struct function_copies plain, struct function_copies fast)
 {
 	size_t wrong = 0;
 
 	/* Half of the rows are read ahead, and half on demand. */
-	instances_prepare_rows(&(struct instances){ .at = fast.at, .count = fast.count / 2 });
+	prepare_statement_rows(&(struct function_copies){ .at = fast.at, .count = fast.count / 2 });
 	for (size_t i = 0; i < MINIMUM(plain.count, fast.count); i++) {
 		SCRATCH(scratch, arena);
 
@@ -120,7 +121,7 @@ static void dwarf_fast_paths_equal_the_plain_walk(void)
 	for (char **path = files_or(fixtures); *path; path++) {
 		struct debuginfo *plain = open_debuginfo(&context, *path);
 		struct map names = {};
-		struct instances all, fast;
+		struct function_copies all, fast;
 
 		CU_ASSERT_PTR_NOT_NULL_FATAL(plain);
 		debuginfo_use_plain_walk(plain);
@@ -130,7 +131,7 @@ static void dwarf_fast_paths_equal_the_plain_walk(void)
 		CU_ASSERT_STRING_EQUAL(describe(arena, all), describe(arena, fast));
 		compare_sources(all, fast);
 		for (size_t i = 0; i < all.count; i += 1 + all.count / MOST_SIEVED) {
-			const char *source = i % 8 ? NULL : instance_declaration(all.at[i]).path;
+			const char *source = i % 8 ? NULL : declaration_of_copy(all.at[i]).path;
 
 			if (set_add(arena, &names, all.at[i]->name))
 				compare_sieved(*path, plain, all.at[i]);

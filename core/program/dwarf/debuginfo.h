@@ -16,12 +16,12 @@ enum language {
 };
 
 /* One copy of a function's code: out of line, or inlined. */
-struct instance {
+struct function_copy {
 	struct debuginfo *debuginfo;
 	const char *name;
-	const char *linkage_name;      /* or NULL */
-	const void *function;	       /* the same for all copies of one function */
-	const struct instance *parent; /* what it is inlined in; NULL if out of line */
+	const char *linkage_name;	    /* or NULL */
+	const void *function;		    /* the same for all copies of one function */
+	const struct function_copy *parent; /* what it is inlined in; NULL if out of line */
 	vaddr_t entry;
 	unsigned int view; /* which of the statements that share the entry's address */
 	struct ranges ranges;
@@ -39,7 +39,7 @@ struct instance {
 	struct function_die *source;
 };
 
-struct instances VEC(const struct instance *);
+struct function_copies VEC(const struct function_copy *);
 
 /* @debug holds the DWARF of @binary, and may be the same file. */
 err_t debuginfo_open(const struct binary *binary, const struct binary *debug, struct frames *frames,
@@ -53,42 +53,43 @@ const char *debuginfo_damage(const struct debuginfo *debuginfo);
 bool debuginfo_may_be_from_llvm(struct debuginfo *debuginfo);
 
 /* Functions whose name, less template arguments, or whose linkage name is @identifier. */
-struct instances debuginfo_named(struct debuginfo *debuginfo, const char *identifier);
+struct function_copies debuginfo_named(struct debuginfo *debuginfo, const char *identifier);
 /* Whether debuginfo_named() has met a definition of that name, even one without code. */
 bool debuginfo_defines(const struct debuginfo *debuginfo, const char *identifier);
 typedef bool name_test_fn(const char *name, const char *linkage_name, void *data);
-struct instances debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test, void *data);
+struct function_copies debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test,
+					  void *data);
 /* The out-of-line function at @address, or NULL. */
-const struct instance *debuginfo_function_at(struct debuginfo *debuginfo, vaddr_t address);
+const struct function_copy *debuginfo_function_at(struct debuginfo *debuginfo, vaddr_t address);
 /* Whether the unit that holds this copy has a definition of that name, even one without code. */
-bool instance_unit_defines(const struct instance *instance, const char *name);
+bool unit_of_copy_defines(const struct function_copy *copy, const char *name);
 /* Everything inlined in an out-of-line function, outer copies first. */
-struct instances instance_inlines(const struct instance *function);
+struct function_copies copies_inlined_in(const struct function_copy *function);
 
-static inline const struct instance *instance_outermost(const struct instance *instance)
+static inline const struct function_copy *outermost_copy(const struct function_copy *copy)
 {
-	while (instance->parent)
-		instance = instance->parent;
-	return instance;
+	while (copy->parent)
+		copy = copy->parent;
+	return copy;
 }
 
 /* With its namespaces and classes, for a function that has no linkage name. */
-const char *instance_qualified_name(const struct instance *instance);
-bool instance_is_optimised(const struct instance *instance);
+const char *qualified_name_of_copy(const struct function_copy *copy);
+bool copy_is_optimised(const struct function_copy *copy);
 
 struct source_place {
 	const char *path; /* or NULL */
 	unsigned int line;
 };
 
-struct source_place instance_declaration(const struct instance *instance);
+struct source_place declaration_of_copy(const struct function_copy *copy);
 /* Where an inlined copy is called. Its line is 0 if the copy stands for several calls. */
-struct source_place instance_call(const struct instance *copy);
+struct source_place call_site_of_copy(const struct function_copy *copy);
 /* The code of the block in which that line of the copy declares a variable, if it does. */
-struct ranges instance_declaring_scope(struct arena *arena, const struct instance *instance,
-				       unsigned int line);
+struct ranges declaring_scope(struct arena *arena, const struct function_copy *copy,
+			      unsigned int line);
 /* The file that was compiled, or NULL. */
-const char *instance_unit_name(const struct instance *instance);
+const char *unit_name_of_copy(const struct function_copy *copy);
 
 /* A row of the line table that starts a statement, or that has instructions. */
 struct line_row {
@@ -97,29 +98,29 @@ struct line_row {
 	unsigned int line, column, view;
 	bool is_statement, ends_prologue;
 	bool is_marker; /* gcc's mark of where a statement begins, with no instruction of its own */
-	const struct instance *called; /* see instance_call_rows() */
+	const struct function_copy *called; /* see inlined_call_rows() */
 };
 
 struct line_rows VEC(struct line_row);
 
 /* Those that start a statement, in address order. */
-struct line_rows instance_rows(const struct instance *function);
+struct line_rows statement_rows(const struct function_copy *function);
 /* Also the others, whose line is 0 for code that belongs to none. */
-struct line_rows instance_all_rows(const struct instance *function);
+struct line_rows all_line_rows(const struct function_copy *function);
 /*
  * A line need have no row of its own for a call that is inlined. These stand in: one at the entry
  * of each inlined copy, under the line of its call.
  */
-struct line_rows instance_call_rows(const struct instance *function);
-/* Only for speed: reads at once, in parallel, what instance_rows() will need for these. */
-void instances_prepare_rows(const struct instances *functions);
+struct line_rows inlined_call_rows(const struct function_copy *function);
+/* Only for speed: reads at once, in parallel, what statement_rows() will need for these. */
+void prepare_statement_rows(const struct function_copies *functions);
 /* The rows of all source files whose path ends with @tail. */
 struct line_rows debuginfo_file_rows(struct debuginfo *debuginfo, const char *tail);
 /* Where the parameters have been stored, or 0. */
-vaddr_t instance_prologue_end(const struct instance *function);
+vaddr_t prologue_end_of_copy(const struct function_copy *function);
 
 struct code_point {
-	const struct instance *instance;
+	const struct function_copy *copy;
 	vaddr_t address;
 	unsigned int view;
 	unsigned int line; /* locals declared later are not in scope; 0 if not known */

@@ -36,12 +36,12 @@ static bool find_scope(Dwarf_Die *scope, unsigned int line, unsigned int depth, 
 	return false;
 }
 
-struct ranges instance_declaring_scope(struct arena *arena, const struct instance *instance,
-				       unsigned int line)
+struct ranges declaring_scope(struct arena *arena, const struct function_copy *copy,
+			      unsigned int line)
 {
 	Dwarf_Die function, scope;
 
-	if (!instance_die(instance, &function) || !find_scope(&function, line, 0, &scope))
+	if (!die_of_copy(copy, &function) || !find_scope(&function, line, 0, &scope))
 		return (struct ranges){};
 	return die_ranges(arena, &scope);
 }

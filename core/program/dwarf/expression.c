@@ -17,7 +17,7 @@
 struct evaluation {
 	struct arena *arena;
 	const struct code_point *point;
-	const struct instance *function; /* out of line */
+	const struct function_copy *function; /* out of line */
 	const struct arch *arch;
 	Dwarf_Attribute *attribute;
 	struct operand stack[STACK_DEPTH];
@@ -127,7 +127,7 @@ static struct operand from_settled_register(struct evaluation *state, uint64_t n
 	if (!find_cfa(state, state->point->address, &here))
 		return in_register(state, number, addend);
 	if (!frames_settled_cfa(frames, &state->function->ranges, (int)number,
-				instance_prologue_end(state->function), &settled)) {
+				prologue_end_of_copy(state->function), &settled)) {
 		/* A realigned frame has no fixed distance from the CFA. */
 		if (is_at_entry(state))
 			settle(state, (struct location){ .kind = LOCATION_UNSTORED });
@@ -173,7 +173,7 @@ static struct operand from_frame_base(struct evaluation *state, int64_t addend)
 	Dwarf_Die die;
 	size_t count;
 
-	if (!instance_die(state->function, &die) ||
+	if (!die_of_copy(state->function, &die) ||
 	    !as_expression(dwarf_attr(&die, DW_AT_frame_base, &attribute)) ||
 	    dwarf_getlocation_addr(&attribute, state->point->address, &ops, &count, 1) != 1 ||
 	    !count) {
@@ -295,9 +295,9 @@ static void push_address(struct evaluation *state, const Dwarf_Op *op)
 
 static void settle_on_value(struct evaluation *state, struct operand value)
 {
-	if (value.base && instance_is_untracked(state->function) &&
-	    instance_is_optimised(state->function)) {
-		if (!is_at_entry(state) || state->point->instance != state->function)
+	if (value.base && copy_is_untracked(state->function) &&
+	    copy_is_optimised(state->function)) {
+		if (!is_at_entry(state) || state->point->copy != state->function)
 			return give_up(state, UNTRACKED);
 		return settle(state, (struct location){ .kind = LOCATION_UNSTORED });
 	}
@@ -457,7 +457,7 @@ static struct location finish_piece(struct evaluation *state)
 struct location evaluate_location(struct arena *arena, const struct code_point *point,
 				  Dwarf_Attribute *attribute, const Dwarf_Op *ops, size_t count)
 {
-	const struct instance *function = instance_outermost(point->instance);
+	const struct function_copy *function = outermost_copy(point->copy);
 	struct evaluation state = { .arena = arena,
 				    .point = point,
 				    .function = function,

@@ -121,7 +121,7 @@ struct location correct_go_location(struct arena *arena, const struct code_point
 				    Dwarf_Die *die, const struct variable *variable)
 {
 	bool is_as_passed = variable->kind == VARIABLE_PARAMETER &&
-			    point->address == instance_outermost(point->instance)->entry;
+			    point->address == outermost_copy(point->copy)->entry;
 	const struct location *listed = &variable->location;
 	struct layout layout;
 
@@ -132,7 +132,7 @@ struct location correct_go_location(struct arena *arena, const struct code_point
 		return *listed;
 	layout_of(variable->type, &layout);
 	if (layout.count > 1 && (listed->kind == LOCATION_VALUE ||
-				 may_be_taken_apart(point->instance->debuginfo, die, &layout)))
+				 may_be_taken_apart(point->copy->debuginfo, die, &layout)))
 		return location_missing("Go keeps only one part of it, and does not say which");
 	return *listed;
 }

@@ -150,13 +150,13 @@ static struct function_refs sift(struct debuginfo *debuginfo, const char *identi
 	return found;
 }
 
-static void add_instance(struct debuginfo *debuginfo, struct unit *unit,
-			 struct function_die *function, struct instances *instances)
+static void add_match_for_copy(struct debuginfo *debuginfo, struct unit *unit,
+			       struct function_die *function, struct function_copies *copies)
 {
-	const struct instance *instance = instance_of(debuginfo, unit, function);
+	const struct function_copy *copy = copy_of_die(debuginfo, unit, function);
 
-	if (instance)
-		vec_push(debuginfo->arena, instances, instance);
+	if (copy)
+		vec_push(debuginfo->arena, copies, copy);
 }
 
 /* NULL if there are none, or if that is not known yet. */
@@ -180,16 +180,16 @@ static void learn_of(struct debuginfo *debuginfo, const char *identifier)
 		arena_copy(debuginfo->arena, &found, sizeof(found));
 }
 
-struct instances debuginfo_named(struct debuginfo *debuginfo, const char *identifier)
+struct function_copies debuginfo_named(struct debuginfo *debuginfo, const char *identifier)
 {
 	const struct function_refs *found;
-	struct instances instances = {};
+	struct function_copies copies = {};
 
 	learn_of(debuginfo, identifier);
 	found = known_as(debuginfo, identifier) ?: &(struct function_refs){};
 	vec_each(ref, found)
-		add_instance(debuginfo, ref->unit, ref->function, &instances);
-	return instances;
+		add_match_for_copy(debuginfo, ref->unit, ref->function, &copies);
+	return copies;
 }
 
 bool debuginfo_defines(const struct debuginfo *debuginfo, const char *identifier)
@@ -199,7 +199,7 @@ bool debuginfo_defines(const struct debuginfo *debuginfo, const char *identifier
 
 struct strings debuginfo_without_code(struct debuginfo *debuginfo, const char *identifier)
 {
-	struct instances copies = debuginfo_named(debuginfo, identifier);
+	struct function_copies copies = debuginfo_named(debuginfo, identifier);
 	const struct function_refs *found =
 		known_as(debuginfo, identifier) ?: &(struct function_refs){};
 	SCRATCH(scratch, debuginfo->arena);
@@ -219,9 +219,10 @@ struct strings debuginfo_without_code(struct debuginfo *debuginfo, const char *i
 	return names;
 }
 
-struct instances debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test, void *data)
+struct function_copies debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test,
+					  void *data)
 {
-	struct instances instances = {};
+	struct function_copies copies = {};
 
 	index_units(debuginfo, (struct sieve){});
 	vec_each(unit, &debuginfo->units) {
@@ -230,9 +231,9 @@ struct instances debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *t
 		vec_each(function, functions)
 			if (function->has_code && function->name &&
 			    test(function->name, function->linkage_name, data))
-				add_instance(debuginfo, unit, function, &instances);
+				add_match_for_copy(debuginfo, unit, function, &copies);
 	}
-	return instances;
+	return copies;
 }
 
 static int by_start(const void *a, const void *b)
@@ -264,7 +265,7 @@ static void collect_spans(struct debuginfo *debuginfo, struct unit *unit)
 	vec_sort(&unit->spans, by_start);
 }
 
-const struct instance *debuginfo_function_at(struct debuginfo *debuginfo, vaddr_t address)
+const struct function_copy *debuginfo_function_at(struct debuginfo *debuginfo, vaddr_t address)
 {
 	struct unit *unit = unit_at(debuginfo, address);
 	size_t after;
@@ -276,29 +277,29 @@ const struct instance *debuginfo_function_at(struct debuginfo *debuginfo, vaddr_
 	after = vec_partition(span, &unit->spans, span->range.start <= address);
 	if (!after || address >= unit->spans.at[after - 1].range.end)
 		return NULL;
-	return instance_of(debuginfo, unit, unit->spans.at[after - 1].function);
+	return copy_of_die(debuginfo, unit, unit->spans.at[after - 1].function);
 }
 
-bool instance_unit_defines(const struct instance *instance, const char *name)
+bool unit_of_copy_defines(const struct function_copy *copy, const char *name)
 {
-	return vec_find(function, &instance_unit(instance)->functions,
+	return vec_find(function, &unit_of_copy(copy)->functions,
 			!function->is_declaration && !function->is_inlined &&
 				equal(function->name, name));
 }
 
-struct instances instance_inlines(const struct instance *function)
+struct function_copies copies_inlined_in(const struct function_copy *function)
 {
-	struct unit *unit = instance_unit(function);
+	struct unit *unit = unit_of_copy(function);
 	size_t own = function->source - unit->functions.at;
-	struct instances instances = {};
+	struct function_copies copies = {};
 
 	for (size_t i = own + 1; i < unit->functions.count && unit->functions.at[i].parent > own;
 	     i++) {
-		const struct instance *inner =
-			instance_of(function->debuginfo, unit, &unit->functions.at[i]);
+		const struct function_copy *inner =
+			copy_of_die(function->debuginfo, unit, &unit->functions.at[i]);
 
-		if (inner && instance_outermost(inner) == function)
-			vec_push(function->debuginfo->arena, &instances, inner);
+		if (inner && outermost_copy(inner) == function)
+			vec_push(function->debuginfo->arena, &copies, inner);
 	}
-	return instances;
+	return copies;
 }

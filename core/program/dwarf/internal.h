@@ -20,7 +20,7 @@ struct function_die {
 	const void
 		*origin; /* its abstract origin or specification; once linked, the last of them */
 	const char *name, *linkage_name;
-	const struct instance *instance;
+	const struct function_copy *copy;
 	uint32_t parent; /* 1 + the index of the function around it, or 0 */
 	bool is_inlined, has_code, is_declaration, is_nested;
 	bool is_linked; /* the names have been taken from the origins */
@@ -78,7 +78,7 @@ struct debuginfo {
 };
 
 /* The units, in units.c */
-void note_damage(struct debuginfo *debuginfo, const char *what);
+void record_damage(struct debuginfo *debuginfo, const char *what);
 /* For a skeleton, @die is that of the split unit and @skeleton its own. Either may be NULL. */
 bool unit_dies(struct debuginfo *debuginfo, const struct unit *unit, Dwarf_Die *die,
 	       Dwarf_Die *skeleton);
@@ -122,12 +122,12 @@ bool sieve_passes(const struct sieve *sieve, struct bytes bytes);
 bool sieve_passes_function(struct arena *arena, const struct sieve *sieve, const struct unit *unit);
 
 /* NULL if the linker discarded its code. */
-const struct instance *instance_of(struct debuginfo *debuginfo, struct unit *unit,
-				   struct function_die *function);
-bool instance_die(const struct instance *instance, Dwarf_Die *die);
-struct unit *instance_unit(const struct instance *instance);
+const struct function_copy *copy_of_die(struct debuginfo *debuginfo, struct unit *unit,
+					struct function_die *function);
+bool die_of_copy(const struct function_copy *copy, Dwarf_Die *die);
+struct unit *unit_of_copy(const struct function_copy *copy);
 /* Whether a variable's register is only where it spends most of its time. */
-bool instance_is_untracked(const struct instance *function);
+bool copy_is_untracked(const struct function_copy *function);
 /* The absolute path of a file number in the unit that holds @attribute. */
 const char *file_of_attribute(struct debuginfo *debuginfo, Dwarf_Attribute *attribute);
 

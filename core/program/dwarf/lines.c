@@ -114,7 +114,7 @@ static void skim_listed_unit(struct arena *own, size_t index, void *data)
 	unit->has_rows = skim_rows(own, unit->files, &unit->rows);
 }
 
-static void prepare_rows(struct debuginfo *debuginfo, const struct instances *functions)
+static void prepare_rows(struct debuginfo *debuginfo, const struct function_copies *functions)
 {
 	SCRATCH(scratch, debuginfo->arena);
 	struct VEC(struct unit *) units = {};
@@ -122,7 +122,7 @@ static void prepare_rows(struct debuginfo *debuginfo, const struct instances *fu
 	size_t bytes = 0;
 
 	vec_each(function, functions) {
-		struct unit *unit = instance_unit(*function);
+		struct unit *unit = unit_of_copy(*function);
 
 		if ((*function)->debuginfo != debuginfo || unit->has_rows ||
 		    !set_add_number(scratch, &listed, (uintptr_t)unit) ||
@@ -134,7 +134,7 @@ static void prepare_rows(struct debuginfo *debuginfo, const struct instances *fu
 	run_pieces(debuginfo->arena, threads_for(bytes), units.count, skim_listed_unit, units.at);
 }
 
-void instances_prepare_rows(const struct instances *functions)
+void prepare_statement_rows(const struct function_copies *functions)
 {
 	vec_each(function, functions)
 		if (function == functions->at || (*function)->debuginfo != function[-1]->debuginfo)
@@ -148,9 +148,9 @@ static int by_address(const void *a, const void *b)
 	return COMPARE(left->address, right->address) ?: COMPARE(left->view, right->view);
 }
 
-static struct line_rows rows_of(const struct instance *function, bool only_statements)
+static struct line_rows rows_of(const struct function_copy *function, bool only_statements)
 {
-	const struct line_rows *all = unit_rows(function->debuginfo, instance_unit(function));
+	const struct line_rows *all = unit_rows(function->debuginfo, unit_of_copy(function));
 	struct line_rows rows = {};
 
 	vec_each(range, &function->ranges) {
@@ -166,23 +166,23 @@ static struct line_rows rows_of(const struct instance *function, bool only_state
 	return rows;
 }
 
-struct line_rows instance_rows(const struct instance *function)
+struct line_rows statement_rows(const struct function_copy *function)
 {
 	return rows_of(function, true);
 }
 
-struct line_rows instance_all_rows(const struct instance *function)
+struct line_rows all_line_rows(const struct function_copy *function)
 {
 	return rows_of(function, false);
 }
 
-struct line_rows instance_call_rows(const struct instance *function)
+struct line_rows inlined_call_rows(const struct function_copy *function)
 {
-	struct instances copies = instance_inlines(function);
+	struct function_copies copies = copies_inlined_in(function);
 	struct line_rows calls = {};
 
 	vec_each(copy, &copies) {
-		struct source_place call = instance_call(*copy);
+		struct source_place call = call_site_of_copy(*copy);
 
 		if (call.path && call.line)
 			vec_push(function->debuginfo->arena, &calls,
@@ -288,9 +288,9 @@ struct line_rows debuginfo_file_rows(struct debuginfo *debuginfo, const char *ta
  * clang marks the place. With gcc it is the first row after the entry that is for other source
  * text: a stack protector's set-up is a second row for the opening brace.
  */
-vaddr_t instance_prologue_end(const struct instance *function)
+vaddr_t prologue_end_of_copy(const struct function_copy *function)
 {
-	struct line_rows rows = instance_rows(function);
+	struct line_rows rows = statement_rows(function);
 	const struct line_row *first = vec_find(row, &rows, row->address == function->entry);
 	const struct line_row *end = vec_find(row, &rows, row->ends_prologue);
 

@@ -55,7 +55,7 @@ static bool read_entries(struct arena *arena, struct debuginfo *debuginfo, Dwarf
 		err_t error = image_need(&debuginfo->main, IMAGE_LOCATIONS);
 
 		if (error)
-			note_damage(debuginfo, error_text(debuginfo->arena, error));
+			record_damage(debuginfo, error_text(debuginfo->arena, error));
 	}
 	while (entries->count < MOST_ENTRIES &&
 	       (at = dwarf_getlocations(attribute, at, &base, &entry.range.start, &entry.range.end,
@@ -83,7 +83,7 @@ static bool has_statement_between(const struct code_point *point, uint64_t view)
 
 	if (view <= (uint64_t)point->view + 1)
 		return false;
-	rows = instance_rows(instance_outermost(point->instance));
+	rows = statement_rows(outermost_copy(point->copy));
 	return vec_find(row, &rows,
 			row->address == point->address && row->view > point->view &&
 				row->view < view);
@@ -91,8 +91,7 @@ static bool has_statement_between(const struct code_point *point, uint64_t view)
 
 static bool is_at_call_start(const struct code_point *point)
 {
-	return point->address == point->instance->entry ||
-	       (point->instance->parent && !point->line);
+	return point->address == point->copy->entry || (point->copy->parent && !point->line);
 }
 
 static const struct entry *choose(const struct entries *entries, const struct code_point *point,
@@ -151,8 +150,7 @@ static bool has_several_values(struct arena *arena, struct code_point point,
 			       Dwarf_Attribute *attribute, const struct entries *entries,
 			       const struct location *chosen)
 {
-	if (!point.instance->parent || point.instance->has_marked_entry ||
-	    !is_at_call_start(&point))
+	if (!point.copy->parent || point.copy->has_marked_entry || !is_at_call_start(&point))
 		return false;
 	vec_each(entry, entries) {
 		struct location other;
@@ -167,7 +165,7 @@ static bool has_several_values(struct arena *arena, struct code_point point,
 
 struct location locate_variable(struct arena *arena, const struct code_point *point, Dwarf_Die *die)
 {
-	struct debuginfo *debuginfo = point->instance->debuginfo;
+	struct debuginfo *debuginfo = point->copy->debuginfo;
 	struct entries entries = {};
 	const struct entry *entry;
 	Dwarf_Attribute attribute;
@@ -216,7 +214,7 @@ static void add_if_fetchable(struct arena *arena, struct code_point point,
 struct ranges debuginfo_availability(struct arena *arena, const struct code_point *point,
 				     const struct variable *variable)
 {
-	const struct instance *function = instance_outermost(point->instance);
+	const struct function_copy *function = outermost_copy(point->copy);
 	struct entries entries = {};
 	Dwarf_Attribute attribute;
 	struct ranges ranges = {};
@@ -225,11 +223,11 @@ struct ranges debuginfo_availability(struct arena *arena, const struct code_poin
 	if (!variable->origin || !die_at(function->debuginfo, variable->origin, &die))
 		return ranges;
 	if (!dwarf_attr_integrate(&die, DW_AT_location, &attribute))
-		return dwarf_hasattr_integrate(&die, DW_AT_const_value) ? point->instance->ranges
+		return dwarf_hasattr_integrate(&die, DW_AT_const_value) ? point->copy->ranges
 									: ranges;
 	read_entries(arena, function->debuginfo, &die, &attribute, &entries);
 	vec_each(entry, &entries)
-		vec_each(scope, &point->instance->ranges)
+		vec_each(scope, &point->copy->ranges)
 			add_if_fetchable(arena, *point, variable, &attribute, entry, *scope,
 					 &ranges);
 	return ranges;

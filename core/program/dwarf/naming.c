@@ -20,8 +20,8 @@ static bool is_named_scope(int tag)
 	       tag == DW_TAG_enumeration_type;
 }
 
-static void note_scopes(struct debuginfo *debuginfo, Dwarf_Die *parent, Dwarf_Die *scope,
-			unsigned int depth)
+static void remember_scopes(struct debuginfo *debuginfo, Dwarf_Die *parent, Dwarf_Die *scope,
+			    unsigned int depth)
 {
 	Dwarf_Die child;
 
@@ -33,10 +33,11 @@ static void note_scopes(struct debuginfo *debuginfo, Dwarf_Die *parent, Dwarf_Di
 					  (uintptr_t)child.addr) = scope;
 		if (depth < DEEPEST_DIE && dwarf_haschildren(&child) > 0 &&
 		    (is_scope || dwarf_tag(&child) == DW_TAG_lexical_block))
-			note_scopes(debuginfo, &child,
-				    is_scope ? arena_copy(debuginfo->arena, &child, sizeof(child))
-					     : scope,
-				    depth + 1);
+			remember_scopes(
+				debuginfo, &child,
+				is_scope ? arena_copy(debuginfo->arena, &child, sizeof(child))
+					 : scope,
+				depth + 1);
 	}
 }
 
@@ -47,7 +48,7 @@ static const Dwarf_Die *scope_around(struct debuginfo *debuginfo, Dwarf_Die *die
 
 	if (dwarf_diecu(die, &unit, NULL, NULL) &&
 	    set_add_number(debuginfo->arena, &debuginfo->scopes, (uintptr_t)unit.addr))
-		note_scopes(debuginfo, &unit, NULL, 0);
+		remember_scopes(debuginfo, &unit, NULL, 0);
 	return is_named_scope(dwarf_tag(die))
 		       ? map_get_number(&debuginfo->scopes, (uintptr_t)die->addr)
 		       : NULL;
@@ -199,21 +200,21 @@ static void add_method_qualifiers(struct namer *namer, const char *linkage_name)
 	text_add(&namer->text, memchr(codes, 'O', count) ? " &&" : "");
 }
 
-const char *instance_source_name(struct arena *arena, const struct instance *instance,
-				 bool with_signature)
+const char *source_name_of_copy(struct arena *arena, const struct function_copy *copy,
+				bool with_signature)
 {
-	struct namer namer = { instance->debuginfo, { .arena = arena } };
+	struct namer namer = { copy->debuginfo, { .arena = arena } };
 	Dwarf_Die die;
 
-	if (!die_at(instance->debuginfo, instance->function, &die))
-		return with_signature ? NULL : instance->name;
+	if (!die_at(copy->debuginfo, copy->function, &die))
+		return with_signature ? NULL : copy->name;
 	add_qualified_name(&namer, die, 0);
 	if (!with_signature)
 		return text_string(&namer.text);
 	text_add_char(&namer.text, '(');
-	if (instance->lacks_types || !add_parameters(&namer, &die, false, namer.text.count))
+	if (copy->lacks_types || !add_parameters(&namer, &die, false, namer.text.count))
 		return NULL;
 	text_add_char(&namer.text, ')');
-	add_method_qualifiers(&namer, instance->linkage_name ?: "");
+	add_method_qualifiers(&namer, copy->linkage_name ?: "");
 	return text_string(&namer.text);
 }

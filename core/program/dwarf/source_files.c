@@ -7,7 +7,7 @@ void need_line_tables(struct debuginfo *debuginfo)
 
 	error = error ?: image_need(&debuginfo->common, IMAGE_LINES);
 	if (error)
-		note_damage(debuginfo, error_text(debuginfo->arena, error));
+		record_damage(debuginfo, error_text(debuginfo->arena, error));
 }
 
 static const char *without_dots(struct arena *arena, const char *path)

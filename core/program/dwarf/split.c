@@ -120,11 +120,11 @@ bool find_split_unit(struct debuginfo *debuginfo, Dwarf_Die *skeleton, Dwarf_Die
 	    split->addr)
 		return true;
 	if (!debuginfo->damage)
-		note_damage(debuginfo,
-			    special ? text_format(debuginfo->arena,
-						  "the split DWARF file %s is not a regular file",
-						  special)
-				    : why_unit_is_missing(debuginfo, name));
+		record_damage(debuginfo,
+			      special ? text_format(debuginfo->arena,
+						    "the split DWARF file %s is not a regular file",
+						    special)
+				      : why_unit_is_missing(debuginfo, name));
 	return false;
 }
 

@@ -3,7 +3,7 @@
 #include "program/dwarf/internal.h"
 #include "program/elf/debugfile.h"
 
-void note_damage(struct debuginfo *debuginfo, const char *what)
+void record_damage(struct debuginfo *debuginfo, const char *what)
 {
 	if (!debuginfo->damage)
 		debuginfo->damage = what;
@@ -42,9 +42,9 @@ static void list_units(struct debuginfo *debuginfo, struct dwarf_image *image)
 				    &unit.abbrev_offset, &unit.address_size, &unit.offset_size,
 				    NULL, NULL) ||
 		    next <= offset || next > image->info.size) {
-			note_damage(debuginfo,
-				    text_format(debuginfo->arena, "the DWARF of %s is damaged",
-						image->file->path));
+			record_damage(debuginfo,
+				      text_format(debuginfo->arena, "the DWARF of %s is damaged",
+						  image->file->path));
 			return;
 		}
 		unit.header_size = header_size;

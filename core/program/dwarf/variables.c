@@ -60,11 +60,11 @@ static struct variable variable_of(struct arena *arena, const struct code_point 
 {
 	struct variable variable = { .name = dwarf_diename(die),
 				     .kind = kind,
-				     .type = type_of(point->instance->debuginfo, die),
+				     .type = type_of(point->copy->debuginfo, die),
 				     .location = locate_variable(arena, point, die),
 				     .origin = die->addr };
 
-	if (point->instance->language == LANGUAGE_GO)
+	if (point->copy->language == LANGUAGE_GO)
 		variable.location = correct_go_location(arena, point, die, &variable);
 	if (!dwarf_hasattr_integrate(die, DW_AT_location) &&
 	    variable.location.kind == LOCATION_MISSING &&
@@ -99,7 +99,7 @@ static void add_variable(struct collector *collector, Dwarf_Die *die)
 
 	if (variable.name && *variable.name == '&' && variable.type->kind == TYPE_POINTER) {
 		/* A parameter moves there only after the entry. */
-		if (point->address == point->instance->entry)
+		if (point->address == point->copy->entry)
 			return;
 		follow_to_heap(collector->arena, &variable);
 	}
@@ -187,9 +187,9 @@ static void name_pack_elements(struct collector *collector)
 
 static void collect_function(struct collector *collector, Dwarf_Die *die)
 {
-	instance_die(collector->point->instance, die);
+	die_of_copy(collector->point->copy, die);
 	collect_scope(collector, die);
-	if (collector->point->instance->language == LANGUAGE_CXX)
+	if (collector->point->copy->language == LANGUAGE_CXX)
 		name_pack_elements(collector);
 }
 
@@ -202,7 +202,7 @@ struct prototype debuginfo_prototype(struct arena *arena, const struct code_poin
 	return (struct prototype){ .parameters = collector.parameters,
 				   .result = collector.results.count
 						     ? collector.results.at[0].type
-						     : type_of(point->instance->debuginfo, &die),
+						     : type_of(point->copy->debuginfo, &die),
 				   .results = collector.results,
 				   .is_variadic = collector.is_variadic };
 }
@@ -218,7 +218,7 @@ struct variables debuginfo_variables(struct arena *arena, const struct code_poin
 	collect_function(&collector, &die);
 	own_count = all->count;
 	/* At the entry no block has begun, whatever shares its address. */
-	if (point->address != point->instance->entry || point->line)
+	if (point->address != point->copy->entry || point->line)
 		collect_blocks(&collector, &die, 0);
 	all->count = own_count;
 	vec_each(local, &collector.locals)
@@ -297,7 +297,7 @@ static void search_unit_of(struct global_search *search, const void *address, vi
 {
 	Dwarf_Die die, unit_die;
 
-	if (die_at(search->point->instance->debuginfo, address, &die) &&
+	if (die_at(search->point->copy->debuginfo, address, &die) &&
 	    dwarf_diecu(&die, &unit_die, NULL, NULL))
 		visit_unit(search->arena, &unit_die, visit, search);
 }
@@ -305,14 +305,14 @@ static void search_unit_of(struct global_search *search, const void *address, vi
 struct variables debuginfo_globals(struct arena *arena, const struct code_point *point,
 				   const char *name)
 {
-	struct debuginfo *debuginfo = point->instance->debuginfo;
+	struct debuginfo *debuginfo = point->copy->debuginfo;
 	struct global_search search = { .arena = arena, .point = point, .name = name };
 	struct sieve sieve;
 
 	/* Under LTO the source's unit says which variable is meant, and the code's where it is. */
-	if (unit_holding(debuginfo, point->instance->function) != instance_unit(point->instance))
-		search_unit_of(&search, point->instance->function, consider_global);
-	search_unit_of(&search, point->instance->source->die,
+	if (unit_holding(debuginfo, point->copy->function) != unit_of_copy(point->copy))
+		search_unit_of(&search, point->copy->function, consider_global);
+	search_unit_of(&search, point->copy->source->die,
 		       search.found.count ? consider_placed_copy : consider_global);
 	if (!name || search.found.count)
 		return search.found;

@@ -68,6 +68,6 @@ void walk_unit(struct debuginfo *debuginfo, const struct unit *unit,
 
 	if (!unit_dies(debuginfo, unit, &die, NULL) || dwarf_tag(&die) <= 0 ||
 	    !walk_children(&walker, &die, 0, 0))
-		note_damage(debuginfo, text_format(debuginfo->arena, "the DWARF of %s is damaged",
-						   unit->image->file->path));
+		record_damage(debuginfo, text_format(debuginfo->arena, "the DWARF of %s is damaged",
+						     unit->image->file->path));
 }

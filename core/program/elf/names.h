@@ -33,7 +33,7 @@ const char *template_name(struct arena *arena, const char *symbol);
 const char *source_name(struct arena *arena, const char *symbol, bool with_signature);
 /* For a reader: demangled, with the suffixes that tell a part from its function. */
 const char *shown_name(struct arena *arena, const char *symbol);
-/* Without template arguments and ABI tags: the name that all instances share. */
+/* Without template arguments and ABI tags: the name that all copies share. */
 const char *generic_name(struct arena *arena, const char *name);
 /* The length of a function's unqualified name, as DWARF has it, without its template arguments. */
 size_t identifier_length(const char *name);

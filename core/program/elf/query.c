@@ -38,7 +38,7 @@ static const char *mangled_hint(const struct name_query *query)
 }
 
 /*
- * Programs write std::string and std::ostream for instances of templates. The demangler does so
+ * Programs write std::string and std::ostream for copies of templates. The demangler does so
  * too, but only for some, and for std::string only in the ABI from before C++11.
  */
 static const char *without_std_typedefs(struct arena *arena, const char *name)

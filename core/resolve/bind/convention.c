@@ -20,22 +20,22 @@ static bool came_in_a_register(const struct spot *spot, const struct variable *p
 {
 	const struct location *said = &parameter->location;
 
-	if (instance_is_optimised(spot->instance))
+	if (copy_is_optimised(spot->copy))
 		return said->kind == LOCATION_VALUE && said->operand.base &&
 		       said->operand.base->kind == FETCH_REGISTER;
-	return said->kind == LOCATION_UNSTORED && spot->instance->is_from_gcc &&
+	return said->kind == LOCATION_UNSTORED && spot->copy->is_from_gcc &&
 	       spot->target->arch->elf_machine == EM_386 && parameter->type->size == 4 &&
 	       parameter->type->kind == TYPE_INTEGER;
 }
 
 bool is_moved_there_later(const struct spot *spot, const struct location *location)
 {
-	const struct instance *instance = spot->instance;
+	const struct function_copy *copy = spot->copy;
 	const struct fetch *base = location->operand.base;
 
 	return location->kind == LOCATION_VALUE && base && base->kind == FETCH_REGISTER &&
-	       !instance->is_from_gcc && instance->language != LANGUAGE_GO &&
-	       !instance->has_own_convention && !instance->parent &&
+	       !copy->is_from_gcc && copy->language != LANGUAGE_GO && !copy->has_own_convention &&
+	       !copy->parent &&
 	       !is_one_of(base->name, arch_in_kernel(spot->target->arch)->c.arguments);
 }
 
@@ -43,11 +43,11 @@ bool is_moved_there_later(const struct spot *spot, const struct location *locati
 static bool parameters_contradict(struct spot *spot)
 {
 	SCRATCH(scratch, spot->target->context->arena);
-	struct code_point point = { .instance = spot->instance, .address = spot->instance->entry };
+	struct code_point point = { .copy = spot->copy, .address = spot->copy->entry };
 	struct prototype prototype = debuginfo_prototype(scratch, &point);
 	const struct location *places =
 		abi_place_parameters(scratch, spot->target->arch, &prototype);
-	bool is_rust = spot->instance->language == LANGUAGE_RUST;
+	bool is_rust = spot->copy->language == LANGUAGE_RUST;
 
 	for (size_t i = 0; i < prototype.parameters.count; i++) {
 		const struct variable *parameter = &prototype.parameters.at[i];
@@ -67,7 +67,7 @@ static bool parameters_contradict(struct spot *spot)
 		    base->kind != FETCH_REGISTER)
 			continue;
 		if (said->kind == LOCATION_VALUE
-			    ? instance_is_optimised(spot->instance) &&
+			    ? copy_is_optimised(spot->copy) &&
 				      !is_same_place(base, places[i].operand.base)
 			    : equal(base->name, spot->target->arch->stack_pointer) &&
 				      said->kind == LOCATION_MEMORY)
@@ -82,29 +82,29 @@ static bool parameters_contradict(struct spot *spot)
  */
 static bool may_have_been_changed(struct spot *spot)
 {
-	const struct instance *instance = spot_instance(spot);
+	const struct function_copy *copy = copy_at_spot(spot);
 	enum part_kind kind = PART_WHOLE;
 
 	if (spot->symbol)
 		split_suffixes(spot->symbol->name, &kind);
-	if (kind != PART_WHOLE || !instance || instance->language == LANGUAGE_GO)
+	if (kind != PART_WHOLE || !copy || copy->language == LANGUAGE_GO)
 		return kind != PART_WHOLE;
-	if (instance->has_own_convention)
+	if (copy->has_own_convention)
 		return true;
-	if (instance->is_from_gcc ? instance->is_external || spot->target->arch->word_size == 8
-				  : spot->symbol && !spot->symbol->is_local)
+	if (copy->is_from_gcc ? copy->is_external || spot->target->arch->word_size == 8
+			      : spot->symbol && !spot->symbol->is_local)
 		return false;
-	return !instance->lacks_types && instance_is_optimised(instance);
+	return !copy->lacks_types && copy_is_optimised(copy);
 }
 
 bool spot_follows_convention(struct spot *spot)
 {
-	const struct instance *instance = spot_instance(spot);
-	bool is_rust = instance && instance->language == LANGUAGE_RUST;
+	const struct function_copy *copy = copy_at_spot(spot);
+	bool is_rust = copy && copy->language == LANGUAGE_RUST;
 
 	if (spot->kind == SPOT_INLINED || (!is_rust && may_have_been_changed(spot)))
 		return false;
-	return !instance || instance->language == LANGUAGE_GO || !parameters_contradict(spot);
+	return !copy || copy->language == LANGUAGE_GO || !parameters_contradict(spot);
 }
 
 bool uses_c_convention(struct spot *spot)
@@ -168,11 +168,11 @@ static err_t argument_by_convention(struct resolver *resolver, struct spot *spot
 		mention_go_dictionary(resolver, spot);
 	if (has_prototype)
 		parameter = parameter_in(resolver, spot, &prototype, slot);
-	if (parameter && parameter->location.kind == LOCATION_MISSING && spot->instance &&
-	    !spot->instance->is_from_gcc)
+	if (parameter && parameter->location.kind == LOCATION_MISSING && spot->copy &&
+	    !spot->copy->is_from_gcc)
 		remark(resolver, SDTPROBE_WARNING,
 		       "%s does not use $arg%ju, so callers in its own file may not pass it",
-		       spot->instance->name, (uintmax_t)number);
+		       spot->copy->name, (uintmax_t)number);
 	*value = (struct variable){ .type = parameter ? parameter->type : NULL,
 				    .location = location_of(LOCATION_VALUE, slot, 0) };
 	if (slot->kind == FETCH_MEMORY && (parameter || !spot->target->machine.big_endian))
@@ -225,7 +225,7 @@ err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t numbe
 		return with_context(error, "a clone follows no calling convention");
 	/* Beside a real entry, $argN must be the same parameter here as it is there. */
 	if (spot->has_conventional_sibling && spot->kind == SPOT_INLINED &&
-	    spot->instance->language == LANGUAGE_GO)
+	    spot->copy->language == LANGUAGE_GO)
 		parameter = go_parameter_in(resolver, spot, &prototype, number);
 	else if (spot->has_conventional_sibling && spot_language(spot) != LANGUAGE_GO &&
 		 spot_language(spot) != LANGUAGE_RUST)
@@ -311,9 +311,9 @@ err_t spot_result(struct resolver *resolver, struct spot *spot, struct variable 
 		return fail(SDTPROBE_EREFUSED,
 			    "this Go function may return its results on the stack");
 	if (!failed(spot_prototype(resolver, spot, &prototype)) &&
-	    !(spot->instance && spot->instance->lacks_types)) {
+	    !(spot->copy && spot->copy->lacks_types)) {
 		value->type = prototype.result;
-		if (language == LANGUAGE_GO && spot->instance)
+		if (language == LANGUAGE_GO && spot->copy)
 			describe_go_result(resolver, spot, &prototype, value);
 		else if (language == LANGUAGE_RUST && prototype.result->kind == TYPE_STRUCT)
 			value->location =

@@ -43,7 +43,7 @@ static bool place_around_dictionary(struct arena *arena, const struct spot *spot
 				    const struct prototype *prototype, struct go_frame *frame)
 {
 	const struct arch *arch = spot->target->arch;
-	size_t index = dictionary_index(spot->target, spot->instance->name),
+	size_t index = dictionary_index(spot->target, spot->copy->name),
 	       count = prototype->parameters.count;
 	struct prototype whole = { .results = prototype->results };
 
@@ -86,7 +86,7 @@ void place_go_parameters(struct resolver *resolver, struct spot *spot, struct pr
 	struct go_function facts;
 	struct go_frame frame;
 
-	if (spot->instance->parent || (spot->symbol && ends_with(spot->symbol->name, ".abi0")) ||
+	if (spot->copy->parent || (spot->symbol && ends_with(spot->symbol->name, ".abi0")) ||
 	    !go_function_at(target_go_table(spot->target), spot->entry, &facts) ||
 	    facts.is_assembly ||
 	    !place_around_dictionary(resolver->arena, spot, prototype, &frame) ||
@@ -134,7 +134,7 @@ void describe_go_result(struct resolver *resolver, struct spot *spot,
 			const struct prototype *prototype, struct variable *value)
 {
 	const struct type *type = prototype->result;
-	const char *name = generic_name(resolver->arena, spot->instance->name);
+	const char *name = generic_name(resolver->arena, spot->copy->name);
 	const char *spelling = after_prefix(type_spelling(type), "struct ") ?: type_spelling(type);
 	struct go_frame frame;
 

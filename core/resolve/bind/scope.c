@@ -14,10 +14,10 @@ static bool is_in_unset_frame(const struct spot *spot, const struct location *lo
 	const struct arch *arch = spot->target->arch;
 
 	if (location->kind != LOCATION_MEMORY || !root || root->kind != FETCH_REGISTER ||
-	    spot->instance->language == LANGUAGE_GO || equal(root->name, arch->stack_pointer))
+	    spot->copy->language == LANGUAGE_GO || equal(root->name, arch->stack_pointer))
 		return false;
 	/* i386 has conventions of its own that use these. */
-	return !is_one_of(root->name, instance_is_optimised(spot->instance)
+	return !is_one_of(root->name, copy_is_optimised(spot->copy)
 					      ? arch_in_kernel(arch)->c.arguments
 					      : arch->c.arguments);
 }
@@ -34,13 +34,13 @@ static bool is_unstored(const struct spot *spot, const struct location *location
 	/* With ms_abi it is saved in the caller's frame. */
 	if (location->kind == LOCATION_MEMORY && passed->kind == LOCATION_VALUE && base &&
 	    equal(base->name, spot->target->arch->stack_pointer) &&
-	    spot->instance->language != LANGUAGE_GO)
-		return !instance_is_optimised(spot->instance);
+	    spot->copy->language != LANGUAGE_GO)
+		return !copy_is_optimised(spot->copy);
 	return location->kind == LOCATION_UNSTORED || is_in_unset_frame(spot, location) ||
 	       is_moved_there_later(spot, location) ||
 	       (location->kind == LOCATION_VALUE && base && base->kind == FETCH_REGISTER &&
 		!is_one_of(base->name, spot->target->arch->c.arguments) &&
-		spot->instance->language != LANGUAGE_GO && !instance_is_optimised(spot->instance));
+		spot->copy->language != LANGUAGE_GO && !copy_is_optimised(spot->copy));
 }
 
 static void place_by_convention(struct resolver *resolver, struct spot *spot,
@@ -55,20 +55,19 @@ static void place_by_convention(struct resolver *resolver, struct spot *spot,
 
 		/* clang may describe a struct only once it has been taken apart, and gcc a
 		 * parameter only after the call of __fentry__. */
-		if (!spot->instance ||
+		if (!spot->copy ||
 		    (location->kind == LOCATION_MISSING && places[i].kind != LOCATION_MISSING &&
 		     (prototype->parameters.at[i].type->kind == TYPE_STRUCT ||
-		      (spot->instance->is_from_gcc && spot->symbol)) &&
+		      (spot->copy->is_from_gcc && spot->symbol)) &&
 		     debuginfo_availability(resolver->arena, &point, &prototype->parameters.at[i])
 			     .count &&
 		     uses_c_convention(spot)))
 			*location = places[i];
 		else if (is_unstored(spot, location, &places[i]))
-			*location =
-				uses_c_convention(spot) && (!spot->may_skip_prologue ||
-							    instance_is_optimised(spot->instance))
-					? places[i]
-					: (struct location){ .kind = LOCATION_UNSTORED };
+			*location = uses_c_convention(spot) && (!spot->may_skip_prologue ||
+								copy_is_optimised(spot->copy))
+					    ? places[i]
+					    : (struct location){ .kind = LOCATION_UNSTORED };
 	}
 }
 
@@ -77,13 +76,13 @@ err_t spot_prototype(struct resolver *resolver, struct spot *spot, struct protot
 	struct code_point point = spot_point(spot);
 	struct target *target = spot->target;
 
-	if (point.instance)
+	if (point.copy)
 		*prototype = debuginfo_prototype(resolver->arena, &point);
 	else if (target->ops->prototype && spot->symbol)
 		TRY(target->ops->prototype(target, spot->symbol, prototype));
 	else
 		return target_lacks_debuginfo(target);
-	if (is_at_entry(spot) && point.instance && point.instance->language == LANGUAGE_GO)
+	if (is_at_entry(spot) && point.copy && point.copy->language == LANGUAGE_GO)
 		place_go_parameters(resolver, spot, prototype);
 	if (is_at_entry(spot))
 		place_by_convention(resolver, spot, prototype);
@@ -101,12 +100,12 @@ static bool is_spilled_later(struct resolver *resolver, struct spot *spot,
 	struct body body;
 
 	if (parameter->kind != VARIABLE_PARAMETER || parameter->location.kind != LOCATION_MEMORY ||
-	    !place->base || place->base->kind != FETCH_REGISTER || !spot->instance ||
-	    spot->instance->parent || is_at_entry(spot))
+	    !place->base || place->base->kind != FETCH_REGISTER || !spot->copy ||
+	    spot->copy->parent || is_at_entry(spot))
 		return false;
 	return frames_cfa_at(spot->target->program->frames, spot->address, &frame) &&
 	       frame.base == arch_register_number(spot->target->arch, place->base->name) &&
-	       place->addend < frame.offset && instance_is_optimised(spot->instance) &&
+	       place->addend < frame.offset && copy_is_optimised(spot->copy) &&
 	       spot_body(scratch, spot, &body) &&
 	       body_fills_later(&body, spot->address, frame.base, place->addend,
 				parameter->type->size);
@@ -118,8 +117,8 @@ err_t spot_variables(struct resolver *resolver, struct spot *spot, struct variab
 	struct prototype prototype = {};
 
 	TRY(spot_prototype(resolver, spot, &prototype));
-	*variables = point.instance ? debuginfo_variables(resolver->arena, &point)
-				    : prototype.parameters;
+	*variables =
+		point.copy ? debuginfo_variables(resolver->arena, &point) : prototype.parameters;
 	vec_keep(variable, variables, variable->name);
 	vec_each(variable, variables) {
 		const struct variable *placed =
@@ -137,7 +136,7 @@ err_t spot_variables(struct resolver *resolver, struct spot *spot, struct variab
 		else if (is_spilled_later(resolver, spot, variable))
 			variable->location = location_missing(
 				"it is still being stored in the stack frame here");
-		else if (!point.instance && !is_at_entry(spot))
+		else if (!point.copy && !is_at_entry(spot))
 			variable->location = location_missing(
 				"BTF says where a parameter is only at the function's entry");
 		else if (variable->kind == VARIABLE_LOCAL && spot->kind == SPOT_ENTRY &&
@@ -189,7 +188,7 @@ struct variables spot_globals(struct resolver *resolver, struct spot *spot, cons
 	struct code_point point = spot_point(spot);
 	struct variables globals = {};
 
-	if (point.instance)
+	if (point.copy)
 		globals = debuginfo_globals(resolver->arena, &point, name);
 	vec_each(global, &globals)
 		if (global->symbol)
@@ -198,16 +197,16 @@ struct variables spot_globals(struct resolver *resolver, struct spot *spot, cons
 }
 
 /* What the language puts before the function's own name: "a::b::", or Go's "main.". */
-static const char *enclosing_scope(struct arena *arena, const struct instance *instance)
+static const char *enclosing_scope(struct arena *arena, const struct function_copy *copy)
 {
-	const char *name = instance->name, *end;
+	const char *name = copy->name, *end;
 
-	if (instance->language == LANGUAGE_GO) {
+	if (copy->language == LANGUAGE_GO) {
 		end = strchr(base_name(name), '.');
 	} else {
-		name = instance->linkage_name && mangling_of(instance->linkage_name)
-			       ? source_name(arena, instance->linkage_name, false)
-			       : instance_qualified_name(instance);
+		name = copy->linkage_name && mangling_of(copy->linkage_name)
+			       ? source_name(arena, copy->linkage_name, false)
+			       : qualified_name_of_copy(copy);
 		end = strrchr(name, ':');
 	}
 	return end ? text_slice(arena, name, end + 1 - name) : "";
@@ -216,7 +215,7 @@ static const char *enclosing_scope(struct arena *arena, const struct instance *i
 static const struct variable *find_global(struct resolver *resolver, struct spot *spot,
 					  const char *name)
 {
-	const char *scope = spot->instance ? enclosing_scope(resolver->arena, spot->instance) : "";
+	const char *scope = spot->copy ? enclosing_scope(resolver->arena, spot->copy) : "";
 	bool needs_package = ends_with(scope, ".") && !strchr(name, '.');
 	struct variables globals = spot_globals(
 		resolver, spot,
@@ -276,8 +275,8 @@ err_t spot_find_variable(struct resolver *resolver, struct spot *spot, const cha
 		vec_push(resolver->arena, &names, each->name);
 	}
 	error = fail(SDTPROBE_ENOTFOUND,
-		     spot->instance ? "no variable of that name is in scope"
-				    : "no parameter has that name, and BTF describes nothing else");
+		     spot->copy ? "no variable of that name is in scope"
+				: "no parameter has that name, and BTF describes nothing else");
 	if (names.count)
 		error = with_hint(error, "in scope: %s",
 				  strings_join(resolver->arena, &names, ", ", 12));
@@ -290,9 +289,9 @@ bool spot_skip_prologue(struct resolver *resolver, struct spot *spot)
 	struct body body;
 	vaddr_t end;
 
-	if (!is_at_entry(spot) || !spot_instance(spot) || instance_is_optimised(spot->instance))
+	if (!is_at_entry(spot) || !copy_at_spot(spot) || copy_is_optimised(spot->copy))
 		return false;
-	end = instance_prologue_end(spot->instance);
+	end = prologue_end_of_copy(spot->copy);
 	/* If the body begins with a loop, every turn would be a hit. */
 	if (!end || !spot_body(scratch, spot, &body) || body.undecoded || body_jumps_to(&body, end))
 		return false;
@@ -315,13 +314,13 @@ const char *spot_available_lines(struct resolver *resolver, struct spot *spot,
 	struct line_rows rows;
 	struct ranges ranges;
 
-	if (!point.instance || variable->kind == VARIABLE_GLOBAL || is_at_return(spot))
+	if (!point.copy || variable->kind == VARIABLE_GLOBAL || is_at_return(spot))
 		return NULL;
 	ranges = debuginfo_availability(resolver->arena, &point, variable);
-	place = instance_declaration(point.instance);
-	rows = instance_rows(instance_outermost(point.instance));
+	place = declaration_of_copy(point.copy);
+	rows = statement_rows(outermost_copy(point.copy));
 	vec_each(row, &rows) {
-		struct code_point there = { .instance = point.instance,
+		struct code_point there = { .copy = point.copy,
 					    .address = row->address,
 					    .view = row->view,
 					    .line = row->line };

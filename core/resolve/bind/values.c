@@ -220,13 +220,13 @@ static err_t add_variables(struct binder *binder, bool locals_too)
 		return NULL;
 	}
 	TRY(spot_variables(resolver, binder->spot, &variables));
-	if (binder->spot->instance && binder->spot->instance->lacks_types &&
-	    binder->spot->instance->language == LANGUAGE_C)
+	if (binder->spot->copy && binder->spot->copy->lacks_types &&
+	    binder->spot->copy->language == LANGUAGE_C)
 		add_note(binder, "no parameters",
 			 text_format(resolver->arena,
 				     "the debug information names no parameters of %s: ask for "
 				     "$arg1, $arg2...",
-				     binder->spot->instance->name));
+				     binder->spot->copy->name));
 	vec_each(variable, &variables)
 		if ((locals_too || variable->kind == VARIABLE_PARAMETER) &&
 		    !has_argument(binder->spot, variable->name) &&

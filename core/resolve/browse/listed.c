@@ -43,9 +43,9 @@ static struct opened_file *open_once(struct site_mapper *mapper, const char *pat
 static void describe_by_line(struct arena *arena, struct target *target, struct owner_cache *owners,
 			     vaddr_t address, struct sdtprobe_site *site)
 {
-	const struct instance *function =
+	const struct function_copy *function =
 		target_debuginfo(target) ? debuginfo_function_at(target->debuginfo, address) : NULL;
-	const struct instance *owner = function;
+	const struct function_copy *owner = function;
 	struct source_place place;
 	struct line_rows rows = {};
 	unsigned int line = 0;
@@ -53,9 +53,9 @@ static void describe_by_line(struct arena *arena, struct target *target, struct 
 	if (!function)
 		return;
 	if (address != function->entry || !strstr(site->event, function->name))
-		rows = instance_rows(function);
+		rows = statement_rows(function);
 	vec_each(row, &rows) {
-		const struct instance *candidate =
+		const struct function_copy *candidate =
 			row->address == address ? row_owner(target, row, owners) : NULL;
 
 		if (!candidate || (line && strstr(site->event, owner->name)) ||
@@ -64,7 +64,7 @@ static void describe_by_line(struct arena *arena, struct target *target, struct 
 		owner = candidate;
 		line = row->line;
 	}
-	place = instance_declaration(owner);
+	place = declaration_of_copy(owner);
 	site->source = place.path;
 	if (place.path && (address == owner->entry || line >= place.line) &&
 	    (address != function->entry || owner != function))

@@ -16,13 +16,13 @@ static const char *describe_ranges(struct arena *arena, struct spot *spot,
 				   const struct variable *variable)
 {
 	struct code_point point = spot_point(spot);
-	const struct instance *function;
+	const struct function_copy *function;
 	struct ranges ranges;
 	TEXT(text, arena);
 
-	if (!point.instance)
+	if (!point.copy)
 		return NULL;
-	function = instance_outermost(point.instance);
+	function = outermost_copy(point.copy);
 	ranges = debuginfo_availability(arena, &point, variable);
 	vec_each(range, &ranges) {
 		text_separate(&text, ",");

@@ -18,9 +18,9 @@ static bool is_other_function(struct arena *arena, struct spot *spot, const stru
 		return !equal(generic_name(arena, source_name(arena, own, false)),
 			      generic_name(arena, source_name(arena, alias->name, false)));
 	/* An alias has no definition of its own. */
-	return spot->instance && !spot->instance->lacks_types && equal(spot->instance->name, own) &&
+	return spot->copy && !spot->copy->lacks_types && equal(spot->copy->name, own) &&
 	       !alias->is_weak && !alias->version && !equal(alias->name, own) &&
-	       instance_unit_defines(spot->instance, alias->name);
+	       unit_of_copy_defines(spot->copy, alias->name);
 }
 
 void mention_folded_functions(struct resolver *resolver, struct subject *subject)

@@ -7,7 +7,7 @@
 static const char *linkage_of(const struct spot *spot)
 {
 	if (spot->kind == SPOT_INLINED)
-		return spot->instance->linkage_name ?: "";
+		return spot->copy->linkage_name ?: "";
 	return spot->symbol ? spot->symbol->name : "";
 }
 
@@ -40,7 +40,7 @@ static enum forwarding calls_directly(struct resolver *resolver, struct spot *ca
 	vec_each(each, &body.instructions)
 		if (each->target && !ranges_contain(&body.ranges, each->target) &&
 		    (caller->kind != SPOT_INLINED ||
-		     ranges_contain(&caller->instance->ranges, each->address)) &&
+		     ranges_contain(&caller->copy->ranges, each->address)) &&
 		    callee_of(body.program, each).address == callee)
 			vec_push(scratch, &marks, each->address);
 	if (!marks.count)
@@ -84,7 +84,7 @@ static bool forwards_to(struct resolver *resolver, struct spot *from, const stru
 	if (!is_earlier_variant(linkage_of(from), linkage_of(to)))
 		return false;
 	if (to->kind == SPOT_INLINED)
-		return to->instance->parent == spot_instance(from);
+		return to->copy->parent == copy_at_spot(from);
 	return calls_directly(resolver, from, to->address);
 }
 

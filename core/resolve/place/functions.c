@@ -151,9 +151,9 @@ static err_t wrong_qualifier(struct resolver *resolver, const struct point *poin
 
 	vec_each(match, unqualified) {
 		const struct symbol *symbol = naming_symbol(match);
-		const struct instance *instance =
-			match->problem ? NULL : spot_instance(&match->spot);
-		const char *file = instance ? instance_declaration(instance).path : NULL;
+		const struct function_copy *copy =
+			match->problem ? NULL : copy_at_spot(&match->spot);
+		const char *file = copy ? declaration_of_copy(copy).path : NULL;
 
 		if (symbol && symbol->version)
 			vec_push(resolver->arena, &known,
@@ -276,7 +276,7 @@ static void group_matches(struct resolver *resolver, struct matches *matches,
 		const struct spot *spot = &match->spot;
 		/* Inlined copies may share an address, and each is a call. */
 		uint64_t key = spot->kind == SPOT_INLINED
-				       ? (uintptr_t)spot->instance | UINT64_C(1) << 63
+				       ? (uintptr_t)spot->copy | UINT64_C(1) << 63
 				       : spot->address ^ (uintptr_t)spot->target << 20;
 		size_t before = known.count;
 		struct subject *subject;

@@ -18,7 +18,7 @@ struct sifter {
 	struct resolver *resolver;
 	const struct point *point;
 	struct map entries; /* of struct match, by address */
-	struct map copies;  /* the same, by the wrapper's instance that they are inlined in */
+	struct map copies;  /* the same, by the wrapper's copy that they are inlined in */
 	struct map real;    /* the names that more than a wrapper has matched */
 	struct map shaped;  /* those of them that have a body of their own, with a dictionary */
 	struct map dropped; /* by the address of the match */
@@ -37,12 +37,12 @@ bool is_go_wrapper(const struct spot *spot)
 	if (spot->kind == SPOT_INLINED || !spot->target->program ||
 	    !spot->target->program->go_version)
 		return false;
-	return (spot->instance && spot->instance->is_trampoline) || runtime_facts(spot).is_wrapper;
+	return (spot->copy && spot->copy->is_trampoline) || runtime_facts(spot).is_wrapper;
 }
 
 static const char *full_name(const struct match *match)
 {
-	return match->spot.instance ? match->spot.instance->name
+	return match->spot.copy	    ? match->spot.copy->name
 	       : match->spot.symbol ? match->spot.symbol->name
 				    : match->function;
 }
@@ -104,8 +104,7 @@ static bool needs_the_copy(const struct sifter *sifter)
 
 static void sift_wrapper(struct sifter *sifter, struct match *wrapper)
 {
-	const struct match *copy =
-		map_get_number(&sifter->copies, (uintptr_t)wrapper->spot.instance);
+	const struct match *copy = map_get_number(&sifter->copies, (uintptr_t)wrapper->spot.copy);
 
 	if (copy && !have_one_method_name(wrapper, copy))
 		copy = NULL;
@@ -123,23 +122,23 @@ static void sift_wrapper(struct sifter *sifter, struct match *wrapper)
 	}
 }
 
-static bool is_wrapping_instance(const struct instance *instance)
+static bool is_wrapping_copy(const struct function_copy *copy)
 {
-	return instance->is_trampoline || go_generic_kind(instance->name) == GO_INSTANTIATION;
+	return copy->is_trampoline || go_generic_kind(copy->name) == GO_INSTANTIATION;
 }
 
 /* What a copy is inlined in, but for any wrappers that were inlined along with it. */
-static const struct instance *host_of(const struct instance *copy)
+static const struct function_copy *host_of(const struct function_copy *copy)
 {
 	do
 		copy = copy->parent;
-	while (copy->parent && is_wrapping_instance(copy));
+	while (copy->parent && is_wrapping_copy(copy));
 	return copy;
 }
 
 static bool is_inlined_wrapper(const struct match *match)
 {
-	return match->spot.kind == SPOT_INLINED && is_wrapping_instance(match->spot.instance);
+	return match->spot.kind == SPOT_INLINED && is_wrapping_copy(match->spot.copy);
 }
 
 static void survey(struct sifter *sifter, struct match *match)
@@ -153,8 +152,7 @@ static void survey(struct sifter *sifter, struct match *match)
 		return;
 	set_add(arena, &sifter->real, match->function);
 	if (spot->kind == SPOT_INLINED)
-		*map_place_number(arena, &sifter->copies, (uintptr_t)host_of(spot->instance)) =
-			match;
+		*map_place_number(arena, &sifter->copies, (uintptr_t)host_of(spot->copy)) = match;
 	else if (strchr(full_name(match), '['))
 		set_add(arena, &sifter->shaped, match->function);
 }
@@ -197,8 +195,7 @@ void drop_go_wrappers(struct resolver *resolver, const struct point *point, bool
 
 static bool is_line_of_wrapper(const struct spot *spot)
 {
-	return spot->instance && spot->instance->language == LANGUAGE_GO &&
-	       spot->instance->is_trampoline;
+	return spot->copy && spot->copy->language == LANGUAGE_GO && spot->copy->is_trampoline;
 }
 
 void drop_lines_of_go_wrappers(struct spots *spots)

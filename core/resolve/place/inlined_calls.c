@@ -8,13 +8,13 @@
 /* A fragment that repeats more of another copy's text, in percent, is a call of its own. */
 #define MOST_OVERLAP 50
 
-struct copy {
+struct inlined_call {
 	const struct spot *spot;
 	struct clues marks;
 	struct construct construct;
 };
 
-struct copies VEC(struct copy);
+struct inlined_calls VEC(struct inlined_call);
 
 static bool is_copy_of(const struct line_row *row, const struct line_row *mark)
 {
@@ -22,53 +22,53 @@ static bool is_copy_of(const struct line_row *row, const struct line_row *mark)
 }
 
 /* gcc marks each entry with a row for the function's declaration, and lists only one in the DIE. */
-static void find_marks(struct arena *arena, struct copies *copies)
+static void find_marks(struct arena *arena, struct inlined_calls *copies)
 {
-	const struct copy *model = vec_find(each, copies, is_marked_copy(each->spot->instance));
-	const struct instance *function = instance_outermost(copies->at[0].spot->instance);
+	const struct inlined_call *model = vec_find(each, copies, is_marked_copy(each->spot->copy));
+	const struct function_copy *function = outermost_copy(copies->at[0].spot->copy);
 	struct owner_cache owners = {};
 	const struct line_row *mark;
-	struct instances inlines;
+	struct function_copies inlines;
 	struct line_rows rows;
 
 	if (!model)
 		return;
 	vec_each(each, copies)
-		if (is_marked_copy(each->spot->instance))
+		if (is_marked_copy(each->spot->copy))
 			vec_push(
 				arena, &each->marks,
 				(struct clue){ each->spot->address, each->spot->view, CLUE_START });
-	rows = instance_rows(function);
+	rows = statement_rows(function);
 	mark = vec_find(row, &rows,
 			row->address == model->spot->address && row->view == model->spot->view);
 	if (!mark || !vec_find(row, &rows, row != mark && is_copy_of(row, mark)) ||
-	    mark->line != instance_declaration(model->spot->instance).line)
+	    mark->line != declaration_of_copy(model->spot->copy).line)
 		return;
-	inlines = instance_inlines(function);
+	inlines = copies_inlined_in(function);
 	vec_each(row, &rows) {
-		const struct instance *owner;
-		struct copy *copy;
+		const struct function_copy *owner;
+		struct inlined_call *call;
 
 		if (!is_copy_of(row, mark) ||
 		    vec_find(inner, &inlines,
-			     (*inner)->function == model->spot->instance->function &&
+			     (*inner)->function == model->spot->copy->function &&
 				     (*inner)->has_marked_entry &&
 				     (*inner)->entry == row->address) ||
-		    (function->function == model->spot->instance->function &&
+		    (function->function == model->spot->copy->function &&
 		     vec_find(range, &function->ranges, range->start == row->address)))
 			continue;
 		owner = row_owner(model->spot->target, row, &owners);
-		copy = vec_find(each, copies, each->spot->instance == owner);
-		if (copy && (!copy->marks.count || vec_last(&copy->marks)->address != row->address))
-			vec_push(arena, &copy->marks,
+		call = vec_find(each, copies, each->spot->copy == owner);
+		if (call && (!call->marks.count || vec_last(&call->marks)->address != row->address))
+			vec_push(arena, &call->marks,
 				 (struct clue){ row->address, row->view, CLUE_START });
 	}
 }
 
 /* A piece of one call or more: clang gives it no line, and gcc no entry. */
-static bool is_fragment(const struct outline *outline, const struct copy *copy)
+static bool is_fragment(const struct outline *outline, const struct inlined_call *call)
 {
-	return outline->has_marks ? !copy->marks.count : is_merged_copy(copy->spot->instance);
+	return outline->has_marks ? !call->marks.count : is_merged_copy(call->spot->copy);
 }
 
 static uint64_t position_of(const struct outline *outline, const struct clue *clue)
@@ -102,10 +102,10 @@ static size_t overlap(const struct outline *outline, const struct clues *fragmen
 	return all.count ? 100 * shared / all.count : 0;
 }
 
-static bool leads_directly_to(const struct outline *outline, const struct copy *copy,
+static bool leads_directly_to(const struct outline *outline, const struct inlined_call *call,
 			      vaddr_t address)
 {
-	vec_each(range, &copy->spot->instance->ranges) {
+	vec_each(range, &call->spot->copy->ranges) {
 		const struct instruction *last = body_at(&outline->graph.body, range->end - 1);
 
 		if (last && range->start < range->end &&
@@ -117,27 +117,27 @@ static bool leads_directly_to(const struct outline *outline, const struct copy *
 }
 
 /* Whether @other runs straight on into @copy, which lacks the operation that @other begins with. */
-static bool is_end_of(const struct outline *outline, const struct copy *copy,
-		      const struct copy *other)
+static bool is_end_of(const struct outline *outline, const struct inlined_call *call,
+		      const struct inlined_call *other)
 {
 	const struct clue *first;
 
-	if (!outline->is_optimised || !vec_find(range, &copy->spot->instance->ranges,
+	if (!outline->is_optimised || !vec_find(range, &call->spot->copy->ranges,
 						leads_directly_to(outline, other, range->start)))
 		return false;
 	first = vec_find(clue, &other->construct.clues, position_of(outline, clue));
-	return first && !vec_find(clue, &copy->construct.clues,
+	return first && !vec_find(clue, &call->construct.clues,
 				  position_of(outline, clue) == position_of(outline, first));
 }
 
 /* Where the calls that LLVM merges are all on one line, their common end keeps that line. */
-static bool is_merged_end_of(const struct outline *outline, const struct copy *copy,
-			     const struct copy *other)
+static bool is_merged_end_of(const struct outline *outline, const struct inlined_call *call,
+			     const struct inlined_call *other)
 {
-	return is_end_of(outline, copy, other) &&
-	       instance_call(copy->spot->instance).line ==
-		       instance_call(other->spot->instance).line &&
-	       !overlap(outline, &copy->construct.clues, &other->construct.clues);
+	return is_end_of(outline, call, other) &&
+	       call_site_of_copy(call->spot->copy).line ==
+		       call_site_of_copy(other->spot->copy).line &&
+	       !overlap(outline, &call->construct.clues, &other->construct.clues);
 }
 
 static void add_code_of(const struct outline *outline, struct construct *construct,
@@ -147,27 +147,28 @@ static void add_code_of(const struct outline *outline, struct construct *constru
 		add_clue(outline, construct, kind, clue->address, clue->view);
 }
 
-static struct construct with_siblings(const struct outline *outline, const struct copies *copies,
-				      const struct copy *copy)
+static struct construct with_siblings(const struct outline *outline,
+				      const struct inlined_calls *copies,
+				      const struct inlined_call *call)
 {
-	struct construct construct = copy->construct;
+	struct construct construct = call->construct;
 
 	construct.clues = (struct clues){};
-	vec_each(clue, &copy->construct.clues)
+	vec_each(clue, &call->construct.clues)
 		vec_push(outline->arena, &construct.clues, *clue);
-	vec_each(clue, &copy->marks)
+	vec_each(clue, &call->marks)
 		vec_push(outline->arena, &construct.clues, *clue);
 	vec_each(other, copies) {
-		if (other == copy || is_inlined_in(copy->spot->instance, other->spot->instance))
+		if (other == call || is_inlined_in(call->spot->copy, other->spot->copy))
 			continue;
-		if (copy->marks.count) {
+		if (call->marks.count) {
 			add_code_of(outline, &construct, CLUE_SIBLING, &other->marks);
-		} else if (!is_fragment(outline, copy)) {
-			if (is_merged_end_of(outline, copy, other))
+		} else if (!is_fragment(outline, call)) {
+			if (is_merged_end_of(outline, call, other))
 				add_code_of(outline, &construct, CLUE_FRAGMENT,
 					    &other->construct.clues);
-		} else if (is_end_of(outline, copy, other) ||
-			   overlap(outline, &copy->construct.clues, &other->construct.clues) <=
+		} else if (is_end_of(outline, call, other) ||
+			   overlap(outline, &call->construct.clues, &other->construct.clues) <=
 				   MOST_OVERLAP) {
 			add_code_of(outline, &construct,
 				    is_fragment(outline, other) ? CLUE_FRAGMENT : CLUE_SIBLING,
@@ -177,41 +178,41 @@ static struct construct with_siblings(const struct outline *outline, const struc
 	return construct;
 }
 
-static void add_statements(const struct outline *outline, struct copy *copy,
+static void add_statements(const struct outline *outline, struct inlined_call *call,
 			   struct owner_cache *owners)
 {
-	const struct instance *instance = copy->spot->instance;
-	struct source_place place = instance_declaration(instance);
+	const struct function_copy *copy = call->spot->copy;
+	struct source_place place = declaration_of_copy(copy);
 	const struct line_rows *rows = &outline->rows;
 
-	vec_each(range, &instance->ranges)
+	vec_each(range, &copy->ranges)
 		for (size_t i = vec_partition(row, rows, row->address < range->start);
 		     i < rows->count && rows->at[i].address < range->end; i++)
 			if (rows->at[i].is_statement && rows->at[i].line > place.line &&
 			    equal(rows->at[i].path, place.path) &&
-			    row_owner(outline->target, &rows->at[i], owners) == instance)
-				add_clue(outline, &copy->construct, CLUE_INNER_MARK,
+			    row_owner(outline->target, &rows->at[i], owners) == copy)
+				add_clue(outline, &call->construct, CLUE_INNER_MARK,
 					 rows->at[i].address, rows->at[i].view);
 }
 
 /* It was taken for a call of its own, but it may be the end of the other. */
-static bool may_continue_another(const struct outline *outline, const struct copies *copies,
-				 const struct copy *copy, const struct starts *starts)
+static bool may_continue_another(const struct outline *outline, const struct inlined_calls *copies,
+				 const struct inlined_call *call, const struct starts *starts)
 {
-	return is_fragment(outline, copy) &&
+	return is_fragment(outline, call) &&
 	       vec_find(start, &starts->all,
 			vec_find(other, copies,
-				 other != copy &&
+				 other != call &&
 					 leads_directly_to(outline, other, start->address)));
 }
 
-static void add_listed_entries(struct resolver *resolver, const struct copy *copy,
+static void add_listed_entries(struct resolver *resolver, const struct inlined_call *call,
 			       struct spots *spots)
 {
-	if (!copy->marks.count)
-		vec_push(resolver->arena, spots, *copy->spot);
-	vec_each(mark, &copy->marks) {
-		vec_push(resolver->arena, spots, *copy->spot);
+	if (!call->marks.count)
+		vec_push(resolver->arena, spots, *call->spot);
+	vec_each(mark, &call->marks) {
+		vec_push(resolver->arena, spots, *call->spot);
 		vec_last(spots)->address = mark->address;
 		vec_last(spots)->view = mark->view;
 	}
@@ -225,7 +226,7 @@ struct call_search {
 };
 
 static void add_copy(struct call_search *search, const struct outline *outline,
-		     const struct copies *copies, const struct copy *copy)
+		     const struct inlined_calls *copies, const struct inlined_call *call)
 {
 	SCRATCH(scratch, outline->arena);
 	struct outline brief = *outline;
@@ -233,16 +234,16 @@ static void add_copy(struct call_search *search, const struct outline *outline,
 	struct starts starts;
 
 	brief.arena = scratch;
-	construct = with_siblings(&brief, copies, copy);
+	construct = with_siblings(&brief, copies, call);
 	starts = find_starts(scratch, &construct);
-	if (may_continue_another(outline, copies, copy, &starts))
+	if (may_continue_another(outline, copies, call, &starts))
 		starts.doubts |= DOUBT_SHARED;
 	/* One of several calls has shrunk to a mere instruction, so others may be gone. */
 	if (search->has_several && starts.size <= 1 && !starts.has_effect &&
 	    outline->function->language != LANGUAGE_GO)
 		starts.doubts |= DOUBT_VANISHED;
-	add_starts(search->resolver, &starts, copy->spot,
-		   brief_name(search->resolver, copy->spot->instance), &search->found);
+	add_starts(search->resolver, &starts, call->spot,
+		   brief_name(search->resolver, call->spot->copy), &search->found);
 }
 
 /* For the copies in one out-of-line function, from @first up to @end. */
@@ -251,15 +252,15 @@ static void add_hosted_copies(struct call_search *search, const struct spot *fir
 {
 	SCRATCH(scratch, search->resolver->arena);
 	struct owner_cache owners = {};
-	struct copies copies = {};
+	struct inlined_calls copies = {};
 	struct outline outline;
 
 	for (const struct spot *each = first; each < end; each++)
-		vec_push(scratch, &copies, (struct copy){ .spot = each });
+		vec_push(scratch, &copies, (struct inlined_call){ .spot = each });
 	find_marks(scratch, &copies);
-	if ((search->trusts_marks && first->instance->is_from_gcc) ||
-	    !outline_read(search->resolver, scratch, first->target,
-			  instance_outermost(first->instance), &outline)) {
+	if ((search->trusts_marks && first->copy->is_from_gcc) ||
+	    !outline_read(search->resolver, scratch, first->target, outermost_copy(first->copy),
+			  &outline)) {
 		vec_each(copy, &copies)
 			add_listed_entries(search->resolver, copy, &search->found);
 		return;
@@ -267,9 +268,9 @@ static void add_hosted_copies(struct call_search *search, const struct spot *fir
 	vec_each(copy, &copies) {
 		copy->construct = outline_construct(&outline);
 		if (copy->marks.count)
-			add_instructions_of_copy(&outline, &copy->construct, copy->spot->instance);
+			add_instructions_of_copy(&outline, &copy->construct, copy->spot->copy);
 		else
-			add_clues_of_copy(&outline, &copy->construct, copy->spot->instance);
+			add_clues_of_copy(&outline, &copy->construct, copy->spot->copy);
 		if (outline.has_marks)
 			add_statements(&outline, copy, &owners);
 	}
@@ -277,9 +278,9 @@ static void add_hosted_copies(struct call_search *search, const struct spot *fir
 		add_copy(search, &outline, &copies, copy);
 }
 
-static const struct instance *host_of(const struct spot *spot)
+static const struct function_copy *host_of(const struct spot *spot)
 {
-	return spot->kind == SPOT_INLINED ? instance_outermost(spot->instance) : NULL;
+	return spot->kind == SPOT_INLINED ? outermost_copy(spot->copy) : NULL;
 }
 
 static int by_host(const void *a, const void *b)
@@ -296,7 +297,7 @@ void move_to_call_starts(struct resolver *resolver, struct subject *subject)
 {
 	struct spots *all = &subject->spots;
 	struct call_search search = { .resolver = resolver, .has_several = all->count > 1 };
-	struct instances hosts = {};
+	struct function_copies hosts = {};
 
 	if (!vec_find(spot, all, host_of(spot)))
 		return;
@@ -304,7 +305,7 @@ void move_to_call_starts(struct resolver *resolver, struct subject *subject)
 	vec_each(spot, all)
 		if (host_of(spot) && (!hosts.count || *vec_last(&hosts) != host_of(spot)))
 			vec_push(resolver->arena, &hosts, host_of(spot));
-	instances_prepare_rows(&hosts);
+	prepare_statement_rows(&hosts);
 	search.trusts_marks = hosts.count > MOST_CHECKED_FUNCTIONS;
 	for (struct spot *first = all->at, *end; first < all->at + all->count; first = end) {
 		for (end = first + 1; host_of(first) && end < all->at + all->count &&

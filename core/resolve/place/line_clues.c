@@ -42,11 +42,11 @@ static const struct line_row *last_entry_mark(const struct outline *outline,
 void correct_owner(const struct outline *outline, struct owned_row *owned)
 {
 	const struct line_row *mark;
-	const struct instance **copy;
+	const struct function_copy **copy;
 
 	if (!owned->owner->parent || !owned->row.is_statement)
 		return;
-	mark = last_entry_mark(outline, &owned->row, instance_declaration(owned->owner).line);
+	mark = last_entry_mark(outline, &owned->row, declaration_of_copy(owned->owner).line);
 	copy = vec_find(each, &outline->inlines,
 			mark && (*each)->function == owned->owner->function &&
 				(*each)->entry == mark->address && (*each)->view == mark->view);
@@ -110,12 +110,12 @@ static void add_inlined_calls(const struct outline *outline, struct construct *c
 			      const struct owned_row *line, bool with_marks)
 {
 	vec_each(each, &outline->inlines) {
-		const struct instance *copy = *each;
+		const struct function_copy *copy = *each;
 		struct source_place call;
 
 		if (copy->parent != line->owner)
 			continue;
-		call = instance_call(copy);
+		call = call_site_of_copy(copy);
 		if (call.line != line->row.line || !equal(call.path, line->row.path))
 			continue;
 		if (with_marks)
@@ -147,7 +147,7 @@ void add_clues_of_line(const struct outline *outline, const struct owned_rows *r
 		add_clue(outline, construct, CLUE_START, each->row.address, each->row.view);
 }
 
-static bool is_tiny(const struct instance *copy)
+static bool is_tiny(const struct function_copy *copy)
 {
 	uint64_t size = 0;
 
@@ -157,9 +157,9 @@ static bool is_tiny(const struct instance *copy)
 }
 
 /* gcc's marks of the copy's entry, which may have been duplicated. */
-static struct addresses entries_of(const struct outline *outline, const struct instance *copy)
+static struct addresses entries_of(const struct outline *outline, const struct function_copy *copy)
 {
-	struct source_place declared = instance_declaration(copy);
+	struct source_place declared = declaration_of_copy(copy);
 	struct addresses entries = {};
 
 	vec_each(row, &outline->rows)
@@ -174,7 +174,7 @@ static struct addresses entries_of(const struct outline *outline, const struct i
 }
 
 /* Whether a start after the copy's entry can also be reached without it, as merged code can. */
-static bool is_shared(const struct outline *outline, const struct instance *copy,
+static bool is_shared(const struct outline *outline, const struct function_copy *copy,
 		      const struct starts *starts)
 {
 	const struct block *entry = graph_block_at(&outline->graph, copy->entry);
@@ -195,7 +195,7 @@ static bool is_shared(const struct outline *outline, const struct instance *copy
 	return vec_find(address, &later, vec_find(stop, &stops, *stop == *address));
 }
 
-unsigned int line_doubts(const struct outline *outline, const struct instance *owner,
+unsigned int line_doubts(const struct outline *outline, const struct function_copy *owner,
 			 const struct construct *construct, const struct starts *starts)
 {
 	bool is_marked = vec_find(clue, &construct->clues, clue->kind == CLUE_START);

@@ -6,7 +6,7 @@
 
 struct owned_row {
 	struct line_row row;
-	const struct instance *owner;
+	const struct function_copy *owner;
 };
 
 struct owned_rows VEC(struct owned_row);
@@ -17,7 +17,7 @@ void correct_owner(const struct outline *outline, struct owned_row *owned);
 void add_clues_of_line(const struct outline *outline, const struct owned_rows *rows,
 		       unsigned int first_column, struct construct *construct);
 /* The doubts that only the line's surroundings show. */
-unsigned int line_doubts(const struct outline *outline, const struct instance *owner,
+unsigned int line_doubts(const struct outline *outline, const struct function_copy *owner,
 			 const struct construct *construct, const struct starts *starts);
 /* Whether the statement after the line may run less often than it. */
 bool may_not_finish(const struct outline *outline, const struct construct *construct);

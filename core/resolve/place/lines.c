@@ -73,7 +73,7 @@ static err_t check_not_elsewhere(struct resolver *resolver, const struct written
 	struct line_rows rows =
 		debuginfo_file_rows(function->target->debuginfo, function->place.path);
 	const struct line_row *row = vec_find(each, &rows, each->line == line);
-	const struct instance *owner =
+	const struct function_copy *owner =
 		row ? row_owner(function->target, row, &(struct owner_cache){}) : NULL;
 
 	if (!owner || resolver->opts.no_inlines || equal(owner->name, function->name))
@@ -180,8 +180,8 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects)
 	first = subject.spots.at;
 	subject.name = generic_name(
 		resolver->arena,
-		first->instance ? first->instance->name
-				: source_name(resolver->arena, first->symbol->name, false));
+		first->copy ? first->copy->name
+			    : source_name(resolver->arena, first->symbol->name, false));
 	subject.group = group_for_target(resolver->arena, resolver->targets, target);
 	vec_push(resolver->arena, subjects, subject);
 	return NULL;

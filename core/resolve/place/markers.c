@@ -17,7 +17,7 @@ static void keep_those_of_unit(struct arena *arena, struct target *target,
 	const struct location *location;
 	struct variables globals = {};
 
-	if (point.instance)
+	if (point.copy)
 		globals = debuginfo_globals(arena, &point,
 					    source_name(arena, found->at[0]->name, false));
 	if (globals.count != 1)

@@ -169,78 +169,77 @@ static void search_stubs(struct search *search)
 }
 
 /* For a function whose linkage name does not demangle. */
-static enum fit described_fit(struct search *search, const struct instance *instance,
+static enum fit described_fit(struct search *search, const struct function_copy *copy,
 			      const char **function)
 {
 	struct arena *arena = search->resolver->arena;
-	const char *name = instance_source_name(arena, instance, false);
+	const char *name = source_name_of_copy(arena, copy, false);
 	enum fit fit = spelt_name_fit(
 		&search->query, name,
-		search->query.signature ? instance_source_name(arena, instance, true) : NULL,
-		function);
+		search->query.signature ? source_name_of_copy(arena, copy, true) : NULL, function);
 
 	if (fit == FIT_UNKNOWN)
 		vec_push(arena, &search->unjudged, name);
 	return MAXIMUM(fit, FIT_NONE);
 }
 
-static enum fit instance_fit(struct search *search, const struct instance *instance,
-			     const char **function)
+static enum fit fit_of_copy(struct search *search, const struct function_copy *copy,
+			    const char **function)
 {
-	const char *linkage = instance->linkage_name;
+	const char *linkage = copy->linkage_name;
 	enum fit fit;
 
 	if (linkage && mangling_of(linkage)) {
 		fit = name_fit(&search->query, linkage, function);
-		return fit == FIT_UNKNOWN ? described_fit(search, instance, function) : fit;
+		return fit == FIT_UNKNOWN ? described_fit(search, copy, function) : fit;
 	}
 	/* extern "C" has no scope in its symbol, whatever namespace declares it. */
-	fit = instance->is_external && !linkage ? name_fit(&search->query, instance->name, function)
-						: FIT_NONE;
-	fit = fit ?: name_fit(&search->query, instance_qualified_name(instance), function);
+	fit = copy->is_external && !linkage ? name_fit(&search->query, copy->name, function)
+					    : FIT_NONE;
+	fit = fit ?: name_fit(&search->query, qualified_name_of_copy(copy), function);
 	if (!fit && linkage)
 		fit = name_fit(&search->query, linkage, function);
 	return MAXIMUM(fit, FIT_NONE);
 }
 
-static void add_instance(struct search *search, const char *function, enum fit fit,
-			 const struct instance *instance)
+static void add_match_for_copy(struct search *search, const char *function, enum fit fit,
+			       const struct function_copy *copy)
 {
 	const struct symbol *symbol;
 	enum part_kind kind = PART_WHOLE;
 
-	if (instance->linkage_name)
-		split_suffixes(instance->linkage_name, &kind);
+	if (copy->linkage_name)
+		split_suffixes(copy->linkage_name, &kind);
 	if (kind == PART_HELPER)
 		return;
-	if (instance->parent) {
-		if (!search->resolver->opts.no_inlines && !instance->is_wrapper &&
-		    !instance->is_rejoined_part &&
+	if (copy->parent) {
+		if (!search->resolver->opts.no_inlines && !copy->is_wrapper &&
+		    !copy->is_rejoined_part &&
 		    set_add_number(search->resolver->arena, &search->claimed,
-				   (uintptr_t)instance | UINT64_C(1) << 62))
+				   (uintptr_t)copy | UINT64_C(1) << 62))
 			add(search, function, fit,
 			    (struct spot){ .kind = SPOT_INLINED,
-					   .address = instance->entry,
-					   .instance = instance,
-					   .view = instance->view });
+					   .address = copy->entry,
+					   .copy = copy,
+					   .view = copy->view });
 		return;
 	}
 	/* A function in several parts need not list the one with its symbol first. */
-	if (vec_find(range, &instance->ranges, map_get_number(&search->claimed, range->start)) ||
-	    !set_add_number(search->resolver->arena, &search->claimed, instance->entry))
+	if (vec_find(range, &copy->ranges, map_get_number(&search->claimed, range->start)) ||
+	    !set_add_number(search->resolver->arena, &search->claimed, copy->entry))
 		return;
-	symbol = symbols_function_at(target_symbols(search->target), instance->entry);
+	symbol = symbols_function_at(target_symbols(search->target), copy->entry);
 	if (symbol)
 		split_suffixes(symbol->name, &kind);
 	if (kind <= PART_CLONE && !(symbol && symbol->kind == SYMBOL_IFUNC)) {
-		vaddr_t entry = instance->entry + (symbol ? symbol->entry_offset : 0);
+		vaddr_t entry = copy->entry + (symbol ? symbol->entry_offset : 0);
 
 		add(search, function, fit,
 		    (struct spot){ .kind = SPOT_ENTRY,
 				   .address = entry,
 				   .entry = entry,
 				   .symbol = symbol,
-				   .instance = instance });
+				   .copy = copy });
 	}
 }
 
@@ -264,18 +263,18 @@ static bool glob_accepts(const char *name, const char *linkage_name, void *data)
 
 static void search_by_name(struct search *search, struct debuginfo *debuginfo, size_t symbol_end)
 {
-	struct instances found = search->query.is_glob
-					 ? debuginfo_matching(debuginfo, glob_accepts, search)
-					 : debuginfo_named(debuginfo, search->query.identifier);
+	struct function_copies found =
+		search->query.is_glob ? debuginfo_matching(debuginfo, glob_accepts, search)
+				      : debuginfo_named(debuginfo, search->query.identifier);
 	struct map out_of_line = {};
 
 	vec_each(each, &found) {
 		const char *function;
-		enum fit fit = instance_fit(search, *each, &function);
+		enum fit fit = fit_of_copy(search, *each, &function);
 
 		if (!fit)
 			continue;
-		add_instance(search, function, fit, *each);
+		add_match_for_copy(search, function, fit, *each);
 		if (!(*each)->parent)
 			*map_place_number(search->resolver->arena, &out_of_line, (*each)->entry) =
 				(void *)*each;
@@ -284,7 +283,7 @@ static void search_by_name(struct search *search, struct debuginfo *debuginfo, s
 		struct spot *spot = &search->matches->at[i].spot;
 
 		if (spot->symbol && !spot->is_implementation)
-			spot->instance = map_get_number(&out_of_line, spot->symbol->address);
+			spot->copy = map_get_number(&out_of_line, spot->symbol->address);
 	}
 }
 
@@ -295,31 +294,30 @@ static void search_by_name(struct search *search, struct debuginfo *debuginfo, s
 static void search_by_alias(struct search *search, struct debuginfo *debuginfo, size_t index)
 {
 	struct match match = search->matches->at[index];
-	const struct instance *instance;
-	struct instances copies;
+	const struct function_copy *copy;
+	struct function_copies copies;
 
-	if (match.problem || match.spot.instance || match.spot.is_implementation)
+	if (match.problem || match.spot.copy || match.spot.is_implementation)
 		return;
-	instance = spot_instance(&search->matches->at[index].spot);
-	if (!instance || instance->entry != match.spot.symbol->address ||
-	    search->resolver->opts.no_inlines)
+	copy = copy_at_spot(&search->matches->at[index].spot);
+	if (!copy || copy->entry != match.spot.symbol->address || search->resolver->opts.no_inlines)
 		return;
 	if (!search->version && !mangling_of(match.spot.symbol->name) && !search->query.is_glob &&
 	    debuginfo_defines(debuginfo, search->query.identifier)) {
 		/* Otherwise it is an alias, and its namesake is an inline function or another
 		 * version. */
-		if (!instance->lacks_types && !match.spot.symbol->version &&
+		if (!copy->lacks_types && !match.spot.symbol->version &&
 		    !match.spot.symbol->is_weak)
 			remark(search->resolver, SDTPROBE_WARNING,
 			       "%s shares its code with %s, whose calls are counted too",
-			       match.function, instance->name);
+			       match.function, copy->name);
 		return;
 	}
-	copies = debuginfo_named(debuginfo, generic_name(search->resolver->arena, instance->name));
+	copies = debuginfo_named(debuginfo, generic_name(search->resolver->arena, copy->name));
 	search->prefix_length = 0;
-	vec_each(copy, &copies)
-		if ((*copy)->function == instance->function)
-			add_instance(search, match.function, match.fit, *copy);
+	vec_each(other, &copies)
+		if ((*other)->function == copy->function)
+			add_match_for_copy(search, match.function, match.fit, *other);
 }
 
 static bool only_imports(struct search *search)
@@ -396,14 +394,14 @@ static void assume_undecided_fit(struct search *search)
 
 static bool is_in_file(struct spot *spot, const char *file)
 {
-	const struct instance *instance = spot_instance(spot);
+	const struct function_copy *copy = copy_at_spot(spot);
 	const char *declared, *compiled;
 
-	if (!instance)
+	if (!copy)
 		return !spot->target->is_kernel && spot->symbol && spot->symbol->file &&
 		       equal(base_name(spot->symbol->file), base_name(file));
-	declared = instance_declaration(instance).path;
-	compiled = instance_unit_name(instance_outermost(instance));
+	declared = declaration_of_copy(copy).path;
+	compiled = unit_name_of_copy(outermost_copy(copy));
 	return (declared && path_ends_with(declared, file)) ||
 	       (compiled && path_ends_with(compiled, file));
 }

@@ -6,7 +6,7 @@
 #include "resolve/spot.h"
 
 struct match {
-	const char *function; /* what the match is an instance of */
+	const char *function; /* what the match is a copy of */
 	enum fit fit;
 	struct spot spot;
 	const char *problem;	       /* in place of a spot */

@@ -42,16 +42,16 @@ static void read_origins(struct outline *outline)
 				outline->origins[i].copy = *copy;
 }
 
-static void read_anew(struct arena *arena, struct target *target, const struct instance *function,
-		      struct outline *outline)
+static void read_anew(struct arena *arena, struct target *target,
+		      const struct function_copy *function, struct outline *outline)
 {
 	*outline = (struct outline){ .arena = arena, .target = target, .function = function };
 	if (!graph_read(arena, target->program, function->entry, &function->ranges,
 			&outline->graph))
 		return;
-	outline->inlines = instance_inlines(function);
-	outline->rows = instance_all_rows(function);
-	outline->is_optimised = instance_is_optimised(function);
+	outline->inlines = copies_inlined_in(function);
+	outline->rows = all_line_rows(function);
+	outline->is_optimised = copy_is_optimised(function);
 	/* gcc drops the marks of some functions under LTO. */
 	outline->has_marks = function->is_from_gcc && outline->is_optimised &&
 			     vec_find(row, &outline->rows, row->is_marker);
@@ -65,7 +65,7 @@ struct outline_cache {
 };
 
 static const struct outline *cached_outline(struct resolver *resolver, struct target *target,
-					    const struct instance *function)
+					    const struct function_copy *function)
 {
 	struct outline_cache *cache = resolver->outlines;
 	struct outline *outline;
@@ -88,7 +88,7 @@ static const struct outline *cached_outline(struct resolver *resolver, struct ta
 }
 
 bool outline_read(struct resolver *resolver, struct arena *arena, struct target *target,
-		  const struct instance *function, struct outline *outline)
+		  const struct function_copy *function, struct outline *outline)
 {
 	*outline = *cached_outline(resolver, target, function);
 	outline->arena = outline->graph.body.arena = arena;
@@ -126,17 +126,17 @@ void add_clue(const struct outline *outline, struct construct *construct, enum c
 	vec_push(outline->arena, &construct->clues, (struct clue){ address, view, kind });
 }
 
-bool is_marked_copy(const struct instance *copy)
+bool is_marked_copy(const struct function_copy *copy)
 {
 	return copy->is_from_gcc && copy->has_marked_entry;
 }
 
-bool is_merged_copy(const struct instance *copy)
+bool is_merged_copy(const struct function_copy *copy)
 {
-	return copy->parent && !instance_call(copy).line;
+	return copy->parent && !call_site_of_copy(copy).line;
 }
 
-bool is_inlined_in(const struct instance *inner, const struct instance *outer)
+bool is_inlined_in(const struct function_copy *inner, const struct function_copy *outer)
 {
 	while (inner && inner->parent != outer)
 		inner = inner->parent;
@@ -144,7 +144,7 @@ bool is_inlined_in(const struct instance *inner, const struct instance *outer)
 }
 
 void add_instructions_of_copy(const struct outline *outline, struct construct *construct,
-			      const struct instance *copy)
+			      const struct function_copy *copy)
 {
 	vec_each(range, &copy->ranges)
 		for (size_t i = first_from(outline, range->start),
@@ -155,7 +155,7 @@ void add_instructions_of_copy(const struct outline *outline, struct construct *c
 }
 
 void add_clues_of_copy(const struct outline *outline, struct construct *construct,
-		       const struct instance *copy)
+		       const struct function_copy *copy)
 {
 	add_instructions_of_copy(outline, construct, copy);
 	vec_each(inner, &outline->inlines)
@@ -164,9 +164,9 @@ void add_clues_of_copy(const struct outline *outline, struct construct *construc
 				 (*inner)->view);
 }
 
-const char *brief_name(struct resolver *resolver, const struct instance *instance)
+const char *brief_name(struct resolver *resolver, const struct function_copy *copy)
 {
-	return *instance->name ? generic_name(resolver->arena, instance->name) : "a lambda";
+	return *copy->name ? generic_name(resolver->arena, copy->name) : "a lambda";
 }
 
 static void warn_of_doubts(struct resolver *resolver, unsigned int doubts, const char *what,
@@ -188,14 +188,13 @@ static void warn_of_doubts(struct resolver *resolver, unsigned int doubts, const
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		if (doubts & texts[i].doubt)
-			remark_on_site(
-				resolver, SDTPROBE_WARNING, texts[i].cause,
-				"the count of %s may be too %s: in %s, %s", what,
-				texts[i].direction,
-				model->instance
-					? brief_name(resolver, instance_outermost(model->instance))
-					: shown_name(resolver->arena, model->symbol->name),
-				texts[i].cause);
+			remark_on_site(resolver, SDTPROBE_WARNING, texts[i].cause,
+				       "the count of %s may be too %s: in %s, %s", what,
+				       texts[i].direction,
+				       model->copy
+					       ? brief_name(resolver, outermost_copy(model->copy))
+					       : shown_name(resolver->arena, model->symbol->name),
+				       texts[i].cause);
 }
 
 void add_starts(struct resolver *resolver, const struct starts *starts, const struct spot *model,

@@ -14,10 +14,10 @@
 struct outline {
 	struct arena *arena;
 	struct target *target;
-	const struct instance *function; /* NULL if DWARF has only the lines */
+	const struct function_copy *function; /* NULL if DWARF has only the lines */
 	struct graph graph;
 	struct origin *origins;
-	struct instances inlines;
+	struct function_copies inlines;
 	struct line_rows rows;
 	bool is_optimised;
 	bool has_marks; /* gcc's, of where statements and inlined calls begin */
@@ -28,7 +28,7 @@ struct outline {
  * @arena takes what is made from it.
  */
 bool outline_read(struct resolver *resolver, struct arena *arena, struct target *target,
-		  const struct instance *function, struct outline *outline);
+		  const struct function_copy *function, struct outline *outline);
 /* For a function that only its symbol and some of @rows tell of. */
 bool outline_read_undescribed(struct arena *arena, struct target *target, vaddr_t entry,
 			      const struct line_rows *rows, struct outline *outline);
@@ -43,18 +43,18 @@ struct construct outline_construct(const struct outline *outline);
 void add_clue(const struct outline *outline, struct construct *construct, enum clue_kind kind,
 	      vaddr_t address, unsigned int view);
 void add_instructions_of_copy(const struct outline *outline, struct construct *construct,
-			      const struct instance *copy);
+			      const struct function_copy *copy);
 /* Those, and the marked entries of the copies within it. */
 void add_clues_of_copy(const struct outline *outline, struct construct *construct,
-		       const struct instance *copy);
+		       const struct function_copy *copy);
 /* Whether the compiler's mark is where the copy is entered. */
-bool is_marked_copy(const struct instance *copy);
+bool is_marked_copy(const struct function_copy *copy);
 /* LLVM gives the code that several calls share a copy of its own, called from line 0. */
-bool is_merged_copy(const struct instance *copy);
-bool is_inlined_in(const struct instance *inner, const struct instance *outer);
+bool is_merged_copy(const struct function_copy *copy);
+bool is_inlined_in(const struct function_copy *inner, const struct function_copy *outer);
 
 /* For a message: without its scopes and template arguments. */
-const char *brief_name(struct resolver *resolver, const struct instance *instance);
+const char *brief_name(struct resolver *resolver, const struct function_copy *copy);
 /* Adds a spot like @model for each start, and warns of the doubts. @what names the construct. */
 void add_starts(struct resolver *resolver, const struct starts *starts, const struct spot *model,
 		const char *what, struct spots *spots);

@@ -70,51 +70,49 @@ static bool is_go_closure(const char *name)
 	return false;
 }
 
-bool is_closure(const struct instance *instance)
+bool is_closure(const struct function_copy *copy)
 {
-	return instance->is_nested || after_prefix(instance->linkage_name ?: "", "_ZZ") ||
-	       *instance->name == '{' ||
-	       (instance->language == LANGUAGE_GO && is_go_closure(instance->name));
+	return copy->is_nested || after_prefix(copy->linkage_name ?: "", "_ZZ") ||
+	       *copy->name == '{' || (copy->language == LANGUAGE_GO && is_go_closure(copy->name));
 }
 
-static void fill_cache(struct arena *arena, const struct instance *function,
+static void fill_cache(struct arena *arena, const struct function_copy *function,
 		       struct owner_cache *cache)
 {
-	struct instances inlines = instance_inlines(function);
+	struct function_copies inlines = copies_inlined_in(function);
 
 	*cache = (struct owner_cache){ .function = function };
 	vec_push(arena, &cache->declared,
-		 (struct declared_instance){ function, instance_declaration(function) });
+		 (struct declared_copy){ function, declaration_of_copy(function) });
 	vec_each(inner, &inlines)
 		vec_push(arena, &cache->declared,
-			 (struct declared_instance){ *inner, instance_declaration(*inner) });
+			 (struct declared_copy){ *inner, declaration_of_copy(*inner) });
 }
 
 /* gcc may put a statement's row where its copy has no instructions; the last one entered has it. */
-static int closeness(const struct instance *instance, const struct line_row *row)
+static int closeness(const struct function_copy *copy, const struct line_row *row)
 {
-	if (ranges_contain(&instance->ranges, row->address) ||
-	    (is_closure(instance) && instance->entry == row->address &&
-	     instance->view <= row->view))
+	if (ranges_contain(&copy->ranges, row->address) ||
+	    (is_closure(copy) && copy->entry == row->address && copy->view <= row->view))
 		return 2;
-	return instance->entry <= row->address;
+	return copy->entry <= row->address;
 }
 
-static bool owns_better(const struct declared_instance *a, const struct declared_instance *b,
+static bool owns_better(const struct declared_copy *a, const struct declared_copy *b,
 			const struct line_row *row)
 {
 	int order = COMPARE(a->place.line, b->place.line);
 
-	order = order ?: COMPARE(closeness(a->instance, row), closeness(b->instance, row));
-	return order ? order > 0
-		     : closeness(a->instance, row) == 2 || a->instance->entry > b->instance->entry;
+	order = order ?: COMPARE(closeness(a->copy, row), closeness(b->copy, row));
+	return order ? order > 0 : closeness(a->copy, row) == 2 || a->copy->entry > b->copy->entry;
 }
 
-const struct instance *row_owner(struct target *target, const struct line_row *row,
-				 struct owner_cache *cache)
+const struct function_copy *row_owner(struct target *target, const struct line_row *row,
+				      struct owner_cache *cache)
 {
-	const struct instance *function = debuginfo_function_at(target->debuginfo, row->address);
-	const struct declared_instance *best = NULL;
+	const struct function_copy *function =
+		debuginfo_function_at(target->debuginfo, row->address);
+	const struct declared_copy *best = NULL;
 
 	if (row->called)
 		return row->called->parent;
@@ -124,16 +122,16 @@ const struct instance *row_owner(struct target *target, const struct line_row *r
 		fill_cache(target->context->arena, function, cache);
 	vec_each(each, &cache->declared)
 		if (each->place.line <= row->line && equal(each->place.path, row->path) &&
-		    (!is_closure(each->instance) || closeness(each->instance, row) == 2) &&
+		    (!is_closure(each->copy) || closeness(each->copy, row) == 2) &&
 		    (!best || owns_better(each, best, row)))
 			best = each;
-	return best ? best->instance : function;
+	return best ? best->copy : function;
 }
 
-static void add_calls(struct arena *arena, const struct instance *function, const char *path,
+static void add_calls(struct arena *arena, const struct function_copy *function, const char *path,
 		      struct line_rows *rows)
 {
-	struct line_rows calls = instance_call_rows(function);
+	struct line_rows calls = inlined_call_rows(function);
 
 	vec_each(call, &calls)
 		if (equal(call->path, path))
@@ -141,18 +139,18 @@ static void add_calls(struct arena *arena, const struct instance *function, cons
 }
 
 static void add_rows_of(struct resolver *resolver, struct written_function *written,
-			const struct instance *copy, struct map *seen)
+			const struct function_copy *copy, struct map *seen)
 {
-	const struct instance *function = instance_outermost(copy);
+	const struct function_copy *function = outermost_copy(copy);
 	struct owner_cache cache = {};
 	struct line_rows rows;
 
 	if (!set_add_number(resolver->arena, seen, (uintptr_t)function))
 		return;
-	rows = instance_all_rows(function);
+	rows = all_line_rows(function);
 	add_calls(resolver->arena, function, written->place.path, &rows);
 	vec_each(row, &rows) {
-		const struct instance *owner;
+		const struct function_copy *owner;
 
 		if (row->line < written->place.line || !equal(row->path, written->place.path))
 			continue;
@@ -166,41 +164,41 @@ static void add_rows_of(struct resolver *resolver, struct written_function *writ
 
 /* What a coroutine's body becomes. It has the coroutine's name, and a symbol that calls do not
  * enter. */
-static bool is_moved_body(struct target *target, const struct instance *copy)
+static bool is_moved_body(struct target *target, const struct function_copy *copy)
 {
 	const struct symbol *symbol;
 	enum part_kind kind = PART_WHOLE;
 
 	if (copy->language != LANGUAGE_CXX)
 		return false;
-	symbol = symbols_function_at(target_symbols(target), instance_outermost(copy)->entry);
+	symbol = symbols_function_at(target_symbols(target), outermost_copy(copy)->entry);
 	if (symbol)
 		split_suffixes(symbol->name, &kind);
 	return kind == PART_HELPER;
 }
 
-static struct written_function write_up(struct resolver *resolver, struct subject *subject,
-					struct spot *first, struct source_place place)
+static struct written_function gather_written_function(struct resolver *resolver,
+						       struct subject *subject, struct spot *first,
+						       struct source_place place)
 {
 	struct written_function written = { .target = first->target,
 					    .name = subject->name,
 					    .place = place,
 					    .last_line = place.line };
-	struct instances copies = debuginfo_named(
-		first->target->debuginfo, generic_name(resolver->arena, first->instance->name));
+	struct function_copies copies = debuginfo_named(
+		first->target->debuginfo, generic_name(resolver->arena, first->copy->name));
 	struct map seen = {}, wanted = {};
 
 	vec_each(spot, &subject->spots)
-		if (spot_instance(spot))
-			set_add_number(resolver->arena, &wanted,
-				       (uintptr_t)spot->instance->function);
-	add_rows_of(resolver, &written, first->instance, &seen);
+		if (copy_at_spot(spot))
+			set_add_number(resolver->arena, &wanted, (uintptr_t)spot->copy->function);
+	add_rows_of(resolver, &written, first->copy, &seen);
 	/* The second half of a split function is not entered by calls, but it has lines. */
 	vec_each(copy, &copies)
 		if ((map_get_number(&wanted, (uintptr_t)(*copy)->function) ||
 		     is_moved_body(first->target, *copy)) &&
 		    (!(*copy)->parent || !resolver->opts.no_inlines) &&
-		    instance_declaration(*copy).line == place.line)
+		    declaration_of_copy(*copy).line == place.line)
 			add_rows_of(resolver, &written, *copy, &seen);
 	return written;
 }
@@ -212,15 +210,15 @@ err_t find_written_functions(struct resolver *resolver, struct subject *subject,
 	vec_each(spot, &subject->spots) {
 		struct source_place place;
 
-		if (!spot_instance(spot))
+		if (!copy_at_spot(spot))
 			continue;
-		place = instance_declaration(spot->instance);
+		place = declaration_of_copy(spot->copy);
 		if (place.path &&
 		    !vec_find(known, functions,
 			      known->target == spot->target && known->place.line == place.line &&
 				      equal(known->place.path, place.path)))
 			vec_push(resolver->arena, functions,
-				 write_up(resolver, subject, spot, place));
+				 gather_written_function(resolver, subject, spot, place));
 	}
 	if (functions->count)
 		return NULL;
@@ -231,7 +229,7 @@ err_t find_written_functions(struct resolver *resolver, struct subject *subject,
 static void add_calls_of_file(struct arena *arena, struct debuginfo *debuginfo,
 			      struct line_rows *rows)
 {
-	const struct instance *function = NULL;
+	const struct function_copy *function = NULL;
 	struct map seen = {};
 
 	for (size_t i = 0, count = rows->count; i < count; i++) {

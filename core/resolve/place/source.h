@@ -29,22 +29,22 @@ err_t find_file_rows(struct resolver *resolver, const char *name, struct target 
 		     struct line_rows *rows);
 
 /* A lambda or its like: written within another function. */
-bool is_closure(const struct instance *instance);
+bool is_closure(const struct function_copy *copy);
 
 /* Remembers the inlined copies of the function that was last asked about. */
 struct owner_cache {
-	const struct instance *function;
-	struct VEC(struct declared_instance) declared;
+	const struct function_copy *function;
+	struct VEC(struct declared_copy) declared;
 };
 
-struct declared_instance {
-	const struct instance *instance;
+struct declared_copy {
+	const struct function_copy *copy;
 	struct source_place place;
 };
 
 /* The copy of the function in whose text the row's line lies, or NULL. */
-const struct instance *row_owner(struct target *target, const struct line_row *row,
-				 struct owner_cache *cache);
+const struct function_copy *row_owner(struct target *target, const struct line_row *row,
+				      struct owner_cache *cache);
 
 /* Adds the spots where an execution of the line begins, chosen among @rows. */
 void add_line(struct resolver *resolver, struct target *target, const struct line_rows *rows,

@@ -44,33 +44,33 @@ static struct line_numbers read_run(const struct line_search *search)
 }
 
 /* The line of @owner's own text that the instruction belongs to, or 0. */
-static unsigned int line_within(const struct origin *origin, const struct instance *owner,
+static unsigned int line_within(const struct origin *origin, const struct function_copy *owner,
 				const char *path)
 {
 	struct source_place place = { origin->path, origin->line };
-	const struct instance *copy = origin->copy;
+	const struct function_copy *copy = origin->copy;
 
 	if (copy != owner) {
 		while (copy && copy->parent != owner)
 			copy = copy->parent;
-		place = copy ? instance_call(copy) : (struct source_place){};
+		place = copy ? call_site_of_copy(copy) : (struct source_place){};
 	}
 	return equal(place.path, path) ? place.line : 0;
 }
 
 /* With several ways in, some are jumps past the declaration. */
-static bool add_rest_of_block(struct line_search *search, const struct instance *copy)
+static bool add_rest_of_block(struct line_search *search, const struct function_copy *copy)
 {
 	SCRATCH(scratch, search->resolver->arena);
-	struct ranges scope = instance_declaring_scope(scratch, copy, search->line);
-	const char *path = instance_declaration(copy).path;
+	struct ranges scope = declaring_scope(scratch, copy, search->line);
+	const char *path = declaration_of_copy(copy).path;
 	struct spot model = line_spot(search, copy);
 	struct construct construct;
 	struct outline outline;
 	struct starts starts;
 
 	if (!scope.count || !outline_read(search->resolver, scratch, search->target,
-					  instance_outermost(copy), &outline))
+					  outermost_copy(copy), &outline))
 		return false;
 	construct = outline_construct(&outline);
 	construct.may_be_unrolled = false;
@@ -89,49 +89,49 @@ static bool add_rest_of_block(struct line_search *search, const struct instance 
 }
 
 /* A copy of the function that declares a variable on the line, sought among those of later rows. */
-static const struct instance *declaring_function(const struct line_search *search)
+static const struct function_copy *declaring_function(const struct line_search *search)
 {
 	SCRATCH(scratch, search->resolver->arena);
 	struct owner_cache owners = {};
 	struct map seen = {};
 
 	vec_each(row, search->rows) {
-		const struct instance *owner = NULL;
+		const struct function_copy *owner = NULL;
 
 		if (row->line > search->line && row->line - search->line < FARTHEST_CODE)
 			owner = row_owner(search->target, row, &owners);
 		if (owner && set_add_number(scratch, &seen, (uintptr_t)owner) &&
-		    equal(instance_declaration(owner).path, row->path) &&
-		    instance_declaring_scope(scratch, owner, search->line).count)
+		    equal(declaration_of_copy(owner).path, row->path) &&
+		    declaring_scope(scratch, owner, search->line).count)
 			return owner;
 	}
 	return NULL;
 }
 
 /* The optimised copies of the line's function that are whole calls, and have no spot yet. */
-static struct instances unplaced_copies(const struct line_search *search, size_t *all)
+static struct function_copies unplaced_copies(const struct line_search *search, size_t *all)
 {
-	struct source_place declared = instance_declaration(search->function);
+	struct source_place declared = declaration_of_copy(search->function);
 	struct resolver *resolver = search->resolver;
-	struct instances copies = debuginfo_named(
+	struct function_copies copies = debuginfo_named(
 		search->target->debuginfo, generic_name(resolver->arena, search->function->name));
 
 	vec_keep(copy, &copies,
-		 instance_declaration(*copy).line == declared.line &&
-			 equal(instance_declaration(*copy).path, declared.path));
+		 declaration_of_copy(*copy).line == declared.line &&
+			 equal(declaration_of_copy(*copy).path, declared.path));
 	*all = copies.count;
 	vec_keep(copy, &copies,
 		 may_need_stand_in(search, *copy) && !(*copy)->is_rejoined_part &&
 			 !(*copy)->is_trampoline &&
 			 !((*copy)->parent && resolver->opts.no_inlines) &&
-			 instance_is_optimised(*copy));
+			 copy_is_optimised(*copy));
 	return copies;
 }
 
 void add_stand_ins(struct line_search *search)
 {
 	size_t all;
-	struct instances unplaced;
+	struct function_copies unplaced;
 	struct line_numbers run;
 
 	if (search->function && !unplaced_copies(search, &all).count)

@@ -14,24 +14,24 @@ static int by_owner(const void *a, const void *b)
 {
 	const struct owned_row *left = a, *right = b;
 
-	return COMPARE(instance_outermost(left->owner)->entry, instance_outermost(right->owner)->entry) ?: COMPARE(left->owner->entry, right->owner->entry) ?: COMPARE(left->owner, right->owner) ?:
+	return COMPARE(outermost_copy(left->owner)->entry, outermost_copy(right->owner)->entry) ?: COMPARE(left->owner->entry, right->owner->entry) ?: COMPARE(left->owner, right->owner) ?:
 		COMPARE(left->row.address, right->row.address) ?: COMPARE(left->row.view, right->row.view);
 }
 
-struct spot line_spot(const struct line_search *search, const struct instance *owner)
+struct spot line_spot(const struct line_search *search, const struct function_copy *owner)
 {
-	vaddr_t entry = instance_outermost(owner)->entry;
+	vaddr_t entry = outermost_copy(owner)->entry;
 
 	return (struct spot){ .kind = SPOT_LINE,
 			      .target = search->target,
 			      .entry = entry,
 			      .symbol = symbols_function_at(target_symbols(search->target), entry),
-			      .instance = owner,
+			      .copy = owner,
 			      .line = search->line };
 }
 
 /* The line that declares a function means its entry. */
-static void add_entry(struct line_search *search, const struct instance *owner)
+static void add_entry(struct line_search *search, const struct function_copy *owner)
 {
 	struct spot spot = line_spot(search, owner);
 	enum part_kind kind = PART_WHOLE;
@@ -48,10 +48,10 @@ static void add_entry(struct line_search *search, const struct instance *owner)
 		vec_push(search->resolver->arena, search->spots, spot);
 }
 
-bool may_need_stand_in(const struct line_search *search, const struct instance *copy)
+bool may_need_stand_in(const struct line_search *search, const struct function_copy *copy)
 {
 	return !map_get_number(&search->placed, (uintptr_t)copy) && !is_merged_copy(copy) &&
-	       !map_get_number(&search->merging_hosts, (uintptr_t)instance_outermost(copy));
+	       !map_get_number(&search->merging_hosts, (uintptr_t)outermost_copy(copy));
 }
 
 /* Where the code is not read or shows nothing, the line's first statement has to do. */
@@ -84,7 +84,7 @@ static bool can_stand_in(struct line_search *search, const struct outline *outli
 static void add_executions(struct line_search *search, const struct outline *outline,
 			   const struct owned_rows *rows, unsigned int first_column)
 {
-	const struct instance *owner = rows->at[0].owner;
+	const struct function_copy *owner = rows->at[0].owner;
 	struct origin line = { owner, rows->at[0].row.path, rows->at[0].row.line, 0 };
 	struct construct construct = outline_construct(outline);
 	struct spot model = line_spot(search, owner);
@@ -113,11 +113,10 @@ static void add_executions(struct line_search *search, const struct outline *out
 static struct owned_rows take_rows(struct owned_rows *rows, bool of_host)
 {
 	struct owned_rows taken = { .at = rows->at };
-	const struct instance *owner = rows->at[0].owner;
+	const struct function_copy *owner = rows->at[0].owner;
 
-	for (; rows->count &&
-	       (of_host ? instance_outermost(rows->at[0].owner) == instance_outermost(owner)
-			: rows->at[0].owner == owner);
+	for (; rows->count && (of_host ? outermost_copy(rows->at[0].owner) == outermost_copy(owner)
+				       : rows->at[0].owner == owner);
 	     rows->at++, rows->count--)
 		taken.count++;
 	return taken;
@@ -140,7 +139,7 @@ static void add_hosted_rows(struct line_search *search, struct owned_rows rows,
 	SCRATCH(scratch, search->resolver->arena);
 	struct outline outline;
 	bool is_decoded = outline_read(search->resolver, scratch, search->target,
-				       instance_outermost(rows.at[0].owner), &outline);
+				       outermost_copy(rows.at[0].owner), &outline);
 
 	if (is_decoded && outline.has_marks) {
 		vec_each(each, &rows)
@@ -194,7 +193,7 @@ static void add_undescribed_rows(struct line_search *search, const struct owned_
 
 static bool is_declaration_line(const struct owned_row *owned)
 {
-	return instance_declaration(owned->owner).line == owned->row.line;
+	return declaration_of_copy(owned->owner).line == owned->row.line;
 }
 
 static bool is_written_within_line(const struct owned_row *owned)
@@ -223,7 +222,7 @@ void add_rows_of_line(struct line_search *search, unsigned int line)
 	struct owned_rows owned = {}, undescribed = {};
 
 	vec_each(row, search->rows) {
-		const struct instance *owner =
+		const struct function_copy *owner =
 			row->line == line ? row_owner(search->target, row, &cache) : NULL;
 
 		if (owner && (!owner->parent || !resolver->opts.no_inlines))

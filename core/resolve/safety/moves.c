@@ -176,10 +176,9 @@ bool step_to_free_address(struct resolver *resolver, struct spot *spot, const st
 	vaddr_t address;
 
 	/* The kernel patches its own code, so its file does not show what is there. */
-	if (!spot_is_within_function(spot) || !spot->instance || spot->target->is_kernel)
+	if (!spot_is_within_function(spot) || !spot->copy || spot->target->is_kernel)
 		return false;
-	if (!outline_read(resolver, scratch, spot->target, instance_outermost(spot->instance),
-			  &outline))
+	if (!outline_read(resolver, scratch, spot->target, outermost_copy(spot->copy), &outline))
 		return false;
 	address = search_block(resolver, &outline.graph, spot, 1, taken)
 			  ?: search_block(resolver, &outline.graph, spot, -1, taken);
