@@ -193,13 +193,6 @@ static void go_without_registers(void)
 	CU_ASSERT(frame.size == 12 && frame.has_padding);
 }
 
-CU_TestInfo arch_tests[] = {
-	TEST(go_without_registers),
-	TEST(i386_kernel_convention),
-	TEST(marker_operands),
-	TEST(what_the_kernel_mishandles),
-	TEST(wide_nops),
-	TEST(what_arm64_kernels_mishandle),
-	TEST(branches),
-	CU_TEST_INFO_NULL,
-};
+SUITE(arch, TEST(go_without_registers), TEST(i386_kernel_convention), TEST(marker_operands),
+      TEST(what_the_kernel_mishandles), TEST(wide_nops), TEST(what_arm64_kernels_mishandle),
+      TEST(branches));

@@ -163,16 +163,8 @@ static void each_piece_is_done_once(void)
 	CU_ASSERT_TRUE(failed(guarded((run_pieces(arena, 4, 1000, exhaust_in_piece, NULL), NULL))));
 }
 
-CU_TestInfo base_tests[] = {
-	TEST(every_needle_is_found_at_every_length),
-	TEST(sorting_by_key_is_stable),
-	TEST(each_piece_is_done_once),
-	TEST(text_stays_text),
-	TEST(map_survives_removals),
-	TEST(reader_stops_at_the_end),
-	TEST(paths_match_by_whole_components),
-	TEST(closest_names_come_first),
-	TEST(exhaustion_is_an_error),
-	TEST(options_may_be_older_or_newer),
-	CU_TEST_INFO_NULL,
-};
+SUITE(base, TEST(every_needle_is_found_at_every_length), TEST(sorting_by_key_is_stable),
+      TEST(each_piece_is_done_once), TEST(text_stays_text), TEST(map_survives_removals),
+      TEST(reader_stops_at_the_end), TEST(paths_match_by_whole_components),
+      TEST(closest_names_come_first), TEST(exhaustion_is_an_error),
+      TEST(options_may_be_older_or_newer));

@@ -13,6 +13,7 @@
 struct arena *arena;
 struct context context;
 char **given_files;
+const struct suite *all_suites;
 
 static uint64_t random_state;
 
@@ -58,14 +59,6 @@ static size_t register_suite(const char *name, const CU_TestInfo *tests,
 
 int main(int argc, char **argv)
 {
-	static const struct {
-		const char *name;
-		const CU_TestInfo *tests;
-	} suites[] = {
-		{ "oracles", oracle_tests }, { "base", base_tests },  { "spec", spec_tests },
-		{ "arch", arch_tests },	     { "names", name_tests }, { "records", record_tests },
-		{ "runs", run_tests },
-	};
 	SCOPED_ARENA(own, arena_new());
 	struct strings words = {};
 	unsigned int failures;
@@ -79,8 +72,8 @@ int main(int argc, char **argv)
 	given_files = optind < argc ? argv + optind : NULL;
 	CU_set_error_action(CUEA_ABORT);
 	CU_initialize_registry();
-	for (size_t i = 0; i < ARRAY_SIZE(suites); i++)
-		count += register_suite(suites[i].name, suites[i].tests, &words);
+	for (const struct suite *suite = all_suites; suite; suite = suite->next)
+		count += register_suite(suite->name, suite->tests, &words);
 	if (count)
 		CU_basic_run_tests();
 	else

@@ -100,11 +100,6 @@ static void kallsyms_with_and_without_addresses(void)
 	CU_ASSERT(table.is_hidden && table.core.all.at[0].address < table.core.all.at[1].address);
 }
 
-CU_TestInfo name_tests[] = {
-	TEST(cxx_and_rust),
-	TEST(templates_that_do_not_demangle),
-	TEST(operators_that_are_templates),
-	TEST(suffixes),
-	TEST(kallsyms_with_and_without_addresses),
-	CU_TEST_INFO_NULL,
-};
+SUITE(names, TEST(cxx_and_rust), TEST(templates_that_do_not_demangle),
+      TEST(operators_that_are_templates), TEST(suffixes),
+      TEST(kallsyms_with_and_without_addresses));

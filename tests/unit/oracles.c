@@ -207,8 +207,4 @@ static void x86_decoding_equals_zydis(void)
 	CU_ASSERT(hazards > 1000);
 }
 
-CU_TestInfo oracle_tests[] = {
-	TEST(dwarf_fast_paths_equal_the_plain_walk),
-	TEST(x86_decoding_equals_zydis),
-	CU_TEST_INFO_NULL,
-};
+SUITE(oracles, TEST(dwarf_fast_paths_equal_the_plain_walk), TEST(x86_decoding_equals_zydis));

@@ -181,14 +181,7 @@ static void percentiles_are_close(void)
 	CU_ASSERT(latency.p99_ns > 986000 && latency.p99_ns < 994000);
 }
 
-CU_TestInfo record_tests[] = {
-	TEST(notes_read_back_whole_or_not_at_all),
-	TEST(definitions_parse_back),
-	TEST(every_kind_of_probe_is_told_apart),
-	TEST(values),
-	TEST(calls_pair_by_thread_and_frame),
-	TEST(an_inlined_copy_is_not_taken_for_the_call),
-	TEST(tail_calls_share_a_frame),
-	TEST(percentiles_are_close),
-	CU_TEST_INFO_NULL,
-};
+SUITE(records, TEST(notes_read_back_whole_or_not_at_all), TEST(definitions_parse_back),
+      TEST(every_kind_of_probe_is_told_apart), TEST(values), TEST(calls_pair_by_thread_and_frame),
+      TEST(an_inlined_copy_is_not_taken_for_the_call), TEST(tail_calls_share_a_frame),
+      TEST(percentiles_are_close));

@@ -60,9 +60,5 @@ static void control_flow_ends_a_run(void)
 		CU_ASSERT_STRING_EQUAL(run_in(sources[i]), "");
 }
 
-CU_TestInfo run_tests[] = {
-	TEST(later_statements_come_before_earlier_ones),
-	TEST(comments_and_literals_are_no_code),
-	TEST(control_flow_ends_a_run),
-	CU_TEST_INFO_NULL,
-};
+SUITE(runs, TEST(later_statements_come_before_earlier_ones),
+      TEST(comments_and_literals_are_no_code), TEST(control_flow_ends_a_run));

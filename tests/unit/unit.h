@@ -19,8 +19,24 @@ extern char **given_files;
 	}
 #define ASSERT_OK(call) CU_ASSERT_FATAL(!failed(call))
 
-extern CU_TestInfo base_tests[], spec_tests[], arch_tests[], name_tests[], record_tests[],
-	oracle_tests[], run_tests[];
+struct suite {
+	const char *name;
+	const CU_TestInfo *tests;
+	const struct suite *next;
+};
+
+extern const struct suite *all_suites;
+
+/* Ends each file of tests: SUITE(name, TEST(a), TEST(b)); */
+#define SUITE(suite_name, ...)                                                     \
+	static const CU_TestInfo own_tests[] = { __VA_ARGS__, CU_TEST_INFO_NULL }; \
+	static struct suite own_suite;                                             \
+	__attribute__((constructor)) static void add_suite(void)                   \
+	{                                                                          \
+		own_suite = (struct suite){ #suite_name, own_tests, all_suites };  \
+		all_suites = &own_suite;                                           \
+	}                                                                          \
+	static struct suite own_suite
 
 /* The same numbers on every run. */
 uint64_t next_random(void);

@@ -158,14 +158,6 @@ static void any_name_cleans_to_an_identifier(void)
 	}
 }
 
-CU_TestInfo spec_tests[] = {
-	TEST(names_keep_their_marks),
-	TEST(kinds_of_point),
-	TEST(quotes_protect_marks),
-	TEST(bad_probes),
-	TEST(line_ranges),
-	TEST(and_binds_tighter_than_or),
-	TEST(spelled_fetches_parse_back),
-	TEST(any_name_cleans_to_an_identifier),
-	CU_TEST_INFO_NULL,
-};
+SUITE(syntax, TEST(names_keep_their_marks), TEST(kinds_of_point), TEST(quotes_protect_marks),
+      TEST(bad_probes), TEST(line_ranges), TEST(and_binds_tighter_than_or),
+      TEST(spelled_fetches_parse_back), TEST(any_name_cleans_to_an_identifier));
