@@ -56,9 +56,12 @@ $(BUILD)/obj/exhaust.merged.o: $(BUILD)/obj/exhaust/arena.o $(filter-out %/arena
 $(BUILD)/exhaust: $(call objects,tests/exhaust.c) $(BUILD)/obj/exhaust.merged.o
 	@$(LINK) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc $^ $(LIBS) -o $@
 
-# Only one unit test reads fixtures, so they are not built for the others.
+# Only some unit tests read fixtures, so they are not built for the others.
 UNIT_TESTS ?= $(ONLY)
-READS_FIXTURES := oracles/dwarf_fast_paths_equal_the_plain_walk
+READS_FIXTURES := oracles/dwarf_fast_paths_equal_the_plain_walk \
+	types/c_types_are_alike_in_dwarf_and_btf types/cxx_names_have_their_scopes \
+	types/cxx_template_arguments_are_types_values_and_packs types/go_names_hold_their_package \
+	types/rust_enums_have_variants types/rust_variants_hold_the_fields_and_arguments
 check-unit: sanitized-unit-tests ## the unit tests; ONLY=word runs those whose SUITE/NAME holds it, and builds no more
 	@mkdir -p $(BUILD)/fixtures
 	cd $(BUILD)/fixtures && ../sanitized/unit-tests $(addprefix -t ,$(UNIT_TESTS))

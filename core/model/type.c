@@ -17,7 +17,14 @@ static const char *plain_spelling(UNUSED const struct type *type)
 	return "a value without a known type";
 }
 
-static const struct type_source plain_source = { .inner = plain_inner, .spelling = plain_spelling };
+static const char *plain_name(UNUSED const struct type *type, UNUSED bool with_scopes)
+{
+	return NULL;
+}
+
+static const struct type_source plain_source = { .inner = plain_inner,
+						 .spelling = plain_spelling,
+						 .name = plain_name };
 
 const struct type *type_plain(struct arena *arena, enum type_kind kind, uint64_t size,
 			      bool is_signed)

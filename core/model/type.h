@@ -40,6 +40,45 @@ struct member {
 
 struct members VEC(struct member);
 
+enum template_argument_kind {
+	TEMPLATE_TYPE,
+	TEMPLATE_VALUE, /* an integer, character, bool or enumerator of up to 64 bits */
+	TEMPLATE_OTHER, /* such as an address or a template; listed so that positions stay right */
+};
+
+/* An argument of a C++ template or a Rust generic: the int or the 3 of std::array<int, 3>. */
+struct template_argument {
+	/* The parameter's name, which all the arguments of a pack share. NULL if it has none. */
+	const char *name;
+	enum template_argument_kind kind;
+	const struct type *type; /* the argument itself, or the type of its value; never NULL */
+	int64_t value;		 /* for TEMPLATE_VALUE; sign-extended only if the type is signed */
+};
+
+struct template_arguments VEC(struct template_argument);
+
+/*
+ * One alternative of a tagged union. In Rust it has a single member, which bears the variant's name
+ * ("Some") and is a struct of the variant's fields.
+ */
+struct variant {
+	/* The discriminant's value for this variant; sign-extended only if its type is signed. */
+	int64_t value;
+	/*
+	 * The variant has no value of its own, and applies when no other does. Rust uses this for a
+	 * niche: Option<&T> is None if the pointer is 0, and otherwise Some.
+	 */
+	bool is_default;
+	struct members members; /* their offsets count from the start of the whole type */
+};
+
+/* The alternatives of a tagged union, such as a Rust enum with fields, and how to tell which. */
+struct variant_part {
+	/* It may overlap a variant's fields. Its type is NULL if there is nothing to choose. */
+	struct member discriminant;
+	struct VEC(struct variant) variants;
+};
+
 struct type_source {
 	/* What a pointer points to, or an array's element. */
 	const struct type *(*inner)(const struct type *type);
@@ -47,6 +86,10 @@ struct type_source {
 	bool (*members)(const struct type *type, struct members *members);
 	struct enumerators (*enumerators)(const struct type *type);
 	const char *(*spelling)(const struct type *type);
+	const char *(*name)(const struct type *type, bool with_scopes);
+	/* These two are NULL in a source that cannot describe such things. */
+	bool (*template_arguments)(const struct type *type, struct template_arguments *arguments);
+	bool (*variant_part)(const struct type *type, struct variant_part *part);
 };
 
 struct type {
@@ -78,6 +121,52 @@ static inline const struct type *type_inner(const struct type *type)
 static inline const char *type_spelling(const struct type *type)
 {
 	return type->source->spelling(type);
+}
+
+/*
+ * The name that the compiler gave the type itself, such as "file" or "Option<i32>". NULL if it is
+ * anonymous, as void and C's pointers and arrays are. A typedef's name does not count: for size_t
+ * this is the name of an integer type, and type_spelling() gives "size_t".
+ */
+static inline const char *type_name(const struct type *type)
+{
+	return type->source->name(type, false);
+}
+
+/*
+ * type_name() with the namespaces, classes and functions around it: "core::option::Option<i32>".
+ * Go makes the package part of the name itself, so there both are "main.T".
+ */
+static inline const char *type_qualified_name(const struct type *type)
+{
+	return type->source->name(type, true);
+}
+
+/*
+ * Gives the template arguments in order, with each parameter pack replaced by its elements. False,
+ * and none, if they cannot be known: the struct is only declared, or its description is damaged.
+ *
+ * Compilers leave some out. rustc lists an enum's arguments on the struct of each variant instead,
+ * Go lists none, and g++ omits those whose parameter was first declared without a name: it gives
+ * none for std::tuple, but all for its base class.
+ */
+static inline bool type_template_arguments(const struct type *type,
+					   struct template_arguments *arguments)
+{
+	*arguments = (struct template_arguments){};
+	return !type->source->template_arguments ||
+	       type->source->template_arguments(type, arguments);
+}
+
+/*
+ * Gives the variants of a tagged union, whose members are not among the struct's own. Any other
+ * type has none. False, and none, if they cannot be known: the struct is only declared, its
+ * description is damaged, or a variant is chosen by something other than one 64-bit value.
+ */
+static inline bool type_variant_part(const struct type *type, struct variant_part *part)
+{
+	*part = (struct variant_part){};
+	return !type->source->variant_part || type->source->variant_part(type, part);
 }
 
 static inline bool type_is_scalar(const struct type *type)

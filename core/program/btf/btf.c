@@ -238,10 +238,19 @@ static const char *spelling_of(const struct type *type)
 	return spell(own(type)->info, own(type)->declared, 0);
 }
 
+/* BTF describes C, which has no scopes to put before a name. */
+static const char *name_of(const struct type *type, UNUSED bool with_scopes)
+{
+	const struct btf_type *raw = own(type)->peeled;
+
+	return raw ? name_at(own(type)->info, raw->name_off) : NULL;
+}
+
 static const struct type_source btf_source = { .inner = inner_of,
 					       .members = members_of,
 					       .enumerators = enumerators_of,
-					       .spelling = spelling_of };
+					       .spelling = spelling_of,
+					       .name = name_of };
 
 /* Only this file's own functions: a module's must not be mistaken for the kernel's namesake. */
 static void index_functions(struct btf_info *info, const char *only)

@@ -1,23 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* DWARF's types as model/type.h wants them. */
-#include "program/dwarf/internal.h"
-
-struct dwarf_type {
-	struct type type;
-	struct debuginfo *debuginfo;
-	Dwarf_Die declared; /* with its typedefs and qualifiers */
-	Dwarf_Die die;	    /* without */
-	unsigned int dimension;
-	bool has_members;
-	struct members members;
-};
+#include "program/dwarf/types.h"
 
 static const struct type_source dwarf_source;
-
-static struct dwarf_type *own(const struct type *type)
-{
-	return (struct dwarf_type *)type;
-}
 
 bool array_dimension(Dwarf_Die *array, unsigned int dimension, uint64_t *length)
 {
@@ -40,8 +25,7 @@ static bool is_transparent(int tag)
 	       tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type;
 }
 
-/* False for void. */
-static bool peel(Dwarf_Die *die)
+bool peel_type(Dwarf_Die *die)
 {
 	for (int depth = 0; depth < DEEPEST_TYPE; depth++) {
 		if (dwarf_hasattr(die, DW_AT_signature))
@@ -74,7 +58,7 @@ static bool enum_is_signed(Dwarf_Die *die)
 	Dwarf_Attribute value;
 	Dwarf_Die other;
 
-	if (!encoding && die_reference(die, DW_AT_type, &other) && peel(&other))
+	if (!encoding && die_reference(die, DW_AT_type, &other) && peel_type(&other))
 		encoding = die_number(&other, DW_AT_encoding, 0);
 	if (encoding)
 		return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
@@ -138,7 +122,7 @@ static void consider_definition(Dwarf_Die *die, UNUSED const char *scope, void *
 #define MOST_DEFINITIONS 16
 
 /* A struct that one unit only declares is taken from the others, if they agree on it. */
-static bool find_definition(struct debuginfo *debuginfo, Dwarf_Die *die)
+bool find_type_definition(struct debuginfo *debuginfo, Dwarf_Die *die)
 {
 	struct definition_search wanted = { .name = dwarf_diename(die), .tag = dwarf_tag(die) },
 				 *search;
@@ -172,7 +156,7 @@ static bool find_definition(struct debuginfo *debuginfo, Dwarf_Die *die)
 static void describe_member_pointer(struct dwarf_type *made)
 {
 	Dwarf_Die member;
-	bool is_method = die_reference(&made->die, DW_AT_type, &member) && peel(&member) &&
+	bool is_method = die_reference(&made->die, DW_AT_type, &member) && peel_type(&member) &&
 			 dwarf_tag(&member) == DW_TAG_subroutine_type;
 
 	made->type.size = (uint64_t)made->debuginfo->binary->machine.word_size << is_method;
@@ -238,7 +222,7 @@ static const struct type *make_type(struct debuginfo *debuginfo, Dwarf_Die *decl
 
 	if (declared) {
 		made->declared = made->die = *declared;
-		if (depth <= DEEPEST_TYPE && peel(&made->die))
+		if (depth <= DEEPEST_TYPE && peel_type(&made->die))
 			describe(made, depth);
 	}
 	return &made->type;
@@ -258,7 +242,7 @@ static const struct type *inner_at_depth(struct dwarf_type *outer, unsigned int 
 
 static const struct type *inner_of(const struct type *type)
 {
-	return inner_at_depth(own(type), 0);
+	return inner_at_depth(as_dwarf_type(type), 0);
 }
 
 const struct type *type_of(struct debuginfo *debuginfo, Dwarf_Die *holder)
@@ -297,7 +281,7 @@ static unsigned int member_alignment(Dwarf_Die die)
 	return die_number(&die, DW_AT_alignment, 0);
 }
 
-static struct member member_of(struct debuginfo *debuginfo, Dwarf_Die *die)
+struct member member_of_die(struct debuginfo *debuginfo, Dwarf_Die *die)
 {
 	struct member member = { .name = dwarf_diename(die),
 				 .type = type_of(debuginfo, die),
@@ -322,12 +306,12 @@ static struct member member_of(struct debuginfo *debuginfo, Dwarf_Die *die)
 
 static bool members_of(const struct type *type, struct members *members)
 {
-	struct dwarf_type *holder = own(type);
+	struct dwarf_type *holder = as_dwarf_type(type);
 	Dwarf_Die child;
 
 	if (!holder->has_members) {
 		if (dwarf_hasattr(&holder->die, DW_AT_declaration) &&
-		    !find_definition(holder->debuginfo, &holder->die))
+		    !find_type_definition(holder->debuginfo, &holder->die))
 			return false;
 		holder->has_members = true;
 		dwarf_each_child(&child, &holder->die)
@@ -335,7 +319,7 @@ static bool members_of(const struct type *type, struct members *members)
 			    (dwarf_tag(&child) == DW_TAG_member &&
 			     !dwarf_hasattr(&child, DW_AT_declaration)))
 				vec_push(holder->debuginfo->arena, &holder->members,
-					 member_of(holder->debuginfo, &child));
+					 member_of_die(holder->debuginfo, &child));
 	}
 	*members = holder->members;
 	return true;
@@ -347,9 +331,9 @@ static struct enumerators enumerators_of(const struct type *type)
 	Dwarf_Attribute value;
 	Dwarf_Die child;
 
-	dwarf_each_child(&child, &own(type)->die)
+	dwarf_each_child(&child, &as_dwarf_type(type)->die)
 		if (dwarf_diename(&child) && dwarf_attr(&child, DW_AT_const_value, &value))
-			vec_push(own(type)->debuginfo->arena, &enumerators,
+			vec_push(as_dwarf_type(type)->debuginfo->arena, &enumerators,
 				 (struct enumerator){ dwarf_diename(&child),
 						      constant_of(&value, type->is_signed,
 								  8 * MINIMUM(type->size, 8)) });
@@ -358,7 +342,7 @@ static struct enumerators enumerators_of(const struct type *type)
 
 static const char *spelling_of(const struct type *type)
 {
-	struct dwarf_type *made = own(type);
+	struct dwarf_type *made = as_dwarf_type(type);
 
 	return spell_type(made->debuginfo->arena, made->declared.addr ? &made->declared : NULL,
 			  made->dimension);
@@ -367,4 +351,8 @@ static const char *spelling_of(const struct type *type)
 static const struct type_source dwarf_source = { .inner = inner_of,
 						 .members = members_of,
 						 .enumerators = enumerators_of,
-						 .spelling = spelling_of };
+						 .spelling = spelling_of,
+						 .name = name_of_dwarf_type,
+						 .template_arguments =
+							 template_arguments_of_dwarf_type,
+						 .variant_part = variant_part_of_dwarf_type };
