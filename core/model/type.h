@@ -66,7 +66,9 @@ struct variant {
 	int64_t value;
 	/*
 	 * The variant has no value of its own, and applies when no other does. Rust uses this for a
-	 * niche: Option<&T> is None if the pointer is 0, and otherwise Some.
+	 * niche: Option<&T> is None if the pointer is 0, and otherwise Some. rustc also gives no
+	 * value to a variant that can never exist, so there may be several: Result<u8, Infallible>
+	 * has two.
 	 */
 	bool is_default;
 	struct members members; /* their offsets count from the start of the whole type */
@@ -74,7 +76,7 @@ struct variant {
 
 /* The alternatives of a tagged union, such as a Rust enum with fields, and how to tell which. */
 struct variant_part {
-	/* It may overlap a variant's fields. Its type is NULL if there is nothing to choose. */
+	/* It may overlap a variant's fields. Its type is NULL if only one variant can exist. */
 	struct member discriminant;
 	struct VEC(struct variant) variants;
 };

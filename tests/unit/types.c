@@ -210,6 +210,7 @@ static void rust_enums_have_variants(void)
 	expect(describe_variants(rust_type("_signed")),
 	       "i32@0; -1 MinusOne; 255 Byte; -200 Negative; 70000 Large");
 	expect(describe_variants(rust_type("_single")), "default Only");
+	expect(describe_variants(rust_type("_certain")), "default Ok; default Err");
 	expect(describe_variants(rust_type("_list")), "");
 }
 
