@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Reads a unit's table in .debug_abbrev, and works out how to step over the DIEs of each
+ * abbreviation. skim.c explains what for.
+ */
 #include "program/dwarf/abbreviations.h"
 
+/* Codes index an array, so a damaged one must not be allowed to decide its size. */
 #define LARGEST_CODE 65535
 
 int size_of_form(const struct unit *unit, uint64_t form)
@@ -62,6 +67,7 @@ int size_of_form(const struct unit *unit, uint64_t form)
 	}
 }
 
+/* Reads what follows the code: the tag, whether there are children, and the attributes. */
 static bool read_abbreviation(struct arena *arena, const struct unit *unit, struct reader *reader,
 			      struct abbreviations *table, struct abbreviation *abbreviation)
 {
@@ -81,6 +87,7 @@ static bool read_abbreviation(struct arena *arena, const struct unit *unit, stru
 		if (spec.size == UNKNOWN_FORM || name > UINT16_MAX ||
 		    abbreviation->count == UINT16_MAX)
 			return false;
+		/* The value of this form is stored here, and takes no room in the DIE. */
 		if (form == DW_FORM_implicit_const)
 			read_uleb128(reader);
 		if (spec.size == VARIABLE_SIZE) {
@@ -118,7 +125,7 @@ bool read_abbreviations(struct arena *arena, const struct unit *unit,
 	struct reader reader = reader_at(unit->image->abbrev, unit->abbrev_offset, false);
 
 	*table = (struct abbreviations){};
-	/* In DWARF 2 a DW_FORM_ref_addr has the size of an address. */
+	/* DWARF 2 is left to libdw: its DW_FORM_ref_addr has the size of an address. */
 	if (unit->version < 3 || unit->version > 5 || unit->address_size > 8)
 		return false;
 	vec_reserve(arena, &table->by_code, 160);

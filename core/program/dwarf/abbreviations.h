@@ -1,29 +1,37 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside dwarf/: a unit's abbreviations and the sizes of their attributes, for the fast path. */
+/*
+ * Inside dwarf/: a unit's abbreviations, for the code that reads DWARF without libdw. An
+ * abbreviation gives the tag and the attributes' forms for all the DIEs that start with its code.
+ * Any thread may call these functions.
+ */
 #pragma once
 
 #include "program/dwarf/internal.h"
 
+/* What size_of_form() returns in place of a size. */
 #define VARIABLE_SIZE (-1)
 #define UNKNOWN_FORM (-2)
 
+/* One attribute of an abbreviation. */
 struct attribute_spec {
-	uint16_t name, form;
-	int size;
+	uint16_t name, form; /* DW_AT_*, DW_FORM_* */
+	int size;	     /* in bytes, or VARIABLE_SIZE */
 };
 
-/* Bytes of known size, and then one attribute that has to be read to be passed. */
+/* One step across a DIE: @fixed bytes, and then one attribute whose size has to be read. */
 struct stride {
 	uint32_t fixed;
 	uint16_t form;
 };
 
 struct abbreviation {
-	uint32_t first, count; /* in the specs */
-	uint32_t first_stride, stride_count;
-	uint32_t tail; /* the bytes after its last stride */
-	uint16_t tag;
-	bool has_children, is_function, is_leaf;
+	uint32_t first, count;		     /* its attributes, in abbreviations.specs */
+	uint32_t first_stride, stride_count; /* in abbreviations.strides */
+	uint32_t tail; /* the bytes after its last stride; with no strides, all the attributes */
+	uint16_t tag;  /* 0 if the code is unused, or was not wanted */
+	bool has_children;
+	bool is_function; /* a subprogram or an inlined subroutine */
+	bool is_leaf;	  /* neither of those two, so the skimmer only has to step over it */
 };
 
 struct abbreviations {
@@ -32,17 +40,20 @@ struct abbreviations {
 	struct VEC(struct stride) strides;
 };
 
+/* Reading fewer is faster. */
 enum wanted_abbreviations {
 	OF_EVERYTHING,
 	OF_FUNCTIONS,
-	OF_THE_UNIT,
+	OF_THE_UNIT, /* only the first for DW_TAG_compile_unit */
 };
 
-/* Those that are not wanted are left empty. False on anything unusual. */
+/* False if the table is damaged, or has a version or a form that is left to libdw. */
 bool read_abbreviations(struct arena *arena, const struct unit *unit,
 			enum wanted_abbreviations wanted, struct abbreviations *table);
+/* The bytes that a value of this form takes in @unit, or VARIABLE_SIZE, or UNKNOWN_FORM. */
 int size_of_form(const struct unit *unit, uint64_t form);
 
+/* Steps over a value whose form has VARIABLE_SIZE. The forms not listed are all LEB128. */
 static inline __attribute__((always_inline)) void skip_variable(struct reader *reader,
 								uint16_t form)
 {
@@ -76,6 +87,7 @@ static inline void skip_attribute(struct reader *reader, const struct attribute_
 		read_skip(reader, spec->size);
 }
 
+/* Reads an unsigned number, an offset or an index. It is not for strings or blocks. */
 static inline uint64_t read_value(struct reader *reader, const struct attribute_spec *spec)
 {
 	if (spec->size == 4)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The block in which a line declares a local variable. */
+/*
+ * Finds the block in which a source line declares a local variable, and so the code in which that
+ * variable is in scope.
+ */
 #include "program/dwarf/internal.h"
 
 static bool declares(Dwarf_Die *scope, unsigned int line)
@@ -13,7 +16,7 @@ static bool declares(Dwarf_Die *scope, unsigned int line)
 	return false;
 }
 
-/* A copy lists only the variables that it kept. Its origin, or one of those, leads to the rest. */
+/* A copy's block may list only the variables that survived optimisation. Its origin has all. */
 static bool holds_declaration(Dwarf_Die *scope, unsigned int line)
 {
 	Dwarf_Die origin;
@@ -22,6 +25,7 @@ static bool holds_declaration(Dwarf_Die *scope, unsigned int line)
 	       (die_reference(scope, DW_AT_abstract_origin, &origin) && declares(&origin, line));
 }
 
+/* Searches @scope and the blocks within it, but not the functions that are inlined there. */
 static bool find_scope(Dwarf_Die *scope, unsigned int line, unsigned int depth, Dwarf_Die *found)
 {
 	Dwarf_Die block;

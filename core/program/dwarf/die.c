@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Small helpers over libdw: reading a DIE's attributes with a default in place of an error, and
+ * visiting the DIEs of a unit. They are declared in internal.h.
+ */
 #include "program/dwarf/internal.h"
 
+/* Bounds the work on a damaged list of ranges. */
 #define MOST_RANGES 65536
 
 bool die_flag(Dwarf_Die *die, unsigned int name)
@@ -55,7 +60,10 @@ int64_t constant_of(Dwarf_Attribute *attribute, bool is_signed, unsigned int bit
 {
 	Dwarf_Word number = 0;
 
-	/* DW_FORM_data1 and its like are never negative by themselves: 0xfe in an int is 254. */
+	/*
+	 * DW_FORM_data1 and its like have no sign, and dwarf_formsdata() would invent one: the byte
+	 * 0xfe as the value of an int means 254. Only the width of the type decides.
+	 */
 	if (dwarf_whatform(attribute) == DW_FORM_sdata ||
 	    dwarf_whatform(attribute) == DW_FORM_implicit_const)
 		dwarf_formsdata(attribute, (Dwarf_Sword *)&number);
@@ -66,12 +74,16 @@ int64_t constant_of(Dwarf_Attribute *attribute, bool is_signed, unsigned int bit
 
 Dwarf_Attribute *as_expression(Dwarf_Attribute *attribute)
 {
-	/* A length below 128 reads the same in both forms. */
+	/*
+	 * Both forms are a length and then the bytes. The length is one byte in the first and a
+	 * ULEB128 in the second, which is the same thing below 128.
+	 */
 	if (attribute && attribute->form == DW_FORM_block1 && *attribute->valp < 0x80)
 		attribute->form = DW_FORM_exprloc;
 	return attribute;
 }
 
+/* Only moves forwards, so that a damaged DW_AT_sibling cannot cause an endless loop. */
 bool next_sibling(Dwarf_Die *die)
 {
 	const void *before = die->addr;
@@ -83,9 +95,10 @@ struct visitor {
 	struct arena *arena;
 	visit_fn *visit;
 	void *data;
-	struct map imported;
+	struct map imported; /* the units already visited, since several may import the same one */
 };
 
+/* @prefix names the enclosing namespaces, as in "a::b::". Anonymous ones add nothing to it. */
 static void visit_scope(struct visitor *visitor, Dwarf_Die *scope, const char *prefix,
 			unsigned int depth)
 {

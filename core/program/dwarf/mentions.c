@@ -1,28 +1,53 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The sieve's second stage. Most units that mention a function only call it, or have a member or
- * variable of its name. In a function's DIE the name lies at a fixed distance from the
- * abbreviation code, so the bytes before each mention show whether it can be one.
+ * The second stage of the sieve (sieve.c): tells a unit that may define or inline a function from
+ * one that only mentions its name.
+ *
+ * A mention is a place in a unit's bytes where one of the sieve's needles occurs. Most mentions of
+ * a common name are not what we want: every unit that calls the function may declare it, and
+ * members and variables may have the same name. Parsing all those units would undo most of the
+ * sieve's gain.
+ *
+ * DIEs cannot be parsed backwards from a mention, but a guess about where one starts can be
+ * checked. A DIE begins with the code of its abbreviation, and the abbreviation lists the
+ * attributes that follow. Suppose that a unit has these two for functions:
+ *
+ *   code 0x21: external (0 bytes), name (4), decl_file (1), low_pc (8), ...
+ *   code 0x35: decl_file (1), decl_line (2), name (4), declaration (0)
+ *
+ * A mention can then be a function's name only if the byte before it is 0x21, or the fourth byte
+ * before it is 0x35. Such a pair of a code and a distance is called a layout here.
+ *
+ * In the first case the unit passes. In the second the DIE is a declaration, which matters only if
+ * another DIE takes its name from it, as the definition of a C++ method does. That DIE would hold
+ * the declaration's offset in DW_AT_specification or DW_AT_abstract_origin. So the unit is searched
+ * again, for that offset, and each match is checked in the same way against the layouts of those
+ * two attributes.
+ *
+ * As in the first stage, a match by accident only costs time, and any doubt lets the unit pass.
  */
 #include "program/dwarf/abbreviations.h"
 
+/* Each declaration costs another search of the unit. With more than these, it simply passes. */
 #define MOST_DECLARATIONS 4
 
-/* How some function DIEs begin: with this code, and @distance bytes later, a certain attribute. */
-struct opening {
-	uint8_t code[2];
-	size_t code_size, distance;
+/* Where an attribute lies in the DIEs of one abbreviation. */
+struct die_layout {
+	uint8_t code[2]; /* the abbreviation code, in ULEB128 */
+	size_t code_size;
+	size_t distance; /* from the start of the DIE to the attribute */
 	bool is_declaration;
 };
 
-struct openings VEC(struct opening);
+struct die_layouts VEC(struct die_layout);
 
-struct examination {
+struct mention_search {
 	struct arena *arena;
 	const struct unit *unit;
-	struct openings named, derived;
-	bool has_openings;
-	size_t declarations;
+	struct die_layouts name_layouts;   /* of names and linkage names */
+	struct die_layouts origin_layouts; /* of abstract origins and specifications */
+	bool has_layouts;    /* they are read at the first mention, which most units never have */
+	size_t declarations; /* how many have been looked into */
 };
 
 static bool is_name(const struct attribute_spec *spec)
@@ -31,22 +56,26 @@ static bool is_name(const struct attribute_spec *spec)
 	       spec->name == DW_AT_MIPS_linkage_name;
 }
 
-/* False if a name or an origin has no fixed place. */
-static bool add_openings(const struct abbreviations *table, size_t code,
-			 struct examination *examination)
+/*
+ * Adds the layouts of one abbreviation. False if its DIEs cannot be recognised: a name or an origin
+ * follows an attribute of variable size, the code needs over two bytes, or an origin is not the
+ * 4-byte offset that may_be_an_origin() searches for.
+ */
+static bool add_layouts(const struct abbreviations *table, size_t code,
+			struct mention_search *search)
 {
 	const struct abbreviation *abbreviation = &table->by_code.at[code];
 	struct VEC(const struct attribute_spec) specs = {
 		.at = table->specs.at + abbreviation->first, .count = abbreviation->count
 	};
-	struct opening opening = {
+	struct die_layout layout = {
 		.code = { code < 0x80 ? code : code | 0x80, code >> 7 },
 		.code_size = code < 0x80 ? 1 : 2,
 		.is_declaration = vec_find(spec, &specs, spec->name == DW_AT_declaration),
 	};
 	bool is_fixed = code < 0x4000;
 
-	opening.distance = opening.code_size;
+	layout.distance = layout.code_size;
 	vec_each(spec, &specs) {
 		bool is_origin =
 			spec->name == DW_AT_abstract_origin || spec->name == DW_AT_specification;
@@ -55,67 +84,68 @@ static bool add_openings(const struct abbreviations *table, size_t code,
 		    (!is_fixed || (is_origin && spec->form != DW_FORM_ref4)))
 			return false;
 		if (is_origin || is_name(spec))
-			vec_push(examination->arena,
-				 is_origin ? &examination->derived : &examination->named, opening);
+			vec_push(search->arena,
+				 is_origin ? &search->origin_layouts : &search->name_layouts,
+				 layout);
 		is_fixed &= spec->size != VARIABLE_SIZE;
-		opening.distance += spec->size;
+		layout.distance += spec->size;
 	}
 	return true;
 }
 
-static bool read_openings(struct examination *examination)
+static bool read_layouts(struct mention_search *search)
 {
 	struct abbreviations table;
 
-	examination->has_openings = true;
-	if (examination->unit->offset_size != 4 ||
-	    !read_abbreviations(examination->arena, examination->unit, OF_FUNCTIONS, &table))
+	search->has_layouts = true;
+	if (search->unit->offset_size != 4 ||
+	    !read_abbreviations(search->arena, search->unit, OF_FUNCTIONS, &table))
 		return false;
 	for (size_t code = 0; code < table.by_code.count; code++)
-		if (table.by_code.at[code].is_function && !add_openings(&table, code, examination))
+		if (table.by_code.at[code].is_function && !add_layouts(&table, code, search))
 			return false;
 	return true;
 }
 
-static bool opens_with(const struct unit *unit, const uint8_t *mention,
-		       const struct opening *opening)
+static bool fits_layout(const struct unit *unit, const uint8_t *mention,
+			const struct die_layout *layout)
 {
-	return opening->distance <= (size_t)(mention - unit->bytes.at) &&
-	       !memcmp(mention - opening->distance, opening->code, opening->code_size);
+	return layout->distance <= (size_t)(mention - unit->bytes.at) &&
+	       !memcmp(mention - layout->distance, layout->code, layout->code_size);
 }
 
-static bool opens_derived(const uint8_t *mention, void *data)
+static bool is_origin_attribute(const uint8_t *mention, void *data)
 {
-	const struct examination *examination = data;
+	const struct mention_search *search = data;
 
-	return vec_find(opening, &examination->derived,
-			opens_with(examination->unit, mention, opening));
+	return vec_find(layout, &search->origin_layouts,
+			fits_layout(search->unit, mention, layout));
 }
 
-/* A definition or a copy may take its name from a declaration. */
-static bool may_be_an_origin(struct examination *examination, const uint8_t *declaration)
+/* Whether a function's DIE in this unit may refer to @declaration, and so have its name. */
+static bool may_be_an_origin(struct mention_search *search, const uint8_t *declaration)
 {
-	const struct unit *unit = examination->unit;
+	const struct unit *unit = search->unit;
 	uint8_t reference[4];
 
-	if (++examination->declarations > MOST_DECLARATIONS)
+	if (++search->declarations > MOST_DECLARATIONS)
 		return true;
 	write_number(reference, declaration - unit->bytes.at, 4,
 		     unit->image->file->machine.big_endian);
-	return find_any(unit->bytes, &(struct needles){ .text = { reference, 4 } }, opens_derived,
-			examination);
+	return find_any(unit->bytes, &(struct needles){ .text = { reference, 4 } },
+			is_origin_attribute, search);
 }
 
 static bool may_name_a_definition(const uint8_t *mention, void *data)
 {
-	struct examination *examination = data;
+	struct mention_search *search = data;
 
-	if (!examination->has_openings && !read_openings(examination))
+	if (!search->has_layouts && !read_layouts(search))
 		return true;
-	return vec_find(opening, &examination->named,
-			opens_with(examination->unit, mention, opening) &&
-				(!opening->is_declaration ||
-				 may_be_an_origin(examination, mention - opening->distance)));
+	return vec_find(layout, &search->name_layouts,
+			fits_layout(search->unit, mention, layout) &&
+				(!layout->is_declaration ||
+				 may_be_an_origin(search, mention - layout->distance)));
 }
 
 bool sieve_passes_function(struct arena *arena, const struct sieve *sieve, const struct unit *unit)
@@ -124,5 +154,5 @@ bool sieve_passes_function(struct arena *arena, const struct sieve *sieve, const
 
 	return !sieve->is_selective || unit->refers_outside ||
 	       find_any(unit->bytes, &sieve->needles, may_name_a_definition,
-			&(struct examination){ .arena = scratch, .unit = unit });
+			&(struct mention_search){ .arena = scratch, .unit = unit });
 }

@@ -1,11 +1,44 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Picks the units worth reading by searching their bytes for a name.
+ * The sieve: finds the units that may mention a name, without parsing any of them.
  *
- * A unit that mentions a name holds either the name itself or its offset in a string table, where
- * it may be the tail of a longer string. That fails when strings are indexed or shared through
- * dwz, so then everything passes; and when a DIE takes its name from another unit, as under LTO,
- * so such units always pass.
+ * Debug files seldom come with an index of names, and libdw ignores .debug_names where there is
+ * one. To find a function it would have to visit every DIE, and a kernel has over 100 MB of them.
+ * Yet most names occur in only a few units, and searching bytes is far faster than parsing them.
+ *
+ * A DIE normally holds its name in one of two ways: as the text itself (DW_FORM_string), or as the
+ * offset of the text in a string table (DW_FORM_strp, DW_FORM_line_strp). Suppose that we want
+ * "read", and that .debug_str has these strings:
+ *
+ *   0x1200  "vfs_read"
+ *   0x3400  "read<int>"
+ *   0x5600  "readlink"
+ *
+ * The first holds "read" at 0x1204. That counts, because linkers store a string that is the tail of
+ * another only once. The second counts too, since a function is looked up without its template
+ * arguments. The third is another name. So a little-endian unit that names the function contains at
+ * least one of these three needles:
+ *
+ *   "read"    04 12 00 00    00 34 00 00
+ *
+ * The method is to search the string tables once to collect the needles, and then to search the
+ * bytes of each unit for them. A unit without any is never parsed. One that passes by accident,
+ * because those bytes are part of something else, only costs time: the caller parses it and
+ * compares the real names. A unit that is wrongly rejected loses a function in silence, so the
+ * sieve stands aside wherever the reasoning above fails:
+ *
+ * - With indexed strings (DW_FORM_strx, as in clang's DWARF 5 and in split DWARF), a DIE holds a
+ *   small index and no offset. With dwz, the string may be in another file. In both cases every
+ *   unit passes.
+ * - A name with more than MOST_WORDS offsets does not fit the search, and every unit passes.
+ * - Under LTO, a function's code is in one unit and its name in another, to which it refers. Such
+ *   units are marked refers_outside, and sieve_passes_function() always passes them.
+ *
+ * Types and global variables are looked up with the same needles. For functions, mentions.c narrows
+ * the result further. For a source file, the bytes that are searched are the header of each line
+ * table, which lists its files in the same two ways.
+ *
+ * tests/unit/oracles.c compares the results with those of a plain walk through libdw.
  */
 #include "program/dwarf/internal.h"
 
@@ -18,12 +51,15 @@ static bool add_offset(struct debuginfo *debuginfo, struct sieve *sieve, uint64_
 {
 	uint8_t word[WORD_SIZE];
 
-	/* The low half is there in 64-bit DWARF too. */
+	/* Four bytes do for 64-bit DWARF too, whose offsets contain them as their low half. */
 	write_number(word, offset, WORD_SIZE, debuginfo->binary->machine.big_endian);
 	return needles_add_word(&sieve->needles, word);
 }
 
-/* A file name may follow its folders within the string, so each of those starts counts too. */
+/*
+ * Adds a needle for each place in the string @table at which a reference to the name may point.
+ * False if there are too many. image_open() has checked that the table ends with a NUL.
+ */
 static bool add_offsets(struct debuginfo *debuginfo, struct sieve *sieve, struct bytes table,
 			bool is_file)
 {
@@ -33,12 +69,20 @@ static bool add_offsets(struct debuginfo *debuginfo, struct sieve *sieve, struct
 		uint8_t next = found[name.size];
 
 		rest = (struct bytes){ found + 1, table.at + table.size - found - 1 };
-		/* Template arguments may follow; after operator<, gcc puts a blank before them. */
+		/*
+		 * The name must end here, unless it is a function's and template arguments follow:
+		 * "<" in C++ and Rust, "[" in Go, or " <" as gcc writes them after operator<.
+		 */
 		if (next && (is_file || (next != '<' && next != '[' &&
 					 (next != ' ' || found[name.size - 1] != '<'))))
 			continue;
 		if (!add_offset(debuginfo, sieve, found - table.at))
 			return false;
+		/*
+		 * A line table may name util.c as "src/lib/util.c", and then refers to the start of
+		 * that path. The path may itself be the tail of a longer one, so go back to the
+		 * start of the string, adding the places on either side of each slash.
+		 */
 		if (is_file && found > table.at && found[-1] == '/')
 			while (found > table.at && found[-1] && --found)
 				if ((found == table.at || !found[-1] || found[-1] == '/' ||
@@ -65,7 +109,12 @@ static int by_abbrev_offset(const void *a, const void *b)
 		       (*(struct unit *const *)b)->abbrev_offset);
 }
 
-static bool has_outside_references(struct bytes abbreviations)
+/*
+ * Whether these abbreviations let a DIE take its name from another unit, which needs the form
+ * DW_FORM_ref_addr. An attribute and its form are adjacent bytes here, so a search does for
+ * parsing. A match by accident only makes a unit pass.
+ */
+static bool may_refer_to_other_units(struct bytes abbreviations)
 {
 	static const uint8_t origin[] = { DW_AT_abstract_origin, DW_FORM_ref_addr };
 	static const uint8_t specification[] = { DW_AT_specification, DW_FORM_ref_addr };
@@ -74,7 +123,11 @@ static bool has_outside_references(struct bytes abbreviations)
 	       find_bytes(abbreviations, (struct bytes){ specification, 2 });
 }
 
-static void find_outside_references(struct debuginfo *debuginfo)
+/*
+ * Sets refers_outside in every unit. A table of abbreviations does not state its size, so it is
+ * taken to reach to the start of the next. Units that share a table share the answer.
+ */
+static void mark_units_that_refer_outside(struct debuginfo *debuginfo)
 {
 	struct bytes abbrev = debuginfo->main.abbrev;
 	struct VEC(struct unit *) sorted = {};
@@ -90,7 +143,7 @@ static void find_outside_references(struct debuginfo *debuginfo)
 
 		start = MINIMUM(sorted.at[i]->abbrev_offset, abbrev.size);
 		if (start < end)
-			refers_outside = has_outside_references(
+			refers_outside = may_refer_to_other_units(
 				(struct bytes){ abbrev.at + start, end - start });
 		sorted.at[i]->refers_outside = refers_outside;
 	}
@@ -101,10 +154,11 @@ struct sieve sieve_for_function(struct debuginfo *debuginfo, const char *identif
 	if (debuginfo->main.has_indexed_forms || debuginfo->common.dwarf)
 		return (struct sieve){};
 	if (!debuginfo->knows_references)
-		find_outside_references(debuginfo);
+		mark_units_that_refer_outside(debuginfo);
 	return sieve_for(debuginfo, identifier, false);
 }
 
+/* Indexed strings and dwz affect only DIEs, so they do not keep this sieve from working. */
 struct sieve sieve_for_file(struct debuginfo *debuginfo, const char *file_name)
 {
 	return sieve_for(debuginfo, file_name, true);

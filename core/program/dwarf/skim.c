@@ -1,10 +1,23 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Lists a unit's functions straight from its bytes, several times faster than walk.c.
+ * The skimmer: lists a unit's functions straight from its bytes, several times faster than walk.c
+ * does through libdw.
  *
- * Most DIEs are types and variables whose attributes have a size that their abbreviation alone
- * decides, so one addition steps over them. Only functions are read attribute by attribute.
- * Anything unusual makes skim_unit() return false, and the caller walks the unit instead.
+ * Functions may be nested anywhere in a unit's tree of DIEs, and a DIE does not state its size, so
+ * every one has to be stepped over. Most are types, members and variables, whose attributes are of
+ * no interest here. A DIE starts with the code of an abbreviation, which lists the forms of its
+ * attributes, and most forms have a fixed size:
+ *
+ *   DW_TAG_member     name (strp, 4 bytes), decl_line (data1, 1), type (ref4, 4)
+ *   DW_TAG_variable   name (strp, 4), type (ref4, 4), location (exprloc), decl_line (data1, 1)
+ *
+ * abbreviations.c adds up those sizes once for the unit. Stepping over such a member is then one
+ * addition of 9. For the variable it is 8 bytes, an expression whose length has to be read, and 1
+ * more byte. Only functions and the unit's own DIE are read attribute by attribute.
+ *
+ * The skimmer does not call libdw, so units can be skimmed in several threads at once. It handles
+ * only the common cases: at an unknown form, a split unit or any damage, skim_unit() returns false
+ * and the caller uses walk_unit(). Both must give the same list, which tests/unit/oracles.c checks.
  */
 #include "program/dwarf/abbreviations.h"
 
@@ -14,10 +27,11 @@ struct skimmer {
 	struct arena *scratch;
 	struct abbreviations table;
 	struct reader reader;
-	uint64_t str_offsets_base;
-	bool gave_up;
+	uint64_t str_offsets_base; /* where the unit's part of .debug_str_offsets starts, or 0 */
+	bool gave_up;		   /* something was met that has to be left to libdw */
 };
 
+/* Resolves DW_FORM_strx: the index selects an offset, and that selects the string. */
 static const char *indexed_string(struct skimmer *skimmer, uint64_t index)
 {
 	const struct unit *unit = skimmer->unit;
@@ -30,7 +44,7 @@ static const char *indexed_string(struct skimmer *skimmer, uint64_t index)
 							   : string_at(unit->image->str, offset);
 }
 
-static const char *read_text(struct skimmer *skimmer, const struct attribute_spec *spec)
+static const char *read_string_attribute(struct skimmer *skimmer, const struct attribute_spec *spec)
 {
 	const struct dwarf_image *image = skimmer->unit->image;
 	const char *text = NULL;
@@ -52,6 +66,7 @@ static const char *read_text(struct skimmer *skimmer, const struct attribute_spe
 	return text;
 }
 
+/* Returns the address of the DIE that is referred to, in this unit, another, or dwz's file. */
 static const void *read_reference(struct skimmer *skimmer, const struct attribute_spec *spec)
 {
 	uint64_t offset = read_value(&skimmer->reader, spec);
@@ -76,14 +91,15 @@ static void read_function(struct skimmer *skimmer, const struct abbreviation *ab
 
 		switch (spec->name) {
 		case DW_AT_name:
-			function->name = read_text(skimmer, spec);
+			function->name = read_string_attribute(skimmer, spec);
 			continue;
 		case DW_AT_linkage_name:
 		case DW_AT_MIPS_linkage_name:
-			function->linkage_name = read_text(skimmer, spec);
+			function->linkage_name = read_string_attribute(skimmer, spec);
 			continue;
 		case DW_AT_abstract_origin:
 		case DW_AT_specification:
+			/* If a DIE has both, walk.c decides which of them counts. */
 			skimmer->gave_up |= !!function->origin;
 			function->origin = read_reference(skimmer, spec);
 			continue;
@@ -122,6 +138,7 @@ static struct unit_heading read_unit_die(struct skimmer *skimmer,
 		const struct attribute_spec *spec =
 			&skimmer->table.specs.at[abbreviation->first + i];
 
+		/* This is a skeleton: its DIEs are in a .dwo file, which only libdw opens. */
 		skimmer->gave_up |=
 			spec->name == DW_AT_dwo_name || spec->name == DW_AT_GNU_dwo_name;
 		if (spec->name == DW_AT_str_offsets_base)
@@ -129,15 +146,18 @@ static struct unit_heading read_unit_die(struct skimmer *skimmer,
 		else if (spec->name == DW_AT_stmt_list)
 			heading.line_offset = read_value(&skimmer->reader, spec);
 		else if (spec->name == DW_AT_comp_dir)
-			heading.folder = read_text(skimmer, spec);
+			heading.folder = read_string_attribute(skimmer, spec);
 		else
 			skip_attribute(&skimmer->reader, spec);
 	}
 	return heading;
 }
 
-/* The hot loop: passes all the DIEs ahead that have no children and are not functions. */
-static void skip_leaves(struct skimmer *skimmer)
+/*
+ * The hot loop: steps over all the DIEs ahead that have no children and are not functions. It takes
+ * only codes of one byte, and leaves the others to skim_dies().
+ */
+static void skip_leaf_dies(struct skimmer *skimmer)
 {
 	const struct abbreviation *abbreviations = skimmer->table.by_code.at;
 	size_t limit = MINIMUM(skimmer->table.by_code.count, 0x80);
@@ -153,6 +173,7 @@ static void skip_leaves(struct skimmer *skimmer)
 
 static bool skim_dies(struct skimmer *skimmer, struct function_dies *functions)
 {
+	/* For each depth, the function that encloses it, counted as in function_die.parent. */
 	uint32_t parents[DEEPEST_DIE + 1] = {};
 	size_t depth = 0;
 
@@ -162,6 +183,7 @@ static bool skim_dies(struct skimmer *skimmer, struct function_dies *functions)
 		const struct abbreviation *abbreviation;
 		uint32_t parent = parents[depth];
 
+		/* A code of 0 ends a list of children. */
 		if (!code && depth) {
 			depth--;
 			continue;
@@ -188,7 +210,7 @@ static bool skim_dies(struct skimmer *skimmer, struct function_dies *functions)
 		if (abbreviation->has_children)
 			parents[++depth] = parent;
 		if (depth)
-			skip_leaves(skimmer);
+			skip_leaf_dies(skimmer);
 	} while (depth && skimmer->reader.left && !skimmer->gave_up);
 	return !skimmer->gave_up && !skimmer->reader.overrun;
 }

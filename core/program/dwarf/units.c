@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Opens debug information, and finds its units. */
+/*
+ * Opens debug information, lists its units, and finds the unit that holds a DIE or an address.
+ *
+ * Only the units' headers are read on opening. If dwz has moved what several files share into a
+ * common file, that is opened too, and its units follow the main file's in the same list. A DIE is
+ * identified by the address of its bytes in memory, which is unique across the files and means the
+ * same to libdw and to skim.c.
+ */
 #include "program/dwarf/internal.h"
 #include "program/elf/debugfile.h"
 
@@ -21,7 +28,7 @@ void debuginfo_use_plain_walk(struct debuginfo *debuginfo)
 
 bool debuginfo_may_be_from_llvm(struct debuginfo *debuginfo)
 {
-	/* rustc calls itself "clang LLVM (rustc ...)". */
+	/* This finds rustc too, whose DW_AT_producer is "clang LLVM (rustc ...)". */
 	static const struct bytes producer = { (const uint8_t *)"clang ", sizeof("clang ") - 1 };
 
 	if (!debuginfo->has_sought_llvm)
@@ -53,6 +60,7 @@ static void list_units(struct debuginfo *debuginfo, struct dwarf_image *image)
 	}
 }
 
+/* Opens the file that dwz made, if @debug refers to one. */
 static err_t open_common(struct debuginfo *debuginfo, const struct binary *debug)
 {
 	struct binary *common;
@@ -87,19 +95,20 @@ err_t debuginfo_open(const struct binary *binary, const struct binary *debug, st
 bool unit_dies(struct debuginfo *debuginfo, const struct unit *unit, Dwarf_Die *die,
 	       Dwarf_Die *skeleton)
 {
-	Dwarf_Die own;
+	Dwarf_Die root;
 
 	if (!dwarf_offdie(unit->image->dwarf,
-			  unit->bytes.at - unit->image->info.at + unit->header_size, &own))
+			  unit->bytes.at - unit->image->info.at + unit->header_size, &root))
 		return false;
 	if (skeleton)
-		*skeleton = own;
+		*skeleton = root;
 	if (!die)
 		return true;
-	*die = own;
-	return !is_skeleton(&own) || find_split_unit(debuginfo, &own, die);
+	*die = root;
+	return !is_skeleton(&root) || find_split_unit(debuginfo, &root, die);
 }
 
+/* @units must be those of one file, so that they are in the order of their addresses. */
 static struct unit *search_units(struct unit *units, size_t count, const uint8_t *die)
 {
 	struct VEC(struct unit) some = { units, count, count };
@@ -125,6 +134,7 @@ bool die_at(struct debuginfo *debuginfo, const void *address, Dwarf_Die *die)
 	if (unit)
 		return dwarf_offdie(unit->image->dwarf,
 				    (const uint8_t *)address - unit->image->info.at, die);
+	/* The DIE is outside .debug_info as we listed it: in a split unit, or in .debug_types. */
 	return dwarf_die_addr_die(debuginfo->main.dwarf, (void *)address, die);
 }
 
@@ -134,6 +144,7 @@ static int by_start(const void *a, const void *b)
 		       ((const struct unit_span *)b)->range.start);
 }
 
+/* Skips the ranges of discarded code, which linkers leave at address 0 or 1. */
 static void add_span(struct debuginfo *debuginfo, struct range range, struct unit *unit)
 {
 	if (unit && range.start > 1 && range.end > range.start)
@@ -141,8 +152,11 @@ static void add_span(struct debuginfo *debuginfo, struct range range, struct uni
 			 (struct unit_span){ range, unit });
 }
 
-/* dwarf_getaranges() would set up every unit, which is the cost to be saved. */
-static void add_listed_spans(struct debuginfo *debuginfo)
+/*
+ * Parses .debug_aranges by hand. dwarf_getaranges() would make libdw set up every unit, which is
+ * the very cost that using this section is meant to save.
+ */
+static void add_spans_from_aranges(struct debuginfo *debuginfo)
 {
 	struct reader sets = binary_reader(debuginfo->binary, debuginfo->main.aranges);
 	const struct bytes *info = &debuginfo->main.info;
@@ -167,7 +181,7 @@ static void add_listed_spans(struct debuginfo *debuginfo)
 	}
 }
 
-static void add_own_spans(struct debuginfo *debuginfo)
+static void add_spans_from_units(struct debuginfo *debuginfo)
 {
 	for (size_t i = 0; i < debuginfo->main_unit_count; i++) {
 		SCRATCH(scratch, debuginfo->arena);
@@ -182,11 +196,14 @@ static void add_own_spans(struct debuginfo *debuginfo)
 	}
 }
 
-/* .debug_aranges is cheap, but often partial, and clang leaves it out. The units have the last
- * word. */
+/*
+ * .debug_aranges is cheap to read, but is often incomplete, and clang leaves it out. So it is tried
+ * first, and at the first address that it lacks it is replaced by the ranges in the units' DIEs.
+ */
 struct unit *unit_at(struct debuginfo *debuginfo, vaddr_t address)
 {
-	static void (*const sources[])(struct debuginfo *) = { add_listed_spans, add_own_spans };
+	static void (*const sources[])(struct debuginfo *) = { add_spans_from_aranges,
+							       add_spans_from_units };
 
 	for (;;) {
 		size_t after =

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Lists a unit's functions through libdw. Slow, and right for every form. */
+/*
+ * Lists a unit's functions through libdw. This is slow, but handles every form that libdw does, so
+ * it serves the units that skim.c gives up on, and is what the tests compare skim.c with.
+ */
 #include "program/dwarf/internal.h"
 
 struct walker {
@@ -7,6 +10,7 @@ struct walker {
 	struct function_dies *functions;
 };
 
+/* Unlike die_string(), this does not look in the DIE's origin. index.c does that later. */
 static const char *own_string(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
@@ -22,6 +26,7 @@ static const void *own_reference(Dwarf_Die *die, unsigned int name)
 	return dwarf_formref_die(dwarf_attr(die, name, &attribute), &target) ? target.addr : NULL;
 }
 
+/* Returns the number by which the functions within it name it as their parent. */
 static uint32_t add_function(struct walker *walker, Dwarf_Die *die, uint32_t parent)
 {
 	struct function_die function = {
@@ -42,6 +47,7 @@ static uint32_t add_function(struct walker *walker, Dwarf_Die *die, uint32_t par
 	return walker->functions->count;
 }
 
+/* False if the DIEs are damaged. */
 static bool walk_children(struct walker *walker, Dwarf_Die *scope, uint32_t parent,
 			  unsigned int depth)
 {
