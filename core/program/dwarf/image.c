@@ -1,4 +1,29 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Opens a file's DWARF with libdw, decompressing and relocating it first where that is needed.
+ *
+ * Given a compressed file, libdw 0.188 inflates every debug section on opening, one after another,
+ * with zlib. That can take longer than the query, which may never look at lines or locations. It
+ * also knows no zstd, and does not apply the relocations without which the DWARF of a kernel module
+ * is wrong.
+ *
+ * libdw does accept an ELF file in memory, and reads the contents of most sections only when it
+ * needs them. So for such a file we build one, with room for each section that we use at its full
+ * size:
+ *
+ *   ELF header, section headers    HEADERS_ROOM bytes
+ *   section names                  NAMES_ROOM bytes
+ *   .debug_info, .debug_str, ...   IMAGE_CORE: filled in before libdw sees the file
+ *   .debug_line                    IMAGE_LINES: zeroes until image_need()
+ *   .debug_loclists                IMAGE_LOCATIONS: zeroes until image_need()
+ *
+ * The memory is an anonymous mapping, so room that is never filled costs next to nothing. Sections
+ * are expanded, that is, decompressed or else just transferred, in parallel. Threads that finish
+ * before .debug_info is done go on to the smaller of the optional sections.
+ *
+ * A file that exists only in memory takes the same route. An ordinary file is handed to libdw as it
+ * is, and then image_need() has nothing to do.
+ */
 #include "program/dwarf/image.h"
 
 #include <errno.h>
@@ -10,6 +35,7 @@
 
 #define HUGE_PAGE ((size_t)2 << 20)
 
+/* The names follow ".debug_". expand_piece() relies on .debug_info being the first. */
 static const struct {
 	const char *name;
 	enum image_part part;
@@ -21,12 +47,13 @@ static const struct {
 	{ "loc", IMAGE_LOCATIONS }, { "loclists", IMAGE_LOCATIONS },
 };
 
+/* Writes ELF headers in the file's own word size and byte order. What it skips stays zero. */
 struct writer {
 	uint8_t *at;
 	struct machine machine;
 };
 
-static void put(struct writer *writer, uint64_t value, size_t size)
+static void put_number(struct writer *writer, uint64_t value, size_t size)
 {
 	write_number(writer->at, value, size, writer->machine.big_endian);
 	writer->at += size;
@@ -38,17 +65,17 @@ static void put_elf_header(struct writer *writer, const struct binary *file, siz
 	size_t header_size = word == 8 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
 
 	writer->at = mempcpy(writer->at, file->header.e_ident, EI_NIDENT);
-	put(writer, ET_DYN, 2);
-	put(writer, file->header.e_machine, 2);
-	put(writer, EV_CURRENT, 4);
+	put_number(writer, ET_DYN, 2);
+	put_number(writer, file->header.e_machine, 2);
+	put_number(writer, EV_CURRENT, 4);
 	writer->at += 2 * word; /* no entry point, no program headers */
-	put(writer, header_size, word);
-	put(writer, file->header.e_flags, 4);
-	put(writer, header_size, 2);
-	writer->at += 4;
-	put(writer, word == 8 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr), 2);
-	put(writer, section_count, 2);
-	put(writer, section_count - 1, 2); /* the names come last */
+	put_number(writer, header_size, word);
+	put_number(writer, file->header.e_flags, 4);
+	put_number(writer, header_size, 2);
+	writer->at += 4; /* e_phentsize, e_phnum */
+	put_number(writer, word == 8 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr), 2);
+	put_number(writer, section_count, 2);
+	put_number(writer, section_count - 1, 2); /* e_shstrndx: the names are the last section */
 }
 
 static void put_section_header(struct writer *writer, size_t name, uint32_t type, size_t offset,
@@ -56,12 +83,12 @@ static void put_section_header(struct writer *writer, size_t name, uint32_t type
 {
 	size_t word = writer->machine.word_size;
 
-	put(writer, name, 4);
-	put(writer, type, 4);
-	writer->at += 2 * word;
-	put(writer, offset, word);
-	put(writer, size, word);
-	writer->at += 8 + 2 * word;
+	put_number(writer, name, 4);
+	put_number(writer, type, 4);
+	writer->at += 2 * word; /* sh_flags, sh_addr */
+	put_number(writer, offset, word);
+	put_number(writer, size, word);
+	writer->at += 8 + 2 * word; /* sh_link, sh_info, sh_addralign, sh_entsize */
 }
 
 static const struct section *debug_section(const struct binary *file, const char *name)
@@ -72,10 +99,9 @@ static const struct section *debug_section(const struct binary *file, const char
 			      name));
 }
 
-/* Huge pages spare thousands of faults while a section is inflated. */
+/* Aligns the memory for huge pages, which spare thousands of faults as a section is inflated. */
 static uint8_t *map_zeroes(struct arena *arena, size_t size)
 {
-
 	uint8_t *start = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE,
 			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -87,10 +113,12 @@ static uint8_t *map_zeroes(struct arena *arena, size_t size)
 	return start;
 }
 
+/* Enough for all of used_sections. */
 #define HEADERS_ROOM ((size_t)2048)
 #define NAMES_ROOM ((size_t)512)
 
-static Elf *rebuild(struct dwarf_image *image, size_t content_size)
+/* Writes the headers and gives each pending section its place, but fills none of them in. */
+static Elf *build_elf_in_memory(struct dwarf_image *image, size_t content_size)
 {
 	size_t size = HEADERS_ROOM + NAMES_ROOM + content_size;
 	uint8_t *start = map_zeroes(image->file->context->arena, size);
@@ -103,6 +131,7 @@ static Elf *rebuild(struct dwarf_image *image, size_t content_size)
 	vec_each(pending, &image->pending) {
 		put_section_header(&writer, name - names, SHT_PROGBITS, place - start,
 				   pending->packed.size);
+		/* The name loses the z of .zdebug_, or libdw would try to inflate the section. */
 		name = stpcpy(stpcpy(name, "."), strstr(pending->section->name, "debug_")) + 1;
 		pending->place = place;
 		place += (pending->packed.size + 7) & ~(size_t)7;
@@ -124,10 +153,11 @@ struct expansion {
 };
 
 /*
- * The first, .debug_info, takes the longest. What is done meanwhile costs no
- * time, needed or not.
+ * Runs in any thread. The first section, .debug_info, takes the longest. While it is under way,
+ * another thread can expand an optional section without delaying anything, provided that the
+ * section is small enough to be done first.
  */
-static void expand_piece(UNUSED struct arena *own, size_t index, void *data)
+static void expand_piece(UNUSED struct arena *thread_arena, size_t index, void *data)
 {
 	struct expansion *expansion = data;
 	struct pending_section *pending = &expansion->sections[index];
@@ -140,7 +170,7 @@ static void expand_piece(UNUSED struct arena *own, size_t index, void *data)
 		expansion->is_first_done = true;
 }
 
-static void expand_side_by_side(struct dwarf_image *image)
+static void expand_in_parallel(struct dwarf_image *image)
 {
 	if (image->pending.count)
 		run_pieces(image->file->context->arena, threads_for(image->pending.at->packed.size),
@@ -179,7 +209,7 @@ static void end_dwarf(void *dwarf)
 	dwarf_end(dwarf);
 }
 
-/* The very bytes that libdw reads, so that the address of a DIE means the same to both. */
+/* The very bytes that libdw reads, so that a DIE has one address for libdw and for skim.c. */
 static struct bytes bytes_for_libdw(const struct dwarf_image *image, Elf *elf, const char *name)
 {
 	const struct section *section = debug_section(image->file, name);
@@ -200,9 +230,12 @@ static bool is_compressed(const struct section *section)
 }
 
 /*
- * libdw finds a .dwp by way of the descriptor, which a rebuilt image lacks. So a file that has a
- * package beside it is decompressed by libelf. That is slower, but the file holds little more than
- * skeletons.
+ * Opens a compressed file that has a package of split DWARF (FILE.dwp) beside it. NULL if there is
+ * no package, or if this fails.
+ *
+ * libdw finds the package by way of the file's descriptor, which an ELF file in memory lacks. So
+ * here libelf decompresses the sections. That is slower, but such a file holds little more than
+ * skeleton units.
  */
 static Elf *open_beside_package(const struct binary *file)
 {
@@ -215,13 +248,13 @@ static Elf *open_beside_package(const struct binary *file)
 		return NULL;
 	elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 	vec_each(section, &file->sections) {
-		Elf_Scn *own = elf_getscn(elf, section->index);
+		Elf_Scn *scn = elf_getscn(elf, section->index);
 		GElf_Chdr header;
 
 		if (!is_compressed(section))
 			continue;
-		if (!gelf_getchdr(own, &header) || header.ch_size > room ||
-		    elf_compress(own, 0, 0) < 0) {
+		if (!gelf_getchdr(scn, &header) || header.ch_size > room ||
+		    elf_compress(scn, 0, 0) < 0) {
 			elf_end(elf);
 			return NULL;
 		}
@@ -230,6 +263,7 @@ static Elf *open_beside_package(const struct binary *file)
 	return elf;
 }
 
+/* Leaves image->pending empty unless the file is rebuilt in memory. */
 static err_t open_elf(struct dwarf_image *image, Elf **elf)
 {
 	const struct binary *file = image->file;
@@ -247,9 +281,9 @@ static err_t open_elf(struct dwarf_image *image, Elf **elf)
 		size += pending.packed.size + 8;
 		vec_push(file->context->arena, &image->pending, pending);
 	}
-	/* Any compressed section at all: libdw would inflate it, whatever its size. */
+	/* Even a section that we do not use counts, since libdw would inflate it on opening. */
 	must_rebuild |= !!vec_find(section, &file->sections, is_compressed(section));
-	/* With a descriptor, libdw finds .dwo files beside this one. */
+	/* Use the descriptor if possible: libdw needs it to find .dwo files beside this one. */
 	*elf = must_rebuild ? open_beside_package(file)
 			    : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 	if (*elf || !must_rebuild) {
@@ -260,7 +294,7 @@ static err_t open_elf(struct dwarf_image *image, Elf **elf)
 		return fail(SDTPROBE_EFILE,
 			    "the DWARF of %s would expand past the limit of %zu MiB", file->path,
 			    LARGEST_EXPANSION >> 20);
-	*elf = rebuild(image, size);
+	*elf = build_elf_in_memory(image, size);
 	return NULL;
 }
 
@@ -282,7 +316,7 @@ err_t image_open(const struct binary *file, struct dwarf_image *image)
 		return fail(SDTPROBE_EFILE, "cannot read %s: %s", file->path, elf_errmsg(-1));
 	}
 	arena_defer(arena, end_elf, elf);
-	expand_side_by_side(image);
+	expand_in_parallel(image);
 	TRY(image_need(image, IMAGE_CORE));
 	image->info = bytes_for_libdw(image, elf, "info");
 	image->abbrev = bytes_for_libdw(image, elf, "abbrev");
@@ -294,7 +328,7 @@ err_t image_open(const struct binary *file, struct dwarf_image *image)
 	image->loclists = bytes_for_libdw(image, elf, "loclists");
 	image->loc = bytes_for_libdw(image, elf, "loc");
 	image->has_indexed_forms = image->str_offsets.size || debug_section(file, "addr");
-	/* libdw 0.188 would read past the end of such a table. */
+	/* libdw 0.188 would read past the end of a string table whose last NUL is missing. */
 	if (string_table(image->str).size != image->str.size ||
 	    string_table(image->line_str).size != image->line_str.size)
 		return fail(SDTPROBE_EFILE, "the DWARF of %s is damaged: its strings do not end",

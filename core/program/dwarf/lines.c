@@ -1,17 +1,45 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Line tables, as rows with absolute paths. */
+/*
+ * Answers questions from the line tables: which rows a function has, which a source file has, and
+ * where a prologue ends.
+ *
+ * A row says that the code from its address on comes from a certain line. In optimised code several
+ * rows often share an address, because statements were merged or left no instructions of their own.
+ * A row's view is its position among those:
+ *
+ *   address  view  line  statement
+ *   0x1130   0     10    yes        kept, with is_marker set
+ *   0x1130   1     11    yes        kept, with is_marker set
+ *   0x1130   2     10    no         dropped
+ *   0x1130   3     14    no         kept: the instruction at 0x1130 is part of line 14
+ *
+ * Only the last row at an address describes the instruction there. An earlier one still matters if
+ * it starts a statement: it is the place for a probe on that line, and gcc's location lists use its
+ * view to say where the variables are at that point. Other rows are dropped, but count for the
+ * views.
+ *
+ * A unit's rows are read on first use, by line_skim.c if it can and otherwise by libdw. Both feed
+ * them in address order to a row_builder, which numbers the views and applies the rule above. A
+ * function's rows are then found by binary search.
+ *
+ * A source file is harder, since the code of a header may be in any unit. The sieve (sieve.c) rules
+ * out the tables whose header does not name the file, and the others are read in parallel.
+ */
 #include "base/parallel.h"
 #include "program/dwarf/source_files.h"
 
 struct row_builder {
 	struct arena *arena;
 	struct line_rows *rows;
-	vaddr_t address;
-	unsigned int view;
+	vaddr_t address;   /* of the latest row, whether or not it was kept */
+	unsigned int view; /* of that row too */
 };
 
-/* Takes every row in address order. Of those at one address, only the last has instructions. */
-static inline void pass_row(struct row_builder *builder, const struct raw_row *raw)
+/*
+ * Must see every row, in address order. It works out the view of @raw. If the row before is at the
+ * same address, that one has no instructions, and is dropped unless it starts a statement.
+ */
+static inline void advance_to_row(struct row_builder *builder, const struct raw_row *raw)
 {
 	struct line_rows *rows = builder->rows;
 
@@ -21,14 +49,15 @@ static inline void pass_row(struct row_builder *builder, const struct raw_row *r
 		return;
 	if (!vec_last(rows)->is_statement)
 		rows->count--;
-	/* gcc also repeats a row just to have another view. */
+	/* gcc also repeats a row just to start a new view, and a mere repeat does not count. */
 	if (rows->count && vec_last(rows)->address == raw->address)
 		vec_last(rows)->is_marker |=
 			vec_last(rows)->line != raw->line || vec_last(rows)->column != raw->column;
 }
 
-static inline void keep_row(struct row_builder *builder, const struct raw_row *raw,
-			    const char *path)
+/* Skips a row without a @path: its file is unknown, or is not the one that is searched for. */
+static inline void append_row(struct row_builder *builder, const struct raw_row *raw,
+			      const char *path)
 {
 	bool is_statement = raw->ends_prologue || (raw->is_statement && (int)raw->line > 0);
 
@@ -65,12 +94,13 @@ static void read_rows_by_libdw(struct debuginfo *debuginfo, struct unit *unit)
 		dwarf_linecol(line, (int *)&raw.column);
 		if (is_end)
 			continue;
-		pass_row(&builder, &raw);
-		keep_row(&builder, &raw,
-			 path_by_libdw(debuginfo, &die, dwarf_linesrc(line, NULL, NULL)));
+		advance_to_row(&builder, &raw);
+		append_row(&builder, &raw,
+			   path_by_libdw(debuginfo, &die, dwarf_linesrc(line, NULL, NULL)));
 	}
 }
 
+/* False, with @rows untouched, if the table has to be left to libdw. */
 static bool skim_rows(struct arena *arena, struct source_files *files, struct line_rows *rows)
 {
 	struct row_builder builder = { .arena = arena, .rows = rows };
@@ -83,8 +113,8 @@ static bool skim_rows(struct arena *arena, struct source_files *files, struct li
 		const struct raw_row *first = program.rows.at + sequence->first;
 
 		for (const struct raw_row *raw = first; raw < first + sequence->count; raw++) {
-			pass_row(&builder, raw);
-			keep_row(&builder, raw, source_path(files, raw->file));
+			advance_to_row(&builder, raw);
+			append_row(&builder, raw, source_path(files, raw->file));
 		}
 	}
 	return true;
@@ -106,14 +136,16 @@ static const struct line_rows *unit_rows(struct debuginfo *debuginfo, struct uni
 	return &unit->rows;
 }
 
-static void skim_listed_unit(struct arena *own, size_t index, void *data)
+/* Runs in any thread, so the paths that it makes must come from that thread's arena. */
+static void skim_rows_of_unit(struct arena *thread_arena, size_t index, void *data)
 {
 	struct unit *unit = ((struct unit **)data)[index];
 
-	unit->files->arena = own;
-	unit->has_rows = skim_rows(own, unit->files, &unit->rows);
+	unit->files->arena = thread_arena;
+	unit->has_rows = skim_rows(thread_arena, unit->files, &unit->rows);
 }
 
+/* Skims in parallel the tables for those of @functions that belong to @debuginfo. */
 static void prepare_rows(struct debuginfo *debuginfo, const struct function_copies *functions)
 {
 	SCRATCH(scratch, debuginfo->arena);
@@ -131,7 +163,7 @@ static void prepare_rows(struct debuginfo *debuginfo, const struct function_copi
 		vec_push(scratch, &units, unit);
 		bytes += unit->files->table.program.size;
 	}
-	run_pieces(debuginfo->arena, threads_for(bytes), units.count, skim_listed_unit, units.at);
+	run_pieces(debuginfo->arena, threads_for(bytes), units.count, skim_rows_of_unit, units.at);
 }
 
 void prepare_statement_rows(const struct function_copies *functions)
@@ -201,7 +233,7 @@ struct file_search {
 	struct sieve sieve;
 	struct found_rows {
 		struct line_rows rows;
-		bool is_settled; /* without libdw */
+		bool is_complete; /* the skimming has answered, so libdw need not be asked */
 	} * by_unit;
 };
 
@@ -214,28 +246,32 @@ static bool may_name_file(const struct file_search *search, const struct unit *u
 	return sieve_passes(&search->sieve, (struct bytes){ header.at, header.left });
 }
 
-static void skim_for_file(struct arena *own, size_t index, void *data)
+/*
+ * Runs in any thread. A unit is done with if the sieve rejects its table, or the table lists no
+ * such file, or its rows can be skimmed.
+ */
+static void skim_for_file(struct arena *thread_arena, size_t index, void *data)
 {
 	struct file_search *search = data;
 	const struct unit *unit = &search->debuginfo->units.at[index];
 	struct found_rows *found = &search->by_unit[index];
 	struct unit_heading heading;
 	struct source_files files;
-	SCRATCH(scratch, own);
+	SCRATCH(scratch, thread_arena);
 
-	if (!skim_heading(own, search->debuginfo, unit, &heading))
+	if (!skim_heading(thread_arena, search->debuginfo, unit, &heading))
 		return;
-	found->is_settled = !may_name_file(search, unit, heading.line_offset) ||
-			    (skim_source_files(scratch, unit, &heading, &files) &&
-			     (!keep_source_files(own, &files, search->tail) ||
-			      skim_rows(own, &files, &found->rows)));
+	found->is_complete = !may_name_file(search, unit, heading.line_offset) ||
+			     (skim_source_files(scratch, unit, &heading, &files) &&
+			      (!keep_source_files(thread_arena, &files, search->tail) ||
+			       skim_rows(thread_arena, &files, &found->rows)));
 }
 
 static void ask_libdw_for_file(struct debuginfo *debuginfo, const struct file_search *search,
 			       struct unit *unit, struct line_rows *rows)
 {
 	const struct line_rows *all;
-	const char *checked = NULL;
+	const char *last_path = NULL;
 	bool matches = false;
 	Dwarf_Die die;
 
@@ -244,15 +280,20 @@ static void ask_libdw_for_file(struct debuginfo *debuginfo, const struct file_se
 		return;
 	all = unit_rows(debuginfo, unit);
 	vec_each(row, all) {
-		if (row->path != checked)
-			matches = path_ends_with(checked = row->path, search->tail);
+		/* Rows of one file share their string, so the answer holds until that changes. */
+		if (row->path != last_path)
+			matches = path_ends_with(last_path = row->path, search->tail);
 		if (matches)
 			vec_push(debuginfo->arena, rows, *row);
 	}
 }
 
-/* A row that is no statement may be on padding, for which unit_at() would read all ranges. */
-static bool is_linked(struct debuginfo *debuginfo, const struct line_row *row)
+/*
+ * False for the rows of code that the linker discarded. A row that starts no statement may be on
+ * padding between functions, which no unit covers. unit_at() would read the ranges of every unit
+ * before it gave up, so for those rows the binary is asked instead.
+ */
+static bool is_in_linked_code(struct debuginfo *debuginfo, const struct line_row *row)
 {
 	return row->is_statement ? unit_at(debuginfo, row->address) != NULL
 				 : binary_is_code(debuginfo->binary, row->address);
@@ -273,11 +314,11 @@ struct line_rows debuginfo_file_rows(struct debuginfo *debuginfo, const char *ta
 	for (size_t i = 0; i < count; i++) {
 		struct found_rows *found = &search.by_unit[i];
 
-		if (!found->is_settled)
+		if (!found->is_complete)
 			ask_libdw_for_file(debuginfo, &search, &debuginfo->units.at[i],
 					   &found->rows);
 		vec_each(row, &found->rows)
-			if (row->line && is_linked(debuginfo, row))
+			if (row->line && is_in_linked_code(debuginfo, row))
 				vec_push(debuginfo->arena, &rows, *row);
 	}
 	vec_sort(&rows, by_address);
@@ -285,8 +326,10 @@ struct line_rows debuginfo_file_rows(struct debuginfo *debuginfo, const char *ta
 }
 
 /*
- * clang marks the place. With gcc it is the first row after the entry that is for other source
- * text: a stack protector's set-up is a second row for the opening brace.
+ * clang flags the row at which the prologue ends. gcc does not, so take the first row after the
+ * entry that has another line or column. The second row will not always do, because the code that
+ * sets up a stack protector has a row of its own for the opening brace. Failing both, take any row
+ * after the entry.
  */
 vaddr_t prologue_end_of_copy(const struct function_copy *function)
 {

@@ -1,4 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Turns the file numbers in line tables and in attributes such as DW_AT_decl_file into paths.
+ *
+ * DWARF gives a path in up to three parts: the folder in which the unit was built, a folder from
+ * the line table, and a name. For example "/src/build", "../lib" and "util.c" make
+ * "/src/lib/util.c". The path is the same whether line_skim.c or libdw has read the table.
+ */
 #include "program/dwarf/source_files.h"
 
 void need_line_tables(struct debuginfo *debuginfo)
@@ -10,6 +17,7 @@ void need_line_tables(struct debuginfo *debuginfo)
 		record_damage(debuginfo, error_text(debuginfo->arena, error));
 }
 
+/* Resolves "." and ".." in the text alone, since the sources need not be on this machine. */
 static const char *without_dots(struct arena *arena, const char *path)
 {
 	struct strings parts = text_split(arena, path, "/"), kept = {};
@@ -24,6 +32,7 @@ static const char *without_dots(struct arena *arena, const char *path)
 			   strings_join(arena, &kept, "/", SIZE_MAX));
 }
 
+/* The build folder may itself be relative, and then @name may already start with it. */
 static const char *full_path(struct arena *arena, const char *build_folder, const char *name)
 {
 	if (*name != '/' && build_folder &&
@@ -32,7 +41,7 @@ static const char *full_path(struct arena *arena, const char *build_folder, cons
 	return strstr(name, "./") || strstr(name, "//") ? without_dots(arena, name) : name;
 }
 
-/* libdw keeps one string for each file of a unit, so its address is a key. */
+/* libdw keeps one string for each file of a unit, so that string's address can key the cache. */
 const char *path_by_libdw(struct debuginfo *debuginfo, Dwarf_Die *unit_die, const char *name)
 {
 	void **path = name ? map_place_number(debuginfo->arena, &debuginfo->paths, (uintptr_t)name)
@@ -116,6 +125,7 @@ const char *file_of_attribute(struct debuginfo *debuginfo, Dwarf_Attribute *attr
 	size_t count;
 
 	need_line_tables(debuginfo);
+	/* Before DWARF 5, files are numbered from 1, and 0 means none. */
 	if (dwarf_formudata(attribute, &index) ||
 	    dwarf_cu_info(attribute->cu, &version, &type, &unit_die, NULL, NULL, NULL, NULL) ||
 	    (!index && version < 5))
@@ -123,7 +133,7 @@ const char *file_of_attribute(struct debuginfo *debuginfo, Dwarf_Attribute *attr
 	unit = unit_holding(debuginfo, unit_die.addr);
 	if (unit && unit_source_files(debuginfo, unit))
 		return source_path(unit->files, index);
-	/* A split unit's own table of files is for its type units. */
+	/* Use the skeleton's table. The one in the .dwo file serves only its type units. */
 	if (type == DW_UT_split_compile &&
 	    !dwarf_cu_info(attribute->cu, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL) &&
 	    skeleton.addr)

@@ -1,18 +1,33 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Split DWARF. With -gsplit-dwarf a program keeps only a skeleton of each unit, and the rest is in
- * that unit's .dwo file, or in PROGRAM.dwp, a package of them all. In a package each section is the
- * .dwo files' sections laid end to end, so a unit's offsets count from the start of its own share.
+ * Split DWARF: gets from a skeleton unit to the unit that has its DIEs.
  *
- * libdw finds and opens these files by itself, packages only since 0.191. What is left to do here
- * is to keep it from opening what would block, to read the one attribute that it does not know, and
- * to say why a unit cannot be had.
+ * With -gsplit-dwarf the compiler writes most of a unit's DWARF to a .dwo file, which the linker
+ * never sees. The program keeps the line table, the addresses, and a skeleton of the unit that says
+ * where the rest is. For a program /opt/app, whose skeleton has
+ *
+ *   DW_AT_dwo_name  "obj/main.dwo"
+ *   DW_AT_comp_dir  "/src"
+ *
+ * libdw tries these files, and takes the unit whose id is the skeleton's:
+ *
+ *   /opt/app.dwp         a package of all the .dwo files (only since elfutils 0.191)
+ *   /opt/obj/main.dwo    relative to the file that has the skeleton
+ *   /src/obj/main.dwo    relative to where it was built
+ *
+ * libdw does that by itself, which leaves three things to do here. The paths come from a file that
+ * we do not trust, and opening a FIFO would block for ever, so we work out the same paths and check
+ * them first. libdw does not say why it found no unit, so we look for the likely reason. And it
+ * does not know DW_AT_GNU_locviews, so we find the bytes that this attribute refers to.
+ *
+ * In a package, each section is the .dwo files' sections laid end to end. A unit's offsets count
+ * from the start of its own part, which DWARF calls its contribution.
  */
 #include "program/dwarf/internal.h"
 
 /*
- * The library that is loaded decides whether packages are opened, whichever header this was built
- * with.
+ * The library that is loaded decides whether packages are opened, whichever header this was
+ * build_folder with.
  */
 // NOLINTNEXTLINE(readability-redundant-declaration)
 __attribute__((weak)) int dwarf_cu_dwp_section_info(Dwarf_CU *unit, unsigned int section,
@@ -24,8 +39,8 @@ bool is_skeleton(Dwarf_Die *unit)
 }
 
 /*
- * libdw starts from what its descriptor leads to, which for a process's file need not be the file's
- * path.
+ * libdw searches beside the path that /proc gives for the file's descriptor. For a file that was
+ * opened by way of a process, that may differ from the path by which we know it.
  */
 static const char *path_known_to_libdw(const struct debuginfo *debuginfo)
 {
@@ -43,21 +58,21 @@ static bool is_special_file(const char *path)
 }
 
 /*
- * The first path that libdw would open and that is no file or folder, or NULL. On a FIFO it would
- * wait for ever.
+ * The first path that libdw would try for the .dwo file @name and that is something other than a
+ * regular file or a folder, or NULL.
  */
 static const char *find_special_file(struct debuginfo *debuginfo, Dwarf_Die *skeleton,
 				     const char *name)
 {
 	SCRATCH(scratch, debuginfo->arena);
-	const char *own = debuginfo->split_origin, *here = folder_of(scratch, own);
-	const char *built = die_string(skeleton, DW_AT_comp_dir) ?: "";
-	const char *paths[] = { dwarf_cu_dwp_section_info ? text_format(scratch, "%s.dwp", own)
-							  : "",
-				*name == '/' ? name : text_format(scratch, "%s/%s", here, name),
-				*built == '/'
-					? text_format(scratch, "%s/%s", built, name)
-					: text_format(scratch, "%s/%s/%s", here, built, name) };
+	const char *origin = debuginfo->split_origin, *folder = folder_of(scratch, origin);
+	const char *build_folder = die_string(skeleton, DW_AT_comp_dir) ?: "";
+	const char *paths[] = {
+		dwarf_cu_dwp_section_info ? text_format(scratch, "%s.dwp", origin) : "",
+		*name == '/' ? name : text_format(scratch, "%s/%s", folder, name),
+		*build_folder == '/' ? text_format(scratch, "%s/%s", build_folder, name)
+				     : text_format(scratch, "%s/%s/%s", folder, build_folder, name)
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
 		if (is_special_file(paths[i]))
@@ -75,9 +90,9 @@ static bool exists(const char *path)
 static const char *why_unit_is_missing(const struct debuginfo *debuginfo, const char *name)
 {
 	struct arena *arena = debuginfo->arena;
-	const char *sought = text_format(arena, "%s.dwp", debuginfo->split_origin);
+	const char *expected = text_format(arena, "%s.dwp", debuginfo->split_origin);
 	const char *package =
-		exists(sought) ? sought : text_format(arena, "%s.dwp", debuginfo->binary->path);
+		exists(expected) ? expected : text_format(arena, "%s.dwp", debuginfo->binary->path);
 
 	if (!exists(package))
 		return text_format(arena,
@@ -89,10 +104,11 @@ static const char *why_unit_is_missing(const struct debuginfo *debuginfo, const 
 				   "this libdw cannot read the package %s (that needs elfutils "
 				   "0.191), and the split DWARF file %s is not there",
 				   package, name);
-	if (package != sought)
+	if (package != expected)
 		return text_format(
 			arena, "libdw looks for the package %s only beside the debug file, as %s",
-			package, sought);
+			package, expected);
+	/* The file was rebuilt in memory, so libdw had no descriptor to start its search from. */
 	if (debuginfo->main.pending.count)
 		return text_format(
 			arena,
@@ -159,7 +175,10 @@ struct bytes split_location_views(Dwarf_Die *die)
 		return (struct bytes){};
 	lists = section_of(dwarf_cu_getdwarf(die->cu),
 			   version >= 5 ? ".debug_loclists.dwo" : ".debug_loc.dwo");
-	/* In DWARF 5 gcc counts from after the share's header: its length, and eight more bytes. */
+	/*
+	 * In DWARF 5, gcc counts from after the contribution's header, which is a length of 4 or 12
+	 * bytes and then 8 bytes more.
+	 */
 	if (version >= 5)
 		start += (offset_size == 8 ? 12 : 4) + 8;
 	return start < lists.size ? (struct bytes){ lists.at + start, lists.size - start }
