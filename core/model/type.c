@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Plain types, which stand in where no debug information gives a value a type. */
 #include "model/type.h"
 
 static const struct type_source plain_source;
 
+/* A plain pointer points to bytes. */
 static const struct type *plain_inner(UNUSED const struct type *type)
 {
 	static const struct type byte = { .source = &plain_source,

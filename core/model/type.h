@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Source types, whether from DWARF or BTF: typedefs and qualifiers peeled, the rest on demand. */
+/*
+ * The types of the probed program, in one form whether they come from DWARF or from BTF.
+ *
+ * A struct type describes what is left once typedefs and qualifiers are removed: a "const size_t"
+ * is an unsigned integer. Its kind and size are plain fields. What leads to other types, or costs
+ * time to read, is asked of its type_source when needed. One source type may be made many times, so
+ * comparing the addresses of two says nothing.
+ */
 #pragma once
 
 #include "model/fetch.h"
@@ -7,7 +14,7 @@
 enum type_kind {
 	TYPE_VOID,
 	TYPE_INTEGER,
-	TYPE_CHAR,
+	TYPE_CHAR, /* plain char only; signed char and unsigned char are integers */
 	TYPE_BOOL,
 	TYPE_ENUM,
 	TYPE_FLOAT,
@@ -19,23 +26,27 @@ enum type_kind {
 	TYPE_OTHER, /* vectors, complex numbers, whatever is damaged */
 };
 
-/* C++ passes a class with a non-trivial copy, move or destructor by hidden reference. */
+/*
+ * How a struct is passed to a function. C++ passes a hidden reference in place of a class whose
+ * destructor, copy constructor or move constructor is not trivial.
+ */
 enum passing {
-	PASSED_AS_ITS_MEMBERS_ALLOW,
-	PASSED_BY_VALUE,
-	PASSED_BY_REFERENCE,
-	PASSED_IN_DOUBT,
+	PASSED_AS_ITS_MEMBERS_ALLOW, /* by value, unless the type of a member forbids it */
+	PASSED_BY_VALUE,	     /* the compiler says so */
+	PASSED_BY_REFERENCE,	     /* the compiler says so */
+	PASSED_IN_DOUBT, /* the compiler does not say, and the class has methods or bases */
 };
 
 struct type;
 
+/* A data member or a base class. */
 struct member {
 	const char *name; /* NULL if anonymous, or a base class */
 	const struct type *type;
-	uint64_t bit_offset;	/* in memory order */
+	uint64_t bit_offset;	/* from the start of the struct, in memory order */
 	unsigned int bit_size;	/* of a bitfield; else 0 */
 	unsigned int alignment; /* if the source asks for one; else 0 */
-	bool is_virtual_base;
+	bool is_virtual_base;	/* its offset is known only at run time */
 };
 
 struct members VEC(struct member);
@@ -81,11 +92,13 @@ struct variant_part {
 	struct VEC(struct variant) variants;
 };
 
+/* The operations that DWARF, BTF and plain types each implement. */
 struct type_source {
 	/* What a pointer points to, or an array's element. */
 	const struct type *(*inner)(const struct type *type);
-	/* False if the struct is only declared. */
+	/* For TYPE_STRUCT only. False if the struct is only declared. */
 	bool (*members)(const struct type *type, struct members *members);
+	/* For TYPE_ENUM only. */
 	struct enumerators (*enumerators)(const struct type *type);
 	const char *(*spelling)(const struct type *type);
 	const char *(*name)(const struct type *type, bool with_scopes);
@@ -97,18 +110,18 @@ struct type_source {
 struct type {
 	const struct type_source *source;
 	enum type_kind kind;
-	uint64_t size;
+	uint64_t size;		/* in bytes; 0 if unknown */
 	uint64_t length;	/* of an array; 0 if unknown */
 	unsigned int alignment; /* of a struct, if the source asks for one; else 0 */
 	enum passing passing;
 	bool is_signed;
-	bool is_byte_swapped;
-	bool is_user; /* a pointer marked __user */
+	bool is_byte_swapped; /* stored in the opposite of the machine's byte order */
+	bool is_user;	      /* a pointer marked __user */
 	bool is_union;
 	bool is_complex, is_vector; /* kinds of TYPE_OTHER */
 };
 
-/* No sound type nests deeper; damaged ones may loop. */
+/* Where to stop following types within types. Damaged ones may loop. */
 #define DEEPEST_TYPE 32
 
 /* Stand-ins for values that have no source type: a number, or a pointer to bytes. */
@@ -120,6 +133,7 @@ static inline const struct type *type_inner(const struct type *type)
 	return type->source->inner(type);
 }
 
+/* The type as it was declared, typedefs included, for listings and messages: "struct file*". */
 static inline const char *type_spelling(const struct type *type)
 {
 	return type->source->spelling(type);
@@ -171,6 +185,7 @@ static inline bool type_variant_part(const struct type *type, struct variant_par
 	return !type->source->variant_part || type->source->variant_part(type, part);
 }
 
+/* Whether it is a number of any kind, a pointer or a reference. */
 static inline bool type_is_scalar(const struct type *type)
 {
 	return type->kind >= TYPE_INTEGER && type->kind <= TYPE_REFERENCE;

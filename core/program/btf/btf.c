@@ -1,4 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Reads BTF with libbpf, and presents its types as the struct type of model/type.h.
+ *
+ * BTF is the compact description of its types and functions that a kernel carries even without
+ * DWARF. Types refer to each other by ids, of which 0 is void. A module has split BTF: its ids
+ * continue those of a base, normally the kernel's BTF, without which it cannot be read.
+ */
 #include "program/btf/btf.h"
 
 #include <bpf/btf.h>
@@ -7,25 +14,29 @@
 #include "base/file.h"
 #include "base/map.h"
 
-/* Since libbpf 1.5. What counts is the library that is loaded, and not its header. */
+/*
+ * This function came with libbpf 1.5. As a weak symbol it is NULL in an older libbpf, so it tells
+ * what the loaded library can do, whichever header this was built with.
+ */
 // NOLINTNEXTLINE(readability-redundant-declaration)
 __attribute__((weak)) int btf__relocate(struct btf *btf, const struct btf *base_btf);
 
 struct btf_info {
 	struct arena *arena;
 	struct btf *btf;
-	struct map functions; /* of their struct btf_type, by name */
-	unsigned int lookups;
+	struct map functions; /* each function's struct btf_type, or &ambiguous, by name */
+	unsigned int lookups; /* counted until all the functions are in the map */
 };
 
 struct btf_backed_type {
 	struct type type;
 	const struct btf_info *info;
-	uint32_t declared;
-	const struct btf_type *peeled;
+	uint32_t declared;	       /* the id, with its typedefs and qualifiers */
+	const struct btf_type *peeled; /* without them; NULL for void */
 };
 
 static const struct type_source btf_source;
+/* Its address stands for a name that several functions with different prototypes share. */
 static const struct btf_type ambiguous;
 
 static void free_btf(void *btf)
@@ -45,7 +56,7 @@ err_t btf_info_open(const struct context *context, const char *path, const struc
 	return NULL;
 }
 
-/* libbpf 1.1 reads split BTF from files only. */
+/* libbpf 1.1 reads split BTF only from files, so the bytes are put in a memfd. */
 err_t btf_info_of_bytes(const struct context *context, const char *name, struct bytes bytes,
 			const struct btf_info *base, struct btf_info **info)
 {
@@ -88,7 +99,7 @@ err_t btf_info_of_module(const struct context *context, const char *name, struct
 		    name);
 }
 
-static const struct btf_backed_type *own(const struct type *type)
+static const struct btf_backed_type *as_btf_type(const struct type *type)
 {
 	return (const struct btf_backed_type *)type;
 }
@@ -100,7 +111,10 @@ static const char *name_at(const struct btf_info *info, uint32_t offset)
 	return name && *name ? name : NULL;
 }
 
-/* Steps over typedefs, qualifiers and tags. NULL for void. */
+/*
+ * Steps over typedefs, qualifiers and type tags, and sets @is_user, if given, on passing the tag of
+ * __user. NULL for void.
+ */
 static const struct btf_type *peel(const struct btf_info *info, uint32_t id, bool *is_user)
 {
 	for (int depth = 0; id && depth < DEEPEST_TYPE; depth++) {
@@ -132,7 +146,10 @@ static enum type_kind kind_of(const struct btf_info *info, const struct btf_type
 	return btf_is_float(raw) ? TYPE_FLOAT : btf_is_func_proto(raw) ? TYPE_FUNCTION : TYPE_OTHER;
 }
 
-/* Older BTF does not flag a signed enum, so a negative value counts too. */
+/*
+ * Older BTF does not flag a signed enum, so a small negative value counts too. A large one is more
+ * likely an unsigned value with its top bit set.
+ */
 static bool is_signed(const struct btf_type *raw)
 {
 	if (btf_is_int(raw))
@@ -165,15 +182,16 @@ static const struct type *make_type(const struct btf_info *info, uint32_t id)
 
 static const struct type *inner_of(const struct type *type)
 {
-	const struct btf_type *raw = own(type)->peeled;
+	const struct btf_type *raw = as_btf_type(type)->peeled;
 
-	return make_type(own(type)->info, btf_is_array(raw) ? btf_array(raw)->type : raw->type);
+	return make_type(as_btf_type(type)->info,
+			 btf_is_array(raw) ? btf_array(raw)->type : raw->type);
 }
 
 static bool members_of(const struct type *type, struct members *members)
 {
-	const struct btf_type *raw = own(type)->peeled;
-	const struct btf_info *info = own(type)->info;
+	const struct btf_type *raw = as_btf_type(type)->peeled;
+	const struct btf_info *info = as_btf_type(type)->info;
 
 	*members = (struct members){};
 	if (btf_is_fwd(raw))
@@ -189,8 +207,8 @@ static bool members_of(const struct type *type, struct members *members)
 
 static struct enumerators enumerators_of(const struct type *type)
 {
-	const struct btf_type *raw = own(type)->peeled;
-	const struct btf_info *info = own(type)->info;
+	const struct btf_type *raw = as_btf_type(type)->peeled;
+	const struct btf_info *info = as_btf_type(type)->info;
 	struct enumerators enumerators = {};
 
 	for (int i = 0; i < btf_vlen(raw); i++) {
@@ -206,6 +224,7 @@ static struct enumerators enumerators_of(const struct type *type)
 	return enumerators;
 }
 
+/* Spells a type in the same style as dwarf/spelling.c. */
 static const char *spell(const struct btf_info *info, uint32_t id, unsigned int depth)
 {
 	const struct btf_type *raw =
@@ -235,15 +254,15 @@ static const char *spell(const struct btf_info *info, uint32_t id, unsigned int 
 
 static const char *spelling_of(const struct type *type)
 {
-	return spell(own(type)->info, own(type)->declared, 0);
+	return spell(as_btf_type(type)->info, as_btf_type(type)->declared, 0);
 }
 
 /* BTF describes C, which has no scopes to put before a name. */
 static const char *name_of(const struct type *type, UNUSED bool with_scopes)
 {
-	const struct btf_type *raw = own(type)->peeled;
+	const struct btf_type *raw = as_btf_type(type)->peeled;
 
-	return raw ? name_at(own(type)->info, raw->name_off) : NULL;
+	return raw ? name_at(as_btf_type(type)->info, raw->name_off) : NULL;
 }
 
 static const struct type_source btf_source = { .inner = inner_of,
@@ -252,7 +271,10 @@ static const struct type_source btf_source = { .inner = inner_of,
 					       .spelling = spelling_of,
 					       .name = name_of };
 
-/* Only this file's own functions: a module's must not be mistaken for the kernel's namesake. */
+/*
+ * Refills info->functions, with all the functions or with those called @only. The base's are left
+ * out, so that a module's function is not mistaken for one of the same name in the kernel.
+ */
 static void index_functions(struct btf_info *info, const char *only)
 {
 	const struct btf *base = btf__base_btf(info->btf);
@@ -269,6 +291,7 @@ static void index_functions(struct btf_info *info, const char *only)
 	}
 }
 
+/* A scan for one name is cheaper than hashing them all, so the first few lookups just scan. */
 #define LOOKUPS_BEFORE_INDEX 4
 
 bool btf_prototype(struct btf_info *info, const char *function, struct prototype *prototype)
@@ -285,7 +308,8 @@ bool btf_prototype(struct btf_info *info, const char *function, struct prototype
 	for (int i = 0; i < btf_vlen(raw); i++) {
 		const struct btf_param *parameter = &btf_params(raw)[i];
 
-		/* A parameter without a type is the "..." */
+		/* BTF writes the "..." of a variadic function as a last parameter without a type.
+		 */
 		prototype->is_variadic = !parameter->type;
 		if (parameter->type)
 			vec_push(info->arena, &prototype->parameters,

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Call frame information. Stripped files keep theirs, so this needs no other DWARF. */
+/*
+ * Call frame information: how to find a function's frame at any of its instructions. The frame is
+ * known by its canonical frame address (CFA), which is normally what the stack pointer was before
+ * the call. Stripped files keep their .eh_frame, so this needs no other DWARF.
+ */
 #pragma once
 
 #include "program/elf/binary.h"
@@ -7,7 +11,7 @@
 struct frames;
 struct Dwarf;
 
-/* The CFA is base + offset, or what lies there. */
+/* The CFA is the register @base plus @offset or, if @is_indirect, the word at that address. */
 struct cfa_rule {
 	int base; /* a DWARF register number */
 	int64_t offset;
@@ -15,12 +19,17 @@ struct cfa_rule {
 	vaddr_t end; /* of the code that the rule is for */
 };
 
+/* Reads nothing until the first question. */
 struct frames *frames_new(const struct binary *binary);
-/* For its .debug_frame. */
+/* Adds the .debug_frame of @dwarf, for the addresses that .eh_frame does not cover. */
 void frames_add_dwarf(struct frames *frames, struct Dwarf *dwarf);
 
+/* False if there is no rule for @address, or it is not one that struct cfa_rule can express. */
 bool frames_cfa_at(struct frames *frames, vaddr_t address, struct cfa_rule *rule);
-/* The rule that ties the CFA to register @base in the body of a function, if there is one. */
+/*
+ * The rule that ties the CFA to register @base once the function has set up its frame, whether in
+ * the prologue or later. False if there is none.
+ */
 bool frames_settled_cfa(struct frames *frames, const struct ranges *function, int base,
 			vaddr_t prologue_end, struct cfa_rule *rule);
 /* The function, or cold part of one, that .eh_frame describes at @address. */

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Writes C++ names from DWARF in the demangler's style, so that one query fits both: scopes in
- * full, typedefs resolved, and const after what it qualifies, as in app::show<int, 0>(char const*).
+ * Writes the names of functions and types from DWARF, with their scopes.
+ *
+ * A function need not have a symbol to demangle, as when it is only ever inlined. A user's query
+ * must fit it all the same, so the name is written in the demangler's style: scopes in full,
+ * typedefs resolved, and const after what it qualifies, as in app::show<int, 0>(char const*).
  */
 #include "program/dwarf/naming.h"
 
@@ -20,6 +23,10 @@ static bool is_named_scope(int tag)
 	       tag == DW_TAG_enumeration_type;
 }
 
+/*
+ * Records in debuginfo->scopes the named scope around each named scope beneath @parent. @scope is
+ * the innermost so far, or NULL at the top of the unit.
+ */
 static void remember_scopes(struct debuginfo *debuginfo, Dwarf_Die *parent, Dwarf_Die *scope,
 			    unsigned int depth)
 {
@@ -41,7 +48,11 @@ static void remember_scopes(struct debuginfo *debuginfo, Dwarf_Die *parent, Dwar
 	}
 }
 
-/* dwarf_getscopes_die() would walk the whole unit for each name. This walks it once. */
+/*
+ * The namespace, type or function around @die, or NULL. A DIE has no link to its parent, and
+ * dwarf_getscopes_die() would walk the whole unit for each name. This walks it once, and puts the
+ * unit's own DIE in the map to remember that.
+ */
 static const Dwarf_Die *scope_around(struct debuginfo *debuginfo, Dwarf_Die *die)
 {
 	Dwarf_Die unit;
@@ -54,7 +65,7 @@ static const Dwarf_Die *scope_around(struct debuginfo *debuginfo, Dwarf_Die *die
 		       : NULL;
 }
 
-/* A definition may lie anywhere. Only its declaration is within its scopes. */
+/* A definition may lie outside its class or namespace. Its declaration is always inside. */
 static Dwarf_Die declaration_of(Dwarf_Die die)
 {
 	for (int steps = 0; steps < LONGEST_CHAIN; steps++)
@@ -96,8 +107,8 @@ const char *die_source_name(struct arena *arena, struct debuginfo *debuginfo, Dw
 	return text_string(&namer.text);
 }
 
-/* gcc has an order of its own for the words of an integer type. */
-static const char *usual_spelling(const char *name)
+/* gcc's DWARF names some integer types differently from the demangler. */
+static const char *demangler_spelling(const char *name)
 {
 	static const char *const pairs[][2] = {
 		{ "short int", "short" },
@@ -115,8 +126,11 @@ static const char *usual_spelling(const char *name)
 	return name;
 }
 
-/* What follows the type that a DIE of this tag is made from. NULL for any other tag. */
-static const char *modifier_of(int tag, bool is_outermost)
+/*
+ * What a DIE of this tag adds after the type that it modifies, or NULL if it is no modifier. The
+ * outermost const or volatile of a parameter is not part of a function's signature.
+ */
+static const char *suffix_of(int tag, bool is_outermost)
 {
 	switch (tag) {
 	case DW_TAG_pointer_type:
@@ -137,11 +151,14 @@ static const char *modifier_of(int tag, bool is_outermost)
 	}
 }
 
-/* False for arrays, functions and pointers to members, whose spelling is not attempted. */
+/*
+ * Writes the DW_AT_type of @holder. False for the types without a name, such as arrays, functions
+ * and pointers to members, whose spelling is not attempted.
+ */
 static bool add_type_of(struct namer *namer, Dwarf_Die *holder, bool is_outermost,
 			unsigned int depth)
 {
-	const char *modifier;
+	const char *suffix;
 	Dwarf_Die type;
 
 	if (!die_reference(holder, DW_AT_type, &type)) {
@@ -149,22 +166,26 @@ static bool add_type_of(struct namer *namer, Dwarf_Die *holder, bool is_outermos
 		return true;
 	}
 	type = declaration_of(type);
-	modifier = modifier_of(dwarf_tag(&type), is_outermost);
-	if (modifier) {
+	suffix = suffix_of(dwarf_tag(&type), is_outermost);
+	if (suffix) {
 		if (depth > DEEPEST_TYPE ||
-		    !add_type_of(namer, &type, is_outermost && !*modifier, depth + 1))
+		    !add_type_of(namer, &type, is_outermost && !*suffix, depth + 1))
 			return false;
-		text_add(&namer->text, modifier);
+		text_add(&namer->text, suffix);
 	} else if (!dwarf_diename(&type)) {
 		return false;
 	} else if (is_named_scope(dwarf_tag(&type))) {
 		add_qualified_name(namer, type, 0);
 	} else {
-		text_add(&namer->text, usual_spelling(dwarf_diename(&type)));
+		text_add(&namer->text, demangler_spelling(dwarf_diename(&type)));
 	}
 	return true;
 }
 
+/*
+ * Writes the parameters among the children of @list, without artificial ones such as this. @start
+ * is the length that the text had before the first, and tells whether a comma is due.
+ */
 static bool add_parameters(struct namer *namer, Dwarf_Die *list, bool is_pack, size_t start)
 {
 	Dwarf_Die child;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A type's name as perf probe's -V writes it: no qualifiers, and the stars close up. */
+/*
+ * Spells a type as perf probe's -V does. Typedefs keep their names, qualifiers are left out, and no
+ * blank comes before a star: "const struct file *" is "struct file*".
+ */
 #include "program/dwarf/internal.h"
 
 static const char *keyword_of(int tag)
@@ -18,6 +21,7 @@ static const char *keyword_of(int tag)
 	}
 }
 
+/* @type is NULL for void. Of an array, the dimensions before @dimension are left out. */
 static void spell(struct text *text, Dwarf_Die *type, unsigned int dimension, unsigned int depth)
 {
 	int tag = type ? dwarf_tag(type) : 0;

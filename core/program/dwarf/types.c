@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* DWARF's types as model/type.h wants them. */
+/*
+ * Presents DWARF's types as the struct type of model/type.h.
+ *
+ * Making a type steps over its typedefs and qualifiers and reads its kind and size. The types that
+ * it points to or has as members are made only when asked for, since following them all would read
+ * much of the program's DWARF, and would loop. type_details.c has names, template arguments and
+ * variants.
+ */
 #include "program/dwarf/types.h"
 
 static const struct type_source dwarf_source;
@@ -11,6 +18,7 @@ bool array_dimension(Dwarf_Die *array, unsigned int dimension, uint64_t *length)
 	dwarf_each_child(&child, array) {
 		if (dwarf_tag(&child) != DW_TAG_subrange_type || dimension--)
 			continue;
+		/* With neither attribute the sum wraps to 0, which stands for an unknown length. */
 		*length = die_number(&child, DW_AT_count,
 				     die_number(&child, DW_AT_upper_bound, UINT64_MAX) + 1);
 		return true;
@@ -19,7 +27,7 @@ bool array_dimension(Dwarf_Die *array, unsigned int dimension, uint64_t *length)
 	return false;
 }
 
-static bool is_transparent(int tag)
+static bool is_typedef_or_qualifier(int tag)
 {
 	return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
 	       tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type;
@@ -30,7 +38,7 @@ bool peel_type(Dwarf_Die *die)
 	for (int depth = 0; depth < DEEPEST_TYPE; depth++) {
 		if (dwarf_hasattr(die, DW_AT_signature))
 			die_reference(die, DW_AT_signature, die);
-		if (!is_transparent(dwarf_tag(die)))
+		if (!is_typedef_or_qualifier(dwarf_tag(die)))
 			break;
 		if (!die_reference(die, DW_AT_type, die))
 			return false;
@@ -52,6 +60,7 @@ static void describe_encoding(struct type *type, uint64_t encoding)
 		type->kind = TYPE_INTEGER;
 }
 
+/* Goes by the enum's encoding, or its underlying type's, or else by a negative enumerator. */
 static bool enum_is_signed(Dwarf_Die *die)
 {
 	uint64_t encoding = die_number(die, DW_AT_encoding, 0);
@@ -69,6 +78,7 @@ static bool enum_is_signed(Dwarf_Die *die)
 	return false;
 }
 
+/* DW_TAG_LLVM_annotation, by which clang records btf_type_tag attributes such as __user. */
 #define DW_TAG_ANNOTATION 0x6000
 
 static bool points_to_user(Dwarf_Die *pointer)
@@ -82,7 +92,10 @@ static bool points_to_user(Dwarf_Die *pointer)
 	return false;
 }
 
-/* gcc does not say how a class is passed, so any function or base class is taken as a doubt. */
+/*
+ * clang says how a class is passed, and gcc does not. There, any method or base class might be what
+ * makes the class non-trivial, so it leaves the matter in doubt.
+ */
 static enum passing passing_of(Dwarf_Die *die)
 {
 	uint64_t convention = die_number(die, DW_AT_calling_convention, 0);
@@ -105,6 +118,7 @@ struct definition_search {
 	bool is_ambiguous;
 };
 
+/* Two definitions are taken to be the same struct if they have the same size and line. */
 static void consider_definition(Dwarf_Die *die, UNUSED const char *scope, void *data)
 {
 	struct definition_search *search = data;
@@ -119,9 +133,9 @@ static void consider_definition(Dwarf_Die *die, UNUSED const char *scope, void *
 					die_number(&search->found, DW_AT_decl_line, 0);
 }
 
+/* How many units are compared, counting from the first that has a definition. */
 #define MOST_DEFINITIONS 16
 
-/* A struct that one unit only declares is taken from the others, if they agree on it. */
 bool find_type_definition(struct debuginfo *debuginfo, Dwarf_Die *die)
 {
 	struct definition_search wanted = { .name = dwarf_diename(die), .tag = dwarf_tag(die) },
@@ -152,24 +166,28 @@ bool find_type_definition(struct debuginfo *debuginfo, Dwarf_Die *die)
 	return !dwarf_hasattr(die, DW_AT_declaration);
 }
 
-/* To data it is an offset; to a method, an address and an offset. */
-static void describe_member_pointer(struct dwarf_type *made)
+/*
+ * A C++ pointer to a data member is an offset, with -1 for null. A pointer to a method is two
+ * words: the function, and an adjustment to this.
+ */
+static void describe_member_pointer(struct dwarf_type *self)
 {
 	Dwarf_Die member;
-	bool is_method = die_reference(&made->die, DW_AT_type, &member) && peel_type(&member) &&
+	bool is_method = die_reference(&self->die, DW_AT_type, &member) && peel_type(&member) &&
 			 dwarf_tag(&member) == DW_TAG_subroutine_type;
 
-	made->type.size = (uint64_t)made->debuginfo->binary->machine.word_size << is_method;
-	made->type.kind = is_method ? TYPE_OTHER : TYPE_INTEGER;
-	made->type.is_signed = !is_method;
+	self->type.size = (uint64_t)self->debuginfo->binary->machine.word_size << is_method;
+	self->type.kind = is_method ? TYPE_OTHER : TYPE_INTEGER;
+	self->type.is_signed = !is_method;
 }
 
 static const struct type *inner_at_depth(struct dwarf_type *outer, unsigned int depth);
 
-static void describe(struct dwarf_type *made, unsigned int depth)
+/* Fills in self->type from the DIE. @depth counts nested arrays, which damage may make endless. */
+static void describe(struct dwarf_type *self, unsigned int depth)
 {
-	struct type *type = &made->type;
-	Dwarf_Die *die = &made->die;
+	struct type *type = &self->type;
+	Dwarf_Die *die = &self->die;
 	int tag = dwarf_tag(die);
 
 	type->kind = TYPE_OTHER;
@@ -178,8 +196,10 @@ static void describe(struct dwarf_type *made, unsigned int depth)
 		describe_encoding(type, die_number(die, DW_AT_encoding, 0));
 		type->is_byte_swapped =
 			die_number(die, DW_AT_endianity, 0) ==
-			(made->debuginfo->binary->machine.big_endian ? DW_END_little : DW_END_big);
-		/* signed char and unsigned char are mostly small numbers. */
+			(self->debuginfo->binary->machine.big_endian ? DW_END_little : DW_END_big);
+		/*
+		 * Only plain char is text. signed char and unsigned char mostly hold small numbers.
+		 */
 		if (type->size == 1 && equal(dwarf_diename(die), "char"))
 			type->kind = TYPE_CHAR;
 	} else if (tag == DW_TAG_enumeration_type) {
@@ -188,7 +208,7 @@ static void describe(struct dwarf_type *made, unsigned int depth)
 	} else if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
 		   tag == DW_TAG_rvalue_reference_type) {
 		type->kind = tag == DW_TAG_pointer_type ? TYPE_POINTER : TYPE_REFERENCE;
-		type->size = made->debuginfo->binary->machine.word_size;
+		type->size = self->debuginfo->binary->machine.word_size;
 		type->is_user = points_to_user(die);
 	} else if (tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
 		   tag == DW_TAG_class_type) {
@@ -198,34 +218,35 @@ static void describe(struct dwarf_type *made, unsigned int depth)
 		type->passing = passing_of(die);
 	} else if (tag == DW_TAG_array_type && !dwarf_hasattr(die, DW_AT_GNU_vector)) {
 		type->kind = TYPE_ARRAY;
-		array_dimension(die, made->dimension, &type->length);
-		type->size = type->length * inner_at_depth(made, depth + 1)->size;
+		array_dimension(die, self->dimension, &type->length);
+		type->size = type->length * inner_at_depth(self, depth + 1)->size;
 	} else if (tag == DW_TAG_array_type) {
 		uint64_t length;
 
 		array_dimension(die, 0, &length);
 		type->is_vector = true;
-		type->size = type->size ?: length * inner_at_depth(made, depth + 1)->size;
+		type->size = type->size ?: length * inner_at_depth(self, depth + 1)->size;
 	} else if (tag == DW_TAG_ptr_to_member_type) {
-		describe_member_pointer(made);
+		describe_member_pointer(self);
 	} else if (tag == DW_TAG_subroutine_type) {
 		type->kind = TYPE_FUNCTION;
 	}
 }
 
+/* @declared is NULL for void. */
 static const struct type *make_type(struct debuginfo *debuginfo, Dwarf_Die *declared,
 				    unsigned int dimension, unsigned int depth)
 {
-	struct dwarf_type *made =
+	struct dwarf_type *self =
 		arena_make(debuginfo->arena, struct dwarf_type, .type.source = &dwarf_source,
 			   .debuginfo = debuginfo, .dimension = dimension);
 
 	if (declared) {
-		made->declared = made->die = *declared;
-		if (depth <= DEEPEST_TYPE && peel_type(&made->die))
-			describe(made, depth);
+		self->declared = self->die = *declared;
+		if (depth <= DEEPEST_TYPE && peel_type(&self->die))
+			describe(self, depth);
 	}
-	return &made->type;
+	return &self->type;
 }
 
 static const struct type *inner_at_depth(struct dwarf_type *outer, unsigned int depth)
@@ -252,6 +273,10 @@ const struct type *type_of(struct debuginfo *debuginfo, Dwarf_Die *holder)
 	return make_type(debuginfo, die_reference(holder, DW_AT_type, &die) ? &die : NULL, 0, 0);
 }
 
+/*
+ * Reads a member's offset, which is a constant or an expression that adds a constant. False for any
+ * other expression: that is how a virtual base is found, whose offset is known only at run time.
+ */
 static bool read_byte_offset(Dwarf_Die *die, uint64_t *offset)
 {
 	Dwarf_Attribute attribute;
@@ -272,11 +297,12 @@ static bool read_byte_offset(Dwarf_Die *die, uint64_t *offset)
 	return !reader.left;
 }
 
-/* A member has it from its own declaration, or from a typedef on the way to its type. */
+/* The alignment that the source asks for, on the member or on a typedef of its type; else 0. */
 static unsigned int member_alignment(Dwarf_Die die)
 {
 	for (int depth = 0; depth < DEEPEST_TYPE && !dwarf_hasattr(&die, DW_AT_alignment); depth++)
-		if (!die_reference(&die, DW_AT_type, &die) || !is_transparent(dwarf_tag(&die)))
+		if (!die_reference(&die, DW_AT_type, &die) ||
+		    !is_typedef_or_qualifier(dwarf_tag(&die)))
 			return 0;
 	return die_number(&die, DW_AT_alignment, 0);
 }
@@ -292,7 +318,7 @@ struct member member_of_die(struct debuginfo *debuginfo, Dwarf_Die *die)
 
 	member.is_virtual_base = !read_byte_offset(die, &bytes);
 	member.bit_offset = 8 * bytes + die_number(die, DW_AT_data_bit_offset, 0);
-	/* The older encoding counts from the most significant bit of the storage unit. */
+	/* The older DW_AT_bit_offset counts from the most significant bit of the storage unit. */
 	if (dwarf_attr(die, DW_AT_bit_offset, &attribute)) {
 		uint64_t from_top = constant_of(&attribute, true, 64);
 		uint64_t unit_bits = 8 * die_number(die, DW_AT_byte_size, member.type->size);
@@ -314,6 +340,7 @@ static bool members_of(const struct type *type, struct members *members)
 		    !find_type_definition(holder->debuginfo, &holder->die))
 			return false;
 		holder->has_members = true;
+		/* A member that is only declared is a static one, and not part of the object. */
 		dwarf_each_child(&child, &holder->die)
 			if (dwarf_tag(&child) == DW_TAG_inheritance ||
 			    (dwarf_tag(&child) == DW_TAG_member &&
@@ -342,10 +369,10 @@ static struct enumerators enumerators_of(const struct type *type)
 
 static const char *spelling_of(const struct type *type)
 {
-	struct dwarf_type *made = as_dwarf_type(type);
+	struct dwarf_type *self = as_dwarf_type(type);
 
-	return spell_type(made->debuginfo->arena, made->declared.addr ? &made->declared : NULL,
-			  made->dimension);
+	return spell_type(self->debuginfo->arena, self->declared.addr ? &self->declared : NULL,
+			  self->dimension);
 }
 
 static const struct type_source dwarf_source = { .inner = inner_of,
