@@ -8,6 +8,15 @@
 
 static const char *const cxx_builds[] = { "idioms.gcc-O0", "idioms.clang-O0", NULL };
 
+/* CU_ASSERT_FATAL(), in a form from which the static analyzer can tell that the test ends. */
+#define REQUIRE(condition)                        \
+	do {                                      \
+		if (!(condition)) {               \
+			CU_FAIL_FATAL(condition); \
+			abort();                  \
+		}                                 \
+	} while (0)
+
 static void expect(const char *found, const char *wanted)
 {
 	if (!equal(found, wanted))
@@ -15,9 +24,9 @@ static void expect(const char *found, const char *wanted)
 	CU_ASSERT(equal(found, wanted));
 }
 
-/* The prototypes of all the copies of a function. */
 struct prototypes VEC(struct prototype);
 
+/* The prototypes of all the copies of a function. */
 static struct prototypes prototypes_of(const char *path, const char *function)
 {
 	struct prototypes prototypes = {};
@@ -27,7 +36,7 @@ static struct prototypes prototypes_of(const char *path, const char *function)
 
 	ASSERT_OK(binary_open(&context, OUR_ROOT, path, &binary));
 	debuginfo = target_debuginfo(user_target_new(binary, NULL));
-	CU_ASSERT_PTR_NOT_NULL_FATAL(debuginfo);
+	REQUIRE(debuginfo);
 	copies = debuginfo_named(debuginfo, function);
 	vec_each(copy, &copies) {
 		struct code_point entry = { .copy = *copy, .address = (*copy)->entry };
@@ -67,7 +76,7 @@ static const struct type *member_type(const struct type *type, size_t index)
 {
 	struct members members;
 
-	CU_ASSERT_FATAL(type->source->members(type, &members) && index < members.count);
+	REQUIRE(type->source->members(type, &members) && index < members.count);
 	return members.at[index].type;
 }
 
@@ -135,7 +144,7 @@ static void c_types_are_alike_in_dwarf_and_btf(void)
 
 	check_file_pointer(parameter_type("fake-vmlinux", "counted_read", "file"));
 	ASSERT_OK(btf_info_open(&context, "types.btf", NULL, &btf));
-	CU_ASSERT_FATAL(btf_prototype(btf, "counted_read", &prototype));
+	REQUIRE(btf_prototype(btf, "counted_read", &prototype));
 	check_file_pointer(prototype.parameters.at[0].type);
 }
 
@@ -163,8 +172,8 @@ static void cxx_names_have_their_scopes(void)
 		expect(type_qualified_name(parameter_type(*path, "greet", "name")),
 		       "std::__cxx11::basic_string<char, std::char_traits<char>, "
 		       "std::allocator<char> >");
-		vec_each(prototype, &enter)
-			expect(type_qualified_name(prototype->result), NULL);
+		REQUIRE(enter.count && enter.at->result->kind == TYPE_VOID);
+		expect(type_qualified_name(enter.at->result), NULL);
 	}
 }
 
@@ -222,12 +231,12 @@ static void rust_variants_hold_the_fields_and_arguments(void)
 
 	expect(type_name(option), "Option<i32>");
 	expect(type_qualified_name(option), "core::option::Option<i32>");
-	CU_ASSERT_FATAL(type_variant_part(option, &part) && part.variants.count == 2);
+	REQUIRE(type_variant_part(option, &part) && part.variants.count == 2);
 	CU_ASSERT(option->source->members(option, &members) && !members.count);
 	some = part.variants.at[1].members.at[0].type;
 	expect(type_qualified_name(some), "core::option::Option<i32>::Some");
 	expect(describe_arguments(some), "T=i32");
-	CU_ASSERT_FATAL(some->source->members(some, &members) && members.count == 1);
+	REQUIRE(some->source->members(some, &members) && members.count == 1);
 	expect(members.at[0].name, "__0");
 	CU_ASSERT_EQUAL(members.at[0].bit_offset, 32);
 	expect(describe_arguments(rust_type("_list")), "T=u16; A=alloc::alloc::Global");
