@@ -81,7 +81,8 @@ static bool add_offsets(struct debuginfo *debuginfo, struct sieve *sieve, struct
 		/*
 		 * A line table may name util.c as "src/lib/util.c", and then refers to the start of
 		 * that path. The path may itself be the tail of a longer one, so go back to the
-		 * start of the string, adding the places on either side of each slash.
+		 * start of the string, adding the places on either side of each slash. This misses
+		 * a tail that starts within a folder's name, as "lib/util.c" does in "zlib/util.c".
 		 */
 		if (is_file && found > table.at && found[-1] == '/')
 			while (found > table.at && found[-1] && --found)

@@ -26,8 +26,8 @@
 #include "program/dwarf/internal.h"
 
 /*
- * The library that is loaded decides whether packages are opened, whichever header this was
- * build_folder with.
+ * This function came with libdw's support for packages. As a weak symbol it is NULL in an older
+ * libdw, so it tells what the loaded library can do, whichever header this was built with.
  */
 // NOLINTNEXTLINE(readability-redundant-declaration)
 __attribute__((weak)) int dwarf_cu_dwp_section_info(Dwarf_CU *unit, unsigned int section,
