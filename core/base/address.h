@@ -1,4 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The two ways to name a place in an ELF file, by address and by offset, and ranges of addresses.
+ */
 #pragma once
 
 #include "base/vec.h"
@@ -6,13 +9,16 @@
 /* A link-time address, as nm prints it. */
 typedef uint64_t vaddr_t;
 
-/* A struct, so that the compiler keeps the two apart. program/elf/binary.c converts them. */
+/*
+ * A distance from the start of a file. It is a struct so that the compiler rejects one that is
+ * passed for a vaddr_t. binary_offset_of() and binary_address_of() convert between the two.
+ */
 struct file_offset {
 	uint64_t bytes;
 };
 
 struct range {
-	vaddr_t start, end;
+	vaddr_t start, end; /* end is the first address past the range */
 };
 
 struct ranges VEC(struct range);

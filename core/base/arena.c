@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Small allocations are cut one after another from a shared chunk. A large one gets a malloc()
+ * block of its own, so that a growing array can be passed to realloc(). Allocations have no header:
+ * the size alone tells arena_resize() which of the two kinds it has been given.
+ */
 #include "base/arena.h"
 
 #include <stdlib.h>
@@ -22,7 +27,10 @@ struct block {
 	char bytes[];
 };
 
-/* One of three things: a resource with its function, a mapping with its size, or a descriptor. */
+/*
+ * Something to release when the arena ends. If release is set, it is called on the resource. If
+ * only resource is, that is a mapping of size bytes. Otherwise fd is to be closed.
+ */
 struct deferred {
 	struct deferred *earlier;
 	void (*release)(void *);
@@ -37,7 +45,7 @@ struct arena {
 	LIST_ENTRY(arena) sibling;
 	bool has_parent;
 	struct deferred *deferred;
-	char *chunk;
+	char *chunk; /* the block that small allocations now come from, or NULL */
 	size_t chunk_used;
 };
 
@@ -114,7 +122,7 @@ static void *new_block(struct arena *arena, size_t size, bool zeroed)
 	return block->bytes;
 }
 
-static void *carve(struct arena *arena, size_t size)
+static void *take_from_chunk(struct arena *arena, size_t size)
 {
 	size = (size + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
 	if (!arena->chunk || size > CHUNK_SIZE - arena->chunk_used) {
@@ -131,7 +139,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 		out_of_memory();
 	if (size > LARGEST_SHARED)
 		return new_block(arena, size, true);
-	return memset(carve(arena, size), 0, size);
+	return memset(take_from_chunk(arena, size), 0, size);
 }
 
 void *arena_resize(struct arena *arena, void *old, size_t old_size, size_t new_size)
@@ -140,10 +148,11 @@ void *arena_resize(struct arena *arena, void *old, size_t old_size, size_t new_s
 
 	if (!old || old_size <= LARGEST_SHARED) {
 		void *new = new_size > LARGEST_SHARED ? new_block(arena, new_size, false)
-						      : carve(arena, new_size);
+						      : take_from_chunk(arena, new_size);
 
 		return old ? memcpy(new, old, MINIMUM(old_size, new_size)) : new;
 	}
+	/* realloc() may move the list's link, so the block leaves the list for the call. */
 	block = (struct block *)old - 1;
 	LIST_REMOVE(block, link);
 	moved = new_size < SIZE_MAX / 2 ? realloc(block, sizeof(*block) + new_size) : NULL;

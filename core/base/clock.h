@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Times in nanoseconds, by this process's monotonic clock and by the kernel's. */
 #pragma once
 
 #include <time.h>
@@ -12,6 +13,7 @@ static inline uint64_t nanoseconds(struct timespec time)
 	return time.tv_sec * NS_PER_S + time.tv_nsec;
 }
 
+/* What CLOCK_MONOTONIC read @ns ago, or 0 if it has not run that long. */
 static inline uint64_t monotonic_ns_ago(uint64_t ns)
 {
 	struct timespec now;
@@ -26,6 +28,7 @@ static inline uint64_t monotonic_ns_ago(uint64_t ns)
  */
 int64_t time_namespace_offset_ns(struct arena *arena);
 
+/* The same by the kernel's own clock. @offset_ns is from time_namespace_offset_ns(). */
 static inline uint64_t kernel_ns_ago(int64_t offset_ns, uint64_t ns)
 {
 	uint64_t now_ns = monotonic_ns_ago(0) - offset_ns;

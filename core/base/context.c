@@ -21,7 +21,7 @@ static void deliver(const struct context *context, enum sdtprobe_level level, co
 	context->opts.on_message(level, text, context->opts.message_data);
 }
 
-static void keep_back(const struct context *context, enum sdtprobe_level level, const char *text)
+static void enqueue(const struct context *context, enum sdtprobe_level level, const char *text)
 {
 	size_t size = strlen(text) + 1;
 	struct message *message = malloc(sizeof(*message) + size);
@@ -45,7 +45,7 @@ void say(const struct context *context, enum sdtprobe_level level, const char *f
 	va_start(arguments, format);
 	text_vaddf(&text, format, arguments);
 	va_end(arguments);
-	(is_holding ? keep_back : deliver)(context, level, text_string(&text));
+	(is_holding ? enqueue : deliver)(context, level, text_string(&text));
 }
 
 void hold_messages(void)

@@ -8,15 +8,21 @@
 struct context {
 	struct arena *arena;
 	struct sdtprobe_opts opts;
-	bool is_glance; /* the answer is only for a remark, and is not worth any wait */
+	/*
+	 * Set for a side lookup whose answer only improves a message. Slow steps, such as a
+	 * download from debuginfod, are then left out.
+	 */
+	bool is_glance;
 };
 
+/* Passes a message to the session's on_message callback, if it has one. */
 void say(const struct context *context, enum sdtprobe_level level, const char *format, ...)
 	PRINTF_LIKE(3);
 
 /*
- * Between these calls, what this thread says is kept back. The receiver may block on a full pipe,
- * and must not do that while a lock is held. Releasing does not unwind.
+ * Between these calls, this thread's messages are queued instead of delivered. The callback may
+ * block, on a full pipe for example, and must not do that while the tracefs lock is held.
+ * release_messages() delivers the queue and never unwinds, so it can be part of a cleanup.
  */
 void hold_messages(void);
 void release_messages(void);

@@ -16,7 +16,8 @@ struct sdtprobe_error {
 	char *hint;
 };
 
-static struct sdtprobe_error exhausted = { SDTPROBE_ENOMEM, (char *)"out of memory", NULL };
+/* This one needs no allocation. It is shared, and so is never changed or freed. */
+static struct sdtprobe_error no_memory_error = { SDTPROBE_ENOMEM, (char *)"out of memory", NULL };
 
 #define FORMAT_INTO(text, format)                              \
 	do {                                                   \
@@ -32,13 +33,13 @@ err_t fail(enum sdtprobe_code code, const char *format, ...)
 	err_t error = calloc(1, sizeof(*error));
 
 	if (!error)
-		return &exhausted;
+		return &no_memory_error;
 	error->code = code;
 	FORMAT_INTO(error->message, format);
 	if (error->message)
 		return error;
 	free(error);
-	return &exhausted;
+	return &no_memory_error;
 }
 
 static enum sdtprobe_code code_of_errno(int number)
@@ -66,7 +67,8 @@ err_t fail_errno(const char *format, ...)
 	char *text;
 
 	FORMAT_INTO(text, format);
-	error = text ? fail(code_of_errno(number), "%s: %s", text, strerror(number)) : &exhausted;
+	error = text ? fail(code_of_errno(number), "%s: %s", text, strerror(number))
+		     : &no_memory_error;
 	free(text);
 	return error;
 }
@@ -76,7 +78,7 @@ err_t exhaustion(void)
 	struct rlimit limit;
 
 	if (errno == ENOMEM)
-		return &exhausted;
+		return &no_memory_error;
 	if (errno != EMFILE || getrlimit(RLIMIT_NOFILE, &limit))
 		return fail_errno("cannot open another file");
 	return with_hint(fail(SDTPROBE_ESYSTEM,
@@ -87,7 +89,7 @@ err_t exhaustion(void)
 
 err_t with_hint(err_t error, const char *format, ...)
 {
-	if (error != &exhausted) {
+	if (error != &no_memory_error) {
 		free(error->hint);
 		FORMAT_INTO(error->hint, format);
 	}
@@ -99,7 +101,7 @@ err_t with_context(err_t error, const char *format, ...)
 	char *context, *joined;
 
 	FORMAT_INTO(context, format);
-	if (context && error != &exhausted &&
+	if (context && error != &no_memory_error &&
 	    asprintf(&joined, "%s: %s", context, error->message) >= 0) {
 		free(error->message);
 		error->message = joined;
@@ -117,8 +119,11 @@ const char *error_text(struct arena *arena, err_t error)
 {
 	ON_SCOPE_EXIT(error, free_error, error);
 
-	/* Whoever wants the text means to carry on, which would pass this off as an answer. */
-	if (error == &exhausted)
+	/*
+	 * A caller that asks for the text is going to carry on, and would report the lack of memory
+	 * as if it were a fact about the probed program.
+	 */
+	if (error == &no_memory_error)
 		out_of_memory();
 	return text_copy(arena, error->message);
 }
@@ -140,7 +145,7 @@ const char *sdtprobe_error_hint(const struct sdtprobe_error *error)
 
 void sdtprobe_error_free(struct sdtprobe_error *error)
 {
-	if (!error || error == &exhausted)
+	if (!error || error == &no_memory_error)
 		return;
 	free(error->message);
 	free(error->hint);

@@ -1,4 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Errors as values: a code, a message, and perhaps a hint at what the user can do.
+ *
+ * A function that can fail returns err_t. Errors are on the heap, not in an arena, because they
+ * outlive the work that failed. Making one never unwinds: without memory, the result is a static
+ * "out of memory" error.
+ */
 #pragma once
 
 #include "base/arena.h"
@@ -12,14 +19,16 @@ typedef struct sdtprobe_error *err_t;
 MUST_CHECK err_t fail(enum sdtprobe_code code, const char *format, ...) PRINTF_LIKE(2);
 /* Appends strerror(errno), and takes the code from errno. */
 MUST_CHECK err_t fail_errno(const char *format, ...) PRINTF_LIKE(1);
+/* Sets the error's hint, replacing any earlier one, and returns the error. */
 MUST_CHECK err_t with_hint(err_t error, const char *format, ...) PRINTF_LIKE(2);
 /* Puts "text: " before the message. */
 MUST_CHECK err_t with_context(err_t error, const char *format, ...) PRINTF_LIKE(2);
-/* The error for what has just unwound. */
+/* For guarded(): the error that describes an unwind, whose cause is in errno. */
 MUST_CHECK err_t exhaustion(void);
 
-/* These consume the error. */
+/* Frees the error and returns its message. The static "out of memory" error unwinds instead. */
 const char *error_text(struct arena *arena, err_t error);
+/* Whether there is an error, for a caller that has no use for the reason. Frees it. */
 static inline bool failed(err_t error)
 {
 	if (!error)
@@ -28,6 +37,7 @@ static inline bool failed(err_t error)
 	return true;
 }
 
+/* If @call fails, returns its error from the enclosing function. */
 #define TRY(call)                      \
 	do {                           \
 		err_t tried_ = (call); \
@@ -35,7 +45,9 @@ static inline bool failed(err_t error)
 			return tried_; \
 	} while (0)
 
-/* Evaluates @call, turning exhausted memory or descriptors into an error. */
+/*
+ * Evaluates @call, an err_t. If it unwinds (base/unwind.h), the result is an error that says why.
+ */
 #define guarded(call)                            \
 	({                                       \
 		struct guard guard_;             \
@@ -49,5 +61,5 @@ static inline bool failed(err_t error)
 		outcome_;                        \
 	})
 
-/* For what is nice to have, such as a remark, where a failure must not stop the caller. */
+/* Evaluates @call, discards its result, and carries on even if it unwinds. */
 #define best_effort(call) sdtprobe_error_free(guarded(((call), NULL)))

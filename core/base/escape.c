@@ -29,7 +29,10 @@ static size_t decode_utf8(const unsigned char *bytes, uint32_t *code)
 	return length;
 }
 
-/* C0, DEL and C1; line separators; and the marks that reorder what follows them. */
+/*
+ * The C0 controls, DEL and the C1 controls; Unicode's line and paragraph separators; and the
+ * bidirectional controls, which reorder the text that follows them.
+ */
 static bool is_control(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code <= 0x9f) ||
@@ -41,6 +44,7 @@ static bool is_plain(char c)
 	return c >= ' ' && c <= '~' && c != '"' && c != '\\';
 }
 
+/* Adds the first character of @string, escaped if need be. Returns how many bytes it took. */
 static size_t add_special(struct text *text, const char *string, enum style style)
 {
 	static const char named[] = "\"\\\n\t\r", letters[] = "\"\\ntr";

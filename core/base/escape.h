@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Keeps text from binaries and users from acting on whatever displays it. */
+/*
+ * Escapes untrusted text, such as a symbol's name or a traced string, so that it cannot send
+ * commands to a terminal or break the syntax around it. Printable UTF-8 is left as it is.
+ */
 #pragma once
 
 #include "base/text.h"

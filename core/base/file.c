@@ -31,7 +31,8 @@ bool may_access(const char *path, int mode)
 	return mode == F_OK ? !stat(path, &status) : !faccessat(AT_FDCWD, path, mode, AT_EACCESS);
 }
 
-static int locate(int root, const char *path)
+/* An O_PATH descriptor, which names the file without opening it; or -1, with errno set. */
+static int open_path_only(int root, const char *path)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
 	int fd = root == OUR_ROOT ? open(path, O_PATH | O_CLOEXEC)
@@ -44,9 +45,9 @@ static int locate(int root, const char *path)
 
 err_t check_other_roots(void)
 {
-	SCOPED_FD(located, locate(AT_FDCWD, "/"));
+	SCOPED_FD(located, open_path_only(AT_FDCWD, "/"));
 
-	/* A seccomp filter that does not know the call answers with either. */
+	/* An old kernel answers ENOSYS. A seccomp filter may answer that, or EPERM. */
 	if (located >= 0 || (errno != ENOSYS && errno != EPERM))
 		return NULL;
 	return with_hint(
@@ -73,7 +74,7 @@ static unsigned long file_system_on_way_to(int root, const char *path)
 
 	snprintf(reached, sizeof(reached), "%s", path);
 	for (char *end = strchr(reached, '\0'); end; end = strrchr(reached, '/')) {
-		SCOPED_FD(located, (*end = '\0', locate(root, reached)));
+		SCOPED_FD(located, (*end = '\0', open_path_only(root, reached)));
 
 		if (located >= 0)
 			return fstatfs(located, &system) ? 0 : system.f_type;
@@ -81,7 +82,10 @@ static unsigned long file_system_on_way_to(int root, const char *path)
 	return 0;
 }
 
-/* Root is not used to being refused, and the file's own permissions will not explain it. */
+/*
+ * The error for the failure in errno. FUSE and NFS can refuse even root, and the file's own
+ * permissions do not show why, so those cases are explained.
+ */
 static err_t cannot_open(int root, const char *path)
 {
 	unsigned long system;
@@ -106,17 +110,20 @@ static err_t cannot_open(int root, const char *path)
 
 err_t open_regular(int root, const char *path, int *fd)
 {
-	SCOPED_FD(located, locate(root, path));
+	SCOPED_FD(located, open_path_only(root, path));
 	struct stat status;
-	char again[32];
+	char fd_path[32];
 
 	if (located < 0 || fstat(located, &status))
 		return cannot_open(root, path);
 	if (!S_ISREG(status.st_mode))
 		return fail(SDTPROBE_EFILE, "%s is %s, not a regular file", path,
 			    kind_of(status.st_mode));
-	snprintf(again, sizeof(again), "/proc/self/fd/%d", located);
-	*fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	/*
+	 * Going through /proc opens the very file that was checked, even if the path has changed.
+	 */
+	snprintf(fd_path, sizeof(fd_path), "/proc/self/fd/%d", located);
+	*fd = open(fd_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	/* A build chroot may have no /proc. */
 	if (*fd < 0 && errno == ENOENT && root == OUR_ROOT)
 		*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -125,7 +132,7 @@ err_t open_regular(int root, const char *path, int *fd)
 
 bool exists_in_root(int root, const char *path)
 {
-	SCOPED_FD(located, locate(root, path));
+	SCOPED_FD(located, open_path_only(root, path));
 
 	return located >= 0;
 }
@@ -151,11 +158,12 @@ const char *real_path(struct arena *arena, int root, const char *path)
 
 	if (root == OUR_ROOT)
 		return realpath(path, resolved) ? text_copy(arena, resolved) : path;
-	located = locate(root, path);
+	located = open_path_only(root, path);
 	found = path_of_fd(arena, located);
 	prefix = path_of_fd(arena, root);
 	if (!found || !prefix)
 		return path;
+	/* The links in /proc show paths from our root, so the other root's own path is cut off. */
 	inside = after_prefix(found, prefix);
 	return inside && *inside == '/' ? inside : found;
 }
@@ -166,6 +174,7 @@ err_t read_fd(struct arena *arena, int fd, const char *name, size_t limit, struc
 	ssize_t count;
 
 	*content = (struct text){ .arena = arena };
+	/* The size is only a first guess: files in /proc and tracefs report 0. */
 	if (!fstat(fd, &status) && (size_t)status.st_size <= limit)
 		vec_reserve(arena, content, status.st_size + 2048);
 	do {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Open addressing with linear probing. The table grows fourfold when it is two thirds full. */
 #include "base/map.h"
 
 #include "base/text.h"
@@ -9,7 +10,8 @@ struct map_slot {
 	void *value;
 };
 
-static const char numeric[] = "";
+/* A pointer that is not NULL: the key of each slot in a map of numbers, and the value in a set. */
+static const char placeholder[] = "";
 
 uint64_t stable_hash(const char *string)
 {
@@ -20,14 +22,16 @@ uint64_t stable_hash(const char *string)
 	return hash;
 }
 
-static size_t home_of(const struct map *map, uint64_t number)
+/* Multiplying by 2^64 over the golden ratio spreads out regular keys, such as addresses. */
+static size_t first_slot_index(const struct map *map, uint64_t number)
 {
 	return (number * 0x9e3779b97f4a7c15 >> 32) & (map->room - 1);
 }
 
-static struct map_slot *probe(const struct map *map, uint64_t number, const char *key)
+/* The slot that holds the key, or else the free one where it belongs. */
+static struct map_slot *find_slot(const struct map *map, uint64_t number, const char *key)
 {
-	for (size_t i = home_of(map, number);; i = (i + 1) & (map->room - 1)) {
+	for (size_t i = first_slot_index(map, number);; i = (i + 1) & (map->room - 1)) {
 		struct map_slot *slot = &map->slots[i];
 
 		if (!slot->key ||
@@ -45,16 +49,16 @@ static void grow(struct arena *arena, struct map *map)
 	map->room = room;
 	for (size_t i = 0; i < old.room; i++)
 		if (old.slots[i].key)
-			*probe(map, old.slots[i].number, old.slots[i].key) = old.slots[i];
+			*find_slot(map, old.slots[i].number, old.slots[i].key) = old.slots[i];
 }
 
-static void **place(struct arena *arena, struct map *map, uint64_t number, const char *key)
+static void **find_or_add(struct arena *arena, struct map *map, uint64_t number, const char *key)
 {
 	struct map_slot *slot;
 
 	if (3 * map->count >= 2 * map->room)
 		grow(arena, map);
-	slot = probe(map, number, key);
+	slot = find_slot(map, number, key);
 	if (!slot->key) {
 		*slot = (struct map_slot){ number, key, NULL };
 		map->count++;
@@ -64,57 +68,57 @@ static void **place(struct arena *arena, struct map *map, uint64_t number, const
 
 void **map_place(struct arena *arena, struct map *map, const char *key)
 {
-	return place(arena, map, stable_hash(key), key);
+	return find_or_add(arena, map, stable_hash(key), key);
 }
 
 void **map_place_number(struct arena *arena, struct map *map, uint64_t key)
 {
-	return place(arena, map, key, numeric);
+	return find_or_add(arena, map, key, placeholder);
 }
 
 void *map_get(const struct map *map, const char *key)
 {
-	return map->count ? probe(map, stable_hash(key), key)->value : NULL;
+	return map->count ? find_slot(map, stable_hash(key), key)->value : NULL;
 }
 
 void *map_get_number(const struct map *map, uint64_t key)
 {
-	return map->count ? probe(map, key, numeric)->value : NULL;
+	return map->count ? find_slot(map, key, placeholder)->value : NULL;
 }
 
 void map_remove_number(struct map *map, uint64_t key)
 {
-	struct map_slot *slot = map->count ? probe(map, key, numeric) : NULL;
+	struct map_slot *slot = map->count ? find_slot(map, key, placeholder) : NULL;
 
 	if (!slot || !slot->key)
 		return;
 	*slot = (struct map_slot){};
 	map->count--;
-	/* Whatever had probed past the hole must find its place again. */
+	/* A search stops at a free slot, so the keys that follow the new gap are inserted again. */
 	for (size_t i = (slot - map->slots + 1) & (map->room - 1); map->slots[i].key;
 	     i = (i + 1) & (map->room - 1)) {
 		struct map_slot moved = map->slots[i];
 
 		map->slots[i] = (struct map_slot){};
-		*probe(map, moved.number, moved.key) = moved;
+		*find_slot(map, moved.number, moved.key) = moved;
 	}
 }
 
-static bool mark(void **value)
+static bool mark_as_member(void **value)
 {
 	bool is_new = !*value;
 
 	if (is_new)
-		*value = (void *)numeric;
+		*value = (void *)placeholder;
 	return is_new;
 }
 
 bool set_add(struct arena *arena, struct map *set, const char *key)
 {
-	return mark(map_place(arena, set, key));
+	return mark_as_member(map_place(arena, set, key));
 }
 
 bool set_add_number(struct arena *arena, struct map *set, uint64_t key)
 {
-	return mark(map_place_number(arena, set, key));
+	return mark_as_member(map_place_number(arena, set, key));
 }

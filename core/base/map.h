@@ -1,27 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A hash map in an arena, keyed by strings or by numbers, but not both. Zeroed means empty. */
+/* A hash map in an arena, keyed by strings or by numbers, but not both. A zeroed one is empty. */
 #pragma once
 
 #include "base/arena.h"
 
 struct map {
 	struct map_slot *slots;
-	size_t count, room;
+	size_t count, room; /* keys, and slots; room is 0 or a power of two */
 };
 
 /*
- * The place of the key's value, NULL at first; valid until the next insertion.
- * Keys are not copied.
+ * Where the key's value is stored, after adding the key with the value NULL if it is new.
+ * The pointer is valid until the map next changes. A string is not duplicated, and must
+ * outlive the map.
  */
 void **map_place(struct arena *arena, struct map *map, const char *key);
 void **map_place_number(struct arena *arena, struct map *map, uint64_t key);
+/* The key's value, or NULL if the key is absent. */
 void *map_get(const struct map *map, const char *key);
 void *map_get_number(const struct map *map, uint64_t key);
 void map_remove_number(struct map *map, uint64_t key);
 
-/* The map as a set: whether the key was new. */
+/* Use the map as a set: add the key, and return whether it was new. map_get() tests membership. */
 bool set_add(struct arena *arena, struct map *set, const char *key);
 bool set_add_number(struct arena *arena, struct map *set, uint64_t key);
 
-/* FNV-1a. Event names and the files of notes depend on its values. */
+/* FNV-1a. It must never change: event names and the files of notes depend on its values. */
 uint64_t stable_hash(const char *string);

@@ -25,38 +25,48 @@ bool glob_matches(const char *pattern, const char *string)
 	return !fnmatch(pattern + literal, string + literal, 0);
 }
 
+/* Equal but for ASCII case. */
 static bool same_letter(char a, char b)
 {
 	return a == b || ((a ^ b) == 0x20 && (a | 0x20) >= 'a' && (a | 0x20) <= 'z');
 }
 
-/* Insertions, deletions, changes and swaps from @a to @b, or TOO_FAR past @limit. */
+/*
+ * How many insertions, deletions, changes and swaps of neighbours turn @a into @b, or TOO_FAR if
+ * that is more than @limit. A change of case is free. This is the usual table method for the
+ * "optimal string alignment" distance, keeping only the last three lines of its table.
+ */
 static unsigned int edit_distance(const char *a, size_t a_length, const char *b, size_t b_length,
 				  unsigned int limit)
 {
-	uint8_t rows[3][LONGEST_COMPARED + 1] = {};
+	uint8_t table[3][LONGEST_COMPARED + 1] = {};
 
 	for (size_t j = 0; j <= b_length; j++)
-		rows[0][j] = j;
+		table[0][j] = j;
 	for (size_t i = 1; i <= a_length; i++) {
-		uint8_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *older = rows[(i + 1) % 3];
-		unsigned int least = row[0] = i;
+		uint8_t *current = table[i % 3], *previous = table[(i + 2) % 3],
+			*before_previous = table[(i + 1) % 3];
+		unsigned int least = current[0] = i;
 
 		for (size_t j = 1; j <= b_length; j++) {
-			unsigned int cost = above[j - 1] + !same_letter(a[i - 1], b[j - 1]);
+			unsigned int cost = previous[j - 1] + !same_letter(a[i - 1], b[j - 1]);
 
-			cost = MINIMUM(cost, MINIMUM(above[j], row[j - 1]) + 1U);
+			cost = MINIMUM(cost, MINIMUM(previous[j], current[j - 1]) + 1U);
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				cost = MINIMUM(cost, older[j - 2] + 1U);
-			row[j] = cost;
+				cost = MINIMUM(cost, before_previous[j - 2] + 1U);
+			current[j] = cost;
 			least = MINIMUM(least, cost);
 		}
 		if (least > limit)
 			return TOO_FAR;
 	}
-	return rows[a_length % 3][b_length] <= limit ? rows[a_length % 3][b_length] : TOO_FAR;
+	return table[a_length % 3][b_length] <= limit ? table[a_length % 3][b_length] : TOO_FAR;
 }
 
+/*
+ * Longer names are allowed more typing errors. A name that contains the wanted one also counts, but
+ * ranks behind every misspelling.
+ */
 static unsigned int distance_to(const struct suggestions *suggestions, const char *name)
 {
 	size_t wanted = suggestions->wanted_length, length = strlen(name);

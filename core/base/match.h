@@ -5,11 +5,15 @@
 #include "base/text.h"
 
 bool is_glob(const char *pattern);
+/* As fnmatch() without flags, but quick enough to try on every symbol of a kernel. */
 bool glob_matches(const char *pattern, const char *string);
 
 #define MOST_SUGGESTIONS 4
 
-/* Keeps the closest of the names offered to it. */
+/*
+ * Collects the names that are closest to a mistyped one. Start with suggestions_for(), offer every
+ * name that exists, and pass the result to with_suggestions().
+ */
 struct suggestions {
 	struct arena *arena;
 	const char *wanted;
@@ -17,7 +21,7 @@ struct suggestions {
 	struct {
 		const char *name;
 		unsigned int distance;
-	} best[MOST_SUGGESTIONS];
+	} best[MOST_SUGGESTIONS]; /* closest first */
 	size_t count;
 };
 

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-/* The work is bound by memory, and the machine has other things to do. */
+/* The work is limited by memory bandwidth, and the machine has other things to do. */
 #define MOST_THREADS 4
 #define BYTES_FOR_A_THREAD ((size_t)1 << 20)
 /* The demangler recurses deeply, and some C libraries give a thread little by default. */
@@ -19,9 +19,9 @@
 struct job {
 	piece_fn *work;
 	void *data;
-	size_t count, run;
-	atomic_size_t next;
-	atomic_bool is_exhausted;
+	size_t count, run_length; /* pieces in all, and how many a thread takes at a time */
+	atomic_size_t next;	  /* the first piece that no thread has taken */
+	atomic_bool is_exhausted; /* a piece has unwound */
 };
 
 struct worker {
@@ -44,13 +44,14 @@ static err_t take_pieces(struct worker *worker)
 {
 	struct job *job = worker->job;
 
-	for (size_t start; (start = atomic_fetch_add(&job->next, job->run)) < job->count;)
-		for (size_t i = start; i < MINIMUM(start + job->run, job->count); i++)
+	for (size_t start; (start = atomic_fetch_add(&job->next, job->run_length)) < job->count;)
+		for (size_t i = start; i < MINIMUM(start + job->run_length, job->count); i++)
 			job->work(worker->arena, i, job->data);
 	return NULL;
 }
 
-static void *serve(void *data)
+/* Unwinding cannot cross threads, so each has its own guard and leaves a flag for the caller. */
+static void *run_worker(void *data)
 {
 	struct worker *worker = data;
 
@@ -59,8 +60,8 @@ static void *serve(void *data)
 	return NULL;
 }
 
-/* The caller's signal handlers must keep to the caller's threads. */
-static bool start(struct worker *worker)
+/* The thread blocks all signals, so that the application's handlers run only on its own threads. */
+static bool start_thread(struct worker *worker)
 {
 	pthread_attr_t attributes;
 	bool is_started;
@@ -70,7 +71,7 @@ static bool start(struct worker *worker)
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	is_started = !pthread_attr_setsigmask_np(&attributes, &all) &&
-		     !pthread_create(&worker->thread, &attributes, serve, worker);
+		     !pthread_create(&worker->thread, &attributes, run_worker, worker);
 	pthread_attr_destroy(&attributes);
 	return is_started;
 }
@@ -82,13 +83,13 @@ void run_pieces(struct arena *arena, size_t threads, size_t count, piece_fn *wor
 	size_t started = 1;
 
 	threads = MINIMUM(MINIMUM(threads, MOST_THREADS), count);
-	job.run = 1 + count / (MAXIMUM(threads, 1) * RUNS_FOR_A_THREAD);
+	job.run_length = 1 + count / (MAXIMUM(threads, 1) * RUNS_FOR_A_THREAD);
 	for (size_t i = 1; i < threads; i++)
 		workers[i] = (struct worker){ .job = &job, .arena = arena_child(arena) };
-	/* A thread that cannot be had only leaves more for the others. */
-	while (started < threads && start(&workers[started]))
+	/* If a thread cannot be started, the others do its share. */
+	while (started < threads && start_thread(&workers[started]))
 		started++;
-	serve(&workers[0]);
+	run_worker(&workers[0]);
 	while (--started)
 		pthread_join(workers[started].thread, NULL);
 	if (job.is_exhausted)

@@ -5,11 +5,15 @@
 #include "base/arena.h"
 
 /*
- * @own belongs to one thread, and lasts as long as the caller's arena. Nothing
- * else may allocate.
+ * Does piece number @index. It may allocate only from @own, since arenas are not thread-safe. That
+ * arena belongs to the running thread, and lasts as long as the one given to run_pieces().
  */
 typedef void piece_fn(struct arena *own, size_t index, void *data);
 
 /* How many threads are worth starting for work that goes through that many bytes. */
 size_t threads_for(size_t bytes);
+/*
+ * Calls @work for each index below @count, in no fixed order, on at most @threads threads, of which
+ * the caller's is one. If a piece unwinds, this call unwinds too, once all have ended.
+ */
 void run_pieces(struct arena *arena, size_t threads, size_t count, piece_fn *work, void *data);

@@ -10,5 +10,5 @@
 bool signal_ends_process(int number);
 /* "nginx (pid 7)", for an id as /proc spells it. */
 const char *describe_process(struct arena *arena, const char *pid);
-/* Also where that cannot be found out. */
+/* Whether seccomp restricts the process. To be safe, also true if its status cannot be read. */
 bool has_seccomp_filter(struct arena *arena, pid_t pid);

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Reads bytes that may lie. Past the end, reads give 0 and set overrun: check
- * it once, afterwards.
+ * A bounds-checked cursor over bytes from a file that may be damaged or hostile.
+ *
+ * A read past the end gives 0 and sets overrun, and so do all later reads. A parser can therefore
+ * read a whole structure and check overrun once, afterwards.
  */
 #pragma once
 
@@ -26,7 +28,7 @@ static inline struct reader reader_of(struct bytes bytes, bool big_endian)
 	return (struct reader){ .at = bytes.at, .left = bytes.size, .big_endian = big_endian };
 }
 
-/* Where the skipped bytes begin, or NULL. */
+/* Moves past @count bytes, and returns where they begin; NULL on overrun. */
 static inline const uint8_t *read_skip(struct reader *reader, uint64_t count)
 {
 	const uint8_t *start = reader->at;
@@ -49,7 +51,7 @@ static inline struct reader reader_at(struct bytes bytes, uint64_t offset, bool 
 	return reader;
 }
 
-/* @size is at most 8. */
+/* Reads an unsigned number of @size bytes, at most 8. */
 static inline uint64_t read_number(struct reader *reader, size_t size)
 {
 	const uint8_t *bytes = read_skip(reader, size);
@@ -69,6 +71,7 @@ static inline void write_number(uint8_t *at, uint64_t number, size_t size, bool 
 		at[big_endian ? size - 1 - i : i] = number >> 8 * i;
 }
 
+/* Reads DWARF's variable-length number: 7 bits a byte, lowest first. Bits past 64 are dropped. */
 static inline uint64_t read_leb128(struct reader *reader, bool is_signed)
 {
 	unsigned int shift = 0;
@@ -91,7 +94,7 @@ static inline uint64_t read_uleb128(struct reader *reader)
 	return read_leb128(reader, false);
 }
 
-/* "" on overrun. */
+/* Reads a string and its NUL. The result points into the bytes; on overrun it is "". */
 static inline const char *read_string(struct reader *reader)
 {
 	const uint8_t *end = reader->left ? memchr(reader->at, 0, reader->left) : NULL;
@@ -106,6 +109,7 @@ static inline const char *string_at(struct bytes table, uint64_t offset)
 	return offset < table.size ? (const char *)table.at + offset : NULL;
 }
 
+/* Cuts off whatever follows the last NUL, so that every string in the table has an end. */
 static inline struct bytes string_table(struct bytes table)
 {
 	while (table.size && table.at[table.size - 1])

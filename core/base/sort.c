@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A radix sort: qsort() takes seven times the instructions on a kernel's functions. */
+/*
+ * A radix sort, lowest byte first, that skips the bytes in which all keys agree. On a kernel's
+ * functions, qsort() takes seven times the instructions.
+ */
 #include "base/sort.h"
 
 #include <string.h>

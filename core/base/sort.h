@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Sorts large arrays by a 64-bit key, such as symbols by address. */
 #pragma once
 
 #include "base/vec.h"
@@ -10,5 +11,5 @@ struct keyed_item {
 
 struct keyed_items VEC(struct keyed_item);
 
-/* Stable. For large arrays; @scratch gets a second one of the same size. */
+/* Ascending; items with equal keys keep their order. Takes a second array from @scratch. */
 void sort_by_key(struct arena *scratch, struct keyed_items *items);

@@ -203,7 +203,7 @@ bool path_ends_with(const char *path, const char *tail)
 {
 	const char *start;
 
-	/* Where the user stands says nothing of where the program was built. */
+	/* These are relative to the user's folder, which says nothing of where the build ran. */
 	while (after_prefix(tail, "./") || after_prefix(tail, "../"))
 		tail = strchr(tail, '/') + 1;
 	if (!ends_with(path, tail))

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Strings: building them in an arena, splitting and joining them, and small tests on them. */
 #pragma once
 
 #include <stdarg.h>
@@ -6,13 +7,14 @@
 
 #include "base/vec.h"
 
-/* A string under construction. */
+/* A string under construction. Its bytes need not end in a NUL until text_string() is called. */
 struct text {
 	struct arena *arena;
 	char *at;
 	size_t count, room;
 };
 
+/* Declares an empty text. */
 #define TEXT(name, in_arena) struct text name = { .arena = (in_arena) }
 
 void text_add_bytes(struct text *text, const char *bytes, size_t count);
@@ -24,12 +26,14 @@ void text_vaddf(struct text *text, const char *format, va_list arguments)
 	__attribute__((format(printf, 2, 0)));
 /* Adds @separator unless the text is still empty. */
 void text_separate(struct text *text, const char *separator);
-/* Valid until the text next changes. */
+/* The text as a C string, valid until the text next changes. */
 const char *text_string(struct text *text);
 
 char *text_copy(struct arena *arena, const char *string);
+/* A new string of the @count bytes at @start. */
 char *text_slice(struct arena *arena, const char *start, size_t count);
 const char *text_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
+/* Two lower-case digits for each byte, as build ids are written. */
 const char *text_hex(struct arena *arena, const uint8_t *bytes, size_t count);
 
 /* The non-empty pieces of @string between any of @separators. */
@@ -42,9 +46,13 @@ bool strings_contain(const struct strings *strings, const char *string);
 /* @list ends with NULL. */
 bool is_one_of(const char *string, const char *const *list);
 
-/* The whole string, with C's prefixes. A negative number wraps. */
+/*
+ * False unless the whole string is an integer, with C's prefixes for the base and perhaps a sign. A
+ * negative number is stored in two's complement.
+ */
 bool parse_number(const char *string, uint64_t *number);
 
+/* Either string may be NULL, which equals only NULL. */
 static inline bool equal(const char *a, const char *b)
 {
 	return a && b ? !strcmp(a, b) : a == b;
@@ -60,8 +68,12 @@ static inline const char *after_prefix(const char *string, const char *prefix)
 
 bool ends_with(const char *string, const char *suffix);
 const char *base_name(const char *path);
+/* What comes before the last slash: "/" for "/a", and "." if there is no slash. */
 const char *folder_of(struct arena *arena, const char *path);
-/* Whether the last components of @path are those of @tail. */
+/*
+ * Whether the last components of @path are those of @tail: "src/a.c" ends "/x/src/a.c", but not
+ * "/x/mysrc/a.c". Any "./" or "../" at the start of @tail is ignored.
+ */
 bool path_ends_with(const char *path, const char *tail);
 
 /* ASCII only, whatever the locale. */
@@ -80,6 +92,7 @@ static inline bool is_blank(char c)
 	return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+/* How many letters, digits and underscores @string starts with. */
 size_t word_length(const char *string);
 bool is_identifier(const char *string);
 

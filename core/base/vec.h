@@ -1,5 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Growing arrays in an arena. Zeroed means empty. Pushing moves the items. */
+/*
+ * Growing arrays of any type, in an arena.
+ *
+ *	struct ranges VEC(struct range);
+ *	struct ranges ranges = {};
+ *
+ *	vec_push(arena, &ranges, (struct range){ 16, 32 });
+ *	vec_each(range, &ranges)
+ *		total += range->end - range->start;
+ *
+ * Growing may move the items, so pointers to them do not survive a push. A macro's @item is the
+ * name of a variable that it declares, which points to each item in turn. The macros evaluate @vec
+ * more than once.
+ */
 #pragma once
 
 #include <stdlib.h>
@@ -14,6 +27,7 @@
 
 struct strings VEC(const char *);
 
+/* Makes room for @wanted items in all. Afterwards (vec)->at is never NULL. */
 #define vec_reserve(arena, vec, wanted)                                                         \
 	do {                                                                                    \
 		size_t wanted_ = (wanted), item_ = sizeof(typeof(*(vec)->at));                  \
@@ -66,7 +80,7 @@ struct strings VEC(const char *);
 		found_;                            \
 	})
 
-/* In a sorted array: how many leading items satisfy @is_before. */
+/* Binary search: how many items satisfy @is_before. Those that do must all come first. */
 #define vec_partition(item, vec, is_before)                             \
 	({                                                              \
 		size_t low_ = 0, high_ = (vec)->count;                  \
