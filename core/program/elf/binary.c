@@ -8,7 +8,7 @@
 #include "program/elf/decompress.h"
 #include "program/elf/sectionless.h"
 
-/* Where a relocatable file's sections are laid out: 0 would look like discarded code. */
+/* The made-up address of a relocatable file's first section. 0 would look like discarded code. */
 #define RELOCATABLE_BASE 0x10000
 #define LONGEST_BUILD_ID 64
 
@@ -50,7 +50,7 @@ const char *find_build_id(struct arena *arena, struct reader notes)
 	return NULL;
 }
 
-static void scan_notes(struct binary *binary, struct bytes notes)
+static void take_build_id(struct binary *binary, struct bytes notes)
 {
 	if (!binary->build_id)
 		binary->build_id =
@@ -84,8 +84,8 @@ static err_t read_segments(struct binary *binary)
 		if (header.p_type == PT_GNU_EH_FRAME)
 			frame_index = header;
 		if (header.p_type == PT_NOTE)
-			scan_notes(binary,
-				   bytes_within(binary->image, header.p_offset, header.p_filesz));
+			take_build_id(binary, bytes_within(binary->image, header.p_offset,
+							   header.p_filesz));
 		if (header.p_type == PT_LOAD)
 			vec_push(binary->context->arena, &binary->segments,
 				 (struct segment){ .address = header.p_vaddr,
@@ -100,8 +100,11 @@ static err_t read_segments(struct binary *binary)
 	return NULL;
 }
 
-/* A module has no segments, so each of its sections becomes one. */
-static void lay_out(struct binary *binary, struct section *section)
+/*
+ * A kernel module has no segments, and all its sections start at address 0. Each loaded section
+ * gets an address on a page of its own, and a segment, so that an address names one place.
+ */
+static void add_segment_for_section(struct binary *binary, struct section *section)
 {
 	GElf_Shdr *header = &section->header;
 	const struct segment *last = binary->segments.count ? vec_last(&binary->segments) : NULL;
@@ -132,9 +135,9 @@ static err_t read_sections(struct binary *binary)
 			return damaged(binary, "its section headers cannot be read");
 		section.name = elf_strptr(binary->elf, names, section.header.sh_name) ?: "";
 		if (binary->header.e_type == ET_REL && (section.header.sh_flags & SHF_ALLOC))
-			lay_out(binary, &section);
+			add_segment_for_section(binary, &section);
 		if (section.header.sh_type == SHT_NOTE)
-			scan_notes(binary, section_bytes(binary, &section));
+			take_build_id(binary, section_bytes(binary, &section));
 		vec_push(binary->context->arena, &binary->sections, section);
 	}
 	return NULL;
@@ -154,6 +157,7 @@ static err_t not_elf(const struct binary *binary)
 {
 	struct strings words = script_interpreter(binary->context->arena, binary->image);
 
+	/* In "#!/usr/bin/env -S python3", the interpreter to name is python3. */
 	if (words.count > 1 && ends_with(words.at[0], "/env"))
 		words.at[0] = words.at[1 + (words.count > 2 && *words.at[1] == '-')];
 	if (words.count)
@@ -219,7 +223,7 @@ err_t binary_adopt(const struct context *context, int root, const char *path, in
 	if (fstat(fd, &binary->status))
 		return fail_errno("cannot read %s", path);
 	if (binary->status.st_size) {
-		/* libelf takes an image in memory to be its own to write. */
+		/* libelf may write to an image in memory, so this is writable and private. */
 		void *mapping = mmap(NULL, binary->status.st_size, PROT_READ | PROT_WRITE,
 				     MAP_PRIVATE | MAP_NORESERVE, fd, 0);
 
@@ -310,7 +314,10 @@ struct bytes binary_bytes_at(const struct binary *binary, vaddr_t address)
 				       binary->image.size - offset.bytes) };
 }
 
-/* An executable segment may hold headers and constants too, so sections have the last word. */
+/*
+ * An executable segment may hold headers and constants too, so the sections decide if
+ * there are any.
+ */
 bool binary_is_code(const struct binary *binary, vaddr_t address)
 {
 	const struct segment *segment = binary_segment_at(binary, address);

@@ -14,14 +14,18 @@ bool binary_has_dwarf(const struct binary *binary)
 		.size;
 }
 
-static bool matches(const struct debug_search *search, const struct binary *file)
+/*
+ * Build ids are compared if both files have one. The CRC, which reads the whole file,
+ * is the fallback.
+ */
+static bool is_same_build(const struct debug_search *search, const struct binary *file)
 {
 	if (search->build_id && (file->build_id || !search->crc))
 		return equal(search->build_id, file->build_id);
 	return search->crc && *search->crc == libdeflate_crc32(0, file->image.at, file->image.size);
 }
 
-static void consider(struct debug_search *search, struct binary *file)
+static void record_match(struct debug_search *search, struct binary *file)
 {
 	if (!search->with_symbols && section_bytes(file, binary_section(file, ".symtab")).size)
 		search->with_symbols = file;
@@ -48,11 +52,11 @@ void debug_search_path(struct debug_search *search, int root, const char *path)
 		sdtprobe_error_free(error);
 	else if (error)
 		problem = error_text(arena, error);
-	else if (!matches(search, file))
+	else if (!is_same_build(search, file))
 		problem =
 			text_format(arena, "%s does not match it: it is from another build", path);
 	else if (!search->stripped || !same_file(&file->status, &search->stripped->status))
-		consider(search, search->last_match = file);
+		record_match(search, search->last_match = file);
 	search->mismatch = search->mismatch ?: problem;
 }
 
@@ -106,6 +110,10 @@ void debug_search_debuginfod(struct debug_search *search)
 		vec_push(search->context->arena, &search->tried, "the servers in DEBUGINFOD_URLS");
 }
 
+/*
+ * .gnu_debuglink holds a file name, padding to a multiple of 4 bytes, and that file's CRC-32.
+ * Without the section, NAME.debug is tried, provided that a build id can confirm the match.
+ */
 static void search_debuglink(struct debug_search *search, const struct binary *binary)
 {
 	struct bytes bytes = section_bytes(binary, binary_section(binary, ".gnu_debuglink"));
@@ -140,12 +148,12 @@ void debug_search_binary(struct debug_search *search, struct binary *binary)
 					 .name = binary->path,
 					 .build_id = binary->build_id };
 	search->stripped = binary;
-	consider(search, binary);
+	record_match(search, binary);
 	if (search->with_dwarf)
 		return;
 	debug_search_build_id(search);
 	search_debuglink(search, binary);
-	/* An unstripped copy under the same name. */
+	/* Last, an unstripped file of the same name. Only a build id can show that it matches. */
 	if (!binary->build_id)
 		return;
 	search_debug_dirs(search, base_name(binary->path));
@@ -164,6 +172,7 @@ err_t debug_search_common(const struct binary *debug, struct binary **common)
 				       .name = path };
 
 	*common = NULL;
+	/* The section holds the common file's path, and then its build id. */
 	if (!*path || reader.left < 2)
 		return NULL;
 	search.build_id = text_hex(arena, reader.at, MINIMUM(reader.left, 64));
@@ -178,6 +187,7 @@ err_t debug_search_common(const struct binary *debug, struct binary **common)
 		&search, debug->root,
 		text_format(arena, "%s/%s", folder_of(arena, debug->path), base_name(path)));
 	debug_search_debuginfod(&search);
+	/* A common file may hold only strings, and so have no .debug_info. */
 	*common = search.with_dwarf ?: search.last_match;
 	if (*common)
 		return NULL;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * libdebuginfod is loaded on demand: with curl, it takes longer to load than
- * most queries to run.
+ * libdebuginfod is loaded with dlopen() when it is first needed. It brings in curl, and loading the
+ * two takes longer than most queries take to run.
  */
 #include "program/elf/debuginfod.h"
 
@@ -15,9 +15,10 @@
 #define dlopen(name, flags) NULL
 #endif
 
-#define CALL(function) ((typeof(function) *)dlsym(library(), #function))
+/* The library's function of that name, with the type that its header declares. */
+#define CALL(function) ((typeof(function) *)dlsym(client_library(), #function))
 
-static void *library(void)
+static void *client_library(void)
 {
 	static void *loaded;
 
@@ -35,7 +36,7 @@ bool debuginfod_is_configured(void)
 
 bool debuginfod_is_installed(void)
 {
-	return library();
+	return client_library();
 }
 
 static int show_progress(debuginfod_client *client, long done, long total)
@@ -54,7 +55,7 @@ const char *debuginfod_fetch(const struct context *context, const char *build_id
 			     const char *source)
 {
 	const unsigned char *id = (const unsigned char *)build_id;
-	debuginfod_client *client = library() ? CALL(debuginfod_begin)() : NULL;
+	debuginfod_client *client = client_library() ? CALL(debuginfod_begin)() : NULL;
 	char *path = NULL;
 	int fd;
 

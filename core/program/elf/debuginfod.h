@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Downloads debug files and source files, by build id, from debuginfod servers. */
 #pragma once
 
 #include "base/context.h"
 
+/* Whether DEBUGINFOD_URLS names any server. */
 bool debuginfod_is_configured(void);
 /* Whether this build and this machine have the client library. */
 bool debuginfod_is_installed(void);

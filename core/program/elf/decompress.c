@@ -6,7 +6,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-/* MiniDebugInfo and modules: the largest of Debian's, with DWARF, is 400 MiB. */
+/* Enough for MiniDebugInfo and for modules: Debian's largest, with DWARF, is 400 MiB. */
 #define LARGEST_STREAM ((size_t)512 << 20)
 #define XZ_WORKING_MEMORY ((uint64_t)256 << 20)
 
@@ -41,6 +41,7 @@ static enum outcome inflate_into(bool is_gzip, struct bytes packed, void *out, s
 	return !result ? EXPANDED : result == LIBDEFLATE_INSUFFICIENT_SPACE ? NEEDS_ROOM : DAMAGED;
 }
 
+/* *size is the room at @out before the call, and the expanded size after it. */
 static enum outcome expand(enum compression compression, struct bytes packed, void *out,
 			   size_t *size)
 {
@@ -74,7 +75,10 @@ bool decompress_exactly(enum compression compression, struct bytes packed, void 
 	return expand(compression, packed, out, &expanded) == EXPANDED && expanded == size;
 }
 
-/* Code and symbols shrink about tenfold. Untouched pages of the buffer cost nothing. */
+/*
+ * A stream is expanded in one go, into a buffer this many times its size. Code and symbols shrink
+ * only about tenfold, and the pages of the buffer that stay untouched cost nothing.
+ */
 #define LARGEST_RATIO 200
 
 err_t decompress_stream(struct arena *arena, const char *name, struct bytes packed,

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Decompression in memory, of whole files (modules, MiniDebugInfo) and of ELF sections. */
 #pragma once
 
 #include "base/error.h"
@@ -12,10 +13,10 @@ enum compression {
 	COMPRESSION_XZ,
 };
 
-/* By the magic number of a whole file. */
+/* Judges by the magic number at the start of a file. zlib has none, and is never the answer. */
 enum compression compression_of(struct bytes bytes);
-/* A file whose expanded size is not known in advance. */
+/* Expands a file whose size is not known in advance, up to a limit. @name is for messages. */
 err_t decompress_stream(struct arena *arena, const char *name, struct bytes packed,
 			struct bytes *expanded);
-/* A section, zlib or zstd, that must come to exactly @size bytes. */
+/* Expands a section into @out. False if it is damaged, or does not come to exactly @size bytes. */
 bool decompress_exactly(enum compression compression, struct bytes packed, void *out, size_t size);

@@ -1,4 +1,28 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Reads Go's function table, the "pclntab".
+ *
+ * Go programs are often shipped without .symtab and DWARF. But the runtime needs the name and the
+ * extent of every function, for stack traces and garbage collection, so the linker leaves a table
+ * that stripping does not touch. From Go 1.18 on it looks like this:
+ *
+ *	header    magic, 0, 0, instruction size, word size; then words: the count of
+ *	          functions, the count of files, the start of the code, and the offsets
+ *	          of the other parts
+ *	names     "main.main\0main.work\0..."
+ *	entries   { start, record } for each function, by address; then one more start
+ *	records   { start, name, size of the arguments, ..., funcID, flags, ... }
+ *
+ * Say that the code starts at 0x401000, an entry is { 0x2a0, 0x58 }, and the next one starts at
+ * 0x300. That function lies at 0x4012a0 and is 0x60 bytes long. Its record is 0x58 bytes from the
+ * first entry. If the record's name is 10, the function is main.work.
+ *
+ * The magic number tells four formats apart, each named for the version that brought it in. In
+ * 1.2 all offsets count from the header. In 1.2 and 1.16 an entry's fields are words, and a
+ * start is an address. 1.20 adds a field to the record. read_table_header() reduces these
+ * differences to the numbers in struct function_table. The layouts are those of pcHeader and
+ * _func in Go's runtime package.
+ */
 #include "program/elf/golang.h"
 
 #include "program/loader/dynamic.h"
@@ -7,21 +31,25 @@
 #define MAGIC_1_16 0xfffffffa
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
-#define INLINE_VERSION 2
-#define FLAG_ASSEMBLY 4	     /* and so may take its arguments on the stack */
-#define INLINE_INDEX_TABLE 2 /* among a function's pcdata */
-#define MODULE_TEXT_WORD 22  /* in runtime.moduledata */
+/* A flag of .go.buildinfo: the version is in the section itself, not behind a pointer. */
+#define BUILDINFO_HAS_STRINGS 2
+/* A flag of a record: the function is in assembly, and so may take its arguments on the stack. */
+#define FLAG_ASSEMBLY 4
+/* Which of a function's "pcdata" tables maps its addresses to inlined calls. */
+#define INLINE_INDEX_TABLE 2
+/* Which word of runtime.moduledata holds the start of the code. */
+#define MODULE_TEXT_WORD 22
 
 struct function_table {
 	struct bytes bytes;
 	bool big_endian;
 	uint64_t count;
-	vaddr_t text_start;
-	uint64_t names, entries, records; /* offsets in bytes */
-	size_t field_size;
-	size_t flags_offset; /* within a function's record; 0 if there are none */
-	size_t id_offset;    /* likewise, of the funcID that marks special functions */
-	uint8_t wrapper_id;
+	vaddr_t text_start;		  /* what functions' starts count from; 0 before Go 1.18 */
+	uint64_t names, entries, records; /* where those parts' offsets count from, within bytes */
+	size_t field_size;		  /* of an entry's two fields, and of a record's first */
+	size_t flags_offset;		  /* within a function's record; 0 if there are none */
+	size_t id_offset;		  /* likewise, of the funcID that marks special functions */
+	uint8_t wrapper_id;		  /* the funcID of wrappers; 0 if it is not known */
 };
 
 static uint64_t number_at(const struct function_table *table, uint64_t offset, size_t size)
@@ -64,7 +92,7 @@ static bool read_table_header(const struct binary *binary, struct bytes bytes,
 	       table->count < (bytes.size - table->entries) / (2 * table->field_size);
 }
 
-/* An external linker folds the table into .data.rel.ro. */
+/* An external linker merges the table into .data.rel.ro, where we have to search for its header. */
 static bool find_table(const struct binary *binary, struct function_table *table)
 {
 	struct bytes bytes =
@@ -82,8 +110,9 @@ static bool find_table(const struct binary *binary, struct function_table *table
 }
 
 /*
- * The header lacks the start of the code from Go 1.26 on, and wherever lld left it to the loader.
- * The runtime's module has it, and is known by its first two words: the table, and its names.
+ * The header lacks the start of the code from Go 1.26 on, and wherever lld left it to the loader to
+ * fill in. runtime.moduledata has it too. A stripped file has no symbol for that, so writable data
+ * is searched for its first two words: pointers to the table and to its names. 0 on failure.
  */
 static vaddr_t module_text_start(struct arena *arena, const struct binary *binary,
 				 const struct function_table *table)
@@ -99,7 +128,9 @@ static vaddr_t module_text_start(struct arena *arena, const struct binary *binar
 	vec_each(segment, &binary->segments) {
 		size_t size = binary_bytes_at(binary, segment->address).size;
 
-		/* A damaged file's segments may all cover the same bytes. */
+		/*
+		 * The total is limited, as a damaged file's segments may all cover the same bytes.
+		 */
 		for (vaddr_t at = segment->address & -word;
 		     segment->is_writable && at < segment->address + size &&
 		     searched < binary->image.size;
@@ -116,6 +147,7 @@ static bool read_table(struct arena *arena, const struct binary *binary,
 {
 	if (!find_table(binary, table))
 		return false;
+	/* Only the formats that have flags, 1.18 and later, need the start of the code. */
 	if (table->flags_offset && !table->text_start)
 		table->text_start = module_text_start(arena, binary, table);
 	return !table->flags_offset || table->text_start;
@@ -139,7 +171,9 @@ const struct function_table *go_table_open(struct arena *arena, const struct bin
 
 	if (!read_table(arena, binary, &table))
 		return NULL;
-	/* The wrappers' funcID changes with the version, but is the last. Every program has some.
+	/*
+	 * The funcID of wrappers changes with the version of Go, but is always the highest. Every
+	 * program has some wrappers, so the highest in the table is theirs.
 	 */
 	for (uint64_t i = 0; table.id_offset && i < table.count; i++) {
 		uint8_t id = number_at(&table, record_of(&table, i) + table.id_offset, 1);
@@ -165,8 +199,11 @@ bool go_function_at(const struct function_table *table, vaddr_t entry, struct go
 	}
 	if (table->text_start + start_of(table, low) != entry)
 		return false;
-	/* After the entry come 32-bit fields: the name, the frame's size, four more, and the count
-	 * of pcdata. */
+	/*
+	 * After a record's start come 32-bit fields: the name, the size of the arguments, four
+	 * more, and the count of pcdata tables. The offsets of those tables follow the four bytes
+	 * that begin with the funcID, and are 0 for a table that is absent.
+	 */
 	record = record_of(table, low);
 	fields = record + table->field_size;
 	*function = (struct go_function){
@@ -183,10 +220,12 @@ bool go_function_at(const struct function_table *table, vaddr_t entry, struct go
 	return true;
 }
 
+/* The compiler numbers closures, and the wrappers of go and defer statements: func1, gowrap2. */
 static bool is_closure_name(const char *word)
 {
-	const char *number = after_prefix(word, "func") ?: after_prefix(word, "gowrap") ?: after_prefix(word, "deferwrap");
+	const char *number = after_prefix(word, "func") ?: after_prefix(word, "gowrap");
 
+	number = number ?: after_prefix(word, "deferwrap");
 	return number && is_digit(*number);
 }
 
@@ -196,6 +235,7 @@ enum go_generic_kind go_generic_kind(const char *name)
 
 	if (!rest || after_prefix(name, "type:") || after_prefix(name, "type.."))
 		return GO_NOT_GENERIC;
+	/* After the type arguments a function has nothing, and a method only ".Name". */
 	rest += rest[1] == ')' ? 2 : 1;
 	if (*rest && (*rest != '.' || strpbrk(rest + 1, ".-") || is_closure_name(rest + 1)))
 		return GO_NOT_GENERIC;
@@ -221,6 +261,10 @@ void symbols_read_go(struct symbols *symbols, const struct binary *binary)
 			.size = start_of(&table, i + 1) - start,
 		};
 
+		/*
+		 * ELF symbol tables have this suffix on assembly functions, and Go's
+		 * table does not.
+		 */
 		if (table.flags_offset &&
 		    (number_at(&table, record + table.flags_offset, 1) & FLAG_ASSEMBLY))
 			symbol.name = text_format(symbols->arena, "%s.abi0", symbol.name);
@@ -239,7 +283,8 @@ unsigned int go_version(const struct binary *binary)
 
 	if (!info.size)
 		return binary_section(binary, ".gopclntab") ? 12 : 0;
-	if (read_number(&reader, 1) & INLINE_VERSION) {
+	/* Byte 15 holds the flags. The version's text follows a 32-byte header and its length. */
+	if (read_number(&reader, 1) & BUILDINFO_HAS_STRINGS) {
 		reader = reader_at(info, 33, false);
 	} else {
 		/* Before 1.18, a pointer to the string's header. */

@@ -16,7 +16,10 @@ static bool read_marker(const struct binary *binary, struct bytes content, struc
 	marker->provider = read_string(&reader);
 	marker->name = read_string(&reader);
 	marker->operands = read_string(&reader);
-	/* prelink and its like move the code without touching the notes; the base shows how far. */
+	/*
+	 * prelink and its like move the code without updating the ELF notes. Each records where
+	 * .stapsdt.base was at link time, which shows how far everything has moved.
+	 */
 	if (base && linked_base && marker->address) {
 		marker->address += base->header.sh_addr - linked_base;
 		if (marker->semaphore)
@@ -25,7 +28,10 @@ static bool read_marker(const struct binary *binary, struct bytes content, struc
 	return !reader.overrun;
 }
 
-/* The note of discarded code is left with 0, -1, or its offset within the lost section. */
+/*
+ * If the linker discards a marker's code, the ELF note stays behind. Its address is then 0, -1, or
+ * the offset within the lost section.
+ */
 static bool was_kept(const struct binary *binary, const struct marker *marker)
 {
 	return marker->address && binary_is_code(binary, marker->address);
@@ -64,6 +70,11 @@ const char *semaphore_problem(const struct binary *binary, vaddr_t semaphore)
 		return "it is not in the file's writable data";
 	if (offset.bytes & 1)
 		return "it is at an odd offset";
+	/*
+	 * The kernel raises the counter in the first writable mapping of its page of the
+	 * file. If an earlier segment shares that page, as lld's RELRO does, the program
+	 * reads another mapping.
+	 */
 	for (const struct segment *other = binary->segments.at; other < home; other++)
 		if (other->is_writable && other->file_size &&
 		    (other->offset & page_mask) <= offset.bytes &&

@@ -1,4 +1,23 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * One function in the source can have many symbols, and none need look like its name. The compiler
+ * mangles the name, makes a copy for each list of template arguments, and adds suffixes to the
+ * copies and parts that it makes while optimising. This file undoes that in steps:
+ *
+ *	the symbol           _ZN4shop4Cart3addIiEEvT_.isra.0.cold
+ *	split_suffixes()     _ZN4shop4Cart3addIiEEvT_, and PART_COLD
+ *	demangled_name()     shop::Cart::add<int>, or with its signature
+ *	                     shop::Cart::add<int>(int)
+ *	generic_name()       shop::Cart::add
+ *
+ * Suffixes are the delicate step, because a dot does not always start one: Go's names are full of
+ * dots, and Rust's older mangling has some. In a symbol that is not mangled, a dot starts the
+ * suffixes only if every word after it is one that compilers are known to add. After a mangled name
+ * any word is a suffix, and an unknown one is taken for a helper, not for the function.
+ *
+ * libiberty does the demangling, with limits on its input and output, since a symbol may be
+ * hostile. template_name() recovers the names of some templates that it cannot read.
+ */
 #include "program/elf/names.h"
 
 /* Debian gives libiberty's headers a folder, and binutils' own installation need not. */
@@ -11,6 +30,7 @@
 /* libiberty takes stack in proportion to a name, and its output can grow without bound. */
 #define LONGEST_MANGLED 8192
 #define LONGEST_DEMANGLED 65536
+/* How many places template_name() tries in one symbol. */
 #define MOST_CUTS 16
 #define HEX_DIGITS "0123456789ABCDEF"
 
@@ -39,7 +59,10 @@ static bool names_a_processor(const char *word)
 	return false;
 }
 
-static enum part_kind kind_of_word(const char *word, size_t length, bool is_mangled)
+/*
+ * A serial number or a hash says nothing, and counts as PART_WHOLE. An unknown word is PART_HELPER.
+ */
+static enum part_kind kind_of_suffix(const char *word, size_t length, bool is_mangled)
 {
 	if (length && strspn(word, is_digit(*word) || is_mangled ? HEX_DIGITS : "") == length)
 		return PART_WHOLE;
@@ -57,7 +80,7 @@ static bool read_suffixes(const char *dot, bool is_mangled, enum part_kind *kind
 		enum part_kind word;
 
 		length = strcspn(dot + 1, ".");
-		word = kind_of_word(dot + 1, length, is_mangled);
+		word = kind_of_suffix(dot + 1, length, is_mangled);
 		if (word == PART_HELPER && !is_mangled)
 			return false;
 		*kind = MAXIMUM(*kind, word);
@@ -65,7 +88,11 @@ static bool read_suffixes(const char *dot, bool is_mangled, enum part_kind *kind
 	return true;
 }
 
-/* Go's main.part and main.init.0 are functions. A compiler numbers all its words but a few. */
+/*
+ * Tells a C symbol's suffixes from the words of a Go name, such as main.part or main.init.0. A
+ * compiler puts a number after all of its words but the few listed here. A bare number is a suffix
+ * only if it follows the first dot, as in "helper.0".
+ */
 static bool may_start_suffixes(const char *symbol, const char *dot)
 {
 	if (is_digit(dot[1]))
@@ -110,7 +137,7 @@ struct demangling {
 	jmp_buf too_long;
 };
 
-static void collect(const char *piece, size_t length, void *data)
+static void append_demangled(const char *piece, size_t length, void *data)
 {
 	struct demangling *demangling = data;
 
@@ -119,15 +146,18 @@ static void collect(const char *piece, size_t length, void *data)
 	text_add_bytes(&demangling->text, piece, length);
 }
 
-/* The callback interfaces keep nothing on the heap, so it is safe to jump out of them. */
+/*
+ * append_demangled() jumps out of libiberty when the output grows too long. That is safe with its
+ * callback interfaces, which keep nothing on the heap.
+ */
 static bool demangle(const char *symbol, bool with_signature, struct demangling *demangling)
 {
 	if (_setjmp(demangling->too_long))
 		return false;
 	if (mangling_of(symbol) == MANGLING_RUST)
-		return rust_demangle_callback(symbol, 0, collect, demangling);
+		return rust_demangle_callback(symbol, 0, append_demangled, demangling);
 	return cplus_demangle_v3_callback(symbol, with_signature ? DMGL_PARAMS | DMGL_RET_DROP : 0,
-					  collect, demangling);
+					  append_demangled, demangling);
 }
 
 /* Go writes the dot of gopkg.in/yaml.v3's last element as %2e. */
@@ -165,7 +195,7 @@ const char *demangled_name(struct arena *arena, const char *symbol, bool with_si
 }
 
 /* Where the template arguments that end @name begin, or NULL. */
-static const char *final_arguments(const char *name)
+static const char *trailing_template_arguments(const char *name)
 {
 	size_t depth = 0;
 
@@ -190,9 +220,11 @@ static bool may_start_constraint(const char *code)
 }
 
 /*
- * The symbol is cut at such a code, and the argument list and the name are closed there:
- * _ZN3app4showIiTn... becomes _ZN3app4showIiDnEE. That demangles only if the code stood in the
- * outermost list. No class has such codes in its own list, so the list is the function's.
+ * The symbol is cut at such a code, a dummy argument is added (Dn, the type of nullptr), and the
+ * argument list and the name are closed: _ZN3app4showIiTn... becomes _ZN3app4showIiDnEE, or
+ * app::show<int, decltype(nullptr)>. That demangles only if the code stood in the outermost list.
+ * No class has such codes in its own list, so the list is the function's, and what comes before it
+ * is the name.
  */
 const char *template_name(struct arena *arena, const char *symbol)
 {
@@ -209,8 +241,9 @@ const char *template_name(struct arena *arena, const char *symbol)
 		name = try_demangling(
 			arena, text_format(arena, "%.*sDnEE", (int)(c - symbol), symbol), false);
 		/* A cut within an identifier would have swallowed the added argument. */
-		arguments = name && ends_with(name, "decltype(nullptr)>") ? final_arguments(name)
-									  : NULL;
+		arguments = name && ends_with(name, "decltype(nullptr)>")
+				    ? trailing_template_arguments(name)
+				    : NULL;
 		if (arguments)
 			return text_slice(arena, name, arguments - name);
 	}
@@ -251,8 +284,8 @@ const char *closing_bracket(const char *open)
 	return NULL;
 }
 
-/* The length of the sign after the word "operator". */
-static size_t operator_sign(const char *text)
+/* The length of what follows the word "operator", if it could be mistaken for brackets; else 0. */
+static size_t operator_sign_length(const char *text)
 {
 	if (after_prefix(text, "()") || after_prefix(text, "[]"))
 		return 2;
@@ -272,7 +305,7 @@ size_t identifier_length(const char *name)
 	if (!sign || is_word_char(*sign))
 		return strcspn(name, "<[");
 	/* From the end, since clang writes operator< for an int as operator<<int>. */
-	arguments = final_arguments(name);
+	arguments = trailing_template_arguments(name);
 	return arguments && arguments > sign ? (size_t)(arguments - name) : strlen(name);
 }
 
@@ -285,7 +318,7 @@ const char *generic_name(struct arena *arena, const char *name)
 	for (const char *c = name, *close; *c; c++) {
 		bool starts_component = c == name || c[-1] == ':';
 		size_t kept = starts_component && after_prefix(c, "operator")
-				      ? 8 + operator_sign(c + 8)
+				      ? 8 + operator_sign_length(c + 8)
 				      : 1;
 
 		close = *c == '<' || *c == '[' ? closing_bracket(c) : NULL;
@@ -296,6 +329,7 @@ const char *generic_name(struct arena *arena, const char *name)
 
 			text_addf(&text, strstr(inner, " as ") ? "<%s>" : "%s", inner);
 		} else if (close && !after_prefix(c, "<impl ")) {
+			/* Drop the list, and the "::" of Rust's f::<T> or a blank before it. */
 			text.count -= starts_component && text.count >= 2
 					      ? 2
 					      : text.count && c[-1] == ' ';

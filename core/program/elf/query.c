@@ -1,4 +1,25 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * People do not write a C++ or Rust name as the demangler does. They leave out namespaces,
+ * template arguments and parameters, put blanks elsewhere, and use typedefs. So a
+ * comparison gives a grade, and the caller can prefer the symbols with the best. Against
+ * the symbol of shop::v2::Cart::add<int>(char const*):
+ *
+ *	shop::v2::Cart::add                 FIT_EXACT
+ *	shop::v2::Cart::add(const char *)   FIT_LOOSE
+ *	Cart::add<int>                      FIT_TAIL
+ *	shop::Cart::add                     FIT_VERSIONED
+ *	Cart::add<long>                     FIT_NONE
+ *
+ * name_query() splits the text into a name and a signature. name_fit() first rejects a mangled
+ * symbol that lacks the query's last identifier, which spares most symbols the cost of
+ * demangling. It then compares names and signatures separately, and the lower grade counts. Both
+ * comparisons come down to spellings_match(), which walks two texts side by side and skips what
+ * people leave out.
+ *
+ * A symbol that does not demangle may still be the one that was meant. Unless its text rules that
+ * out, it gets FIT_UNKNOWN, so that it is not dropped in silence.
+ */
 #include "program/elf/query.h"
 
 #include "base/match.h"
@@ -26,7 +47,10 @@ static const char *last_component(const char *name)
 	return name;
 }
 
-/* A mangled name spells out its identifiers, but not operators or what std:: abbreviates. */
+/*
+ * A word that every fitting mangled name must contain, or "" if none is certain. Mangling spells
+ * out identifiers, but has short codes for operators and for some classes of std.
+ */
 static const char *mangled_hint(const struct name_query *query)
 {
 	const char *word = query->identifier + (*query->identifier == '~');
@@ -38,8 +62,9 @@ static const char *mangled_hint(const struct name_query *query)
 }
 
 /*
- * Programs write std::string and std::ostream for copies of templates. The demangler does so
- * too, but only for some, and for std::string only in the ABI from before C++11.
+ * Rewrites std::string as std::basic_string<char>, and so on. People write the typedefs. The
+ * demangler does so only for some, and for std::string only in the ABI from before C++11, so both
+ * sides of a comparison are brought to the long form.
  */
 static const char *without_std_typedefs(struct arena *arena, const char *name)
 {
@@ -68,7 +93,7 @@ static const char *without_std_typedefs(struct arena *arena, const char *name)
 	return text.count ? text_format(arena, "%s%s", text_string(&text), name) : name;
 }
 
-static const char *comparable(const struct name_query *query, const char *name)
+static const char *with_typedefs_expanded(const struct name_query *query, const char *name)
 {
 	return query->std_function ? without_std_typedefs(query->arena, name) : name;
 }
@@ -86,11 +111,11 @@ struct name_query name_query(struct arena *arena, const char *text, bool as_glob
 	/* A name that says which ABI it means is taken as it stands. */
 	if (!as_glob && strstr(text, "std::") && !strstr(text, "__cxx11"))
 		query.std_function = generic_name(arena, query.name);
-	query.name = comparable(&query, query.name);
+	query.name = with_typedefs_expanded(&query, query.name);
 	if (query.signature)
-		query.signature = comparable(&query, query.signature);
+		query.signature = with_typedefs_expanded(&query, query.signature);
 	generic = as_glob ? text : generic_name(arena, query.name);
-	/* Go's stack traces write any arguments so. */
+	/* Go's stack traces write [...] for the type arguments, which here stands for any. */
 	if (strstr(query.name, "[...]"))
 		query.name = generic;
 	query.has_template_arguments = !equal(generic, query.name);
@@ -99,9 +124,11 @@ struct name_query name_query(struct arena *arena, const char *text, bool as_glob
 	return query;
 }
 
-/* What a comparison passes over: blanks, ABI tags and namespaces, the void of (void), and perhaps
- * const. */
-static const char *skip_noise(const char *text, const char *start, bool const_too)
+/*
+ * Skips what a comparison ignores: blanks, ABI tags, the standard libraries' ABI namespaces, the
+ * void of "(void)", and with @const_too the word const. @start is where the whole text begins.
+ */
+static const char *skip_insignificant(const char *text, const char *start, bool const_too)
 {
 	for (;;) {
 		if (*text == ' ')
@@ -121,7 +148,10 @@ static const char *skip_noise(const char *text, const char *start, bool const_to
 	}
 }
 
-/* vector<int> is written for vector<int, std::allocator<int> >. */
+/*
+ * People write vector<int> for vector<int, std::allocator<int> >. If the argument after @comma is
+ * from std, the rest of the list is taken for defaults, and the result is the list's end.
+ */
 static const char *past_default_arguments(const char *comma)
 {
 	const char *c = comma, *close;
@@ -134,36 +164,38 @@ static const char *past_default_arguments(const char *comma)
 	return c;
 }
 
-static bool reads_the_same(const char *a, const char *b, bool ignore_const)
+/* @a is from the query, and may leave out template arguments that @b has; not the reverse. */
+static bool spellings_match(const char *a, const char *b, bool ignore_const)
 {
 	for (const char *x = a, *y = b;; x++, y++) {
-		x = skip_noise(x, a, ignore_const);
-		y = skip_noise(y, b, ignore_const);
+		x = skip_insignificant(x, a, ignore_const);
+		y = skip_insignificant(y, b, ignore_const);
 		if (*x == '>' && *y == ',')
 			y = past_default_arguments(y);
 		/* Arguments that are left out stand for any. */
 		if ((!*x || *x == ':') && *y == '<' && closing_bracket(y))
-			y = skip_noise(closing_bracket(y) + 1, b, ignore_const);
+			y = skip_insignificant(closing_bracket(y) + 1, b, ignore_const);
 		if (*x != *y || !*x)
 			return *x == *y;
 	}
 }
 
+/* Compares @wanted with all of @name, and then with what follows each "::" in it. */
 static enum fit scope_fit(const char *wanted, const char *name)
 {
-	if (reads_the_same(after_prefix(wanted, "::") ?: wanted, name, false))
+	if (spellings_match(after_prefix(wanted, "::") ?: wanted, name, false))
 		return FIT_EXACT;
 	while ((name = strstr(name, "::")))
-		if (reads_the_same(wanted, name += 2, false))
+		if (spellings_match(wanted, name += 2, false))
 			return FIT_TAIL;
 	return FIT_NONE;
 }
 
 /*
- * Symbols do not say which namespaces are inline. Those in use look like v9,
- * _V2 or lts_20230125.
+ * Symbols do not say which namespaces are inline. Those in use look like v9, _V2 or lts_20230125,
+ * so every scope but the first is dropped if it is one word with a digit in it.
  */
-static const char *without_versions(struct arena *arena, const char *name)
+static const char *without_version_namespaces(struct arena *arena, const char *name)
 {
 	TEXT(text, arena);
 
@@ -186,11 +218,11 @@ static enum fit signature_fit(const struct name_query *query, const char *with_s
 		return FIT_UNKNOWN;
 	/* Only C++ has parameters in its names. Elsewhere f() is just a way to write f. */
 	if (!signature)
-		return reads_the_same(query->signature, "()", false) ? FIT_EXACT : FIT_NONE;
-	signature = comparable(query, signature);
-	if (reads_the_same(query->signature, signature, false))
+		return spellings_match(query->signature, "()", false) ? FIT_EXACT : FIT_NONE;
+	signature = with_typedefs_expanded(query, signature);
+	if (spellings_match(query->signature, signature, false))
 		return FIT_EXACT;
-	return reads_the_same(query->signature, signature, true) ? FIT_LOOSE : FIT_NONE;
+	return spellings_match(query->signature, signature, true) ? FIT_LOOSE : FIT_NONE;
 }
 
 static enum fit fit_without_signature(const struct name_query *query, const char *name,
@@ -202,15 +234,15 @@ static enum fit fit_without_signature(const struct name_query *query, const char
 	*function = generic_name(query->arena, name);
 	if (query->is_glob)
 		return glob_matches(query->text, *function) ? FIT_EXACT : FIT_NONE;
-	compared = comparable(query, name);
+	compared = with_typedefs_expanded(query, name);
 	if (!query->has_template_arguments)
 		compared = compared == name ? *function : generic_name(query->arena, compared);
 	fit = scope_fit(query->name, compared);
-	/* However the demangler spells them, they are one function to whoever asked. */
+	/* The demangler spells these in several ways. The typed name keeps them one function. */
 	if (fit == FIT_EXACT && query->std_function)
 		*function = query->std_function;
 	if (!fit && strstr(query->name, "::") &&
-	    scope_fit(query->name, without_versions(query->arena, compared)))
+	    scope_fit(query->name, without_version_namespaces(query->arena, compared)))
 		fit = FIT_VERSIONED;
 	if (!fit && *query->name == '<')
 		fit = scope_fit(query->name, *function);
@@ -246,8 +278,9 @@ static bool is_asked_for_as_mangled(const struct name_query *query, const char *
 /* Whether @symbol spells out each word of the name that a demangler could not have added. */
 static bool may_hold_name(const struct name_query *query, const char *symbol)
 {
-	static const char added[] = "std basic_string basic_istream basic_ostream basic_iostream "
-				    "allocator anonymous namespace unnamed type lambda operator";
+	static const char demangler_words[] =
+		"std basic_string basic_istream basic_ostream basic_iostream "
+		"allocator anonymous namespace unnamed type lambda operator";
 	const char *name = query->is_glob ? query->text : generic_name(query->arena, query->name);
 
 	if (mangling_of(query->text))
@@ -255,7 +288,7 @@ static bool may_hold_name(const struct name_query *query, const char *symbol)
 	for (size_t length; *name && *name != '[' && !after_prefix(name, "operator");
 	     name += length ?: 1) {
 		length = word_length(name);
-		if (length && !memmem(added, sizeof(added), name, length) &&
+		if (length && !memmem(demangler_words, sizeof(demangler_words), name, length) &&
 		    !memmem(symbol, strlen(symbol), name, length))
 			return false;
 	}
@@ -264,6 +297,10 @@ static bool may_hold_name(const struct name_query *query, const char *symbol)
 	       strstr(symbol, text_format(query->arena, "%zu%s", strlen(query->hint), query->hint));
 }
 
+/*
+ * For a symbol that does not demangle. template_name() may still give its name, but not its
+ * template arguments, so a query that states those can be ruled out but never confirmed.
+ */
 static enum fit undemangled_fit(const struct name_query *query, const char *symbol,
 				const char **function)
 {

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "program/elf/section.h"
 
+/* ELFCOMPRESS_ZSTD, which older versions of <elf.h> lack. */
 #define COMPRESS_ZSTD 2
-/* zlib cannot do better, and no real debug section comes near it. */
+/* The best ratio that zlib can reach. No real debug section comes near it, even with zstd. */
 #define LARGEST_RATIO 1032
 #define ALWAYS_ALLOWED ((size_t)1 << 20)
 
@@ -17,11 +18,13 @@ err_t section_packing(const struct binary *binary, const struct section *section
 					   { reader.at, reader.left },
 					   reader.left };
 	if (section->header.sh_flags & SHF_COMPRESSED) {
+		/* Elf32_Chdr or Elf64_Chdr: the type, padded to a word; the size; the alignment. */
 		type = read_number(&reader, 4);
 		read_skip(&reader, word - 4);
 		size = read_number(&reader, word);
 		read_skip(&reader, word);
 	} else if (after_prefix(section->name, ".zdebug_")) {
+		/* "ZLIB", and then the size, which is big-endian on every machine. */
 		reader.big_endian = true;
 		read_skip(&reader, 4);
 		size = read_number(&reader, 8);

@@ -4,7 +4,9 @@
 #define TO_SEGMENT_END UINT64_MAX
 #define RELATIVE_32_BITS 0x1b /* DW_EH_PE_pcrel | DW_EH_PE_sdata4 */
 
-/* Its index, or 0 if there is nothing at that address. */
+/*
+ * Returns the new section's index. If the file has no bytes at @address, adds none and returns 0.
+ */
 static size_t add_section(struct binary *binary, const char *name, GElf_Word type, vaddr_t address,
 			  uint64_t size, size_t link)
 {
@@ -24,7 +26,9 @@ static size_t add_section(struct binary *binary, const char *name, GElf_Word typ
 	return section.index;
 }
 
-static uint64_t entry(const struct binary *binary, const GElf_Phdr *dynamic, uint64_t wanted)
+/* The value of the first dynamic entry with the tag @wanted, or 0. */
+static uint64_t dynamic_value(const struct binary *binary, const GElf_Phdr *dynamic,
+			      uint64_t wanted)
 {
 	struct reader entries = binary_reader(binary, binary_bytes_at(binary, dynamic->p_vaddr));
 
@@ -37,12 +41,17 @@ static uint64_t entry(const struct binary *binary, const GElf_Phdr *dynamic, uin
 	return 0;
 }
 
-/* Only the hash tables say how many symbols there are. GNU's does by where its last chain ends. */
+/*
+ * Only the hash tables say how many dynamic symbols there are. In DT_HASH the second word is the
+ * count. In DT_GNU_HASH it is the index of the first hashed symbol; a Bloom filter, the buckets and
+ * the chains follow. The last symbol ends the chain that starts last, and the low bit of an entry
+ * marks a chain's end.
+ */
 static uint64_t count_symbols(const struct binary *binary, const GElf_Phdr *dynamic)
 {
-	vaddr_t gnu = entry(binary, dynamic, DT_GNU_HASH);
+	vaddr_t gnu = dynamic_value(binary, dynamic, DT_GNU_HASH);
 	struct reader table = binary_reader(
-		binary, binary_bytes_at(binary, gnu ?: entry(binary, dynamic, DT_HASH)));
+		binary, binary_bytes_at(binary, gnu ?: dynamic_value(binary, dynamic, DT_HASH)));
 	uint64_t buckets = read_number(&table, 4), unhashed = read_number(&table, 4), last = 0;
 
 	if (!gnu)
@@ -64,23 +73,28 @@ static uint64_t count_symbols(const struct binary *binary, const GElf_Phdr *dyna
 static void add_dynamic_sections(struct binary *binary, const GElf_Phdr *dynamic)
 {
 	uint64_t count = count_symbols(binary, dynamic);
-	size_t names = add_section(binary, ".dynstr", SHT_STRTAB, entry(binary, dynamic, DT_STRTAB),
-				   entry(binary, dynamic, DT_STRSZ), 0);
-	size_t symbols =
-		add_section(binary, ".dynsym", SHT_DYNSYM, entry(binary, dynamic, DT_SYMTAB),
-			    count * gelf_fsize(binary->elf, ELF_T_SYM, 1, EV_CURRENT), names);
+	size_t names = add_section(binary, ".dynstr", SHT_STRTAB,
+				   dynamic_value(binary, dynamic, DT_STRTAB),
+				   dynamic_value(binary, dynamic, DT_STRSZ), 0);
+	size_t symbols = add_section(
+		binary, ".dynsym", SHT_DYNSYM, dynamic_value(binary, dynamic, DT_SYMTAB),
+		count * gelf_fsize(binary->elf, ELF_T_SYM, 1, EV_CURRENT), names);
 
 	add_section(binary, ".dynamic", SHT_DYNAMIC, dynamic->p_vaddr, dynamic->p_filesz, names);
-	add_section(binary, ".gnu.version", SHT_GNU_versym, entry(binary, dynamic, DT_VERSYM),
-		    2 * count, symbols);
-	add_section(binary, ".gnu.version_d", SHT_GNU_verdef, entry(binary, dynamic, DT_VERDEF),
-		    TO_SEGMENT_END, names);
-	add_section(binary, ".rela.dyn", SHT_RELA, entry(binary, dynamic, DT_RELA),
-		    entry(binary, dynamic, DT_RELASZ), symbols);
-	add_section(binary, ".rel.dyn", SHT_REL, entry(binary, dynamic, DT_REL),
-		    entry(binary, dynamic, DT_RELSZ), symbols);
+	add_section(binary, ".gnu.version", SHT_GNU_versym,
+		    dynamic_value(binary, dynamic, DT_VERSYM), 2 * count, symbols);
+	add_section(binary, ".gnu.version_d", SHT_GNU_verdef,
+		    dynamic_value(binary, dynamic, DT_VERDEF), TO_SEGMENT_END, names);
+	add_section(binary, ".rela.dyn", SHT_RELA, dynamic_value(binary, dynamic, DT_RELA),
+		    dynamic_value(binary, dynamic, DT_RELASZ), symbols);
+	add_section(binary, ".rel.dyn", SHT_REL, dynamic_value(binary, dynamic, DT_REL),
+		    dynamic_value(binary, dynamic, DT_RELSZ), symbols);
 }
 
+/*
+ * .eh_frame_hdr has a version, three bytes for encodings, and then a pointer to .eh_frame. Only the
+ * usual encoding of that pointer is understood.
+ */
 static void add_frames(struct binary *binary, const GElf_Phdr *index)
 {
 	struct reader header =

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Lookups in the table. Indexing a kernel's 150,000 symbols costs more than a
- * few passes over them.
+ * Indexing a kernel's 150,000 symbols costs more than a few passes over them, and most commands
+ * look up only a name or two. So the first lookups of each kind scan the table, and an index is
+ * built only if more follow: hash chains for names, a sorted array for addresses.
  */
 #include "program/elf/symbols.h"
 
@@ -87,8 +88,8 @@ static bool is_wanted(const struct symbol *symbol, bool code)
 	return code ? symbol_is_code(symbol) : symbol->kind == SYMBOL_DATA;
 }
 
-static void keep_if_latest(struct symbols *symbols, struct symbol_refs *found,
-			   const struct symbol *symbol)
+static void keep_if_highest(struct symbols *symbols, struct symbol_refs *found,
+			    const struct symbol *symbol)
 {
 	if (found->count && symbol->address > found->at[0]->address)
 		found->count = 0;
@@ -105,7 +106,7 @@ struct symbol_refs symbols_starting_before(struct symbols *symbols, vaddr_t addr
 		vec_each(symbol, &symbols->all)
 			if (symbol->address <= address && is_wanted(symbol, code) &&
 			    (!found.count || symbol->address >= found.at[0]->address))
-				keep_if_latest(symbols, &found, symbol);
+				keep_if_highest(symbols, &found, symbol);
 		return found;
 	}
 	if (!sorted->at)
@@ -118,6 +119,10 @@ struct symbol_refs symbols_starting_before(struct symbols *symbols, vaddr_t addr
 	return found;
 }
 
+/*
+ * The aim is the name that a programmer would call, such as malloc rather than __libc_malloc. In
+ * order: fewer leading underscores, global, not an old version, not weak, shorter.
+ */
 bool symbol_is_preferred(const struct symbol *a, const struct symbol *b)
 {
 	int order = COMPARE(strspn(a->name, "_"), strspn(b->name, "_"));

@@ -3,25 +3,29 @@
 #include "program/elf/decompress.h"
 #include "program/elf/symbols.h"
 
+/* Set in an entry of .gnu.version if that version is not the symbol's default. */
 #define VERSION_HIDDEN 0x8000
 
+/* One ELF symbol table while it is read. binary and source are as for symbols_read(). */
 struct table {
 	const struct binary *binary, *source;
 	struct bytes names;
-	Elf_Data *versions;
+	Elf_Data *versions; /* .gnu.version: an index into version_names for each symbol */
 	struct strings version_names; /* by index */
 	bool is_dynamic;
-	const char *file;
+	const char *file; /* from the latest STT_FILE, which precedes its file's local symbols */
 };
 
-static const struct section *of_type(const struct binary *source, GElf_Word type)
+static const struct section *section_of_type(const struct binary *source, GElf_Word type)
 {
 	return vec_find(section, &source->sections, section->header.sh_type == type);
 }
 
+/* Walks the list of Elf_Verdef in .gnu.version_d. The first Elf_Verdaux of each has its name. */
 static void read_version_names(struct arena *arena, struct table *table)
 {
-	struct bytes bytes = section_bytes(table->source, of_type(table->source, SHT_GNU_verdef));
+	struct bytes bytes =
+		section_bytes(table->source, section_of_type(table->source, SHT_GNU_verdef));
 	bool big_endian = table->source->machine.big_endian;
 
 	for (uint64_t at = 0, next = 1; next; at += next) {
@@ -39,6 +43,7 @@ static void read_version_names(struct arena *arena, struct table *table)
 	}
 }
 
+/* .symtab has the version in the name, after @ or @@. .dynsym has it in a parallel table. */
 static void read_version(struct arena *arena, const struct table *table, int index,
 			 struct symbol *symbol)
 {
@@ -56,6 +61,7 @@ static void read_version(struct arena *arena, const struct table *table, int ind
 	}
 }
 
+/* False for a symbol that is to be left out. */
 static bool read_kind(const struct table *table, const GElf_Sym *raw, struct symbol *symbol)
 {
 	const struct section *section = binary_section_at(table->source, raw->st_shndx);
@@ -135,7 +141,7 @@ static void read_table(struct symbols *symbols, const struct binary *binary,
 	struct table table = { .binary = binary,
 			       .source = source,
 			       .is_dynamic = type == SHT_DYNSYM };
-	const struct section *section = of_type(source, type);
+	const struct section *section = section_of_type(source, type);
 	Elf_Data *data = section_data(source, section, ELF_T_SYM);
 	GElf_Sym raw;
 
@@ -144,7 +150,8 @@ static void read_table(struct symbols *symbols, const struct binary *binary,
 	table.names = string_table(
 		section_bytes(source, binary_section_at(source, section->header.sh_link)));
 	if (table.is_dynamic) {
-		table.versions = section_data(source, of_type(source, SHT_GNU_versym), ELF_T_HALF);
+		table.versions =
+			section_data(source, section_of_type(source, SHT_GNU_versym), ELF_T_HALF);
 		read_version_names(symbols->arena, &table);
 	}
 	vec_reserve(symbols->arena, &symbols->all,
