@@ -12,7 +12,10 @@ struct relocation {
 	const char *name;
 };
 
-/* Read by hand, since the table may be compressed with zstd, which libelf 0.188 lacks. */
+/*
+ * A cursor over one relocation section. libelf does not read the entries for us, since they may be
+ * compressed with zstd, which libelf 0.188 lacks.
+ */
 struct relocations {
 	const struct binary *binary;
 	struct reader entries;
@@ -118,7 +121,7 @@ vaddr_t pointer_at(const struct binary *binary, const struct slots *slots, vaddr
 {
 	const struct slot *slot = slot_at(slots, address);
 
-	/* Fixed code and packed relocations keep the address in the word itself. */
+	/* Without a slot the word itself has the address: the file is not PIC, or uses DT_RELR. */
 	return slot ? slot->value : word_at(binary, address);
 }
 
@@ -162,11 +165,12 @@ bool has_text_relocations(const struct binary *binary)
 	return false;
 }
 
-static err_t apply(const struct binary *binary, const struct relocation *relocation, uint8_t *copy,
-		   size_t size)
+static err_t apply_relocation(const struct binary *binary, const struct relocation *relocation,
+			      uint8_t *copy, size_t size)
 {
 	const struct relocation_types *types = &binary->arch->relocations;
-	const struct section *home = binary_section_at(binary, relocation->symbol.st_shndx);
+	const struct section *symbol_section =
+		binary_section_at(binary, relocation->symbol.st_shndx);
 	size_t width = relocation->type == types->word32 ? 4 : 8;
 	bool big_endian = binary->machine.big_endian;
 	struct reader old = reader_at((struct bytes){ copy, size }, relocation->offset, big_endian);
@@ -179,7 +183,8 @@ static err_t apply(const struct binary *binary, const struct relocation *relocat
 			    binary->path, relocation->type);
 	if (relocation->has_addend)
 		value = relocation->addend;
-	value += relocation->symbol.st_value + (home ? home->header.sh_addr : 0);
+	value +=
+		relocation->symbol.st_value + (symbol_section ? symbol_section->header.sh_addr : 0);
 	write_number(copy + relocation->offset, value, width, big_endian);
 	return NULL;
 }
@@ -197,7 +202,7 @@ err_t relocate_section(const struct binary *binary, const struct section *sectio
 			continue;
 		table = open_relocations(scratch, binary, each);
 		while (next_relocation(&table, &relocation))
-			TRY(apply(binary, &relocation, copy, size));
+			TRY(apply_relocation(binary, &relocation, copy, size));
 	}
 	return NULL;
 }

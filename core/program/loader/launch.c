@@ -98,8 +98,8 @@ static const char *path_of_command(const struct launch *launch, const char *word
 	return strchr(word, '/') ? launch_path(launch, word) : find_command(launch, word);
 }
 
-/* The name of a signal or a class may be that of a command too: kill, idle. */
-static bool takes_a_name(const char *wrapper, const char *option)
+/* The value of these options names a signal or a class, and may look like a command: kill, idle. */
+static bool option_takes_name(const char *wrapper, const char *option)
 {
 	if (equal(wrapper, "timeout"))
 		return equal(option, "-s") || equal(option, "--signal");
@@ -107,8 +107,9 @@ static bool takes_a_name(const char *wrapper, const char *option)
 }
 
 /*
- * These only set the scene for another command. Their own arguments are options, numbers and masks,
- * so the command is the first word that can be run.
+ * The command that a wrapper such as nice(1) is to run; NULL if @words starts with no wrapper.
+ * Their own arguments are options, numbers and masks, so the command is the first word that names
+ * an executable file.
  */
 static const char *const *follow_wrapper(const struct launch *launch, const char *const *words)
 {
@@ -120,7 +121,7 @@ static const char *const *follow_wrapper(const struct launch *launch, const char
 	if (!is_one_of(wrapper, wrappers))
 		return NULL;
 	while (*++words) {
-		const char *path = **words == '-' || takes_a_name(wrapper, words[-1])
+		const char *path = **words == '-' || option_takes_name(wrapper, words[-1])
 					   ? NULL
 					   : path_of_command(launch, *words);
 

@@ -3,7 +3,9 @@
 
 #include "base/reader.h"
 
-/* A table in the old format may come before it. Strings count from here. */
+/*
+ * Starts the header, which a table in the old format may precede. Offsets of strings count from it.
+ */
 #define MAGIC "glibc-ld.so.cache1.1"
 #define HEADER_SIZE 48
 #define LARGEST_CACHE ((size_t)16 << 20)

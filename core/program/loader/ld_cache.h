@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* glibc's ld.so.cache. No library reads it, and ldconfig cannot be run inside another root. */
+/*
+ * Reads glibc's ld.so.cache, which maps libraries' names to their paths. No library offers that,
+ * and ldconfig cannot be run inside another root.
+ */
 #pragma once
 
 #include "base/file.h"
@@ -12,5 +15,5 @@ struct cached_library {
 /* A library's newest version comes first, and each version's baseline build last. */
 struct ld_cache VEC(struct cached_library);
 
-/* Empty if there is none. */
+/* Empty if the file is missing, unreadable or not in the current format. */
 struct ld_cache ld_cache_read(struct arena *arena, int root, const char *path);

@@ -4,6 +4,16 @@
  * own. ldd would tell which file that is, but it runs the program's interpreter, which nobody
  * vouches for, and it cannot look into a container. So the loader's rules are followed here.
  *
+ * Say that /opt/app/bin/app has the DT_RUNPATH $ORIGIN/../lib, and needs libdb.so and libc.so.6.
+ * Under glibc the objects are:
+ *
+ *	app           the program
+ *	libdb.so      in /opt/app/lib, by the program's DT_RUNPATH
+ *	libc.so.6     not there, so from ld.so.cache
+ *	libz.so.1     needed by libdb.so; from the cache even if /opt/app/lib has
+ *	              one, since a DT_RUNPATH is not inherited
+ *	ld-linux...   needed by libc.so.6; it is the program's interpreter
+ *
  * The preloaded libraries come first, and then the needed ones, breadth first. A name that an
  * object has already is not loaded again. Any other is looked for in this order:
  *
@@ -14,7 +24,7 @@
  *		system's folders
  *
  * glibc also picks among builds by the processor's features, which tunables can mask. All builds
- * that it could pick are kept.
+ * that it could pick are kept. This file has the order of the places; search_path.c looks in each.
  */
 #include "program/loader/loader.h"
 
@@ -32,7 +42,7 @@ static const char *dynamic_string(const struct binary *binary, int64_t tag)
 	return strings.count ? strings.at[0] : NULL;
 }
 
-/* The loader ignores its variables in a program that changes its user or group. */
+/* The loader ignores LD_* variables in a set-user-ID or set-group-ID program run by another. */
 static bool is_secure(const struct binary *program)
 {
 	const struct stat *status = &program->status;
@@ -51,7 +61,7 @@ struct loader *loader_new(const struct launch *launch, struct binary *program)
 	return loader;
 }
 
-static struct library_search search_for(struct loader *loader, const char *name)
+static struct library_search new_search(struct loader *loader, const char *name)
 {
 	struct library_search search = { .launch = &loader->launch,
 					 .traits = &loader->traits,
@@ -65,33 +75,37 @@ static struct library_search search_for(struct loader *loader, const char *name)
 	return search;
 }
 
-static bool search_inherited_paths(struct library_search *search, const struct loaded_object *user)
+/* Searches the paths built into @requester, into the object that needed it, and so on. */
+static bool search_inherited_paths(struct library_search *search,
+				   const struct loaded_object *requester)
 {
-	for (; user; user = user->needed_by) {
-		const char *runpath = dynamic_string(user->binary, DT_RUNPATH);
+	for (; requester; requester = requester->needed_by) {
+		const char *runpath = dynamic_string(requester->binary, DT_RUNPATH);
 
 		if ((!runpath || search->traits->is_musl) &&
-		    search_folders(search, runpath ?: dynamic_string(user->binary, DT_RPATH),
-				   user->origin))
+		    search_folders(search, runpath ?: dynamic_string(requester->binary, DT_RPATH),
+				   requester->origin))
 			return true;
 	}
 	return false;
 }
 
-/* @user is NULL where there is no program. */
-static void search_on_behalf_of(struct loader *loader, const struct loaded_object *user,
+/*
+ * Searches in the order given at the top of this file. @requester is NULL if there is no program.
+ */
+static void search_on_behalf_of(struct loader *loader, const struct loaded_object *requester,
 				struct library_search *search)
 {
-	const char *runpath = user ? dynamic_string(user->binary, DT_RUNPATH) : NULL;
-	const char *program_origin = user ? loader->objects.at[0]->origin : ".";
+	const char *runpath = requester ? dynamic_string(requester->binary, DT_RUNPATH) : NULL;
+	const char *program_origin = requester ? loader->objects.at[0]->origin : ".";
 	bool is_musl = loader->traits.is_musl;
 
-	if (!is_musl && !runpath && search_inherited_paths(search, user))
+	if (!is_musl && !runpath && search_inherited_paths(search, requester))
 		return;
 	if (search_folders(search, loader->launch.library_path, is_musl ? NULL : program_origin))
 		return;
-	if (is_musl ? search_inherited_paths(search, user)
-		    : runpath && search_folders(search, runpath, user->origin))
+	if (is_musl ? search_inherited_paths(search, requester)
+		    : runpath && search_folders(search, runpath, requester->origin))
 		return;
 	search_system(search);
 }
@@ -103,7 +117,7 @@ static bool is_loaded(const struct loader *loader, const struct binary *binary)
 }
 
 static void add_object(struct loader *loader, struct found_library found, const char *name,
-		       const struct loaded_object *user, bool is_variant)
+		       const struct loaded_object *requester, bool is_variant)
 {
 	struct arena *arena = loader->launch.context->arena;
 
@@ -111,7 +125,7 @@ static void add_object(struct loader *loader, struct found_library found, const 
 		vec_push(arena, &loader->objects,
 			 arena_make(arena, struct loaded_object, .binary = found.binary,
 				    .name = name, .soname = dynamic_string(found.binary, DT_SONAME),
-				    .origin = folder_of(arena, found.path), .needed_by = user,
+				    .origin = folder_of(arena, found.path), .needed_by = requester,
 				    .is_variant = is_variant));
 }
 
@@ -124,7 +138,7 @@ static void add_interpreter(struct loader *loader, const char *name)
 			name, loader->objects.at[0], false);
 }
 
-/* musl's loader is all of these libraries, whatever files of their names there are. */
+/* musl's loader provides all of these libraries itself, and never opens files of these names. */
 static bool is_part_of_musl(const char *name)
 {
 	static const char *const parts[] = { "libc.",  "libpthread.", "librt.",	 "libm.",
@@ -144,22 +158,24 @@ static bool is_interpreter(const struct loader *loader, const char *name)
 			: equal(name, dynamic_string(loader->interpreter, DT_SONAME)));
 }
 
-static void load(struct loader *loader, const struct loaded_object *user, const char *name)
+static void load_library(struct loader *loader, const struct loaded_object *requester,
+			 const char *name)
 {
-	struct library_search search = search_for(loader, name);
+	struct library_search search = new_search(loader, name);
 	struct arena *arena = loader->launch.context->arena;
 
 	if (strchr(name, '/'))
-		search_file(&search, name, user->origin);
+		search_file(&search, name, requester->origin);
 	else if (vec_find(each, &loader->objects,
 			  equal((*each)->name, name) || equal((*each)->soname, name)))
 		return;
 	else if (is_interpreter(loader, name))
 		return add_interpreter(loader, name);
 	else
-		search_on_behalf_of(loader, user, &search);
+		search_on_behalf_of(loader, requester, &search);
+	/* The baseline build was found last, and is listed before its variants. */
 	for (size_t i = search.found.count; i--;)
-		add_object(loader, search.found.at[i], name, user, i + 1 < search.found.count);
+		add_object(loader, search.found.at[i], name, requester, i + 1 < search.found.count);
 	if (!search.found.count)
 		vec_push(arena, &loader->problems,
 			 search.problem ?: text_format(arena, "%s was not found", name));
@@ -179,11 +195,14 @@ static void preload(struct loader *loader)
 		text_addf(&all, " %s", strsep(&line, "#"));
 	names = text_split(arena, text_string(&all), " \t:");
 	vec_each(name, &names)
-		load(loader, loader->objects.at[0], *name);
+		load_library(loader, loader->objects.at[0], *name);
 }
 
-/* What every search needs, and no more: the loader's own file, and the program as an object. */
-static void prepare(struct loader *loader)
+/*
+ * On the first call, opens the interpreter, reads its traits, and makes the program the first
+ * object. No library is loaded yet.
+ */
+static void prepare_for_searches(struct loader *loader)
 {
 	struct binary *program = loader->program;
 
@@ -204,18 +223,19 @@ const struct loaded_objects *loader_objects(struct loader *loader)
 {
 	struct arena *arena = loader->launch.context->arena;
 
-	prepare(loader);
+	prepare_for_searches(loader);
 	if (loader->has_loaded || !loader->program)
 		return &loader->objects;
 	loader->has_loaded = true;
 	if (loader->program->interpreter)
 		preload(loader);
+	/* The list grows while it is walked, which makes the order breadth first. */
 	for (size_t i = 0; i < loader->objects.count; i++) {
-		const struct loaded_object *user = loader->objects.at[i];
-		struct strings names = dynamic_strings(arena, user->binary, DT_NEEDED);
+		const struct loaded_object *requester = loader->objects.at[i];
+		struct strings names = dynamic_strings(arena, requester->binary, DT_NEEDED);
 
 		vec_each(name, &names)
-			load(loader, user, *name);
+			load_library(loader, requester, *name);
 	}
 	if (loader->interpreter)
 		add_interpreter(loader, base_name(loader->program->interpreter));
@@ -246,10 +266,10 @@ struct binaries loader_find_loaded(struct loader *loader, const char *name)
 
 struct binaries loader_find_loadable(struct loader *loader, const char *name)
 {
-	struct library_search search = search_for(loader, name);
+	struct library_search search = new_search(loader, name);
 	struct binaries builds = {};
 
-	prepare(loader);
+	prepare_for_searches(loader);
 	search.is_short_name = true;
 	search_on_behalf_of(loader, loader->program ? loader->objects.at[0] : NULL, &search);
 	for (size_t i = search.found.count; i--;)

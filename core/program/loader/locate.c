@@ -10,7 +10,7 @@ static err_t open_one(const struct launch *launch, const char *path, struct bina
 	return NULL;
 }
 
-/* "curl" is the command, though libcurl goes by that name too. */
+/* Whether the program's libraries come before PATH. "curl" means the command, not libcurl. */
 static bool names_only_libraries(const char *name)
 {
 	return after_prefix(name, "lib") || strstr(name, ".so");
@@ -27,8 +27,7 @@ static struct binaries find_library(struct loader *loader, const char *name)
 	struct binaries builds = loader_find_loaded(loader, name);
 
 	builds = builds.count ? builds : loader_find_loadable(loader, name);
-	/* The library may be for a child, which need not have the program's architecture or loader.
-	 */
+	/* A child of the program may use the library, with another architecture or loader. */
 	if (!builds.count && loader->program)
 		builds = loader_find_loadable(loader_new(&loader->launch, NULL), name);
 	return builds;
@@ -58,6 +57,7 @@ err_t locate_binary(struct loader *loader, const char *name, struct binaries *bu
 	*builds = find_library(loader, name);
 	if (builds->count)
 		return NULL;
+	/* Only a folder has the name. Trying to open it gives the error that says so. */
 	if (is_here)
 		return open_one(launch, name, builds);
 	return fail(

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The file that a user means by a name. */
+/* Finds the file that a user means by a name such as ./app, curl or libc. */
 #pragma once
 
 #include "program/loader/loader.h"
 
 /*
- * A path; else the file in the current folder, a command on PATH, or a library. If @loader has a
- * program, that and its own libraries come first. A library may have several builds.
+ * A name with a slash is a path. Any other is a file in the current folder, else a command on PATH,
+ * else a library. If @loader has a program, its own name comes before those, and so do its
+ * libraries for a name with "lib" or ".so". A library may have several builds.
  */
 err_t locate_binary(struct loader *loader, const char *name, struct binaries *builds);

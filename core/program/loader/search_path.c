@@ -1,11 +1,30 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Looking for a library in a folder takes more than joining two names. The folder's name may hold
+ * the tokens $ORIGIN, $LIB and $PLATFORM, and glibc first looks in subfolders for builds that need
+ * certain processor features ("hwcaps"). For libz.so.1 in $ORIGIN/../lib, asked for by a program in
+ * /opt/bin, the candidates include:
+ *
+ *	/opt/bin/../lib/glibc-hwcaps/x86-64-v3/libz.so.1    for some processors
+ *	/opt/bin/../lib/tls/haswell/libz.so.1               likewise, before glibc 2.37
+ *	/opt/bin/../lib/libz.so.1                           the baseline build
+ *
+ * The real loader takes the first that suits the processor. We do not repeat its choice, which the
+ * environment can change, and a probe in the wrong build would stay silent. So every special build
+ * is collected, and the search goes on until it finds a baseline build, past which no loader would
+ * look. Each possible value of $PLATFORM, and each entry of the cache that needs hwcaps, counts as
+ * a special build too.
+ *
+ * The system's folders, the path of the cache and the value of $LIB differ by distribution. They
+ * are taken from the program's own loader, so that they are right inside a container too.
+ */
 #include "program/loader/search_path.h"
 
 #define USUAL_FOLDERS "/lib64:/usr/lib64:/lib:/usr/lib:/usr/local/lib"
 #define MUSL_FOLDERS "/lib:/usr/local/lib:/usr/lib"
 #define DEEPEST_LEGACY_FOLDER 4
 
-/* What $PLATFORM can be. glibc takes the kernel's word, or on x86 its own for the processor. */
+/* What $PLATFORM can be: the kernel's AT_PLATFORM, or on x86 glibc's own name for the processor. */
 static const char *const platforms[] = { "x86_64", "haswell", "xeon_phi", "i686",
 					 "i586",   "aarch64", "v7l",	  "v8l",
 					 "power8", "power9",  "power10",  "z13",
@@ -17,8 +36,9 @@ bool library_is_called(const char *file_name, const char *name)
 {
 	const char *rest;
 
-	/* musl's C library is its dynamic loader too, and Alpine's programs need it by a third
-	 * name. */
+	/*
+	 * musl's libc.so is also its loader, ld-musl-ARCH.so.1, and on Alpine libc.musl-ARCH.so.1.
+	 */
 	if (after_prefix(file_name, "ld-musl-") || after_prefix(file_name, "libc.musl-"))
 		if (library_is_called("libc.so", name))
 			return true;
@@ -42,7 +62,9 @@ static struct strings list_in_root(const struct launch *launch, const char *fold
 	return list_folder(arena, folder);
 }
 
-/* The list is in PREFIX/etc/ld-musl-ARCH.path, for the interpreter PREFIX/lib/ld-musl-ARCH.so.1. */
+/*
+ * The interpreter PREFIX/lib/ld-musl-ARCH.so.1 reads its folders from PREFIX/etc/ld-musl-ARCH.path.
+ */
 static void read_musl_traits(const struct launch *launch, const char *interpreter,
 			     struct loader_traits *traits)
 {
@@ -114,6 +136,9 @@ static bool try_library(struct library_search *search, const char *path)
 	return true;
 }
 
+/*
+ * For a short name the folder is read backwards, so that libssl.so.3 is tried before libssl.so.1.
+ */
 static bool try_folder(struct library_search *search, const char *folder)
 {
 	struct arena *arena = search->launch->context->arena;
@@ -199,19 +224,20 @@ static const char *substitute(struct arena *arena, const char *path, const char 
 	return text_string(&result);
 }
 
+/* Calls @try_path on each path that @path can become once its tokens are expanded. */
 static bool search_expansions(struct library_search *search, const char *path, const char *origin,
-			      bool (*look)(struct library_search *search, const char *path))
+			      bool (*try_path)(struct library_search *search, const char *path))
 {
 	struct arena *arena = search->launch->context->arena;
 
 	if (!origin || !strchr(path, '$'))
-		return look(search, path);
+		return try_path(search, path);
 	path = substitute(arena, substitute(arena, path, "LIB", search->traits->lib), "ORIGIN",
 			  origin);
 	if (equal(path, substitute(arena, path, "PLATFORM", "")))
-		return look(search, path);
+		return try_path(search, path);
 	for (const char *const *platform = platforms; *platform; platform++)
-		look(search, substitute(arena, path, "PLATFORM", *platform));
+		try_path(search, substitute(arena, path, "PLATFORM", *platform));
 	return false;
 }
 
@@ -227,7 +253,7 @@ bool search_folders(struct library_search *search, const char *list, const char 
 	char *rest = list && *list ? text_copy(arena, list) : NULL;
 	bool is_musl = search->traits->is_musl;
 
-	/* musl knows no other token, and one that it does not know costs the whole list. */
+	/* musl expands only $ORIGIN, and ignores the whole list if it has any other token. */
 	if (is_musl && origin && rest && strchr(substitute(arena, list, "ORIGIN", ""), '$'))
 		return false;
 	/* To glibc an empty entry is the working folder. */
@@ -255,6 +281,7 @@ static bool search_cache(struct library_search *search)
 			continue;
 		if (!each->needs_hwcaps)
 			return true;
+		/* Keep to this version of the library, whose baseline build is still to come. */
 		name = each->name;
 		is_short_name = false;
 	}

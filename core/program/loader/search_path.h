@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside elf/: looking for one library in folders and in the cache, as a dynamic loader does. */
+/* For loader.c: looks for one library in folders and in ld.so.cache, as a dynamic loader does. */
 #pragma once
 
 #include "base/map.h"
@@ -9,12 +9,13 @@
 /* What is built into a dynamic loader. */
 struct loader_traits {
 	bool is_musl;
-	const char *lib; /* what $LIB stands for */
-	const char *cache_path;
+	const char *lib;	/* what $LIB stands for */
+	const char *cache_path; /* NULL for musl, which has no cache */
 	struct strings system_folders;
 	struct ld_cache cache;
-	bool has_cache;
-	struct map hwcaps_folders; /* struct strings, for each folder that was looked into */
+	bool has_cache; /* cache has been read, though it may be empty */
+	/* For each folder seen so far, a struct strings of its processor-specific subfolders. */
+	struct map hwcaps_folders;
 };
 
 /* Reads them out of @program's interpreter. Either may be NULL, which gives the usual places. */
@@ -26,21 +27,29 @@ struct found_library {
 	const char *path; /* as it was found, before links were followed */
 };
 
+/* The search for one library. The caller fills in what is wanted, which is all before found. */
 struct library_search {
 	const struct launch *launch;
 	struct loader_traits *traits;
 	const struct arch *arch; /* that the library must have, or NULL */
 	const char *name;
-	bool is_short_name; /* such as libc or ssl */
+	bool is_short_name; /* name may be as a user writes it, such as libc or ssl */
 	/* Every build that some processor would get. If the search ended, the baseline is last. */
 	struct VEC(struct found_library) found;
-	const char *problem; /* with a file that is there, but could not be opened */
+	const char *problem; /* why we were not permitted to open a candidate, or NULL */
 };
 
-/* These return true once a build is found that every processor can run, which ends the search. */
+/*
+ * Each of the next three adds to search->found. It returns true once it has found the baseline
+ * build, which every processor can run; that ends the search. This one tries a single path.
+ */
 bool search_file(struct library_search *search, const char *path, const char *origin);
-/* @list is like LD_LIBRARY_PATH, or NULL. $ORIGIN is @origin; without that, no token counts. */
+/*
+ * Tries the folders of @list, which is like LD_LIBRARY_PATH, or NULL. $ORIGIN stands for @origin.
+ * If that is NULL, no $ token is expanded at all.
+ */
 bool search_folders(struct library_search *search, const char *list, const char *origin);
+/* Tries ld.so.cache, and then the loader's built-in folders. */
 bool search_system(struct library_search *search);
 
 /* Whether the library file @file_name is what @name stands for: libc, libc.so.6, ssl. */
