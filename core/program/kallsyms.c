@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #define BLACKLIST "/sys/kernel/debug/kprobes/blacklist"
+/* The distance between made-up addresses, and the largest size that a symbol is given. */
 #define MADE_UP_SIZE 0x100000
 
 static int by_address(const void *a, const void *b)
@@ -11,6 +12,7 @@ static int by_address(const void *a, const void *b)
 	return COMPARE(((const struct symbol *)a)->address, ((const struct symbol *)b)->address);
 }
 
+/* kallsyms has no sizes, so a symbol is taken to reach to the next address. They must be sorted. */
 static void infer_sizes(struct symbols *symbols)
 {
 	uint64_t size = 0;
@@ -24,7 +26,11 @@ static void infer_sizes(struct symbols *symbols)
 	}
 }
 
-static void remember_landmark(struct kallsyms *kallsyms, struct symbol *symbol)
+/*
+ * Some symbols are listed like functions or data but only mark a place: the bounds of sections,
+ * which are remembered, and the padding (__pfx_) and CFI checks (__cfi_) before functions.
+ */
+static void handle_label(struct kallsyms *kallsyms, struct symbol *symbol)
 {
 	if (equal(symbol->name, "_text"))
 		kallsyms->text = symbol->address;
@@ -66,7 +72,8 @@ static bool parse_line(char *line, struct symbol *symbol)
 	return true;
 }
 
-static void slice_up(struct kallsyms *kallsyms)
+/* The listing has the kernel's own symbols first, and then each module's in one run. */
+static void split_by_module(struct kallsyms *kallsyms)
 {
 	struct symbols *current = &kallsyms->core;
 	const char *module = NULL;
@@ -87,13 +94,14 @@ static void slice_up(struct kallsyms *kallsyms)
 }
 
 /*
- * Elsewhere they have ordinary addresses, those of the template that each CPU's copy is made from.
+ * Per-CPU variables that are not listed as absolute have ordinary addresses, within the template
+ * from which each CPU's area is initialised.
  */
 static void mark_per_cpu(struct kallsyms *kallsyms)
 {
 	/*
-	 * The first variable shares the start's address and is listed before it, which hidden
-	 * addresses do not show.
+	 * The first variable has the address of __per_cpu_start, and is listed before it. Made-up
+	 * addresses are all different, so there it lies one step earlier.
 	 */
 	vaddr_t first = kallsyms->per_cpu.start - (kallsyms->is_hidden ? MADE_UP_SIZE : 0);
 
@@ -118,12 +126,12 @@ void kallsyms_parse(struct arena *arena, char *text, struct kallsyms *kallsyms)
 		if (kallsyms->is_hidden)
 			each->address = (vaddr_t)(each - kallsyms->all.all.at + 1) * MADE_UP_SIZE;
 		if (*each->name == '_')
-			remember_landmark(kallsyms, each);
+			handle_label(kallsyms, each);
 	}
-	slice_up(kallsyms);
+	split_by_module(kallsyms);
 	mark_per_cpu(kallsyms);
 	infer_sizes(&kallsyms->core);
-	/* A module's symbols are listed in no order, and the table's indexes point into them. */
+	/* A module's symbols are listed in no order. Sort them before any index refers to them. */
 	vec_each(module, &kallsyms->modules) {
 		vec_sort(&module->symbols.all, by_address);
 		infer_sizes(&module->symbols);
@@ -175,6 +183,7 @@ static int by_start(const void *a, const void *b)
 	return COMPARE(((const struct range *)a)->start, ((const struct range *)b)->start);
 }
 
+/* A line is "0xSTART-0xEND\tNAME", perhaps followed by " [MODULE]". */
 static void read_blacklist(struct kallsyms *kallsyms)
 {
 	char *text = try_read_file(kallsyms->arena, BLACKLIST);
@@ -190,6 +199,10 @@ static void read_blacklist(struct kallsyms *kallsyms)
 	vec_sort(&kallsyms->blacklist, by_start);
 }
 
+/*
+ * The kernel allows kprobe events only in functions that ftrace can trace, unless it was configured
+ * otherwise. The set stays empty if there is no such limit, or no list to be read.
+ */
 static void read_traceable(struct kallsyms *kallsyms, const char *tracefs)
 {
 	struct arena *arena = kallsyms->arena;
@@ -215,7 +228,7 @@ static bool is_blacklisted(const struct kallsyms *kallsyms, const struct symbol_
 {
 	size_t after = vec_partition(range, &kallsyms->blacklist, range->start <= address);
 
-	/* A part or a clone shares the verdict on its function. */
+	/* The kernel refuses f.cold or f.isra.0 if f is on the blacklist. */
 	if (vec_find(alias, aliases,
 		     strchr((*alias)->name, '.') && map_get(&kallsyms->blacklisted_names,
 							    stem_of(kallsyms, (*alias)->name))))

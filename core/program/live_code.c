@@ -17,7 +17,10 @@ static bool covers_offset(const struct mapping *mapping, struct file_offset offs
 	return offset.bytes - mapping->offset.bytes < mapping->end - mapping->start;
 }
 
-/* Whether other code lies at @address, going by where @part puts a segment of the file. */
+/*
+ * Whether executable memory that is not the file's lies where @address would be loaded. @part is
+ * any mapping that is left of the file, and shows by how much addresses were shifted at loading.
+ */
 static bool has_other_code(const struct process *process, const struct binary *binary,
 			   const struct mapping *part, vaddr_t address)
 {
@@ -36,6 +39,7 @@ static bool has_other_code(const struct process *process, const struct binary *b
 	return false;
 }
 
+/* Whether the process's memory at @live_address differs from the file's instruction at @address. */
 static bool is_patched(const struct process *process, struct program *program, vaddr_t address,
 		       uint64_t live_address)
 {
@@ -45,13 +49,12 @@ static bool is_patched(const struct process *process, struct program *program, v
 	SCOPED_FD(memory, open(text_format(scratch, "/proc/%d/mem", process->thread),
 			       O_RDONLY | O_CLOEXEC));
 
-	/* The loader and the kernel change some instructions themselves, and those have a hazard.
-	 */
+	/* An instruction with a hazard is not compared: the loader or the kernel may change it. */
 	if (memory < 0 || !program_decode(program, address, &own) || own.hazard ||
 	    pread(memory, live, own.length, (off_t)live_address) != own.length ||
 	    !memcmp(live, binary_bytes_at(program->binary, address).at, own.length))
 		return false;
-	/* A breakpoint is another probe's, or a debugger's. */
+	/* A breakpoint is not a patch: it belongs to another probe, or to a debugger. */
 	return !decode(program->decoder, (struct bytes){ live, own.length }, address, &found) ||
 	       found.flow != FLOW_TRAP;
 }

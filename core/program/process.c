@@ -11,7 +11,7 @@
 
 #define DELETED " (deleted)"
 
-static const char *undeleted(struct arena *arena, const char *path)
+static const char *without_deleted_mark(struct arena *arena, const char *path)
 {
 	return ends_with(path, DELETED) ? text_slice(arena, path, strlen(path) - strlen(DELETED))
 					: path;
@@ -44,7 +44,7 @@ static err_t read_all_mappings(struct arena *arena, pid_t pid, struct mappings *
 			   &mapping.start, &mapping.end, rights, &mapping.offset.bytes,
 			   &mapping.inode, &path) < 5)
 			continue;
-		mapping.path = line[path] == '/' ? undeleted(arena, line + path) : NULL;
+		mapping.path = line[path] == '/' ? without_deleted_mark(arena, line + path) : NULL;
 		mapping.is_executable = strchr(rights, 'x');
 		vec_push(arena, mappings, mapping);
 	}
@@ -89,7 +89,7 @@ static err_t open_root(struct process *process)
 	return NULL;
 }
 
-/* Huge pages and shared memory have made-up paths. */
+/* Anonymous huge pages and shared memory appear in /proc under paths that name no real file. */
 static bool is_anonymous_code(const struct mapping *mapping)
 {
 	return mapping->is_executable &&
@@ -97,7 +97,10 @@ static bool is_anonymous_code(const struct mapping *mapping)
 		equal(mapping->path, "/dev/zero") || after_prefix(mapping->path, "/memfd:"));
 }
 
-/* A file whose code has all been moved to anonymous memory still has its other parts around it. */
+/*
+ * Whether the mapping's file has code in the process. If all of that code was moved to anonymous
+ * memory, the file shows by a later part of it that directly follows such memory.
+ */
 static bool is_file_of_code(const struct mappings *all, const struct mapping *mapping)
 {
 	return mapping->path && (mapping->is_executable ||
@@ -119,7 +122,8 @@ err_t process_open(const struct context *context, pid_t pid, struct process *pro
 		return fail(SDTPROBE_ENOTFOUND, "there is no process %d", pid);
 	TRY(open_root(process));
 	TRY(read_all_mappings(arena, process->thread, &process->all));
-	program = undeleted(arena, proc_link(process, "exe") ?: "");
+	program = without_deleted_mark(arena, proc_link(process, "exe") ?: "");
+	/* Two passes, so that the executable comes first. */
 	for (int is_program = 1; is_program >= 0; is_program--)
 		vec_each(mapping, &process->all)
 			if (is_file_of_code(&process->all, mapping) &&
@@ -140,6 +144,7 @@ err_t process_check_root(const struct process *process)
 		     : NULL;
 }
 
+/* Turns a path as /proc shows it to us into the path that the process would use. */
 static const char *inside_path(const struct process *process, const char *path)
 {
 	const char *inside = after_prefix(path, process->root_path);
@@ -188,7 +193,9 @@ err_t process_find_file(const struct process *process, const char *name, struct 
 	return found ? process_open_file(process, found, binary) : NULL;
 }
 
-/* The device in /proc/PID/maps is not the one that stat() gives, on btrfs and overlayfs. */
+/*
+ * Goes through map_files, as on btrfs and overlayfs the device in /proc/PID/maps is not stat()'s.
+ */
 static bool is_mapping_of(const struct process *process, const struct mapping *mapping,
 			  const struct stat *file)
 {
@@ -237,7 +244,7 @@ struct launch process_launch(const struct process *process)
 			launch_set_variable(&launch, variables.at + at);
 	launch.program_name =
 		try_read_file(arena, text_format(arena, "/proc/%d/cmdline", process->thread));
-	/* A command that is named is ours to find, unless it is in another root. */
+	/* The user's name for a command is looked up on our PATH, unless the root is another. */
 	if (process->root == OUR_ROOT)
 		launch.path = getenv("PATH");
 	return launch;

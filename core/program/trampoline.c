@@ -28,6 +28,9 @@ static void exit_with_success(UNUSED int signal)
 	_exit(0);
 }
 
+/*
+ * Runs in the child. Exits with 0 if the call reaches the kernel despite a filter that denies it.
+ */
 static _Noreturn void call_against_filter(void)
 {
 	struct sock_filter rules[] = {
@@ -49,7 +52,7 @@ static _Noreturn void call_against_filter(void)
 	_exit(1);
 }
 
-/* Unlike a fork, this child sends no SIGCHLD, and the caller's own waits do not see it. */
+/* A bare clone, unlike a fork, sends no SIGCHLD, and the application's own waits do not see it. */
 static bool seccomp_lets_it_through(void)
 {
 	pid_t child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);

@@ -4,8 +4,8 @@
  * which makes the uprobe system call. At first they did that to 5-byte nops. But a call pushes its
  * return address below the stack pointer, where a function that calls nothing may keep its
  * variables (the red zone), so such a probe corrupts them. The mended kernels rewrite a 10-byte nop
- * instead, which has room to step over the red zone first; all others refuse that nop for its
- * prefix.
+ * instead, which has room to step over the red zone first; all other kernels refuse to probe that
+ * nop, because of its prefix.
  *
  * The system call tells the three kinds apart, which version numbers cannot, for the fix was
  * backported. Made from outside a trampoline it does nothing, and fails with ENXIO on the harmful
@@ -53,8 +53,8 @@ enum rewritten_nop running_kernel_rewrites(struct arena *arena)
 		return ask_by_system_call();
 	/*
 	 * A seccomp filter may kill whoever makes a call that it does not know. Kernels that have
-	 * this one exempt it from filters, so the slow list of symbols says whether it is safe to
-	 * try.
+	 * this call exempt it from filters, so it is safe to try if kallsyms lists it. Reading
+	 * kallsyms is slow, which is why that is not done first.
 	 */
 	symbols = try_read_file(scratch, "/proc/kallsyms");
 	if (!symbols || !*symbols)

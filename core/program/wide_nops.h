@@ -7,8 +7,8 @@
 enum rewritten_nop {
 	REWRITES_UNKNOWN, /* not asked yet */
 	REWRITES_NO_NOP,
-	REWRITES_NOP5,
-	REWRITES_NOP10,
+	REWRITES_NOP5,	/* the harmful kind: its call overwrites the red zone */
+	REWRITES_NOP10, /* the mended kind */
 };
 
 /* Never REWRITES_UNKNOWN: a kernel that cannot be asked is taken for the harmful kind. */

@@ -95,6 +95,10 @@ static bool may_unwind(const char *name)
 			equal(name, "__cxa_throw") || equal(name, "__cxa_rethrow"));
 }
 
+/*
+ * Searches the calls and tail calls from @entry, breadth first, for a callee whose name passes
+ * @is_wanted. That is also called with NULL. At most @most_followed functions are read.
+ */
 static bool calls_lead_to(struct program *program, vaddr_t entry,
 			  bool (*is_wanted)(const char *name), size_t most_followed)
 {
@@ -141,12 +145,12 @@ bool calls_lead_to_stack_walk(struct program *program, vaddr_t entry)
 {
 	const struct strings *imports = &program_symbols(program)->imports;
 
-	/* Without such a table no clean-up depends on the unwinder. */
+	/* Ending a thread unwinds it to run cleanups, and a file without this table has none. */
 	if (binary_section(program->binary, ".gcc_except_table") &&
 	    vec_find(name, imports, ends_thread(*name)) &&
 	    calls_lead_to(program, entry, ends_thread, MOST_FOLLOWED))
 		return true;
-	/* Followed far, the error paths of a large program would lead there from everywhere. */
+	/* Stay close: in a large program, some error path leads to backtrace() from everywhere. */
 	return vec_find(name, imports, takes_backtrace(*name)) &&
 	       calls_lead_to(program, entry, takes_backtrace, MOST_FOLLOWED / 16);
 }

@@ -1,17 +1,46 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The symbol of an IFUNC, such as glibc's strlen, is not the function. It is a resolver, which the
+ * loader calls to pick an implementation for the processor, so a probe on it would miss every call.
+ * The probes belong on the implementations, and a stripped file has no symbols for those. But the
+ * resolver has to compute their addresses:
+ *
+ *	lea    strlen_sse2(%rip), %rax
+ *	test   $AVX2, cpu_features(%rip)
+ *	lea    strlen_avx2(%rip), %rdx
+ *	cmovne %rdx, %rax
+ *	ret
+ *
+ * So we go through its instructions, ignoring the conditions, and collect each address that may be
+ * the start of a function. An address of data is followed too, as the functions may be in the GOT
+ * or in a table, and so are jumps and calls to helpers.
+ *
+ * A PLT stub poses a similar problem. It has no symbol, and is known only by the GOT slot that it
+ * jumps through, whose relocation names the function. On arm64:
+ *
+ *	adrp   x16, 0x20000		the upper half of the address
+ *	ldr    x17, [x16, #0x18]	the slot is at 0x20018
+ *	add    x16, x16, #0x18
+ *	br     x17
+ *
+ * As here, most architectures take two instructions to build an address. struct tracker serves both
+ * jobs by remembering the upper half that each register was given.
+ */
 #include "program/code/linkage.h"
 
 #define REGISTER_COUNT 32
+/* Limits: calls followed from a resolver, words read from a table, and instructions in a stub. */
 #define DEEPEST_HELPER 2
 #define LONGEST_TABLE 64
 #define LONGEST_STUB 5
+/* On POWER, r2 holds the TOC pointer, which points this far into .got. */
 #define POWER_TOC_BIAS 0x8000
 
 /* Follows the addresses that straight-line code builds up in registers. */
 struct tracker {
 	struct program *program;
-	vaddr_t known[REGISTER_COUNT];
-	vaddr_t any_register; /* i386 keeps its GOT in whichever register it likes */
+	vaddr_t known[REGISTER_COUNT]; /* the upper half in each register, or 0 */
+	vaddr_t default_base;	       /* for any other register: i386 may keep its GOT in any */
 };
 
 static struct tracker tracker_for(struct program *program)
@@ -22,14 +51,17 @@ static struct tracker tracker_for(struct program *program)
 	struct tracker tracker = { .program = program };
 
 	if (binary->header.e_machine == EM_386 && plt_got)
-		tracker.any_register = plt_got->header.sh_addr;
+		tracker.default_base = plt_got->header.sh_addr;
 	if (binary->header.e_machine == EM_PPC64 && got)
 		tracker.known[2] = got->header.sh_addr + POWER_TOC_BIAS;
 	return tracker;
 }
 
-/* The address that the instruction computes or loads from, or 0. */
-static vaddr_t track(struct tracker *tracker, const struct instruction *instruction)
+/*
+ * The complete address that the instruction computes or loads from, or 0. An upper half is only
+ * remembered, for the instructions that follow.
+ */
+static vaddr_t referenced_address(struct tracker *tracker, const struct instruction *instruction)
 {
 	const struct reference *reference = &instruction->reference;
 	const struct binary *binary = tracker->program->binary;
@@ -39,7 +71,7 @@ static vaddr_t track(struct tracker *tracker, const struct instruction *instruct
 	    (reference->kind == REFERENCE_CONSTANT && binary->header.e_type != ET_EXEC))
 		return 0;
 	if (reference->base != NO_REGISTER)
-		base = tracker->known[reference->base % REGISTER_COUNT] ?: tracker->any_register;
+		base = tracker->known[reference->base % REGISTER_COUNT] ?: tracker->default_base;
 	address = low_bits(base + reference->value, 8 * binary->machine.word_size);
 	if (reference->base != NO_REGISTER && !base)
 		address = 0;
@@ -54,11 +86,12 @@ struct resolver_scan {
 	struct program *program;
 	struct arena *scratch;
 	struct addresses *found;
-	struct map seen;
-	const char *outside; /* an implementation in another file */
-	bool reads_loader_data;
+	struct map seen;	/* the functions that have been scanned */
+	const char *outside;	/* where an implementation outside this file is, or NULL */
+	bool reads_loader_data; /* the resolver uses glibc's _rtld_global_ro */
 };
 
+/* Accepts an address in code, unless it is known to be in mid-function or to be a resolver. */
 static bool add_if_function(struct resolver_scan *scan, vaddr_t address)
 {
 	struct program *program = scan->program;
@@ -78,6 +111,7 @@ static bool add_if_function(struct resolver_scan *scan, vaddr_t address)
 	return true;
 }
 
+/* Looks for implementations in the data at @address: one pointer, or perhaps a table of them. */
 static void follow_data(struct resolver_scan *scan, vaddr_t address, bool may_be_table)
 {
 	const struct binary *binary = scan->program->binary;
@@ -85,6 +119,7 @@ static void follow_data(struct resolver_scan *scan, vaddr_t address, bool may_be
 	struct reader text = binary_reader(binary, binary_bytes_at(binary, address));
 	size_t word = binary->machine.word_size, gaps = 0;
 
+	/* A resolver that looks a function up in the vDSO passes a version, such as "LINUX_2.6". */
 	if (may_be_table && after_prefix(read_string(&text), "LINUX_"))
 		scan->outside = "the vDSO";
 	if (!may_be_table) {
@@ -94,7 +129,10 @@ static void follow_data(struct resolver_scan *scan, vaddr_t address, bool may_be
 		add_if_function(scan, pointer_at(binary, slots, address));
 		return;
 	}
-	/* A table's rows may hold a name or flags beside each function. */
+	/*
+	 * A table's entries may hold a name or flags beside each function. So it is taken to end
+	 * only after three words that are not functions, or where the symbols say that it does.
+	 */
 	for (size_t i = 0; i < LONGEST_TABLE && gaps < 3; i++) {
 		const struct symbol *object;
 		struct symbol_refs starting = symbols_starting_before(
@@ -121,7 +159,7 @@ static void scan_resolver(struct resolver_scan *scan, vaddr_t entry, unsigned in
 	    !body_read(scan->scratch, scan->program, entry, NULL, &body))
 		return;
 	vec_each(each, &body.instructions) {
-		vaddr_t address = track(&tracker, each);
+		vaddr_t address = referenced_address(&tracker, each);
 
 		if (!address || each->flow != FLOW_NEXT || ranges_contain(&body.ranges, address))
 			continue;
@@ -130,7 +168,10 @@ static void scan_resolver(struct resolver_scan *scan, vaddr_t entry, unsigned in
 				    each->reference.kind != REFERENCE_LOAD ||
 					    each->reference.is_indexed);
 	}
-	/* A resolver may leave the choice to a helper. Otherwise its callees only ask the CPU. */
+	/*
+	 * Jumps are always followed. The resolver's calls are followed only if it has shown no
+	 * function itself, and so leaves the choice to a helper. Otherwise they just query the CPU.
+	 */
 	vec_each(each, &body.instructions)
 		if (each->target && !ranges_contain(&body.ranges, each->target) &&
 		    (each->flow != FLOW_CALL || scan->found->count == before || depth))
@@ -171,7 +212,7 @@ static const struct slot *stub_slot(struct program *program, vaddr_t address, va
 	struct instruction instruction;
 
 	for (int i = 0; i < LONGEST_STUB && program_decode(program, address, &instruction); i++) {
-		vaddr_t used = track(&tracker, &instruction);
+		vaddr_t used = referenced_address(&tracker, &instruction);
 
 		if (used && !slot)
 			slot = slot_at(program_slots(program), used);
@@ -198,6 +239,7 @@ struct plt_stubs plt_stubs(struct program *program)
 			equal(section->name, ".plt.got") && section->header.sh_addralign <= 8;
 		vaddr_t start = section->header.sh_addr, end = start;
 
+		/* Stubs start at multiples of 16 or 8 bytes. A longer one covers several steps. */
 		for (vaddr_t at = start; is_plt(section) && at - start < size;
 		     at += is_short ? 8 : 16) {
 			const struct slot *slot = at >= end ? stub_slot(program, at, &end) : NULL;

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A binary with what it takes to read its code. Each part is loaded when first asked for. */
+/*
+ * A binary together with what it takes to read its code: a decoder, symbols, relocations and its
+ * debug file. The costly parts are loaded when first asked for, so use the functions below rather
+ * than the members debug, symbols and slots.
+ */
 #pragma once
 
 #include "program/arch/instruction.h"
@@ -11,24 +15,33 @@
 struct program {
 	struct arena *arena;
 	struct binary *binary;
-	struct frames *frames;
+	struct frames *frames; /* its call frame information */
 	struct decoder *decoder;
 	unsigned int go_version; /* 0 if it is not Go */
 	struct debug_search debug;
 	struct symbols symbols;
 	struct slots slots;
 	struct map examined, never_returning; /* sets of functions, for call_never_returns() */
-	unsigned char stack_switching, confinement; /* see their headers; 0 until they are known */
-	bool has_debug, has_symbols, has_slots, has_text_relocations;
+	/* What find_stack_switching() and find_confinement() answered; 0 until they are called. */
+	unsigned char stack_switching, confinement;
+	bool has_debug, has_symbols, has_slots; /* that part was loaded, even if it is empty */
+	bool has_text_relocations;
 };
 
 struct program *program_new(struct binary *binary);
 struct programs VEC(struct program *);
 
-/* For a file that is only looked over. No debug file is sought for it, let alone downloaded. */
+/*
+ * Like program_new(), but no debug file is ever sought or downloaded. It is for a file that is not
+ * itself probed, such as another library of the same process.
+ */
 struct program *program_new_alone(struct binary *binary);
-/* The search for its debug file, done. */
+/* The results of the search for its debug file. The first call searches, and may download. */
 struct debug_search *program_debug(struct program *program);
+/*
+ * Its own symbols. Without a .symtab, those of its debug file are added, or failing that, of Go's
+ * function table or of MiniDebugInfo.
+ */
 struct symbols *program_symbols(struct program *program);
 const struct slots *program_slots(struct program *program);
 /* Whether it defines or imports @name. */
@@ -44,9 +57,14 @@ struct code_section {
 
 struct code_sections VEC(struct code_section);
 
+/* All its code: the executable sections, or in a file without section headers, such segments. */
 struct code_sections program_code(struct arena *arena, const struct program *program);
+/* Decodes the instruction at @address. One that the loader patches gets HAZARD_RELOCATED. */
 bool program_decode(struct program *program, vaddr_t address, struct instruction *instruction);
 /* False only if no direct jump in @range leads to @target. Much faster than decoding the range. */
 bool program_may_jump_to(const struct program *program, struct range range, vaddr_t target);
-/* The function, or the cold part of one, around @address. */
+/*
+ * The bounds of the function, or the cold part of one, around @address: by its symbol, or else by
+ * call frame information. False if neither knows.
+ */
 bool program_extent(struct program *program, vaddr_t address, struct range *extent);

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * An import says little here: most programs that call prctl() only name their threads with it. The
- * request is in a constant argument, and a compiler loads that just before the call:
+ * That a program imports prctl() says little, since most only name their threads with it. What it
+ * asks for is in a constant argument, and a compiler loads that just before the call:
  *
  *	mov  $59, %edi		PR_SET_SYSCALL_USER_DISPATCH
  *	...
  *	call prctl@plt
  *
- * So the code is searched for the bytes of that one instruction, and decoded from each to the next
- * call.
+ * So the code is searched for the bytes of that one instruction, and decoded from each match up to
+ * the next call, to see which function gets the constant.
  */
 #include "program/code/system_calls.h"
 
@@ -18,17 +18,18 @@
 #include "program/code/calls.h"
 #include "program/code/linkage.h"
 
-/* These are x86-64's, whatever the host is. */
+/* x86-64's SYS_prctl and SYS_seccomp, whatever the host is, and two options of prctl(). */
 #define PRCTL_CALL 157
 #define SECCOMP_CALL 317
 #define SET_SECCOMP 22
 #define SET_USER_DISPATCH 59
 
 #define MOST_STEPS_TO_CALL 24
+/* How many bytes apart the instructions of one call may be, and those of one move of code. */
 #define NEARBY 96
 #define LONGEST_MOVER 1024
 
-/* By their numbers in instructions. */
+/* Numbered as x86 instructions encode them, not as DWARF does. */
 enum x86_register {
 	EAX = 0,
 	ECX = 1,
@@ -40,18 +41,20 @@ enum x86_register {
 enum call_kind {
 	OTHER_CALL,
 	OF_PRCTL,
-	OF_SYSCALL,  /* syscall(), or a wrapper like it */
-	INSTRUCTION, /* the system call itself */
+	OF_SYSCALL,	/* syscall(), or a wrapper like it */
+	SYSCALL_ITSELF, /* the system call itself */
 };
 
-/* mov $CONSTANT, %REGISTER */
-#define MOVE(into, constant)                                                               \
+/* The encoding of "mov $constant, %into", for a constant of up to 24 bits. */
+#define MOV_BYTES(into, constant)                                                          \
 	((struct bytes){ (const uint8_t[]){ 0xb8 + (into), (constant)&0xff,                \
 					    (constant) >> 8 & 0xff, (constant) >> 16, 0 }, \
 			 5 })
 #define SYSCALL_INSTRUCTION ((struct bytes){ (const uint8_t[]){ 0x0f, 0x05 }, 2 })
 
-/* Whether @needle lies between those distances from @address. */
+/*
+ * Whether @needle is within the code from @before bytes ahead of @address to @after bytes past it.
+ */
 static bool lies_near(const struct program *program, vaddr_t address, size_t before, size_t after,
 		      struct bytes needle)
 {
@@ -77,7 +80,11 @@ static void add_places(struct arena *arena, const struct program *program, struc
 	}
 }
 
-/* Assembly also has the 64-bit move, and code that is built for size a push and a pop. */
+/*
+ * Where the code seems to load @constant into a register. Besides the usual move, assembly may use
+ * the 64-bit one, and code that is built for size a push and a pop. These are only matches of
+ * bytes, and may lie inside other instructions.
+ */
 static struct addresses places_loading(struct arena *arena, const struct program *program,
 				       enum x86_register into, uint16_t constant)
 {
@@ -85,7 +92,7 @@ static struct addresses places_loading(struct arena *arena, const struct program
 	const uint8_t push_and_pop[] = { 0x6a, constant & 0xff, 0x58 + into };
 	struct addresses places = {};
 
-	add_places(arena, program, MOVE(into, constant), &places);
+	add_places(arena, program, MOV_BYTES(into, constant), &places);
 	add_places(arena, program, (struct bytes){ wide_move, sizeof(wide_move) }, &places);
 	if (constant <= INT8_MAX)
 		add_places(arena, program, (struct bytes){ push_and_pop, sizeof(push_and_pop) },
@@ -119,7 +126,7 @@ static enum call_kind kind_of_next_call(struct program *program, vaddr_t address
 	if (!find_next_call(program, address, &call))
 		return OTHER_CALL;
 	if (is_system_call(program, &call))
-		return INSTRUCTION;
+		return SYSCALL_ITSELF;
 	callee = callee_of(program, &call);
 	if (callee.name && ends_with(callee.name, "prctl") && !ends_with(callee.name, "arch_prctl"))
 		return OF_PRCTL;
@@ -128,11 +135,15 @@ static enum call_kind kind_of_next_call(struct program *program, vaddr_t address
 	/* Any other wrapper, as in a stripped static program, shows by its first instructions. */
 	if (!callee.address || !lies_near(program, callee.address, 0, NEARBY, SYSCALL_INSTRUCTION))
 		return OTHER_CALL;
-	return lies_near(program, callee.address, 0, NEARBY, MOVE(EAX, PRCTL_CALL)) ? OF_PRCTL
-										    : OF_SYSCALL;
+	return lies_near(program, callee.address, 0, NEARBY, MOV_BYTES(EAX, PRCTL_CALL))
+		       ? OF_PRCTL
+		       : OF_SYSCALL;
 }
 
-/* Whether a dynamic program may call the function. It is much quicker than reading its symbols. */
+/*
+ * False only if the file has dynamic names and @name is not among them. Searching .dynstr is much
+ * quicker than reading the symbols.
+ */
 static bool may_import(const struct program *program, const char *name)
 {
 	const struct section *names = binary_section(program->binary, ".dynstr");
@@ -151,15 +162,15 @@ static bool has_prctl_number_nearby(const struct program *program, vaddr_t addre
 /* By prctl(OPTION), by syscall(SYS_prctl, OPTION), or by the instruction itself. */
 static bool uses_prctl_option(struct arena *arena, struct program *program, uint16_t option)
 {
-	struct addresses first = places_loading(arena, program, EDI, option);
-	struct addresses second = places_loading(arena, program, ESI, option);
+	struct addresses in_first_argument = places_loading(arena, program, EDI, option);
+	struct addresses in_second_argument = places_loading(arena, program, ESI, option);
 	bool may_call_prctl = may_import(program, "prctl");
 
-	return vec_find(place, &first,
+	return vec_find(place, &in_first_argument,
 			(may_call_prctl && kind_of_next_call(program, *place) == OF_PRCTL) ||
 				(has_prctl_number_nearby(program, *place) &&
-				 kind_of_next_call(program, *place) == INSTRUCTION)) ||
-	       vec_find(place, &second,
+				 kind_of_next_call(program, *place) == SYSCALL_ITSELF)) ||
+	       vec_find(place, &in_second_argument,
 			has_prctl_number_nearby(program, *place) &&
 				kind_of_next_call(program, *place) == OF_SYSCALL);
 }
@@ -171,7 +182,7 @@ static bool uses_seccomp(struct arena *arena, struct program *program)
 
 	return (may_import(program, "seccomp_load") && program_mentions(program, "seccomp_load")) ||
 	       vec_find(place, &wrapped, kind_of_next_call(program, *place) == OF_SYSCALL) ||
-	       vec_find(place, &direct, kind_of_next_call(program, *place) == INSTRUCTION) ||
+	       vec_find(place, &direct, kind_of_next_call(program, *place) == SYSCALL_ITSELF) ||
 	       uses_prctl_option(arena, program, SET_SECCOMP);
 }
 
@@ -199,7 +210,7 @@ enum confinement find_confinement(struct program *program)
 	return program->confinement;
 }
 
-static bool calls(const struct body *body, const char *name)
+static bool body_calls(const struct body *body, const char *name)
 {
 	return vec_find(each, &body->instructions,
 			each->flow == FLOW_CALL &&
@@ -207,8 +218,9 @@ static bool calls(const struct body *body, const char *name)
 }
 
 /*
- * Either a copy is moved over the code, or fresh huge pages are mapped over it and then filled. A
- * just-in-time compiler makes memory executable too, but has no use for a fixed place.
+ * The calls that can replace code. Either memory that was filled beforehand is moved over it, or
+ * fresh pages are mapped over it and then filled. A just-in-time compiler makes memory executable
+ * too, but has no use for a fixed address.
  */
 static const struct {
 	const char *function;
@@ -220,26 +232,33 @@ static const struct {
 	{ "mmap", MAP_FIXED | MAP_ANONYMOUS | MAP_PRIVATE | MAP_HUGETLB },
 };
 
-/* Telling that spares a large program the sorting of its symbols. */
+/*
+ * Whether the call may leave the file. In a file that imports versioned symbols, a direct call does
+ * so only through a PLT stub. Ruling the others out spares callee_of() a lookup by address, for
+ * which a large program's symbols would have to be sorted.
+ */
 static bool calls_library(struct program *program, const struct instruction *call)
 {
 	return !call->target || !binary_section(program->binary, ".gnu.version_r") ||
 	       stub_slot_at(program, call->target);
 }
 
-/* @address is that of a load of PROT_READ | PROT_EXEC. The quickest tests come first. */
-static bool replaces_code(struct program *program, vaddr_t address, size_t way)
+/*
+ * Whether the load of PROT_READ | PROT_EXEC at @address is for mprotect(), in a function that also
+ * makes the call replacements[@method]. The quickest tests come first.
+ */
+static bool replaces_code(struct program *program, vaddr_t address, size_t method)
 {
 	SCRATCH(scratch, program->arena);
 	struct instruction call;
 	struct body body;
 
 	return lies_near(program, address, LONGEST_MOVER, LONGEST_MOVER,
-			 MOVE(ECX, replacements[way].flags)) &&
+			 MOV_BYTES(ECX, replacements[method].flags)) &&
 	       find_next_call(program, address, &call) && calls_library(program, &call) &&
 	       ends_with(callee_of(program, &call).name ?: "", "mprotect") &&
 	       body_read(scratch, program, address, NULL, &body) &&
-	       calls(&body, replacements[way].function);
+	       body_calls(&body, replacements[method].function);
 }
 
 vaddr_t find_code_mover(struct program *program)
@@ -247,13 +266,13 @@ vaddr_t find_code_mover(struct program *program)
 	SCRATCH(scratch, program->arena);
 	struct addresses places = {};
 
-	/* Every probe comes by here, and most files are let off without a search. */
+	/* This runs for every probe, so files that cannot call mprotect() are not searched. */
 	if (may_import(program, "mprotect") && is_worth_searching(program))
-		add_places(scratch, program, MOVE(EDX, PROT_READ | PROT_EXEC), &places);
-	for (size_t way = 0; places.count && way < ARRAY_SIZE(replacements); way++) {
+		add_places(scratch, program, MOV_BYTES(EDX, PROT_READ | PROT_EXEC), &places);
+	for (size_t method = 0; places.count && method < ARRAY_SIZE(replacements); method++) {
 		const vaddr_t *found =
-			may_import(program, replacements[way].function)
-				? vec_find(place, &places, replaces_code(program, *place, way))
+			may_import(program, replacements[method].function)
+				? vec_find(place, &places, replaces_code(program, *place, method))
 				: NULL;
 
 		if (found)
