@@ -1,4 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Each CPU gets a dummy perf event, which counts nothing but has a ring buffer for side-band
+ * records. Each ring is in time order, so the oldest record is at the tail of one of them.
+ *
+ * A ring that fills up loses records. When the reader reaches that point it reports TASK_GAP. It
+ * then drops the records of every ring up to the time when that one was last seen full, since they
+ * would tell only part of what happened.
+ */
 #include "engine/sideband.h"
 
 #include <errno.h>
@@ -17,18 +25,17 @@
 
 struct ring {
 	struct perf_event_mmap_page *control;
-
 	const uint8_t *data;
-	uint64_t gap_position; /* where it was first found full, or 0 */
-	uint64_t full_ns;      /* when it last was */
+	uint64_t gap_position; /* its head when it was first found full, or 0 */
+	uint64_t full_ns;      /* when it was last found full */
 };
 
 struct sideband {
 	struct VEC(struct ring) rings;
-	struct arena *strings;
-	uint64_t gap_end_ns;
+	struct arena *strings; /* for the latest mapping's build id */
+	uint64_t gap_end_ns;   /* records up to this time are dropped */
 	int64_t clock_offset_ns;
-	uint8_t record[UINT16_MAX + 1];
+	uint8_t record[UINT16_MAX + 1]; /* the latest record, in one piece */
 };
 
 static int open_event(struct perf_event_attr *attributes, int cpu)
@@ -83,6 +90,7 @@ err_t sideband_open(struct arena *arena, enum mapping_detail detail, struct side
 	return NULL;
 }
 
+/* @position only ever grows, and the bytes may wrap around the end of the ring. */
 static void copy_out(const struct ring *ring, uint64_t position, void *out, size_t size)
 {
 	size_t start = position % RING_SIZE, first = MINIMUM(size, RING_SIZE - start);
@@ -91,8 +99,9 @@ static void copy_out(const struct ring *ring, uint64_t position, void *out, size
 	memcpy((uint8_t *)out + first, ring->data, size - first);
 }
 
-/* Every record ends with its time. */
-static bool peek(const struct ring *ring, struct perf_event_header *header, uint64_t *time_ns)
+/* Reads the header and time of the oldest record. sample_id_all puts the time at its end. */
+static bool peek_record(const struct ring *ring, struct perf_event_header *header,
+			uint64_t *time_ns)
 {
 	uint64_t tail = ring->control->data_tail;
 
@@ -103,7 +112,11 @@ static bool peek(const struct ring *ring, struct perf_event_header *header, uint
 	return true;
 }
 
-/* The kernel tells of a loss only with the next record that fits, which may never come. */
+/*
+ * Whether all has been read that came before a possible loss. The kernel tells of a loss only with
+ * the next record that fits, which may never come. So a ring that has no room for the largest
+ * record is assumed to have lost some.
+ */
 static bool has_reached_gap(struct sideband *sideband, struct ring *ring)
 {
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
@@ -144,8 +157,9 @@ static void read_mapping(struct sideband *sideband, uint16_t misc, struct reader
 	file->mapping.path = read_string(reader);
 }
 
-static bool parse(struct sideband *sideband, const struct perf_event_header *header,
-		  struct task_change *change)
+/* False for a record that is of no use or is cut short. */
+static bool parse_record(struct sideband *sideband, const struct perf_event_header *header,
+			 struct task_change *change)
 {
 	struct reader reader = reader_at((struct bytes){ sideband->record, header->size },
 					 sizeof(*header), HOST_IS_BIG_ENDIAN);
@@ -164,6 +178,7 @@ static bool parse(struct sideband *sideband, const struct perf_event_header *hea
 		change->kind = TASK_MAP;
 		arena_reset(sideband->strings);
 		read_mapping(sideband, header->misc, &reader, &change->file);
+		/* Only files count, not "[vdso]" or "//anon". */
 		return *change->file.mapping.path == '/' && change->file.mapping.path[1] != '/';
 	} else {
 		return false;
@@ -183,7 +198,7 @@ bool sideband_next(struct sideband *sideband, uint64_t until_ns, struct task_cha
 				*change = (struct task_change){ .kind = TASK_GAP };
 				return true;
 			}
-			if (!peek(ring, &header, &time_ns) || time_ns > oldest_ns)
+			if (!peek_record(ring, &header, &time_ns) || time_ns > oldest_ns)
 				continue;
 			oldest = ring;
 			oldest_ns = time_ns;
@@ -194,7 +209,8 @@ bool sideband_next(struct sideband *sideband, uint64_t until_ns, struct task_cha
 		copy_out(oldest, oldest->control->data_tail, sideband->record, oldest_header.size);
 		__atomic_store_n(&oldest->control->data_tail,
 				 oldest->control->data_tail + oldest_header.size, __ATOMIC_RELEASE);
-		if (oldest_ns > sideband->gap_end_ns && parse(sideband, &oldest_header, change))
+		if (oldest_ns > sideband->gap_end_ns &&
+		    parse_record(sideband, &oldest_header, change))
 			return true;
 	}
 }

@@ -1,11 +1,22 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * One page for each CPU is all that is held here: the kernel's buffers are the queue, so memory
- * stays bounded, and what a slow reader loses is counted there.
+ * The kernel keeps a ring buffer for each CPU. Each is in time order, but a thread may enter a
+ * function on one CPU and return on another, so the buffers have to be merged while they are still
+ * being written. Taking the oldest of the records at hand is not enough:
  *
- * A record may be given out once no CPU can still produce an older one. A CPU that was found empty
- * may have been between stamping a record and committing it, so its word is good only for what is
- * older than a margin.
+ *	CPU 0   has records from the times 100 and 390
+ *	CPU 1   is found empty at 400; it has stamped a record 380, but not committed it
+ *
+ * Giving out 390 now would put it before 380. So finding a CPU empty proves only that it has
+ * nothing older than the time of looking less a margin, RECORDER_MARGIN_NS. That time is the
+ * horizon. With a margin of 200 it is 200 here: 100 is given out, and 390 waits.
+ *
+ * Records up to the horizon are given out oldest first. When none is left, a new horizon is set and
+ * the empty CPUs are read again, in that order. Once tracing is off nothing more can appear, and
+ * the horizon is the end of time.
+ *
+ * Only one page for each CPU is held here. The kernel's buffers are the queue, so memory stays
+ * bounded, and what a slow reader loses is counted there.
  */
 #include "engine/tracefs/buffers.h"
 
@@ -28,8 +39,8 @@ struct cpu_buffer {
 
 struct buffers {
 	struct VEC(struct cpu_buffer) cpus;
-	struct cpu_buffer *lent; /* whose record the caller has */
-	uint64_t horizon_ns;	 /* no empty CPU has anything older */
+	struct cpu_buffer *last_returned; /* whose record the caller is still using */
+	uint64_t horizon_ns;		  /* no empty CPU has anything older */
 	int64_t clock_offset_ns;
 	bool is_live;
 };
@@ -92,6 +103,7 @@ static uint64_t horizon_now(const struct buffers *buffers)
 				: UINT64_MAX;
 }
 
+/* If the CPU's page is used up, reads pages until one has a record or there are no more. */
 static void refill(struct cpu_buffer *cpu)
 {
 	while (!cpu->next && tracefs_cpu_read(cpu->file, cpu->page, true) > 0) {
@@ -100,6 +112,7 @@ static void refill(struct cpu_buffer *cpu)
 	}
 }
 
+/* The CPU with the oldest record, unless that is past the horizon. */
 static struct cpu_buffer *oldest_ready(struct buffers *buffers)
 {
 	struct cpu_buffer *oldest = NULL;
@@ -112,8 +125,9 @@ static struct cpu_buffer *oldest_ready(struct buffers *buffers)
 
 bool buffers_next(struct buffers *buffers, struct record *record)
 {
-	struct cpu_buffer *cpu = buffers->lent;
+	struct cpu_buffer *cpu = buffers->last_returned;
 
+	/* Only now may that CPU move on: reading a page overwrites the caller's record. */
 	if (cpu) {
 		cpu->next = kbuffer_next_event(cpu->parser, &cpu->time_ns);
 		refill(cpu);
@@ -125,7 +139,7 @@ bool buffers_next(struct buffers *buffers, struct record *record)
 			refill(each);
 		cpu = oldest_ready(buffers);
 	}
-	buffers->lent = cpu;
+	buffers->last_returned = cpu;
 	if (cpu)
 		*record = (struct record){ cpu->time_ns, cpu->next, kbuffer_event_size(cpu->parser),
 					   cpu - buffers->cpus.at };

@@ -26,13 +26,16 @@ static void enable_again(void *paths)
 		put_at_path(*path, "1");
 }
 
-/* Why it is still there, or NULL. If it cannot go after all, its users get it back. */
+/*
+ * Disables the event in @instances, and removes it. If that still fails, it is enabled there again,
+ * and the result is the reason; else NULL.
+ */
 static const char *remove_by_force(struct change *change, const struct listed_site *site,
 				   const struct strings *instances)
 {
 	struct strings disabled = {};
 	ON_SCOPE_EXIT(disabled, enable_again, &disabled);
-	int number;
+	int error_number;
 
 	vec_each(instance, instances) {
 		vec_push(change->arena, &disabled,
@@ -40,33 +43,38 @@ static const char *remove_by_force(struct change *change, const struct listed_si
 				     change->tracefs->path, *instance, site->group, site->name));
 		put_at_path(*vec_last(&disabled), "0");
 	}
-	number = change_remove(change, site->kind, site->group, site->name);
-	if (!number) {
+	error_number = change_remove(change, site->kind, site->group, site->name);
+	if (!error_number) {
 		disabled.count = 0;
 		return NULL;
 	}
-	return number == EBUSY ? why_busy(change->arena, change->tracefs, site->group, site->name)
-			       : strerror(number);
+	return error_number == EBUSY
+		       ? why_busy(change->arena, change->tracefs, site->group, site->name)
+		       : strerror(error_number);
 }
 
-/* Why it is still there, or NULL. */
+/* Returns NULL if the event is gone, or in a dry run would be; else the reason why it is kept. */
 static const char *remove_event(struct change *change, const struct listed_site *site,
 				const struct sdtprobe_events_opts *opts)
 {
 	struct strings holders = {};
 	const char *why;
-	int number;
+	int error_number;
 
 	if (!opts->dry_run && is_of_running_trace(change, site->group))
 		return text_format(change->arena,
 				   "it is in use by a running %s, which will remove it",
 				   option_name(change->tracefs->context, "sdtprobe_trace"));
-	number = opts->dry_run ? EBUSY : change_remove(change, site->kind, site->group, site->name);
+	/*
+	 * A dry run acts as if the kernel had answered EBUSY, which leads to the checks for users.
+	 */
+	error_number =
+		opts->dry_run ? EBUSY : change_remove(change, site->kind, site->group, site->name);
 
-	if (number == EBUSY)
+	if (error_number == EBUSY)
 		holders = enabled_in(change->arena, change->tracefs, site->group, site->name);
 	/* A trigger is somebody's set-up, and disabling would not free the event anyway. */
-	why = number == EBUSY
+	why = error_number == EBUSY
 		      ? held_by_trigger(change->arena, change->tracefs, site->group, site->name)
 		      : NULL;
 	if (why)
@@ -80,11 +88,12 @@ static const char *remove_event(struct change *change, const struct listed_site 
 		return NULL;
 	if (holders.count && opts->force)
 		return remove_by_force(change, site, &holders);
-	/* A trace that is ending does not wait long for the lock. */
-	if (!number || (number == ENOENT && is_private_name(site->group)))
+	/* A trace that is ending may have removed its own event, without waiting for our lock. */
+	if (!error_number || (error_number == ENOENT && is_private_name(site->group)))
 		return NULL;
-	why = number == EBUSY ? why_busy(change->arena, change->tracefs, site->group, site->name)
-			      : strerror(number);
+	why = error_number == EBUSY
+		      ? why_busy(change->arena, change->tracefs, site->group, site->name)
+		      : strerror(error_number);
 	return holders.count ? text_format(change->arena, "%s; %s disables it first", why,
 					   option_name(change->tracefs->context,
 						       "sdtprobe_events_opts.force"))
@@ -112,7 +121,7 @@ static err_t remove_matching(struct change *change, const struct filter *filter,
 	struct map seen = {};
 	size_t kept = 0;
 
-	/* No removal may go unreported for want of room. */
+	/* Reserve first, so that running out of memory cannot lose the report of a removal. */
 	vec_reserve(arena, removals, change->listed.count + 1);
 	vec_each(site, &change->listed) {
 		if (!event_passes(arena, filter, site->group, site->name) ||
@@ -134,6 +143,7 @@ static err_t remove_matching(struct change *change, const struct filter *filter,
 		    : NULL;
 }
 
+/* If memory runs out halfway, the caller still has to report the events that are gone. */
 static err_t remove_matching_guarded(struct change *change, const struct filter *filter,
 				     const struct sdtprobe_events_opts *opts,
 				     struct removals *removals)

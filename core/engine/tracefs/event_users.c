@@ -20,9 +20,12 @@ static const char *describe_instance(struct arena *arena, const char *folder)
 				  : text_format(arena, "instance '%s'", base_name(folder));
 }
 
-/* An event's state is 0 or 1, and then a * if a trigger keeps it ready. */
-static struct strings in_state(struct arena *arena, const struct tracefs *tracefs,
-			       const char *group, const char *name, const char *marks)
+/*
+ * The instances where the event's enable file has any of the characters in @marks. The file holds 0
+ * or 1, followed by * if a trigger uses the event.
+ */
+static struct strings instances_in_state(struct arena *arena, const struct tracefs *tracefs,
+					 const char *group, const char *name, const char *marks)
 {
 	struct strings folders = all_instances(arena, tracefs), enabled = {};
 
@@ -40,13 +43,13 @@ static struct strings in_state(struct arena *arena, const struct tracefs *tracef
 struct strings enabled_in(struct arena *arena, const struct tracefs *tracefs, const char *group,
 			  const char *name)
 {
-	return in_state(arena, tracefs, group, name, "1*");
+	return instances_in_state(arena, tracefs, group, name, "1*");
 }
 
 const char *held_by_trigger(struct arena *arena, const struct tracefs *tracefs, const char *group,
 			    const char *name)
 {
-	struct strings holders = in_state(arena, tracefs, group, name, "*");
+	struct strings holders = instances_in_state(arena, tracefs, group, name, "*");
 
 	return holders.count ? text_format(arena, "it is busy: a trigger in %s uses it",
 					   describe_instance(arena, holders.at[0]))
@@ -71,6 +74,7 @@ const char *filter_on(struct arena *arena, const struct tracefs *tracefs, const 
 	return filters.count ? strings_join(arena, &filters, " and ", 8) : NULL;
 }
 
+/* The name of an eprobe on the event, or NULL. Its line starts "e:GROUP/NAME GROUP.EVENT". */
 static const char *event_probe_on(struct arena *arena, const struct tracefs *tracefs,
 				  const char *group, const char *name)
 {
@@ -86,7 +90,9 @@ static const char *event_probe_on(struct arena *arena, const struct tracefs *tra
 	return NULL;
 }
 
-/* tracefs does not show perf's users, so the processes that hold any perf event are named. */
+/*
+ * tracefs does not show who has an event open through perf, so this lists all with any perf event.
+ */
 static struct strings perf_users(struct arena *arena)
 {
 	struct strings processes = list_folder(arena, "/proc"), users = {};
@@ -144,6 +150,7 @@ struct buffer_counts count_records(struct arena *arena, const struct tracefs *tr
 	const char *folder = text_format(arena, "%s/%s/per_cpu", tracefs->path, instance);
 	struct strings cpus = list_folder(arena, folder);
 	struct buffer_counts counts = {};
+
 	vec_each(cpu, &cpus) {
 		const char *stats =
 			try_read_file(arena, text_format(arena, "%s/%s/stats", folder, *cpu));

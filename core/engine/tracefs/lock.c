@@ -9,12 +9,15 @@
 
 #include "base/process.h"
 
-/* A blocking flock() could not be ended by a signal without the risk of missing one. */
+/* The lock is polled. A blocking flock() would miss a signal that came just before the call. */
 #define POLL_US 5000
-#define POLLS_IN_A_MOMENT 100
+#define POLLS_IN_HALF_A_SECOND 100
 
-/* A profiler's or a timer's handler, which has system calls restarted, interrupts nothing. */
-static bool interrupts(int number)
+/*
+ * Whether the signal means that the user wants to stop. A handler with SA_RESTART, such as a
+ * profiler's or a timer's, expects work to go on, unless it is for one of the usual ways to quit.
+ */
+static bool is_interrupting_signal(int number)
 {
 	struct sigaction action;
 
@@ -26,8 +29,8 @@ static bool interrupts(int number)
 	       number == SIGPIPE;
 }
 
-/* A fault that is blocked kills the process without running its handler. */
-static void spare_fault_handlers(sigset_t *blocked)
+/* A fault whose signal is blocked kills the process without running the application's handler. */
+static void exempt_handled_faults(sigset_t *blocked)
 {
 	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE };
 	struct sigaction action;
@@ -41,9 +44,9 @@ static void block_interrupting_signals(struct lock *lock)
 {
 	sigemptyset(&lock->interrupting);
 	for (int number = 1; number < NSIG; number++)
-		if (interrupts(number))
+		if (is_interrupting_signal(number))
 			sigaddset(&lock->interrupting, number);
-	spare_fault_handlers(&lock->interrupting);
+	exempt_handled_faults(&lock->interrupting);
 	pthread_sigmask(SIG_BLOCK, &lock->interrupting, &lock->mask_before);
 	lock->blocks_signals = true;
 }
@@ -63,7 +66,7 @@ static bool try_lock(const struct lock *lock)
 	sigset_t all, waiting;
 
 	sigfillset(&all);
-	spare_fault_handlers(&all);
+	exempt_handled_faults(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &waiting);
 	if (!flock(lock->fd, LOCK_EX | LOCK_NB)) {
 		hold_messages();
@@ -101,7 +104,7 @@ err_t lock_take(const struct tracefs *tracefs, struct lock *lock)
 	for (unsigned long polls = 1; !try_lock(lock) && !lock_is_interrupted(lock); polls++) {
 		if (errno != EWOULDBLOCK)
 			return fail_errno("cannot lock %s", tracefs->path);
-		if (polls == POLLS_IN_A_MOMENT)
+		if (polls == POLLS_IN_HALF_A_SECOND)
 			say(tracefs->context, SDTPROBE_NOTE,
 			    "waiting for %s, which holds the lock on %s",
 			    describe_holder(scratch, lock->fd), tracefs->path);
@@ -116,7 +119,8 @@ void lock_take_if_free(const struct tracefs *tracefs, struct lock *lock)
 {
 	block_interrupting_signals(lock);
 	lock->fd = open(tracefs->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	for (int polls = 0; lock->fd >= 0 && polls < POLLS_IN_A_MOMENT && !try_lock(lock); polls++)
+	for (int polls = 0; lock->fd >= 0 && polls < POLLS_IN_HALF_A_SECOND && !try_lock(lock);
+	     polls++)
 		usleep(POLL_US);
 }
 

@@ -43,7 +43,10 @@ static int remove_group(struct change *change, const char *group)
 	return problem;
 }
 
-/* A live trace holds its instance open, so whichever can be removed was abandoned. */
+/*
+ * A running trace keeps a file of its instance open, which makes rmdir() fail. So an instance that
+ * can be removed was abandoned.
+ */
 void clear_abandoned(struct change *change)
 {
 	struct strings names = list_folder(
@@ -69,7 +72,10 @@ bool is_of_running_trace(struct change *change, const char *group)
 	return is_private_name(group) && remove_instance(change->arena, change->tracefs, group);
 }
 
-/* The name holds its owner's id, and the owner has its instance or an events file open. */
+/*
+ * The name holds its owner's pid, and a live owner has a file of its instance open, or
+ * uprobe_events or kprobe_events. Inside a pid namespace the owner may be invisible to us.
+ */
 bool is_abandoned(struct arena *arena, const char *group)
 {
 	const char *folder, *instance;
@@ -86,7 +92,7 @@ bool is_abandoned(struct arena *arena, const char *group)
 	vec_each(fd, &fds) {
 		const char *path = read_link(arena, text_format(arena, "%s/%s", folder, *fd));
 
-		/* Without the right to see where they lead, the process gets the benefit. */
+		/* If we may not see where a descriptor leads, assume that the owner is alive. */
 		if (path ? strstr(path, instance) || ends_with(path, "probe_events")
 			 : errno == EACCES)
 			return false;

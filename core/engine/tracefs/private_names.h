@@ -1,19 +1,32 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Events and instances that only one process uses, and clearing up after one that was killed. */
+/*
+ * Events and instances that only one process uses, and clearing up after one that was killed.
+ *
+ * A trace names its instance and its group of events sdtprobe_PID, or sdtprobe_PID_N if that is
+ * taken. An add puts its trial events in such a group. SIGKILL leaves them in the kernel, so later
+ * commands recognise them by name and remove those whose owner is gone.
+ */
 #pragma once
 
 #include "engine/tracefs/change.h"
 
 #define PRIVATE_PREFIX "sdtprobe_"
 
+/* This process's name: sdtprobe_PID. */
 const char *private_group(struct arena *arena);
 bool is_private_name(const char *name);
 /* Removes what killed traces and adds have left. It is gone from change->listed too. */
 void clear_abandoned(struct change *change);
-/* Whether that would remove the group, as far as can be seen without changing anything. */
+/* Whether clear_abandoned() would remove the group, judging by /proc alone. False if in doubt. */
 bool is_abandoned(struct arena *arena, const char *group);
-/* A killed trace of existing events has left only its instance, which no listing shows. */
+/*
+ * Tells the user of abandoned instances that have no group among @sites. A killed trace of existing
+ * events leaves only its instance, which a list of events would not show.
+ */
 void mention_abandoned_instances(struct arena *arena, const struct tracefs *tracefs,
 				 const struct listed_sites *sites);
-/* If the group is that of a trace that was killed, its instance is removed instead. */
+/*
+ * Whether a running trace owns the group. The test is an attempt to remove its instance, so that of
+ * a killed trace is removed as a side effect.
+ */
 bool is_of_running_trace(struct change *change, const char *group);
