@@ -1,4 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Decodes all of a function's instructions, and answers simple questions about them.
+ *
+ * A function need not be in one piece: gcc moves its unlikely blocks to a cold part, f.cold, in
+ * another region of the file. The parts are those that the caller knows from DWARF, and any cold
+ * part that a direct jump leads to.
+ */
 #include "program/code/body.h"
 
 #include "program/elf/names.h"
@@ -6,7 +13,8 @@
 #define MOST_PARTS 64
 #define MOST_INSTRUCTIONS ((size_t)1 << 21)
 
-static void sweep(struct body *body, struct range range)
+/* Adds the instructions of @range, as far as they can be decoded. */
+static void decode_range(struct body *body, struct range range)
 {
 	struct instruction instruction;
 
@@ -23,7 +31,11 @@ static void sweep(struct body *body, struct range range)
 	}
 }
 
-/* Without symbols, a cold part shows by starting with its function's frame already in place. */
+/*
+ * Tells a cold part from another function, which a tail call jumps to in the same way. Without a
+ * symbol the unwind table decides: at a function's entry the frame holds only what the call put
+ * there, whereas a cold part begins with its function's frame in place.
+ */
 static bool is_cold_part(struct program *program, vaddr_t start)
 {
 	const struct symbol *symbol = symbols_function_at(program_symbols(program), start);
@@ -58,19 +70,20 @@ bool body_read(struct arena *arena, struct program *program, vaddr_t address,
 	*body = (struct body){ .program = program, .arena = arena };
 	if (!around && !program_extent(program, address, &extent))
 		return false;
-	sweep(body, around ? *around : extent);
+	decode_range(body, around ? *around : extent);
 	if (around)
 		vec_each(range, known)
 			if (!ranges_contain(&body->ranges, range->start) &&
 			    body->ranges.count < MOST_PARTS)
-				sweep(body, *range);
+				decode_range(body, *range);
+	/* The list grows during this loop, so the jumps of each new part are followed too. */
 	for (size_t i = 0; i < body->instructions.count && body->ranges.count < MOST_PARTS; i++) {
 		const struct instruction *jump = &body->instructions.at[i];
 
 		if (jumps_directly(jump) && !ranges_contain(&body->ranges, jump->target) &&
 		    program_extent(program, jump->target, &extent) &&
 		    is_cold_part(program, extent.start))
-			sweep(body, extent);
+			decode_range(body, extent);
 	}
 	if (body->ranges.count > 1)
 		vec_sort(&body->instructions, by_address);
@@ -108,8 +121,11 @@ bool body_fills_later(const struct body *body, vaddr_t address, int base, int64_
 	return false;
 }
 
-/* Whether the code at @start calls something, morestack, and then starts the function afresh. */
-static bool grows_the_stack(const struct body *body, vaddr_t start, vaddr_t entry)
+/*
+ * Whether the code at @start has the shape of Go's call of runtime.morestack: it calls something
+ * and then jumps back to the function's entry. The callee's name is not checked.
+ */
+static bool calls_morestack(const struct body *body, vaddr_t start, vaddr_t entry)
 {
 	const struct instruction *each = body_at(body, start);
 	bool calls = false;
@@ -120,7 +136,7 @@ static bool grows_the_stack(const struct body *body, vaddr_t start, vaddr_t entr
 	return calls && each && each->flow == FLOW_JUMP && each->target == entry;
 }
 
-#define LONGEST_STACK_CHECK 10
+#define LONGEST_STACK_CHECK 10 /* instructions */
 
 vaddr_t body_after_stack_check(const struct body *body, vaddr_t entry)
 {
@@ -128,10 +144,10 @@ vaddr_t body_after_stack_check(const struct body *body, vaddr_t entry)
 	vaddr_t after = entry;
 
 	for (int i = 0; each && i < LONGEST_STACK_CHECK; i++) {
-		if (each->flow == FLOW_BRANCH && grows_the_stack(body, each->target, entry))
+		if (each->flow == FLOW_BRANCH && calls_morestack(body, each->target, entry))
 			after = instruction_end(each);
 		else if (each->flow == FLOW_BRANCH &&
-			 grows_the_stack(body, instruction_end(each), entry))
+			 calls_morestack(body, instruction_end(each), entry))
 			return each->target;
 		else if (each->flow != FLOW_NEXT)
 			break;

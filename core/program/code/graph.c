@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Two kinds of edge do not show in a function's instructions. A switch's are read from its table;
- * an indirect jump without a known table is taken to lead to every block that nothing else leads
- * to. The unwinder's edges to landing pads are left out, so those blocks are roots of their own.
+ * Builds a function's control-flow graph: splits its instructions into basic blocks, joins those
+ * with edges, puts them in reverse postorder and finds the loops.
  *
- * A loop is what leads to a back edge of the depth-first search without leaving the part of the
- * search below that edge's target. That also gives a loop with several entries a single header.
+ * Two kinds of edge do not show in the instructions. Those of a switch are read from its jump
+ * table; an indirect jump without a known table is taken to lead to every block that nothing else
+ * leads to. The unwinder's edges to landing pads (the code that catches an exception or cleans up
+ * after it) are left out, so those blocks have no predecessors.
+ *
+ * Loops come from a depth-first search. A back edge leads to a block that is still on the search's
+ * path, the loop's header, from one that is called a latch. The loop consists of the header's
+ * descendants in the search that lead to a latch. No dominators are needed, and a loop with several
+ * entries, as jump threading makes them, still gets a single header.
  */
 #include "program/code/graph.h"
 
@@ -18,7 +24,7 @@ struct builder {
 	struct map cases;  /* the targets of all tables */
 	struct map tables; /* of struct addresses, by the jump's address */
 	struct blocks postorder;
-	size_t *below; /* by block: where its part of the search starts in the postorder */
+	size_t *subtree_start; /* by block: where its descendants begin in the postorder */
 };
 
 static struct block *any_block_at(const struct graph *graph, vaddr_t address)
@@ -60,7 +66,11 @@ static bool is_jumped_to(const struct builder *builder, vaddr_t address)
 	       map_get_number(&builder->cases, address);
 }
 
-/* What follows a call that never returns is there for some jump, or for the unwinder. */
+/*
+ * Whether control can pass from @instruction to the one after it. Finding out whether a call
+ * returns means decoding the callee, so that is only done where there is a sign that it may not:
+ * padding follows the call, or an instruction that is jumped to.
+ */
 static bool runs_on(const struct builder *builder, const struct instruction *instruction)
 {
 	const struct body *body = &builder->graph->body;
@@ -74,6 +84,10 @@ static bool runs_on(const struct builder *builder, const struct instruction *ins
 	       !call_never_returns(body, instruction);
 }
 
+/*
+ * Padding that nothing runs into or jumps to gets a block of its own, which is not live. Otherwise
+ * it would seem to be a second way into the aligned block after it.
+ */
 static void split_into_blocks(struct builder *builder, vaddr_t entry)
 {
 	struct graph *graph = builder->graph;
@@ -93,6 +107,7 @@ static void split_into_blocks(struct builder *builder, vaddr_t entry)
 	}
 }
 
+/* An edge to an address outside the function is a tail call. A repeated edge is added only once. */
 static void add_edge(struct builder *builder, struct block *from, vaddr_t address)
 {
 	struct block *to = graph_block_at(builder->graph, address);
@@ -120,23 +135,31 @@ static void add_edges(struct builder *builder, struct block *block)
 		last->flow == FLOW_RETURN || last->flow == FLOW_CONDITIONAL_RETURN;
 }
 
+/*
+ * An indirect jump without a known table may be a computed goto, or a switch on another
+ * architecture. If there are no blocks left for it to reach, it must be a tail call.
+ */
 static void guess_indirect_edges(struct builder *builder)
 {
 	struct graph *graph = builder->graph;
-	struct addresses cut_off = {};
+	struct addresses unreached = {};
 
 	vec_each(block, &graph->blocks)
 		if (block->is_live && !block->predecessors.count && block != graph->entry)
-			vec_push(builder->arena, &cut_off, block->first->address);
+			vec_push(builder->arena, &unreached, block->first->address);
 	vec_each(block, &graph->blocks) {
 		if (block->last->flow != FLOW_INDIRECT_JUMP || block->successors.count)
 			continue;
-		block->leaves_function = !cut_off.count;
-		vec_each(address, &cut_off)
+		block->leaves_function = !unreached.count;
+		vec_each(address, &unreached)
 			add_edge(builder, block, *address);
 	}
 }
 
+/*
+ * A depth-first search that appends to the postorder. Its stack is explicit, since paths
+ * can be long.
+ */
 static void search_from(struct builder *builder, struct block *root, bool *seen)
 {
 	const struct graph *graph = builder->graph;
@@ -151,7 +174,7 @@ static void search_from(struct builder *builder, struct block *root, bool *seen)
 
 		if (next && !seen[next - graph->blocks.at]) {
 			seen[next - graph->blocks.at] = true;
-			builder->below[next - graph->blocks.at] = builder->postorder.count;
+			builder->subtree_start[next - graph->blocks.at] = builder->postorder.count;
 			next->is_from_entry = root == graph->entry;
 			vec_push(builder->arena, &path, (struct step){ .block = next });
 		}
@@ -171,7 +194,7 @@ static void put_in_order(struct builder *builder)
 	struct graph *graph = builder->graph;
 	bool *seen = arena_alloc(builder->arena, graph->blocks.count, sizeof(*seen));
 
-	builder->below = arena_alloc(builder->arena, graph->blocks.count, sizeof(size_t));
+	builder->subtree_start = arena_alloc(builder->arena, graph->blocks.count, sizeof(size_t));
 	search_from(builder, (struct block *)graph->entry, seen);
 	vec_each(block, &graph->blocks)
 		if (block->is_live && !block->predecessors.count)
@@ -186,47 +209,53 @@ static void put_in_order(struct builder *builder)
 	}
 }
 
-static bool is_below(const struct builder *builder, const struct block *block,
-		     const struct block *header)
+/* In the depth-first search. A block and its descendants have consecutive ranks. */
+static bool is_descendant(const struct builder *builder, const struct block *block,
+			  const struct block *header)
 {
 	const struct graph *graph = builder->graph;
 
 	return block->rank >= header->rank &&
-	       block->rank < graph->order.count - builder->below[header - graph->blocks.at];
+	       block->rank < graph->order.count - builder->subtree_start[header - graph->blocks.at];
 }
 
-/* Inner loops must have been found already. @met has the header that last met each block. */
-static void find_loop(struct builder *builder, struct block *header, const struct block **met,
-		      struct blocks *pending)
+/*
+ * Walks backwards from the latches of @header, if it has any, and assigns the blocks on the way to
+ * its loop. Inner loops must have been found already. @last_header has, by rank, the header whose
+ * walk last visited each block, and @pending is an empty work list.
+ */
+static void find_loop(struct builder *builder, struct block *header,
+		      const struct block **last_header, struct blocks *pending)
 {
 	vec_each(latch, &header->predecessors)
 		if (is_back_edge(*latch, header))
 			vec_push(builder->arena, pending, *latch);
 	if (pending->count)
-		met[header->rank] = header->loop = header;
+		last_header[header->rank] = header->loop = header;
 	while (pending->count) {
 		struct block *block = pending->at[--pending->count];
 
-		if (met[block->rank] == header)
+		if (last_header[block->rank] == header)
 			continue;
-		met[block->rank] = header;
+		last_header[block->rank] = header;
 		if (block->loop == block && !block->outer)
 			block->outer = header;
 		block->loop = block->loop ?: header;
 		vec_each(before, &block->predecessors)
-			if (is_below(builder, *before, header))
+			if (is_descendant(builder, *before, header))
 				vec_push(builder->arena, pending, *before);
 	}
 }
 
 static void find_loops(struct builder *builder)
 {
-	const struct block **met =
+	const struct block **last_header =
 		arena_alloc(builder->arena, builder->postorder.count, sizeof(struct block *));
 	struct blocks pending = {};
 
+	/* In postorder an inner loop's header comes before those of the loops around it. */
 	vec_each(block, &builder->postorder)
-		find_loop(builder, *block, met, &pending);
+		find_loop(builder, *block, last_header, &pending);
 }
 
 bool graph_read(struct arena *arena, struct program *program, vaddr_t entry,

@@ -1,38 +1,42 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A switch reads its target from a table, in one of these ways:
+ * Finds the targets of a switch statement's indirect jump. On x86 the jump reads its target from a
+ * table, in one of these ways:
  *
- *	jmp *TABLE(,%rax,8)			fixed code: the table holds addresses
+ *	jmp *TABLE(,%rax,8)			code at a fixed address: the table holds addresses
  *
  *	lea TABLE(%rip),%rcx			Go: the same
  *	jmp *(%rcx,%rax,8)
  *
- *	lea TABLE(%rip),%rcx			position-independent code: it holds
- *	movslq (%rcx,%rax,4),%rax		distances from the table
+ *	lea TABLE(%rip),%rcx			position-independent code: the table holds
+ *	movslq (%rcx,%rax,4),%rax		distances from its own start
  *	add %rcx,%rax
  *	jmp *%rax
  *
- * The lea may have been moved far away. Nothing says how long a table is, so it ends where the
- * function's next table begins, or with an entry that leads to none of its instructions.
+ * The lea may have been moved far away. Nothing says how long a table is, so it is taken to end
+ * at the next address that the function refers to, or at the first entry that leads to none of
+ * the function's instructions.
  */
 #include "program/code/jump_tables.h"
 
-#define FARTHEST_LOAD 10
-#define LONGEST_TABLE 4096
+#define FARTHEST_LOAD 10   /* instructions before the jump */
+#define LONGEST_TABLE 4096 /* entries */
 
-static bool is_fixed_address(const struct reference *reference)
+static bool may_be_table_address(const struct reference *reference)
 {
 	return reference->base == NO_REGISTER &&
 	       (reference->kind == REFERENCE_ADDRESS ||
 		(reference->kind == REFERENCE_LOAD && reference->is_indexed));
 }
 
+/* The lowest address above @table at which another of the function's tables may begin. */
 static vaddr_t next_table(const struct body *body, vaddr_t table)
 {
 	vaddr_t next = UINT64_MAX;
 
 	vec_each(each, &body->instructions)
-		if (is_fixed_address(&each->reference) && (vaddr_t)each->reference.value > table)
+		if (may_be_table_address(&each->reference) &&
+		    (vaddr_t)each->reference.value > table)
 			next = MINIMUM(next, (vaddr_t)each->reference.value);
 	return next;
 }
@@ -60,6 +64,10 @@ static struct addresses read_table(const struct body *body, vaddr_t table, bool 
 	return targets;
 }
 
+/*
+ * The nearest indexed load before @jump with no branch or call between, which may
+ * be @jump itself.
+ */
 static const struct instruction *table_load(const struct body *body, const struct instruction *jump)
 {
 	size_t index = jump - body->instructions.at;
@@ -83,7 +91,10 @@ struct addresses jump_table_targets(const struct body *body, const struct instru
 
 	if (load && load->reference.base == NO_REGISTER)
 		return read_table(body, load->reference.value, false);
-	/* Backwards from the jump, and then from the function's end. */
+	/*
+	 * Look for the lea that sets the load's base register: backwards from the jump, and then
+	 * from the function's end, since a block that runs earlier may lie later in the file.
+	 */
 	for (size_t back = 1; load && back < count && !targets.count; back++) {
 		const struct reference *each =
 			&body->instructions.at[(index + count - back) % count].reference;

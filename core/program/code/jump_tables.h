@@ -4,5 +4,8 @@
 
 #include "program/code/body.h"
 
-/* None if the jump is of another kind, or its table cannot be found: only x86's are read. */
+/*
+ * The addresses in @jump's table, with repeats. There are none if the jump is not a switch's, or if
+ * its table cannot be found. Only x86's tables are recognised.
+ */
 struct addresses jump_table_targets(const struct body *body, const struct instruction *jump);

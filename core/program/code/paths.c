@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Finds which of some instructions control can reach before any other of them, by following every
+ * path until it meets one. The search goes from instruction to instruction and needs no graph. It
+ * reads no jump tables, and so assumes that an indirect jump can reach any block that has no
+ * other way in.
+ */
 #include "program/code/paths.h"
 
 #include "program/code/calls.h"
@@ -6,19 +12,22 @@
 struct search {
 	const struct body *body;
 	struct addresses pending;
-	bool met_switch;
+	bool has_met_indirect_jump;
 };
 
-/* What nothing leads to directly is a case of a switch, or is for the unwinder. */
-static void add_cut_off_blocks(const struct body *body, struct addresses *pending)
+/*
+ * Adds the blocks that nothing jumps to directly or runs into. Each is a case of a switch, or a
+ * landing pad for the unwinder.
+ */
+static void add_unreached_blocks(const struct body *body, struct addresses *pending)
 {
-	bool is_cut_off = false;
+	bool follows_dead_end = false;
 	vec_each(each, &body->instructions) {
-		if (is_cut_off && each->is_padding && !body_jumps_to(body, each->address))
+		if (follows_dead_end && each->is_padding && !body_jumps_to(body, each->address))
 			continue;
-		if (is_cut_off && !body_jumps_to(body, each->address))
+		if (follows_dead_end && !body_jumps_to(body, each->address))
 			vec_push(body->arena, pending, each->address);
-		is_cut_off = !falls_through(each);
+		follows_dead_end = !falls_through(each);
 	}
 }
 
@@ -27,9 +36,9 @@ static void add_successors(struct search *search, const struct instruction *inst
 	const struct body *body = search->body;
 	vaddr_t next = instruction_end(instruction);
 
-	if (instruction->flow == FLOW_INDIRECT_JUMP && !search->met_switch)
-		add_cut_off_blocks(body, &search->pending);
-	search->met_switch |= instruction->flow == FLOW_INDIRECT_JUMP;
+	if (instruction->flow == FLOW_INDIRECT_JUMP && !search->has_met_indirect_jump)
+		add_unreached_blocks(body, &search->pending);
+	search->has_met_indirect_jump |= instruction->flow == FLOW_INDIRECT_JUMP;
 	/* An unrelated block may follow a call that never returns. */
 	if (falls_through(instruction) &&
 	    !(instruction->flow == FLOW_CALL && body_jumps_to(body, next) &&
@@ -39,21 +48,22 @@ static void add_successors(struct search *search, const struct instruction *inst
 		vec_push(body->arena, &search->pending, instruction->target);
 }
 
-static struct addresses follow(struct search *search, const struct addresses *marks)
+/* Follows the paths from the pending addresses, and returns the @stops at which they end. */
+static struct addresses follow_paths(struct search *search, const struct addresses *stops)
 {
 	const struct body *body = search->body;
-	struct map marked = {}, seen = {};
+	struct map is_stop = {}, seen = {};
 	struct addresses reached = {};
 
-	vec_each(mark, marks)
-		set_add_number(body->arena, &marked, *mark);
+	vec_each(stop, stops)
+		set_add_number(body->arena, &is_stop, *stop);
 	while (search->pending.count) {
 		vaddr_t at = search->pending.at[--search->pending.count];
 		const struct instruction *instruction = body_at(body, at);
 
 		if (!instruction || !set_add_number(body->arena, &seen, at))
 			continue;
-		if (map_get_number(&marked, at))
+		if (map_get_number(&is_stop, at))
 			vec_push(body->arena, &reached, at);
 		else
 			add_successors(search, instruction);
@@ -70,7 +80,7 @@ struct addresses first_reached_from(const struct body *body, const struct addres
 		if (body_at(body, *other))
 			add_successors(&search, body_at(body, *other));
 	vec_push(body->arena, &search.pending, body->ranges.at[0].start);
-	return follow(&search, marks);
+	return follow_paths(&search, marks);
 }
 
 struct addresses first_reached(const struct body *body, const struct addresses *marks)

@@ -4,8 +4,11 @@
 
 #include "program/code/body.h"
 
-/* The members of @marks that some path from the entry reaches before any other of them. */
+/*
+ * Those of the addresses in @marks that some path from the entry reaches before any other of them.
+ * They can be any instructions, and need have nothing to do with gcc's marks.
+ */
 struct addresses first_reached(const struct body *body, const struct addresses *marks);
-/* Also by the paths that begin by running one of the instructions at @others. */
+/* The same, but paths also begin just after each of the instructions at @others. */
 struct addresses first_reached_from(const struct body *body, const struct addresses *marks,
 				    const struct addresses *others);
