@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside code/: the starts of a construct that gcc has marked. */
+/* The starts of a construct that gcc has marked. For use within program/code/ only. */
 #pragma once
 
 #include "program/code/survey.h"
 
+/* Adds to survey->starts. The construct must have a CLUE_START. */
 void find_marked_starts(struct survey *survey);

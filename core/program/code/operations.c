@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Unrolling, peeling and tail duplication copy instructions with their line and column. So does a
- * macro, all of whose code has one place, and one operator can need two instructions of a kind. A
- * single pair of twins therefore proves little.
+ * Tells whether a construct's code comes several times over, which is step 5 in executions.c.
+ *
+ * Unrolling, peeling and tail duplication repeat instructions with their line and column. But equal
+ * positions have other causes too: all the code of a macro has the position of its use, and one
+ * operator can need two instructions of a kind. A single pair of like instructions therefore proves
+ * little, and is_unrolled() asks that most of a block repeats.
  */
 #include "program/code/operations.h"
 
@@ -19,6 +22,7 @@ bool is_same_operation(const struct survey *survey, const struct instruction *a,
 		return false;
 	if (a->flow == FLOW_CALL)
 		return a->target == b->target;
+	/* The duplicate of a branch may test the opposite condition, so any two are alike. */
 	return a->flow == FLOW_BRANCH ||
 	       (a->operation == b->operation && a->reference.kind == b->reference.kind);
 }
@@ -35,7 +39,11 @@ static size_t occurrences(const struct survey *survey, const struct block *block
 	return count;
 }
 
-/* Of the weightiest, it is the first that occurs least often. */
+/*
+ * The candidates are the stores, calls and branches, or else the share's weightiest
+ * instructions. The first of those that occur least often in the block is the likeliest to run
+ * once in an execution.
+ */
 const struct instruction *opener_of(const struct survey *survey, const struct share *share)
 {
 	const struct instruction *opener = NULL;
@@ -63,13 +71,16 @@ bool has_operation(const struct survey *survey, const struct share *share,
 				is_same_operation(survey, instruction_of(survey, clue), like));
 }
 
-/* All of the construct's work comes as often as @opener, and most of the block's comes again, from
- * several places. */
+/*
+ * If the block holds N turns, @opener occurs N times, and each other piece of the construct's work
+ * a multiple of N times. At least two thirds of all the block's work must repeat too. Some of that
+ * must be another operation from another position, or else a single macro could explain it.
+ */
 bool is_unrolled(const struct survey *survey, const struct share *share,
 		 const struct instruction *opener)
 {
 	const struct block *block = share->block;
-	const struct origin *own = origin_of(survey, opener);
+	const struct origin *opener_origin = origin_of(survey, opener);
 	size_t repeated = 0, all = 0, turns = occurrences(survey, block, opener);
 	bool is_varied = false;
 
@@ -89,7 +100,8 @@ bool is_unrolled(const struct survey *survey, const struct share *share,
 			continue;
 		repeated++;
 		is_varied |= each->operation != opener->operation &&
-			     (origin->line != own->line || origin->column != own->column);
+			     (origin->line != opener_origin->line ||
+			      origin->column != opener_origin->column);
 	}
 	return is_varied && 3 * repeated >= 2 * all;
 }

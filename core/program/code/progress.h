@@ -1,20 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside code/: whether an execution of the construct has begun, at each basic block. */
+/*
+ * Whether an execution of the construct has begun, at each basic block. For use
+ * within program/code/ only.
+ */
 #pragma once
 
 #include "program/code/survey.h"
 
-/* Different paths to a block give it several at once. */
+/* The state on one path. A block has the set of the states of all the paths that lead to it. */
 enum progress {
-	FRESH = 1 << 0, /* none has begun in this turn */
-	BEGUN = 1 << 1,
-	LEFT = 1 << 2,	    /* one has, and other code has run since */
+	FRESH = 1 << 0,	    /* no execution has begun in this turn */
+	BEGUN = 1 << 1,	    /* one has begun, and may still be under way */
+	LEFT = 1 << 2,	    /* one has begun, and other code has done work since */
 	UNWINDING = 1 << 3, /* only landing pads lead here, and they go on with whatever threw */
 };
 
-/* Fills in each share's in and out. To be called again when other blocks count. */
+/* Fills in each share's in and out. Call it again after changing which blocks count. */
 void propagate_progress(struct survey *survey);
-/* What an edge brings. Nothing, for a back edge. */
+/* The states in which control takes this edge. The set is empty for a back edge. */
 unsigned int progress_along(const struct survey *survey, const struct block *from,
 			    const struct block *to);
 

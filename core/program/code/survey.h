@@ -1,31 +1,54 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside code/: what each basic block holds of one construct, and whose the loops around it are. */
+/*
+ * The working state of find_starts(), for use within program/code/ only. A survey records what each
+ * basic block holds of one construct, which blocks prove that it is being executed, and whose the
+ * loops are. These are steps 1 and 2 of the primer in executions.c.
+ *
+ * Not every instruction of a construct is evidence that it runs, since the optimiser moves what has
+ * no side effect. So each has a weight. For the line "if (a[i] > limit * 2)" in a loop:
+ *
+ *	A:	add %esi,%esi		WEIGHT_COMPUTING	hoisted out of the loop
+ *	B:	cmp %esi,(%rdi)		WEIGHT_COPY
+ *		jle D			WEIGHT_CONTROL
+ *	C:	call report		another line's
+ *	D:	add $4,%rdi		another line's
+ *		...
+ *		jne B			another line's
+ *
+ * A block counts if its share weighs WEIGHT_STORE or more, as B's does. A lighter share counts only
+ * if no such block lies on a path with it, so A's does not. The loop cannot be gone round without
+ * the work of other lines in D. It is therefore not the construct's own, and each turn that B heads
+ * is a new execution.
+ */
 #pragma once
 
 #include "program/code/executions.h"
 
-/* How surely an instruction runs just when the source says. */
+/*
+ * How surely an instruction runs just when the source says, from least to most. In code that is not
+ * optimised nothing has moved, so all but padding and glue have the greatest weight.
+ */
 enum weight {
 	WEIGHT_NONE,	  /* padding, or another construct's */
-	WEIGHT_GLUE,	  /* a jump, or code without a line */
-	WEIGHT_COPY,	  /* a move or comparison, which is made again wherever it is needed */
-	WEIGHT_COMPUTING, /* it may have been hoisted or sunk */
-	WEIGHT_STORE,
-	WEIGHT_CONTROL, /* a call, a branch or a mark */
+	WEIGHT_GLUE,	  /* a jump within the function, or code without a line */
+	WEIGHT_COPY,	  /* a move, comparison or stack access, redone wherever it is needed */
+	WEIGHT_COMPUTING, /* arithmetic or a load, which may have been hoisted or sunk */
+	WEIGHT_STORE,	  /* to memory that is not addressed by the stack pointer */
+	WEIGHT_CONTROL,	  /* a call, a branch, a return or a mark */
 };
 
 /* One block's share of the construct. */
 struct share {
 	const struct block *block;
-	struct clues clues;
-	enum weight weight; /* the greatest */
-	bool has_start, has_sibling, has_fragment;
+	struct clues clues;			   /* by address */
+	enum weight weight;			   /* the greatest among the clues */
+	bool has_start, has_sibling, has_fragment; /* a clue of that kind */
 	bool counts;	     /* whoever passes it is executing the construct */
-	bool heads_own_loop; /* all of whose turns are one execution */
-	bool heads_turns;    /* of a loop around the construct, in which each turn is a new one */
-	bool is_rotated;     /* it heads such a loop, but the turns begin elsewhere in it */
+	bool heads_own_loop; /* a loop within the construct: all its turns are one execution */
+	bool heads_turns;    /* it heads a loop around the construct: each turn is an execution */
+	bool is_rotated;     /* it heads such a loop, but executions begin elsewhere in it */
 	bool is_in_own_loop;
-	uint8_t in, out; /* see progress.h */
+	uint8_t in, out; /* sets of enum progress, at the block's start and end */
 };
 
 struct survey {
@@ -33,11 +56,12 @@ struct survey {
 	const struct construct *construct;
 	const struct graph *graph;
 	struct share *shares;		    /* by rank */
-	struct VEC(struct share *) holding; /* those with clues */
-	bool is_marked;
-	struct starts starts; /* those found so far */
+	struct VEC(struct share *) holding; /* the shares that have clues, by address */
+	bool is_marked;			    /* some clue is a CLUE_START */
+	struct starts starts;		    /* those found so far */
 };
 
+/* Sorts the clues, deals them out to the blocks, and decides on the loops and on what counts. */
 struct survey survey_construct(struct arena *arena, struct construct *construct);
 
 static inline struct share *share_of(const struct survey *survey, const struct block *block)
@@ -59,13 +83,20 @@ static inline const struct instruction *instruction_of(const struct survey *surv
 
 enum weight instruction_weight(const struct survey *survey, const struct instruction *instruction);
 enum weight clue_weight(const struct survey *survey, const struct clue *clue);
+/* Whether @instruction, which is in the share's block, is one of the construct's. */
 bool is_own(const struct share *share, const struct instruction *instruction);
 /* The greatest weight among the block's instructions that are not the construct's. */
 enum weight foreign_weight(const struct survey *survey, const struct block *block);
-/* Whether a new execution may begin by this edge, which goes round a loop around the construct. */
+/*
+ * Whether this is a back edge of a loop around the construct, after which a new
+ * execution may begin.
+ */
 bool begins_turn(const struct survey *survey, const struct block *from, const struct block *to);
 
-/* At the first of the construct's clues in the block. */
+/*
+ * A start at the block's first clue, passing over glue if the share has anything weightier. A block
+ * without a clue of any weight gets it at its first instruction.
+ */
 struct start start_in(const struct survey *survey, const struct share *share);
 
 static inline void add_start(struct survey *survey, struct start start)
@@ -73,13 +104,19 @@ static inline void add_start(struct survey *survey, struct start start)
 	vec_push(survey->arena, &survey->starts.all, start);
 }
 
-/* Sets of blocks, by rank. No path in them begins a turn. */
+/*
+ * A set of blocks, as an array indexed by rank. The questions below are about a single execution,
+ * so they follow no edge that begins a turn.
+ */
 typedef bool *block_set;
 
 block_set empty_set(const struct survey *survey);
 /* The blocks that follow a member of @set, by one edge or more. */
 block_set following(const struct survey *survey, const bool *set);
-/* Those that lead to one. */
+/* The blocks that lead to a member of @set, by one edge or more. */
 block_set preceding(const struct survey *survey, const bool *set);
-/* Whether control goes on from @block to a member of @set, unless a call never returns. */
+/*
+ * Whether every path from @block reaches a member of @set before the function returns or a new turn
+ * begins. Paths that end in a call that never returns are ignored, but one must arrive.
+ */
 bool always_precedes(const struct survey *survey, const struct block *block, const bool *set);
