@@ -1,7 +1,29 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A line has its own instructions, and those of the calls that are inlined on it. Optimising gcc
- * also marks where each statement begins, with a row that has no instruction, except in templates.
+ * Turns a line's rows in one copy of its function into clues for program/code/executions.h.
+ *
+ * A line is more than the instructions that the line table gives it. For
+ *
+ *	20	total += size(item); seen++;
+ *
+ * with size() inlined, gcc may write rows like these:
+ *
+ *	line:column	row				clue
+ *	20:2		mark of the first statement	CLUE_START
+ *	3:19		mark of size()'s entry
+ *	5:13		size()'s load			CLUE_INSTRUCTION
+ *	20:8		the addition to total		CLUE_INSTRUCTION
+ *	20:23		mark of the second statement
+ *	20:27		the increment			CLUE_INSTRUCTION
+ *
+ * So the clues are the line's own instructions, those of the calls that are inlined on it, and the
+ * marks of its first statement. A mark is a row with no instruction, by which optimising gcc says
+ * where a statement begins (see program/code/marks.c). The second statement's is left out, or each
+ * execution would count twice. LLVM and Go write no marks, and g++ writes none in templates. For a
+ * line that gcc has not marked, the marked entries of the calls inlined on it serve as inner marks.
+ *
+ * The end of the file has what else DWARF shows about a line: reasons to doubt its count, and
+ * whether it can stand in for a later one.
  */
 #include "resolve/place/line_clues.h"
 
@@ -11,7 +33,10 @@
 #define FARTHEST_ENTRY 8 /* blocks */
 #define TINY_COPY 8	 /* bytes */
 
-/* The last statement before @row that declares its function, on some way there. */
+/*
+ * The nearest mark before @row of an entry to its function: a statement row for the line @declared,
+ * which declares that function. Only one path is followed back, by each block's first forward edge.
+ */
 static const struct line_row *last_entry_mark(const struct outline *outline,
 					      const struct line_row *row, unsigned int declared)
 {
@@ -36,8 +61,9 @@ static const struct line_row *last_entry_mark(const struct outline *outline,
 }
 
 /*
- * gcc's scheduler mixes the instructions of neighbouring copies, so ranges do not tell whose a
- * statement's mark is. The marks themselves keep their order.
+ * gcc's scheduler mixes the instructions of neighbouring copies, so address ranges do not tell
+ * which copy a statement's mark belongs to. The marks themselves keep their order, so it belongs to
+ * the copy whose entry was marked last before it.
  */
 void correct_owner(const struct outline *outline, struct owned_row *owned)
 {
@@ -58,40 +84,53 @@ static bool is_on_line(const struct line_row *row, const struct line_row *line)
 	return row->line == line->line && equal(row->path, line->path);
 }
 
-/* A macro's statements all have one place. An execution begins where control comes from another
- * line. */
+/*
+ * Keeps only the marks that begin an execution. All the statements of a macro have the line and
+ * column of its use, so one execution can pass several marks that look alike. The first is one that
+ * control reaches from the function's entry or from another line's statement, with no mark of this
+ * line between. Statements of the calls that are inlined in the owner are not other lines here.
+ */
 static void drop_continuations(const struct outline *outline, struct owned_rows *marks)
 {
 	const struct owned_row first = marks->at[0];
-	struct addresses own = {}, others = {}, reached;
+	struct addresses own_addresses = {}, other_addresses = {}, reached;
 	struct owner_cache owners = {};
-	struct line_rows all = {};
+	struct line_rows other_rows = {};
 
 	if (marks->count == 1)
 		return;
 	vec_each(row, &outline->rows)
 		if (row->is_statement && !is_on_line(row, &first.row) &&
 		    !is_inlined_in(row_owner(outline->target, row, &owners), first.owner))
-			vec_push(outline->arena, &all, *row);
+			vec_push(outline->arena, &other_rows, *row);
 	vec_each(each, marks)
-		vec_push(outline->arena, &own, each->row.address);
-	/* A row that a mark follows at its own address leads only to that mark. */
-	vec_each(row, &all)
+		vec_push(outline->arena, &own_addresses, each->row.address);
+	/*
+	 * The search goes by address, and begins after the instruction at each of these. Where one
+	 * of our marks follows the other line's row at the same address, it would skip that mark
+	 * and take the next for a first one. Such rows are left out, and their marks kept below.
+	 */
+	vec_each(row, &other_rows)
 		if (!vec_find(each, marks,
 			      each->row.address == row->address && each->row.view > row->view))
-			vec_push(outline->arena, &others, row->address);
-	reached = first_reached_from(&outline->graph.body, &own, &others);
+			vec_push(outline->arena, &other_addresses, row->address);
+	reached = first_reached_from(&outline->graph.body, &own_addresses, &other_addresses);
 	if (reached.count)
 		vec_keep(each, marks,
 			 vec_find(address, &reached, *address == each->row.address) ||
-				 vec_find(row, &all,
+				 vec_find(row, &other_rows,
 					  row->address == each->row.address &&
 						  row->view < each->row.view));
+	/* Several marks at one address are a single place. */
 	vec_keep(each, marks, each == marks->at || each[-1].row.address != each->row.address);
 }
 
-static void add_instructions_of(const struct outline *outline, struct construct *construct,
-				const struct line_row *row)
+/*
+ * Adds the instructions from @row up to the next. Of the rows at one address, only the
+ * last has any.
+ */
+static void add_instructions_of_row(const struct outline *outline, struct construct *construct,
+				    const struct line_row *row)
 {
 	const struct body *body = &outline->graph.body;
 	const struct instruction *each = body_at(body, row->address);
@@ -106,6 +145,7 @@ static void add_instructions_of(const struct outline *outline, struct construct 
 			 each->address == row->address ? row->view : 0);
 }
 
+/* Adds the code of the calls that are inlined on the line, and @with_marks their marked entries. */
 static void add_inlined_calls(const struct outline *outline, struct construct *construct,
 			      const struct owned_row *line, bool with_marks)
 {
@@ -133,9 +173,10 @@ void add_clues_of_line(const struct outline *outline, const struct owned_rows *r
 	struct owned_rows marks = {};
 
 	vec_each(each, rows) {
+		/* Such a row was made up for an inlined call, whose code is added below. */
 		if (each->row.called)
 			continue;
-		add_instructions_of(outline, construct, &each->row);
+		add_instructions_of_row(outline, construct, &each->row);
 		if (outline->has_marks && each->row.is_statement &&
 		    each->row.column == first_column)
 			vec_push(outline->arena, &marks, *each);
@@ -156,7 +197,10 @@ static bool is_tiny(const struct function_copy *copy)
 	return copy->parent && size <= TINY_COPY;
 }
 
-/* gcc's marks of the copy's entry, which may have been duplicated. */
+/*
+ * Where the copy may be entered. gcc can duplicate the mark of an entry, and DWARF names only one.
+ * So these are all the marks of the function's declaration that no other copy names as its entry.
+ */
 static struct addresses entries_of(const struct outline *outline, const struct function_copy *copy)
 {
 	struct source_place declared = declaration_of_copy(copy);
@@ -173,7 +217,10 @@ static struct addresses entries_of(const struct outline *outline, const struct f
 	return entries;
 }
 
-/* Whether a start after the copy's entry can also be reached without it, as merged code can. */
+/*
+ * Whether a start that comes after an inlined copy's entry can also be reached without passing that
+ * entry. Then gcc has merged the line's code with other code, whose executions are hits too.
+ */
 static bool is_shared(const struct outline *outline, const struct function_copy *copy,
 		      const struct starts *starts)
 {
@@ -201,15 +248,22 @@ unsigned int line_doubts(const struct outline *outline, const struct function_co
 	bool is_marked = vec_find(clue, &construct->clues, clue->kind == CLUE_START);
 	unsigned int doubts = !is_marked && is_shared(outline, owner, starts) ? DOUBT_SHARED : 0;
 
+	/* The other doubts are about optimised lines with no store, call or branch left. */
 	if (starts->has_effect || !outline->is_optimised)
 		return doubts;
-	/* In C every statement had a mark. */
+	/*
+	 * In C, gcc marks every statement. If the mark is gone, what remains of the line may be
+	 * anywhere. In C++ a missing mark says nothing, since templates never have any.
+	 */
 	if (outline->has_marks && owner->language == LANGUAGE_C && !is_marked)
 		doubts |= DOUBT_MOVED;
 	return is_tiny(owner) && owner->language != LANGUAGE_GO ? doubts | DOUBT_VANISHED : doubts;
 }
 
-/* After these the process is gone, which costs one hit at most. */
+/*
+ * Whether @call is a trap or a failed check. The process dies there, so a count is off by one at
+ * most, which is no reason to refuse a stand-in.
+ */
 static bool ends_process(const struct outline *outline, const struct instruction *call)
 {
 	static const char *const known[] = { "__assert_fail", "abort", "__stack_chk_fail", NULL };
@@ -218,7 +272,11 @@ static bool ends_process(const struct outline *outline, const struct instruction
 	       is_one_of(callee_of(outline->graph.body.program, call).name, known);
 }
 
-/* A macro's branch may hide a return, and an inlined call may throw. */
+/*
+ * The source shows no branch on the line, but the code may. A branch of the line's own, as from a
+ * macro, may hide a return, so any of those is a reason, as is any dead end. The branches of an
+ * inlined call lead back to the line, so there only a dead end matters, such as a throw.
+ */
 bool may_not_finish(const struct outline *outline, const struct construct *construct)
 {
 	vec_each(clue, &construct->clues) {

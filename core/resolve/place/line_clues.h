@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside resolve/: what the debug information shows of one line, in one copy of its function. */
+/* What the debug information shows of one line, in one copy of its function. */
 #pragma once
 
 #include "resolve/place/outline.h"
 
+/* A row with its owner: the copy of the function in whose text the row's line is written. */
 struct owned_row {
 	struct line_row row;
 	const struct function_copy *owner;
@@ -11,13 +12,16 @@ struct owned_row {
 
 struct owned_rows VEC(struct owned_row);
 
-/* For gcc's marks, whose owner row_owner() can only guess. */
+/* Improves on row_owner(), which can only guess whose one of gcc's marks is. */
 void correct_owner(const struct outline *outline, struct owned_row *owned);
-/* @rows are the copy's. Of gcc's marks, those in @first_column are the line's first statement's. */
+/*
+ * Adds the line's clues to @construct. @rows are the line's rows in one owner. Only the marks in
+ * @first_column, those of the line's first statement, are taken for starts.
+ */
 void add_clues_of_line(const struct outline *outline, const struct owned_rows *rows,
 		       unsigned int first_column, struct construct *construct);
-/* The doubts that only the line's surroundings show. */
+/* The doubts that find_starts() cannot raise, because it takes DWARF to see their causes. */
 unsigned int line_doubts(const struct outline *outline, const struct function_copy *owner,
 			 const struct construct *construct, const struct starts *starts);
-/* Whether the statement after the line may run less often than it. */
+/* Whether an execution of the line may fail to reach the statement after it. */
 bool may_not_finish(const struct outline *outline, const struct construct *construct);

@@ -1,12 +1,21 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Reads and caches the outlines of functions. It also has what lines and inlined calls share
+ * on both sides of find_starts(): making clues from a copy, and making spots and warnings
+ * from the result.
+ */
 #include "resolve/place/outline.h"
 
 #include "program/elf/names.h"
 
-/* A wildcard or a pattern comes back to the same functions. This many take about 30 MB. */
+/*
+ * A wildcard or a pattern comes back to the same functions, so their outlines are kept. The cache
+ * is emptied when it holds more instructions than this, which take about 30 MB.
+ */
 #define MOST_CACHED_INSTRUCTIONS 100000
 
-static size_t first_from(const struct outline *outline, vaddr_t address)
+/* The index of the first instruction at or after @address. */
+static size_t first_index_from(const struct outline *outline, vaddr_t address)
 {
 	return vec_partition(each, &outline->graph.body.instructions, each->address < address);
 }
@@ -28,22 +37,26 @@ static void read_origins(struct outline *outline)
 			row = &rows->at[next++];
 		if (row)
 			*origin = (struct origin){ NULL, row->path, row->line, row->column };
-		/* gcc writes no row for code without a line, so a row's reach ends with a jump. */
+		/*
+		 * An instruction without a row continues the one before. But gcc writes no row for
+		 * code that has no line, so in its output a row does not reach past a jump.
+		 */
 		else if (i && (falls_through(each - 1) || !outline->function ||
 			       !outline->function->is_from_gcc))
 			*origin = origin[-1];
 		origin->copy = outline->function;
 	}
+	/* Outer copies come first, so each instruction ends up with its innermost. */
 	vec_each(copy, &outline->inlines)
 		vec_each(range, &(*copy)->ranges)
-			for (size_t i = first_from(outline, range->start),
-				    end = first_from(outline, range->end);
+			for (size_t i = first_index_from(outline, range->start),
+				    end = first_index_from(outline, range->end);
 			     i < end; i++)
 				outline->origins[i].copy = *copy;
 }
 
-static void read_anew(struct arena *arena, struct target *target,
-		      const struct function_copy *function, struct outline *outline)
+static void read_uncached(struct arena *arena, struct target *target,
+			  const struct function_copy *function, struct outline *outline)
 {
 	*outline = (struct outline){ .arena = arena, .target = target, .function = function };
 	if (!graph_read(arena, target->program, function->entry, &function->ranges,
@@ -81,7 +94,7 @@ static const struct outline *cached_outline(struct resolver *resolver, struct ta
 		*cache = (struct outline_cache){ .arena = cache->arena };
 	}
 	outline = arena_alloc(cache->arena, 1, sizeof(*outline));
-	read_anew(cache->arena, target, function, outline);
+	read_uncached(cache->arena, target, function, outline);
 	cache->instructions += outline->graph.body.instructions.count;
 	*map_place_number(cache->arena, &cache->by_function, (uintptr_t)function) = outline;
 	return outline;
@@ -112,7 +125,11 @@ struct construct outline_construct(const struct outline *outline)
 {
 	bool is_go = outline->function && outline->function->language == LANGUAGE_GO;
 
-	/* Code that gcc has merged keeps the line of one of its sources; LLVM's gets none. */
+	/*
+	 * Code that gcc has merged keeps the line of one of its sources, so a jump into the middle
+	 * of a line may well come from another. LLVM gives merged code no line, so there such a
+	 * jump is an execution. Go's compiler does not unroll loops.
+	 */
 	return (struct construct){ .graph = &outline->graph,
 				   .origins = outline->origins,
 				   .is_optimised = outline->is_optimised,
@@ -147,8 +164,8 @@ void add_instructions_of_copy(const struct outline *outline, struct construct *c
 			      const struct function_copy *copy)
 {
 	vec_each(range, &copy->ranges)
-		for (size_t i = first_from(outline, range->start),
-			    end = first_from(outline, range->end);
+		for (size_t i = first_index_from(outline, range->start),
+			    end = first_index_from(outline, range->end);
 		     i < end; i++)
 			add_clue(outline, construct, CLUE_INSTRUCTION,
 				 outline->graph.body.instructions.at[i].address, UINT16_MAX);

@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside resolve/: one function's control-flow graph, with what DWARF says of each instruction. */
+/*
+ * The outline of an out-of-line function: its control-flow graph, with the line and the
+ * inlined copy that each instruction comes from. It joins DWARF to program/code/executions.h,
+ * which knows none.
+ */
 #pragma once
 
 #include "program/code/executions.h"
 #include "resolve/place/source.h"
 
 /*
- * gcc's marks are seldom wrong, and checking them means decoding each function that has one. For
- * kmalloc that would take longer than all the rest.
+ * Checking gcc's marks means decoding each function that has one, and they are seldom wrong. For a
+ * function that is inlined as widely as kmalloc(), that would take longer than all the rest. So
+ * with more functions than this to decode, marks are trusted.
  */
 #define MOST_CHECKED_FUNCTIONS 200
 
@@ -16,20 +21,23 @@ struct outline {
 	struct target *target;
 	const struct function_copy *function; /* NULL if DWARF has only the lines */
 	struct graph graph;
-	struct origin *origins;
-	struct function_copies inlines;
-	struct line_rows rows;
+	struct origin *origins;		/* one for each instruction of the graph */
+	struct function_copies inlines; /* all that are inlined in it, outer ones first */
+	struct line_rows rows;		/* by address */
 	bool is_optimised;
 	bool has_marks; /* gcc's, of where statements and inlined calls begin */
 };
 
 /*
- * False if the function's code cannot be decoded. The outline lasts until the next call, and
- * @arena takes what is made from it.
+ * False if the function's code cannot be decoded. The outline's contents belong to a cache, and
+ * last only until the next call. What is made from it, such as clues, is allocated in @arena.
  */
 bool outline_read(struct resolver *resolver, struct arena *arena, struct target *target,
 		  const struct function_copy *function, struct outline *outline);
-/* For a function that only its symbol and some of @rows tell of. */
+/*
+ * For a function that DWARF does not describe, but for those of @rows that lie in its code. It is
+ * assumed to be optimised.
+ */
 bool outline_read_undescribed(struct arena *arena, struct target *target, vaddr_t entry,
 			      const struct line_rows *rows, struct outline *outline);
 
@@ -39,21 +47,27 @@ static inline const struct origin *outline_origin(const struct outline *outline,
 	return &outline->origins[instruction - outline->graph.body.instructions.at];
 }
 
+/* A construct in this function that has no clues yet, set up for the habits of its compiler. */
 struct construct outline_construct(const struct outline *outline);
 void add_clue(const struct outline *outline, struct construct *construct, enum clue_kind kind,
 	      vaddr_t address, unsigned int view);
+/* Adds a clue for each instruction of @copy, which includes the copies that are inlined in it. */
 void add_instructions_of_copy(const struct outline *outline, struct construct *construct,
 			      const struct function_copy *copy);
-/* Those, and the marked entries of the copies within it. */
+/* The same, and an inner mark for the entry of each marked copy within it. */
 void add_clues_of_copy(const struct outline *outline, struct construct *construct,
 		       const struct function_copy *copy);
-/* Whether the compiler's mark is where the copy is entered. */
+/* Whether the copy's entry is gcc's mark of where the call begins, and not just its first code. */
 bool is_marked_copy(const struct function_copy *copy);
-/* LLVM gives the code that several calls share a copy of its own, called from line 0. */
+/*
+ * Whether this is a merged copy: when LLVM merges code that several inlined calls have in common,
+ * it describes that code as a copy of its own, called from line 0.
+ */
 bool is_merged_copy(const struct function_copy *copy);
+/* At any depth. A copy is not inlined in itself, and @inner may be NULL. */
 bool is_inlined_in(const struct function_copy *inner, const struct function_copy *outer);
 
-/* For a message: without its scopes and template arguments. */
+/* The function's name for a message: without its scopes and template arguments. */
 const char *brief_name(struct resolver *resolver, const struct function_copy *copy);
 /* Adds a spot like @model for each start, and warns of the doubts. @what names the construct. */
 void add_starts(struct resolver *resolver, const struct starts *starts, const struct spot *model,

@@ -1,4 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Relates the source to the line table: reads source files, finds the rows of a file or of a
+ * function, and says which copy of a function owns a row.
+ *
+ * A row names a file and a line, but no function. Its address is a poor guide, since gcc puts a
+ * statement's mark where the statement was, even if all the instructions of its copy have moved
+ * away. So row_owner() goes by the text first. Among the out-of-line function at the address and
+ * the copies inlined in it, it takes those that are declared last at or before the row's line, in
+ * the same file. The address only decides between these.
+ */
 #include "resolve/place/source.h"
 
 #include "program/elf/debuginfod.h"
@@ -14,6 +24,7 @@ static bool try_source(struct arena *arena, int root, const char *path, struct s
 	if (!path || failed(open_regular(root, path, &fd)) ||
 	    failed(read_fd(arena, fd, path, LARGEST_SOURCE, &content)))
 		return false;
+	/* Skip UTF-8's byte order mark. */
 	if (after_prefix(content.at, "\xef\xbb\xbf"))
 		content.at += 3;
 	for (char *line; (line = next_line(&content.at));) {
@@ -55,21 +66,25 @@ err_t read_source(struct resolver *resolver, struct target *target, const char *
 }
 
 /*
- * Since 1.22 the closures that Go makes for defer, go and a range over a function have names of
- * their own.
+ * Go names a closure after the function around it, as in main.work.func1. Since Go 1.22 those that
+ * it makes for defer, go and a range over a function have suffixes of their own.
  */
 static bool is_go_closure(const char *name)
 {
-	static const char *const marks[] = { ".func", ".deferwrap", ".gowrap", "-range" };
+	static const char *const suffixes[] = { ".func", ".deferwrap", ".gowrap", "-range" };
 
-	/* A number follows the mark, which tells it from the like in a package's path. */
-	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
-		for (const char *at = name; (at = strstr(at, marks[i])); at++)
-			if (is_digit(at[strlen(marks[i])]))
+	/* A number follows the suffix, which tells it from the same letters in a package's path. */
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+		for (const char *at = name; (at = strstr(at, suffixes[i])); at++)
+			if (is_digit(at[strlen(suffixes[i])]))
 				return true;
 	return false;
 }
 
+/*
+ * _ZZ begins the mangled name of something local to a function, and Rust's
+ * closures are {closure#N}.
+ */
 bool is_closure(const struct function_copy *copy)
 {
 	return copy->is_nested || after_prefix(copy->linkage_name ?: "", "_ZZ") ||
@@ -89,7 +104,11 @@ static void fill_cache(struct arena *arena, const struct function_copy *function
 			 (struct declared_copy){ *inner, declaration_of_copy(*inner) });
 }
 
-/* gcc may put a statement's row where its copy has no instructions; the last one entered has it. */
+/*
+ * How well the row's address fits the copy: 2 if it is in the copy's code or at a closure's entry,
+ * 1 if it is elsewhere after the entry, and 0 if before. gcc may put a statement's row where its
+ * copy has no instructions, and then the copy that was entered last is the best guess.
+ */
 static int closeness(const struct function_copy *copy, const struct line_row *row)
 {
 	if (ranges_contain(&copy->ranges, row->address) ||
@@ -98,8 +117,12 @@ static int closeness(const struct function_copy *copy, const struct line_row *ro
 	return copy->entry <= row->address;
 }
 
-static bool owns_better(const struct declared_copy *a, const struct declared_copy *b,
-			const struct line_row *row)
+/*
+ * The later declaration wins, and then the closer copy. Of two that both hold the address @a wins,
+ * being the inner one, since outer copies are listed first. Otherwise the later entry does.
+ */
+static bool is_likelier_owner(const struct declared_copy *a, const struct declared_copy *b,
+			      const struct line_row *row)
 {
 	int order = COMPARE(a->place.line, b->place.line);
 
@@ -120,16 +143,21 @@ const struct function_copy *row_owner(struct target *target, const struct line_r
 		return NULL;
 	if (cache->function != function)
 		fill_cache(target->context->arena, function, cache);
+	/*
+	 * The function around a closure goes on after it, so a closure must hold
+	 * the address too.
+	 */
 	vec_each(each, &cache->declared)
 		if (each->place.line <= row->line && equal(each->place.path, row->path) &&
 		    (!is_closure(each->copy) || closeness(each->copy, row) == 2) &&
-		    (!best || owns_better(each, best, row)))
+		    (!best || is_likelier_owner(each, best, row)))
 			best = each;
 	return best ? best->copy : function;
 }
 
-static void add_calls(struct arena *arena, const struct function_copy *function, const char *path,
-		      struct line_rows *rows)
+/* A line that only calls an inlined function may have no row, so one is made up for each call. */
+static void add_inlined_call_rows(struct arena *arena, const struct function_copy *function,
+				  const char *path, struct line_rows *rows)
 {
 	struct line_rows calls = inlined_call_rows(function);
 
@@ -138,8 +166,12 @@ static void add_calls(struct arena *arena, const struct function_copy *function,
 			vec_push(arena, rows, *call);
 }
 
-static void add_rows_of(struct resolver *resolver, struct written_function *written,
-			const struct function_copy *copy, struct map *seen)
+/*
+ * Adds the written function's rows from the out-of-line function that holds @copy, if
+ * not yet @seen.
+ */
+static void add_rows_in_host(struct resolver *resolver, struct written_function *written,
+			     const struct function_copy *copy, struct map *seen)
 {
 	const struct function_copy *function = outermost_copy(copy);
 	struct owner_cache cache = {};
@@ -148,7 +180,7 @@ static void add_rows_of(struct resolver *resolver, struct written_function *writ
 	if (!set_add_number(resolver->arena, seen, (uintptr_t)function))
 		return;
 	rows = all_line_rows(function);
-	add_calls(resolver->arena, function, written->place.path, &rows);
+	add_inlined_call_rows(resolver->arena, function, written->place.path, &rows);
 	vec_each(row, &rows) {
 		const struct function_copy *owner;
 
@@ -162,9 +194,11 @@ static void add_rows_of(struct resolver *resolver, struct written_function *writ
 	}
 }
 
-/* What a coroutine's body becomes. It has the coroutine's name, and a symbol that calls do not
- * enter. */
-static bool is_moved_body(struct target *target, const struct function_copy *copy)
+/*
+ * Whether the copy is in the function that a C++ coroutine's body is moved to. That has the
+ * coroutine's name and lines, but no call enters it, so no spot leads to it.
+ */
+static bool is_coroutine_body(struct target *target, const struct function_copy *copy)
 {
 	const struct symbol *symbol;
 	enum part_kind kind = PART_WHOLE;
@@ -192,14 +226,14 @@ static struct written_function gather_written_function(struct resolver *resolver
 	vec_each(spot, &subject->spots)
 		if (copy_at_spot(spot))
 			set_add_number(resolver->arena, &wanted, (uintptr_t)spot->copy->function);
-	add_rows_of(resolver, &written, first->copy, &seen);
+	add_rows_in_host(resolver, &written, first->copy, &seen);
 	/* The second half of a split function is not entered by calls, but it has lines. */
 	vec_each(copy, &copies)
 		if ((map_get_number(&wanted, (uintptr_t)(*copy)->function) ||
-		     is_moved_body(first->target, *copy)) &&
+		     is_coroutine_body(first->target, *copy)) &&
 		    (!(*copy)->parent || !resolver->opts.no_inlines) &&
 		    declaration_of_copy(*copy).line == place.line)
-			add_rows_of(resolver, &written, *copy, &seen);
+			add_rows_in_host(resolver, &written, *copy, &seen);
 	return written;
 }
 
@@ -226,8 +260,8 @@ err_t find_written_functions(struct resolver *resolver, struct subject *subject,
 			    "cannot find the lines of %s", subject->name);
 }
 
-static void add_calls_of_file(struct arena *arena, struct debuginfo *debuginfo,
-			      struct line_rows *rows)
+static void add_inlined_call_rows_of_file(struct arena *arena, struct debuginfo *debuginfo,
+					  struct line_rows *rows)
 {
 	const struct function_copy *function = NULL;
 	struct map seen = {};
@@ -237,7 +271,7 @@ static void add_calls_of_file(struct arena *arena, struct debuginfo *debuginfo,
 			continue;
 		function = debuginfo_function_at(debuginfo, rows->at[i].address);
 		if (function && set_add_number(arena, &seen, (uintptr_t)function))
-			add_calls(arena, function, rows->at[i].path, rows);
+			add_inlined_call_rows(arena, function, rows->at[i].path, rows);
 	}
 }
 
@@ -273,7 +307,7 @@ err_t find_file_rows(struct resolver *resolver, const char *name, struct target 
 	const char *real = real_path(resolver->arena, OUR_ROOT, name);
 	struct strings paths = {};
 
-	/* A path that leads to the very file that was compiled is not ambiguous. */
+	/* A relative path that leads to the very file that was compiled is not ambiguous. */
 	*rows = *name == '.' ? first_file_rows(targets, real, found) : (struct line_rows){};
 	if (!rows->count)
 		*rows = first_file_rows(targets, name, found);
@@ -294,8 +328,11 @@ err_t find_file_rows(struct resolver *resolver, const char *name, struct target 
 				 strings_join(resolver->arena, &paths, ", ", 8));
 	if (paths.count > 1)
 		vec_keep(row, rows, equal(row->path, name));
-	/* In C, gcc marks every statement, and reading each user of a header would be slow. */
+	/*
+	 * Making up rows for inlined calls means reading every function that uses the file, which
+	 * is slow for a header. C from gcc can do without, since each statement there has a mark.
+	 */
 	if (debuginfo_may_be_from_llvm((*found)->debuginfo) || target_mangled(*found)->count)
-		add_calls_of_file(resolver->arena, (*found)->debuginfo, rows);
+		add_inlined_call_rows_of_file(resolver->arena, (*found)->debuginfo, rows);
 	return NULL;
 }

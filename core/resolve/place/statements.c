@@ -1,21 +1,64 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Source lines as places, so that each execution of a line is one hit.
+ * Chooses the places at which to probe a source line, so that each execution of it is one hit.
  *
- * In each copy of its function, a line is a construct for program/code/executions.h. line_clues.c
- * says what that is made of, and stand_ins.c deals with the copies in which it has no code.
+ * The problem. The line table maps addresses to lines, and a line has any number of rows there.
+ * Nothing in it says which of them together see each execution once. Take line 5 of this:
+ *
+ *	 2	static inline void show(int n)
+ *	 3	{
+ *	 4		int twice = 2 * n;
+ *	 5		put(twice);
+ *	 6	}
+ *	 7	void work(int a, int b)
+ *	 8	{
+ *	 9		show(a);
+ *	10		show(b);
+ *	11	}
+ *
+ * gcc 12 at -O2 gives it five rows. The view orders the rows that share an address.
+ *
+ *	address	view	statement	instruction		owner
+ *	0x0	4	yes		none: a mark		show() on line 9
+ *	0x5	0			call put		show() on line 9
+ *	0xa	0			none			show() on line 9
+ *	0xa	4	yes		none: a mark		show() on line 10
+ *	0xe	0			jmp put			show() on line 10
+ *
+ * The line runs twice in each call of work(). A probe on the lowest address would count one, and
+ * probes on all the addresses four. The places are the two marks, 0x0 and 0xa. clang writes no
+ * marks, and its statement rows may come several times in one execution, so there the places have
+ * to be worked out from the instructions.
+ *
+ * The method. A row's "owner" is the copy, inlined or out of line, of the function in whose text
+ * the line is written. A copy's "host" is the out-of-line function that holds its code.
+ *
+ * 1. Collect the line's rows, and find the owner of each (row_owner() in source.c).
+ * 2. If the line is the one that declares the owner, it means the owner's entry.
+ * 3. Group the other rows by host, whose code is then decoded once (outline.c), and by owner.
+ * 4. In each owner the line is one construct. line_clues.c turns its rows into clues, and
+ *    program/code/executions.c finds the starts. Each start becomes a spot, each doubt a warning.
+ * 5. In a copy where the line has no code, another line that runs as often may be probed in its
+ *    place. stand_ins.c picks such "stand-ins", and they go through steps 1, 3 and 4 in turn.
+ *
+ * Where a host cannot be decoded, the line's first statement row in each owner is taken unchecked.
  */
 #include "resolve/place/statements.h"
 
 #include "program/elf/names.h"
 #include "resolve/place/line_clues.h"
 
+/* By host, then by owner, and then in the order of the line table. */
 static int by_owner(const void *a, const void *b)
 {
 	const struct owned_row *left = a, *right = b;
+	int order =
+		COMPARE(outermost_copy(left->owner)->entry, outermost_copy(right->owner)->entry);
 
-	return COMPARE(outermost_copy(left->owner)->entry, outermost_copy(right->owner)->entry) ?: COMPARE(left->owner->entry, right->owner->entry) ?: COMPARE(left->owner, right->owner) ?:
-		COMPARE(left->row.address, right->row.address) ?: COMPARE(left->row.view, right->row.view);
+	order = order ?: COMPARE(left->owner->entry, right->owner->entry);
+	order = order ?: COMPARE(left->owner, right->owner);
+	order = order ?: COMPARE(left->row.address, right->row.address);
+	return order ?: COMPARE(left->row.view, right->row.view);
 }
 
 struct spot line_spot(const struct line_search *search, const struct function_copy *owner)
@@ -30,7 +73,10 @@ struct spot line_spot(const struct line_search *search, const struct function_co
 			      .line = search->line };
 }
 
-/* The line that declares a function means its entry. */
+/*
+ * The line that declares a function means its entry. The parts that gcc splits off a function have
+ * that line too, but they are not where a call begins, so they get no spot.
+ */
 static void add_entry(struct line_search *search, const struct function_copy *owner)
 {
 	struct spot spot = line_spot(search, owner);
@@ -54,7 +100,10 @@ bool may_need_stand_in(const struct line_search *search, const struct function_c
 	       !map_get_number(&search->merging_hosts, (uintptr_t)outermost_copy(copy));
 }
 
-/* Where the code is not read or shows nothing, the line's first statement has to do. */
+/*
+ * The fallback for when the code is not analysed, or shows nothing: probes the first of @rows that
+ * begins a statement, or else the very first.
+ */
 static void add_first_row(struct line_search *search, const struct owned_rows *rows)
 {
 	const struct owned_row *first = vec_find(each, rows, each->row.is_statement) ?: rows->at;
@@ -66,7 +115,11 @@ static void add_first_row(struct line_search *search, const struct owned_rows *r
 	vec_push(search->resolver->arena, search->spots, spot);
 }
 
-/* A stand-in before the line must always go on to it, and so must all that lie between. */
+/*
+ * Whether the construct, a line near the one that was asked for, may be probed in its place. An
+ * earlier line must always go on to that one, and so must all the lines between. They are tried
+ * nearest first, so the first that may not finish rules out the rest in this copy.
+ */
 static bool can_stand_in(struct line_search *search, const struct outline *outline,
 			 const struct construct *construct)
 {
@@ -81,8 +134,9 @@ static bool can_stand_in(struct line_search *search, const struct outline *outli
 	return !map_get_number(&search->cut_off, copy);
 }
 
-static void add_executions(struct line_search *search, const struct outline *outline,
-			   const struct owned_rows *rows, unsigned int first_column)
+/* Step 4, for @rows that all have one line and one owner. */
+static void add_line_in_copy(struct line_search *search, const struct outline *outline,
+			     const struct owned_rows *rows, unsigned int first_column)
 {
 	const struct function_copy *owner = rows->at[0].owner;
 	struct origin line = { owner, rows->at[0].row.path, rows->at[0].row.line, 0 };
@@ -103,26 +157,31 @@ static void add_executions(struct line_search *search, const struct outline *out
 	if (starts.all.count && is_merged_copy(owner))
 		set_add_number(search->resolver->arena, &search->merging_hosts,
 			       (uintptr_t)outline->function);
+	/* A stand-in that has no start here leaves the copy to the next candidate. */
 	if (starts.all.count || !model.stand_in)
 		set_add_number(search->resolver->arena, &search->placed, (uintptr_t)owner);
 	add_starts(search->resolver, &starts, &model,
 		   text_format(outline->arena, "line %u", search->line), search->spots);
 }
 
-/* Takes the rows of one copy, or of all the copies in one function, from the front of @rows. */
-static struct owned_rows take_rows(struct owned_rows *rows, bool of_host)
+/* Takes the rows of one owner, or of a whole host, from the front of the sorted @rows. */
+static struct owned_rows take_rows(struct owned_rows *rows, bool whole_host)
 {
 	struct owned_rows taken = { .at = rows->at };
 	const struct function_copy *owner = rows->at[0].owner;
 
-	for (; rows->count && (of_host ? outermost_copy(rows->at[0].owner) == outermost_copy(owner)
-				       : rows->at[0].owner == owner);
+	for (;
+	     rows->count && (whole_host ? outermost_copy(rows->at[0].owner) == outermost_copy(owner)
+					: rows->at[0].owner == owner);
 	     rows->at++, rows->count--)
 		taken.count++;
 	return taken;
 }
 
-/* A single mark of gcc's, in a single copy, leaves little to choose. */
+/*
+ * Whether a host's rows have a single owner, and a single statement row, which is gcc's mark of the
+ * line's first statement. Decoding the host would then hardly ever change the answer.
+ */
 static bool is_plainly_marked(const struct owned_rows *rows, unsigned int first_column)
 {
 	const struct owned_row *mark = vec_find(each, rows, each->row.is_statement);
@@ -133,8 +192,9 @@ static bool is_plainly_marked(const struct owned_rows *rows, unsigned int first_
 			 each->owner != mark->owner || (each != mark && each->row.is_statement));
 }
 
-static void add_hosted_rows(struct line_search *search, struct owned_rows rows,
-			    unsigned int first_column)
+/* Step 3, for the rows of one host. */
+static void add_line_in_host(struct line_search *search, struct owned_rows rows,
+			     unsigned int first_column)
 {
 	SCRATCH(scratch, search->resolver->arena);
 	struct outline outline;
@@ -152,13 +212,16 @@ static void add_hosted_rows(struct line_search *search, struct owned_rows rows,
 		if (map_get_number(&search->placed, (uintptr_t)own.at[0].owner))
 			continue;
 		if (is_decoded)
-			add_executions(search, &outline, &own, first_column);
+			add_line_in_copy(search, &outline, &own, first_column);
 		else if (own.at[0].row.line == search->line)
 			add_first_row(search, &own);
 	}
 }
 
-/* clang -gline-tables-only describes no function that has nothing inlined in it. */
+/*
+ * For rows that have no owner. With -gline-tables-only, clang describes no function that has
+ * nothing inlined in it, so the symbol table has to say which function a row is in.
+ */
 static void add_undescribed_rows(struct line_search *search, const struct owned_rows *rows)
 {
 	struct target *target = search->target;
@@ -196,22 +259,26 @@ static bool is_declaration_line(const struct owned_row *owned)
 	return declaration_of_copy(owned->owner).line == owned->row.line;
 }
 
-static bool is_written_within_line(const struct owned_row *owned)
+/* Whether the row belongs to a lambda, or another closure, that begins on the row's own line. */
+static bool is_of_lambda_on_line(const struct owned_row *owned)
 {
 	return is_closure(owned->owner) && is_declaration_line(owned);
 }
 
-/* Calls of a lambda are not executions of the statement that it is written in. */
+/*
+ * A line such as "sort(a, b, [](int x, int y) { return x < y; });" has rows of both the statement
+ * and the lambda. Calls of the lambda are not executions of the statement, so its rows are dropped.
+ */
 static void prefer_statement_to_lambda(struct resolver *resolver, struct owned_rows *rows)
 {
-	const struct owned_row *lambda = vec_find(each, rows, is_written_within_line(each));
+	const struct owned_row *lambda = vec_find(each, rows, is_of_lambda_on_line(each));
 
-	if (!lambda || !vec_find(each, rows, !is_written_within_line(each)))
+	if (!lambda || !vec_find(each, rows, !is_of_lambda_on_line(each)))
 		return;
 	remark(resolver, SDTPROBE_NOTE,
 	       "probing the statement on line %u, and not the lambda that begins there",
 	       lambda->row.line);
-	vec_keep(each, rows, !is_written_within_line(each));
+	vec_keep(each, rows, !is_of_lambda_on_line(each));
 }
 
 void add_rows_of_line(struct line_search *search, unsigned int line)
@@ -237,6 +304,7 @@ void add_rows_of_line(struct line_search *search, unsigned int line)
 		if (is_declaration_line(each) && line == search->line &&
 		    set_add_number(resolver->arena, &search->placed, (uintptr_t)each->owner))
 			add_entry(search, each->owner);
+		/* Of several statements on the line, the leftmost is the one to count. */
 		if (each->row.is_statement)
 			first_column = MINIMUM(first_column, each->row.column);
 	}
@@ -252,7 +320,7 @@ void add_rows_of_line(struct line_search *search, unsigned int line)
 		    is_plainly_marked(&hosted, first_column))
 			add_first_row(search, &hosted);
 		else
-			add_hosted_rows(search, hosted, first_column);
+			add_line_in_host(search, hosted, first_column);
 	}
 }
 
@@ -265,7 +333,11 @@ void add_line(struct resolver *resolver, struct target *target, const struct lin
 	};
 
 	add_rows_of_line(&search, line);
-	/* A mark outlasts its statement's code, so a copy without one does not run the line. */
+	/*
+	 * gcc's mark outlasts its statement's code. So if the line has a mark in any copy, a copy
+	 * without one never runs the line, and needs no stand-in. Nor is one sought if the line was
+	 * found only as an entry, or in functions that DWARF does not describe.
+	 */
 	if (!search.is_marked && (search.function || !own.count))
 		add_stand_ins(&search);
 	if (vec_find(spot, &own, spot->stand_in))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside resolve/: one source line, on its way to becoming spots. */
+/* The search for one source line's places, which statements.c and stand_ins.c share. */
 #pragma once
 
 #include "resolve/place/outline.h"
@@ -7,22 +7,29 @@
 struct line_search {
 	struct resolver *resolver;
 	struct target *target;
-	const struct line_rows *rows; /* of its file or its function */
-	unsigned int line;
-	struct spots *spots;
-	struct map merging_hosts; /* the functions in which a merged copy has the line's code */
-	struct map cut_off;	  /* the copies in which no earlier line is sure to lead to it */
-	struct map placed;	  /* the copies of its function that have been dealt with */
-	const struct function_copy *function; /* one of them */
-	bool is_marked;			      /* by gcc, in one of them */
+	const struct line_rows *rows; /* all those of the line's file, or of its function */
+	unsigned int line;	      /* the one that was asked for */
+	struct spots *spots;	      /* found so far */
+	/* These three are sets of function copies. */
+	struct map merging_hosts; /* hosts in which one of LLVM's merged copies has a start */
+	struct map cut_off;	  /* those in which no earlier line is sure to lead to this one */
+	struct map placed;	  /* those that have been dealt with */
+	const struct function_copy *function; /* any one copy of the line's function, or NULL */
+	bool is_marked;			      /* gcc has marked the line in some copy */
 };
 
-/* A spot that still lacks its address. */
+/* A spot for the line in the copy @owner, complete but for its address and view. */
 struct spot line_spot(const struct line_search *search, const struct function_copy *owner);
-/* Probes the line where @line begins, which is itself or a stand-in, in each copy not yet placed.
+/*
+ * Adds spots at the starts of @line, in each copy that is not yet placed. @line is either the one
+ * that was asked for, or a candidate to stand in for it.
  */
 void add_rows_of_line(struct line_search *search, unsigned int line);
-/* It has no spot yet, is a whole call, and no merged copy beside it has the line. */
+/*
+ * False if the copy is placed already. Also false if it is one of LLVM's merged copies, which
+ * is only a piece of a call, or if such a copy in the same host has the line's code and so
+ * counts for it.
+ */
 bool may_need_stand_in(const struct line_search *search, const struct function_copy *copy);
-/* For the copies in which the line has left no code. */
+/* Adds spots for the copies in which the line has left no code, and warns if some get none. */
 void add_stand_ins(struct line_search *search);

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Only the plainest case is taken: whole statements, one to a line, with no brace, label, directive
- * or keyword of control flow between them. That needs no parser, and no knowledge of the macros
- * and options that the file was built with. Whatever else it meets ends the run.
+ * Finds the straight run around a line of C or C++: the neighbouring statements that run whenever
+ * it does. stand_ins.c probes one of them for a line that has no code.
+ *
+ * Only the plainest case is taken: whole statements on lines of their own, with no brace, label,
+ * directive or keyword of control flow between them. That needs no parser, and no knowledge of the
+ * macros and options that the file was built with. Anything else ends the run. A branch that a
+ * macro hides is left to may_not_finish(), which looks at the code.
  */
 #include "resolve/place/straight_runs.h"
 
@@ -16,11 +20,13 @@ struct code_line {
 
 struct code_lines VEC(struct code_line);
 
+/* What carries over from one line to the next. */
 struct lexer {
 	bool in_comment, in_directive;
 	int brackets;
 };
 
+/* A quote that is not closed on its line, as in the number 1'000, is passed over alone. */
 static const char *past_literal(const char *quote)
 {
 	const char *c = quote + 1;
@@ -30,7 +36,8 @@ static const char *past_literal(const char *quote)
 	return *c ? c + 1 : quote + 1;
 }
 
-static struct code_line strip(struct arena *arena, struct lexer *lexer, const char *line)
+/* Every line of a preprocessor directive becomes "#", which no run can cross. */
+static struct code_line strip_line(struct arena *arena, struct lexer *lexer, const char *line)
 {
 	int brackets = lexer->brackets;
 	TEXT(code, arena);
@@ -54,7 +61,10 @@ static struct code_line strip(struct arena *arena, struct lexer *lexer, const ch
 		*lexer = (struct lexer){ lexer->in_comment, ends_with(line, "\\"), brackets };
 		return (struct code_line){ .text = "#" };
 	}
-	/* The branches of an #if may each open a bracket, which a function's end makes up for. */
+	/*
+	 * Both branches of an #if may open a bracket that is closed only once. A brace in the first
+	 * column ends a function, so the count can safely start afresh there.
+	 */
 	if (*line == '}')
 		lexer->brackets = 0;
 	return (struct code_line){ text_string(&code), brackets || lexer->brackets };
@@ -70,7 +80,10 @@ static bool is_word_at(const char *text, const char *const *words)
 	return false;
 }
 
-/* A colon that is neither half of :: nor the answer to a ?. A macro may make the label. */
+/*
+ * Whether the text has a colon that is neither half of :: nor part of a ?: operator. What comes
+ * before it is not examined, since a macro may make the label, as in "CASE(2):".
+ */
 static bool has_label(const char *text)
 {
 	size_t questions = 0;
@@ -86,7 +99,7 @@ static bool has_label(const char *text)
 }
 
 /* The nearest line with code in that direction, or 0. */
-static unsigned int next_code(const struct code_lines *lines, unsigned int line, int direction)
+static unsigned int next_code_line(const struct code_lines *lines, unsigned int line, int direction)
 {
 	for (line += direction; line && line <= lines->count; line += direction)
 		if (*lines->at[line - 1].text)
@@ -99,17 +112,23 @@ static bool ends_statement(const struct code_line *line)
 	return !line->is_in_brackets && strchr(";{}", line->text[strlen(line->text) - 1]);
 }
 
-/* Labels are passed over. The middle of a ?: looks like one, but follows no statement. */
+/*
+ * Whether the code before the line ends a statement or is a brace. Lines that end in a label are
+ * passed over. The middle line of a ?: looks like one, but what comes before it ends no statement.
+ */
 static bool follows_statement(const struct code_lines *lines, unsigned int line)
 {
 	do
-		line = next_code(lines, line, -1);
+		line = next_code_line(lines, line, -1);
 	while (line && has_label(lines->at[line - 1].text) &&
 	       ends_with(lines->at[line - 1].text, ":"));
 	return line && ends_statement(&lines->at[line - 1]);
 }
 
-/* Control comes to the line's start only from the statement before, and not as an if's body. */
+/*
+ * Whether a statement begins the line and is reached only from the code before it. That rules out
+ * one with a label, and the unbraced body of an if or a loop. A while may be the end of a do.
+ */
 static bool starts_statement(const struct code_lines *lines, unsigned int line)
 {
 	static const char *const continuations[] = { "else", "while", "catch", NULL };
@@ -119,8 +138,8 @@ static bool starts_statement(const struct code_lines *lines, unsigned int line)
 	       !has_label(text) && follows_statement(lines, line);
 }
 
-/* It is one or more whole statements, after which control goes on to the next line. */
-static bool is_plain(const struct code_lines *lines, unsigned int line)
+/* Whether the line is one or more whole statements, after which control goes on to the next. */
+static bool is_plain_statement(const struct code_lines *lines, unsigned int line)
 {
 	static const char *const keywords[] = { "if",	   "else",	"for",	 "while",
 						"do",	   "switch",	"break", "continue",
@@ -148,14 +167,20 @@ struct line_numbers straight_run_around(struct arena *arena, const struct string
 	unsigned int at = line;
 
 	vec_each(each, text)
-		vec_push(scratch, &lines, strip(scratch, &lexer, *each));
+		vec_push(scratch, &lines, strip_line(scratch, &lexer, *each));
 	if (!line || line > lines.count || !starts_statement(&lines, line))
 		return run;
-	while (run.count < LONGEST_RUN && is_plain(&lines, at) && (at = next_code(&lines, at, 1)) &&
-	       starts_statement(&lines, at) && !is_word_at(lines.at[at - 1].text, loops))
+	/*
+	 * The last line may be an if or a return, which begins once however it goes on. It may not
+	 * be a loop, whose line can be hit on every turn.
+	 */
+	while (run.count < LONGEST_RUN && is_plain_statement(&lines, at) &&
+	       (at = next_code_line(&lines, at, 1)) && starts_statement(&lines, at) &&
+	       !is_word_at(lines.at[at - 1].text, loops))
 		vec_push(arena, &run, at);
 	at = line;
-	for (int i = 0; i < LONGEST_RUN && (at = next_code(&lines, at, -1)) && is_plain(&lines, at);
+	for (int i = 0; i < LONGEST_RUN && (at = next_code_line(&lines, at, -1)) &&
+			is_plain_statement(&lines, at);
 	     i++)
 		vec_push(arena, &run, at);
 	return run;
