@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Where two functions have one body, so that a probe on either counts the calls of both. */
+/*
+ * Warns where two functions have one body, so that a probe on either counts the calls of both.
+ * Identical code folding does that, in gcc (-fipa-icf) or in the linker (--icf). So do IFUNCs that
+ * choose among the same implementations, as glibc's memcpy and memmove do.
+ */
 #include "program/code/linkage.h"
 #include "resolve/place/matches.h"
 
@@ -10,6 +14,10 @@ struct ifunc {
 
 struct ifuncs VEC(struct ifunc);
 
+/*
+ * Whether @alias, a symbol at the spot's address, is a different function in the source and not
+ * just a second name. Mangled names are compared without their template arguments and parameters.
+ */
 static bool is_other_function(struct arena *arena, struct spot *spot, const struct symbol *alias)
 {
 	const char *own = spot->symbol->name;
@@ -17,7 +25,7 @@ static bool is_other_function(struct arena *arena, struct spot *spot, const stru
 	if (mangling_of(own) && mangling_of(alias->name))
 		return !equal(generic_name(arena, source_name(arena, own, false)),
 			      generic_name(arena, source_name(arena, alias->name, false)));
-	/* An alias has no definition of its own. */
+	/* A folded function has a definition of its own in DWARF, and a mere alias has none. */
 	return spot->copy && !spot->copy->lacks_types && equal(spot->copy->name, own) &&
 	       !alias->is_weak && !alias->version && !equal(alias->name, own) &&
 	       unit_of_copy_defines(spot->copy, alias->name);
@@ -42,7 +50,7 @@ void mention_folded_functions(struct resolver *resolver, struct subject *subject
 	}
 }
 
-/* One for each resolver, however many names it has. */
+/* The target's IFUNCs with their implementations. One that has several names is listed once. */
 static struct ifuncs all_ifuncs(struct arena *arena, struct target *target)
 {
 	struct symbols *symbols = target_symbols(target);
@@ -63,8 +71,8 @@ static struct ifuncs all_ifuncs(struct arena *arena, struct target *target)
 	return ifuncs;
 }
 
-static void mention_sharers(struct resolver *resolver, struct target *target,
-			    const struct subject *subject, const struct ifuncs *ifuncs)
+static void mention_other_ifuncs(struct resolver *resolver, struct target *target,
+				 const struct subject *subject, const struct ifuncs *ifuncs)
 {
 	struct symbol_refs own = symbols_with_stem(target_symbols(target), subject->name);
 	struct strings others = {};
@@ -95,6 +103,6 @@ void mention_shared_implementations(struct resolver *resolver, struct target *ta
 		remark(resolver, SDTPROBE_DETAIL,
 		       "%s is an IFUNC: probing the %zu implementation%s that it can choose",
 		       subject->name, subject->spots.count, plural(subject->spots.count));
-		mention_sharers(resolver, target, subject, &ifuncs);
+		mention_other_ifuncs(resolver, target, subject, &ifuncs);
 	}
 }

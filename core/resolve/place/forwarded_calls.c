@@ -1,17 +1,30 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Where a call passes from one of a function's bodies to another, and must still count once. */
+/*
+ * Keeps one call at one hit where it passes through several bodies of the same function:
+ *
+ * - A C++ constructor or destructor has several variants, and one may call another.
+ * - An old version of a symbol may adapt its arguments and call the current one.
+ * - One of an IFUNC's implementations may jump to another.
+ * - A thunk of a virtual method may have a copy of the body, and never reach the method.
+ *
+ * In the first two cases the spot that only forwards the call is dropped. The third gets a warning,
+ * and in the last the thunk gets a spot of its own.
+ */
 #include "program/code/calls.h"
 #include "program/code/paths.h"
 #include "resolve/place/matches.h"
 
-static const char *linkage_of(const struct spot *spot)
+static const char *linkage_name_of(const struct spot *spot)
 {
 	if (spot->kind == SPOT_INLINED)
 		return spot->copy->linkage_name ?: "";
 	return spot->symbol ? spot->symbol->name : "";
 }
 
-/* C++ has variants of a constructor or destructor, and each may call the next: D0, D1, D2. */
+/*
+ * Whether two mangled names differ only in the variant of a constructor or destructor, with @a's
+ * the lower. Calls go that way: the deleting destructor D0 calls D1, which may call D2.
+ */
 static bool is_earlier_variant(const char *a, const char *b)
 {
 	size_t same = 0;
@@ -28,11 +41,14 @@ enum forwarding {
 	ALWAYS,
 };
 
-static enum forwarding calls_directly(struct resolver *resolver, struct spot *caller,
-				      vaddr_t callee)
+/*
+ * Whether the code of @caller calls or jumps to @callee, and whether it does so on every path. It
+ * is only SOMETIMES if a path comes first to a return, or to a conditional jump to @callee.
+ */
+static enum forwarding forwarding_to(struct resolver *resolver, struct spot *caller, vaddr_t callee)
 {
 	SCRATCH(scratch, resolver->arena);
-	struct addresses marks = {};
+	struct addresses exits = {};
 	struct body body;
 
 	if (!spot_body(scratch, caller, &body))
@@ -42,16 +58,16 @@ static enum forwarding calls_directly(struct resolver *resolver, struct spot *ca
 		    (caller->kind != SPOT_INLINED ||
 		     ranges_contain(&caller->copy->ranges, each->address)) &&
 		    callee_of(body.program, each).address == callee)
-			vec_push(scratch, &marks, each->address);
-	if (!marks.count)
+			vec_push(scratch, &exits, each->address);
+	if (!exits.count)
 		return NEVER;
 	vec_each(each, &body.instructions)
 		if (each->flow == FLOW_RETURN)
-			vec_push(scratch, &marks, each->address);
-	marks = first_reached(&body, &marks);
-	return vec_find(mark, &marks,
-			body_at(&body, *mark)->flow != FLOW_CALL &&
-				body_at(&body, *mark)->flow != FLOW_JUMP)
+			vec_push(scratch, &exits, each->address);
+	exits = first_reached(&body, &exits);
+	return vec_find(way_out, &exits,
+			body_at(&body, *way_out)->flow != FLOW_CALL &&
+				body_at(&body, *way_out)->flow != FLOW_JUMP)
 		       ? SOMETIMES
 		       : ALWAYS;
 }
@@ -66,7 +82,7 @@ static bool old_version_forwards(struct resolver *resolver, struct spot *from,
 				 const struct spot *to)
 {
 	enum forwarding forwarding =
-		to->kind == SPOT_ENTRY ? calls_directly(resolver, from, to->address) : NEVER;
+		to->kind == SPOT_ENTRY ? forwarding_to(resolver, from, to->address) : NEVER;
 
 	if (forwarding == SOMETIMES)
 		remark(resolver, SDTPROBE_WARNING,
@@ -81,13 +97,14 @@ static bool forwards_to(struct resolver *resolver, struct spot *from, const stru
 		return false;
 	if (is_old_version(from))
 		return old_version_forwards(resolver, from, to);
-	if (!is_earlier_variant(linkage_of(from), linkage_of(to)))
+	if (!is_earlier_variant(linkage_name_of(from), linkage_name_of(to)))
 		return false;
 	if (to->kind == SPOT_INLINED)
 		return to->copy->parent == copy_at_spot(from);
-	return calls_directly(resolver, from, to->address);
+	return forwarding_to(resolver, from, to->address);
 }
 
+/* A cheap test that may say yes too often: the last component is ~NAME, or occurs in a scope. */
 static bool is_constructor_or_destructor(const char *name)
 {
 	const char *last = strrchr(name, ':');
@@ -97,6 +114,7 @@ static bool is_constructor_or_destructor(const char *name)
 	return last[1] == '~' || memmem(name, last - name, last + 1, strlen(last + 1));
 }
 
+/* Every pair of spots is compared, which would take too long with more than this many. */
 #define MOST_COMPARED 2000
 
 void drop_forwarders(struct resolver *resolver, struct subject *subject)
@@ -124,6 +142,10 @@ static const char *method_of_thunk(const char *name)
 	return rest ? rest + strspn(rest, "n0123456789_") : NULL;
 }
 
+/*
+ * A thunk needs no spot if it calls a probed entry, or has an inlined copy that is probed. DWARF
+ * does not describe its arguments, so if values are wanted it can only be warned of.
+ */
 static void add_thunk(struct resolver *resolver, struct subject *subject, struct spot thunk)
 {
 	struct range extent = { thunk.address, thunk.address + thunk.symbol->size };
@@ -131,7 +153,7 @@ static void add_thunk(struct resolver *resolver, struct subject *subject, struct
 	if (vec_find(spot, &subject->spots,
 		     (spot->address >= extent.start && spot->address < extent.end) ||
 			     (spot->kind == SPOT_ENTRY &&
-			      calls_directly(resolver, &thunk, spot->address))))
+			      forwarding_to(resolver, &thunk, spot->address))))
 		return;
 	if (resolver->spec->requests.count)
 		remark(resolver, SDTPROBE_WARNING,

@@ -1,35 +1,40 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Go generates wrappers, and a call that passes through one must still count once:
+ * Drops Go's wrappers from the matches of a name, so that a call through one still counts once. The
+ * compiler generates these kinds:
  *
  *	main.(*Stack[int]).Push		adds the dictionary for main.(*Stack[go.shape.int]).Push
  *	main.(*Meter).Read		loads the receiver for main.Meter.Read
  *	main.(*Panel).Read		finds the embedded receiver for the same
  *	main.Meter.Read-fm		is a method value
- *	runtime.memmove.abi0		goes between the two conventions
+ *	runtime.memmove.abi0		goes between the two calling conventions
  *
- * All end in the name of the function that they lead to. A wrapper is dropped if that function is
- * probed as well. Where it was inlined into the wrapper, one of the two is kept.
+ * The first is an instantiation. A generic function is compiled once for each "shape" of its type
+ * arguments, and takes a dictionary of the real types as a hidden argument.
+ *
+ * Each wrapper has the name of the function that it leads to, so one name can match both. A wrapper
+ * is dropped if that function is probed as well. Where the function was inlined into the wrapper,
+ * only one of the two is kept.
  */
 #include "program/elf/golang.h"
 #include "resolve/go.h"
 
-struct sifter {
+struct wrapper_filter {
 	struct resolver *resolver;
 	const struct point *point;
-	struct map entries; /* of struct match, by address */
-	struct map copies;  /* the same, by the wrapper's copy that they are inlined in */
-	struct map real;    /* the names that more than a wrapper has matched */
-	struct map shaped;  /* those of them that have a body of their own, with a dictionary */
-	struct map dropped; /* by the address of the match */
+	struct map entries;	 /* of struct match, by address */
+	struct map copies;	 /* the inlined matches, by the copy that they are inlined in */
+	struct map real_names;	 /* the names of the matches that are not wrappers */
+	struct map shaped_names; /* those that have an out-of-line body with a dictionary */
+	struct map dropped;	 /* a set of pointers to matches */
 };
 
-static struct go_function runtime_facts(const struct spot *spot)
+static struct go_function runtime_table_entry(const struct spot *spot)
 {
-	struct go_function facts = {};
+	struct go_function function = {};
 
-	go_function_at(target_go_table(spot->target), spot->entry, &facts);
-	return facts;
+	go_function_at(target_go_table(spot->target), spot->entry, &function);
+	return function;
 }
 
 bool is_go_wrapper(const struct spot *spot)
@@ -37,7 +42,7 @@ bool is_go_wrapper(const struct spot *spot)
 	if (spot->kind == SPOT_INLINED || !spot->target->program ||
 	    !spot->target->program->go_version)
 		return false;
-	return (spot->copy && spot->copy->is_trampoline) || runtime_facts(spot).is_wrapper;
+	return (spot->copy && spot->copy->is_trampoline) || runtime_table_entry(spot).is_wrapper;
 }
 
 static const char *full_name(const struct match *match)
@@ -47,7 +52,8 @@ static const char *full_name(const struct match *match)
 				    : match->function;
 }
 
-static bool have_one_method_name(const struct match *wrapper, const struct match *callee)
+/* Compares the last components of the names, apart from the -fm of a method value. */
+static bool have_same_method_name(const struct match *wrapper, const struct match *callee)
 {
 	const char *rest = after_prefix(strrchr(wrapper->function, '.') ?: wrapper->function,
 					strrchr(callee->function, '.') ?: callee->function);
@@ -60,25 +66,33 @@ static bool instantiates(const struct match *wrapper, const struct match *callee
 	return strchr(full_name(wrapper), '[') && equal(wrapper->function, callee->function);
 }
 
-static bool passes_calls_on(struct sifter *sifter, struct match *wrapper)
+/*
+ * Whether the wrapper calls or jumps to a matched function of its name, whose probe
+ * sees the call.
+ */
+static bool passes_calls_on(struct wrapper_filter *filter, struct match *wrapper)
 {
-	SCRATCH(scratch, sifter->resolver->arena);
+	SCRATCH(scratch, filter->resolver->arena);
 	struct body body;
 
 	if (!spot_body(scratch, &wrapper->spot, &body))
 		return false;
 	vec_each(each, &body.instructions) {
-		const struct match *callee = map_get_number(&sifter->entries, each->target);
+		const struct match *callee = map_get_number(&filter->entries, each->target);
 
-		/* If the function was inlined here, then this is a call that it makes to itself. */
-		if (callee && callee != wrapper && have_one_method_name(wrapper, callee) &&
+		/*
+		 * If the generic function was inlined into its instantiation, a call of it from
+		 * there is a recursive one, and the call of the wrapper must be counted as well.
+		 */
+		if (callee && callee != wrapper && have_same_method_name(wrapper, callee) &&
 		    !(instantiates(wrapper, callee) &&
-		      runtime_facts(&wrapper->spot).has_inlined_calls))
+		      runtime_table_entry(&wrapper->spot).has_inlined_calls))
 			return true;
 	}
 	return false;
 }
 
+/* Whether a value is asked for by its place, as %REG and $argN are, and not by its name. */
 static bool asks_for_registers(const struct resolver *resolver)
 {
 	return resolver->spec &&
@@ -87,38 +101,47 @@ static bool asks_for_registers(const struct resolver *resolver)
 				(request->raw && fetch_root(request->raw)->kind == FETCH_ARGUMENT));
 }
 
-static void drop(struct sifter *sifter, const struct match *match)
+static void drop(struct wrapper_filter *filter, const struct match *match)
 {
-	set_add_number(sifter->resolver->arena, &sifter->dropped, (uintptr_t)match);
+	set_add_number(filter->resolver->arena, &filter->dropped, (uintptr_t)match);
 }
 
-/* The wrapper has a return and all its parameters. Only the copy has lines, and numbers its
- * arguments as the others do. */
-static bool needs_the_copy(const struct sifter *sifter)
+/*
+ * Chooses between an instantiation and the copy of the generic function that is inlined in it. The
+ * wrapper has a return to probe, and all its parameters. But only the copy has the function's
+ * lines, and numbers its arguments as the function's other copies do.
+ */
+static bool prefers_inlined_copy(const struct wrapper_filter *filter)
 {
-	const struct point *point = sifter->point;
+	const struct point *point = filter->point;
 
 	return point->has_line || point->pattern ||
-	       (!point->is_return && asks_for_registers(sifter->resolver));
+	       (!point->is_return && asks_for_registers(filter->resolver));
 }
 
-static void sift_wrapper(struct sifter *sifter, struct match *wrapper)
+/*
+ * Drops the wrapper, or the copy inlined in it, if a call would otherwise be a hit in two places.
+ * An instantiation that is kept has no dictionary among its arguments, so it has to go too if $argN
+ * would mean something else there than in the shape's body.
+ */
+static void filter_wrapper(struct wrapper_filter *filter, struct match *wrapper)
 {
-	const struct match *copy = map_get_number(&sifter->copies, (uintptr_t)wrapper->spot.copy);
+	const struct match *copy = map_get_number(&filter->copies, (uintptr_t)wrapper->spot.copy);
 
-	if (copy && !have_one_method_name(wrapper, copy))
+	if (copy && !have_same_method_name(wrapper, copy))
 		copy = NULL;
-	if (copy ? !instantiates(wrapper, copy) || needs_the_copy(sifter)
-		 : passes_calls_on(sifter, wrapper))
-		return drop(sifter, wrapper);
+	if (copy ? !instantiates(wrapper, copy) || prefers_inlined_copy(filter)
+		 : passes_calls_on(filter, wrapper))
+		return drop(filter, wrapper);
 	if (copy)
-		drop(sifter, copy);
-	if (map_get(&sifter->shaped, wrapper->function) && asks_for_registers(sifter->resolver)) {
-		remark(sifter->resolver, SDTPROBE_WARNING,
+		drop(filter, copy);
+	if (map_get(&filter->shaped_names, wrapper->function) &&
+	    asks_for_registers(filter->resolver)) {
+		remark(filter->resolver, SDTPROBE_WARNING,
 		       "calls of %s through the wrapper %s are missed: it has no dictionary, so "
 		       "its registers differ",
 		       wrapper->function, full_name(wrapper));
-		drop(sifter, wrapper);
+		drop(filter, wrapper);
 	}
 }
 
@@ -141,29 +164,32 @@ static bool is_inlined_wrapper(const struct match *match)
 	return match->spot.kind == SPOT_INLINED && is_wrapping_copy(match->spot.copy);
 }
 
-static void survey(struct sifter *sifter, struct match *match)
+static void index_match(struct wrapper_filter *filter, struct match *match)
 {
-	struct arena *arena = sifter->resolver->arena;
+	struct arena *arena = filter->resolver->arena;
 	const struct spot *spot = &match->spot;
 
 	if (spot->kind == SPOT_ENTRY)
-		*map_place_number(arena, &sifter->entries, spot->address) = match;
+		*map_place_number(arena, &filter->entries, spot->address) = match;
 	if (is_go_wrapper(spot) || is_inlined_wrapper(match))
 		return;
-	set_add(arena, &sifter->real, match->function);
+	set_add(arena, &filter->real_names, match->function);
 	if (spot->kind == SPOT_INLINED)
-		*map_place_number(arena, &sifter->copies, (uintptr_t)host_of(spot->copy)) = match;
+		*map_place_number(arena, &filter->copies, (uintptr_t)host_of(spot->copy)) = match;
 	else if (strchr(full_name(match), '['))
-		set_add(arena, &sifter->shaped, match->function);
+		set_add(arena, &filter->shaped_names, match->function);
 }
 
-/* Whether the name was one that only a wrapper has. A generic name covers its wrappers by design.
+/*
+ * Whether the user named something that is only a wrapper, and may not know that it misses direct
+ * calls. A generic name without type arguments covers its instantiations by design, and the
+ * runtime's wrappers are not warned of.
  */
-static bool was_named(const struct sifter *sifter, const struct match *wrapper)
+static bool was_asked_for_by_name(const struct wrapper_filter *filter, const struct match *wrapper)
 {
-	const char *asked = sifter->point->name;
+	const char *asked = filter->point->name;
 
-	return !map_get(&sifter->real, wrapper->function) &&
+	return !map_get(&filter->real_names, wrapper->function) &&
 	       (!strchr(full_name(wrapper), '[') ||
 		(strchr(asked, '[') && !strstr(asked, "[...]"))) &&
 	       !after_prefix(wrapper->function, "runtime.");
@@ -173,24 +199,24 @@ void drop_go_wrappers(struct resolver *resolver, const struct point *point, bool
 		      struct matches *matches, size_t first)
 {
 	struct matches own = { .at = matches->at + first, .count = matches->count - first };
-	struct sifter sifter = { .resolver = resolver, .point = point };
+	struct wrapper_filter filter = { .resolver = resolver, .point = point };
 
 	vec_each(match, &own)
 		if (!match->problem)
-			survey(&sifter, match);
+			index_match(&filter, match);
 	vec_each(match, &own) {
-		if (is_inlined_wrapper(match) && map_get(&sifter.real, match->function))
-			drop(&sifter, match);
+		if (is_inlined_wrapper(match) && map_get(&filter.real_names, match->function))
+			drop(&filter, match);
 		if (match->problem || !is_go_wrapper(&match->spot))
 			continue;
-		sift_wrapper(&sifter, match);
-		if (!as_glob && was_named(&sifter, match))
+		filter_wrapper(&filter, match);
+		if (!as_glob && was_asked_for_by_name(&filter, match))
 			remark(resolver, SDTPROBE_WARNING,
 			       "%s is a wrapper that Go generated, and direct calls do not pass "
 			       "through it",
 			       full_name(match));
 	}
-	vec_keep(match, matches, !map_get_number(&sifter.dropped, (uintptr_t)match));
+	vec_keep(match, matches, !map_get_number(&filter.dropped, (uintptr_t)match));
 }
 
 static bool is_line_of_wrapper(const struct spot *spot)

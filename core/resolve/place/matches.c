@@ -1,8 +1,34 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A name means all the code that a call of it can enter. Symbols give the out-of-line copies, of
- * every version and clone. DWARF adds the inlined ones: those of that name, and those of whatever
- * function a matching symbol is an alias of.
+ * Finds all the code in one target that a call of a named function can enter.
+ *
+ * The problem. One function in the source can be many things in the file, and neither the symbol
+ * table nor DWARF lists them all. For "parse" there may be:
+ *
+ *	parse			its symbol, perhaps in several versions		probed
+ *	parse.constprop.0	a clone, which some callers call instead	probed
+ *	(no symbol)		a copy that is inlined in a caller		probed
+ *	parse.part.0		the later half, called by the first half	not probed
+ *	parse.cold		its unlikely blocks, which are jumped to	not probed
+ *
+ * The last two are reached only by a call that has been counted already. The symbol may also be an
+ * IFUNC, whose code only chooses an implementation when the program is loaded; then all the
+ * implementations are probed. Or it may be an alias, whose inlined copies DWARF has under the
+ * function's other name.
+ *
+ * The method.
+ *
+ * 1. A name with a compiler's suffix, such as parse.cold, means just that symbol if it exists.
+ * 2. Otherwise the symbols give the out-of-line copies. In the kernel, sys_NAME also means the
+ *    architecture's wrappers of that system call.
+ * 3. DWARF adds the inlined copies, and out-of-line ones without a fitting symbol: first those of
+ *    that name, and then those of any function that a matching symbol is an alias of.
+ * 4. What may have been missed is reported: the inlined first half of a split function where DWARF
+ *    is not used, and functions whose names cannot be demangled.
+ * 5. If nothing was found, the name may be a label in assembly code.
+ *
+ * Last, the matches are narrowed to the source file that the point names, if it names one, and Go's
+ * wrappers are dropped (go_wrappers.c).
  */
 #include "resolve/place/matches.h"
 
@@ -16,18 +42,18 @@ struct search {
 	struct target *target;
 	const struct point *point;
 	struct name_query query;
-	size_t prefix_length; /* of a system call's wrapper */
-	const char *version;
+	size_t prefix_length; /* of a prefix such as __x64_, left off the names of matches */
+	const char *version;  /* the symbol version that was asked for, or NULL */
 	struct matches *matches;
-	size_t first;	    /* in matches, of this target */
-	struct map claimed; /* addresses that have been dealt with */
-	struct matches halves;
-	struct map verdicts;
-	struct symbol_refs undecided; /* that may fit, but do not demangle */
-	struct strings unjudged;      /* functions that may fit, for all that is known of them */
+	size_t first;	    /* the index of this target's first match */
+	struct map claimed; /* the entries and the inlined copies that have been dealt with */
+	struct matches later_halves; /* the fitting .part symbols */
+	struct map glob_verdicts;    /* by the address of a mangled name: whether it fits */
+	struct symbol_refs undecided_symbols; /* they may fit, but do not demangle */
+	struct strings undecided_names;	      /* those that DWARF cannot decide on either */
 };
 
-static void add(struct search *search, const char *function, enum fit fit, struct spot spot)
+static void add_match(struct search *search, const char *function, enum fit fit, struct spot spot)
 {
 	spot.target = search->target;
 	vec_push(search->resolver->arena, search->matches,
@@ -41,11 +67,12 @@ static void add_entry(struct search *search, const char *function, enum fit fit,
 	vaddr_t entry = symbol_entry(symbol);
 
 	set_add_number(search->resolver->arena, &search->claimed, symbol->address);
-	add(search, function, fit,
-	    (struct spot){
-		    .kind = SPOT_ENTRY, .address = entry, .entry = entry, .symbol = symbol });
+	add_match(search, function, fit,
+		  (struct spot){
+			  .kind = SPOT_ENTRY, .address = entry, .entry = entry, .symbol = symbol });
 }
 
+/* An IFUNC's own code runs only when the symbol is bound. Calls enter the implementations. */
 static void add_ifunc(struct search *search, const char *function, enum fit fit,
 		      const struct symbol *symbol)
 {
@@ -55,18 +82,18 @@ static void add_ifunc(struct search *search, const char *function, enum fit fit,
 
 	set_add_number(arena, &search->claimed, symbol->address);
 	if (error) {
-		add(search, function, fit, (struct spot){ .symbol = symbol });
+		add_match(search, function, fit, (struct spot){ .symbol = symbol });
 		vec_last(search->matches)->problem = error_text(arena, error);
 		return;
 	}
 	vec_each(address, &found) {
-		add(search, function, fit,
-		    (struct spot){
-			    .kind = SPOT_ENTRY,
-			    .address = *address,
-			    .entry = *address,
-			    .symbol = symbols_function_at(target_symbols(search->target), *address),
-			    .is_implementation = true });
+		add_match(search, function, fit,
+			  (struct spot){ .kind = SPOT_ENTRY,
+					 .address = *address,
+					 .entry = *address,
+					 .symbol = symbols_function_at(
+						 target_symbols(search->target), *address),
+					 .is_implementation = true });
 		vec_last(search->matches)->named_by = symbol;
 	}
 }
@@ -92,9 +119,9 @@ static void consider_symbol(struct search *search, const struct symbol *symbol)
 	split_suffixes(symbol->name, &kind);
 	if (fit == FIT_UNKNOWN) {
 		if (kind <= PART_CLONE)
-			vec_push(search->resolver->arena, &search->undecided, symbol);
+			vec_push(search->resolver->arena, &search->undecided_symbols, symbol);
 	} else if (kind == PART_SPLIT)
-		vec_push(search->resolver->arena, &search->halves,
+		vec_push(search->resolver->arena, &search->later_halves,
 			 (struct match){ .function = function,
 					 .fit = fit,
 					 .spot = { .target = search->target, .symbol = symbol } });
@@ -104,6 +131,7 @@ static void consider_symbol(struct search *search, const struct symbol *symbol)
 		add_entry(search, function, fit, symbol);
 }
 
+/* A plain name can be looked up by its stem, but any mangled symbol may demangle to it too. */
 static void search_symbols(struct search *search)
 {
 	struct symbols *symbols = target_symbols(search->target);
@@ -123,7 +151,10 @@ static void search_symbols(struct search *search)
 		consider_symbol(search, *symbol);
 }
 
-/* f.cold, f.isra.0 and labels in assembly are taken when they are named in full. */
+/*
+ * Takes the symbols that are spelt exactly as asked: functions such as f.cold and f.isra.0, or with
+ * @labels the labels in assembly code. Returns whether the target has any match.
+ */
 static bool search_exact_symbols(struct search *search, bool labels)
 {
 	struct symbol_refs found =
@@ -142,13 +173,15 @@ static bool search_exact_symbols(struct search *search, bool labels)
 		add_entry(search, source_name(search->resolver->arena, symbol->name, false),
 			  FIT_EXACT, symbol);
 		split_suffixes(symbol->name, &kind);
+		/* These are jumped to and not called, so what holds at an entry does not hold. */
 		if (kind == PART_COLD || (labels && symbol->is_local))
 			vec_last(search->matches)->spot.kind = SPOT_CHOSEN;
 	}
 	return search->matches->count > search->first;
 }
 
-static void search_stubs(struct search *search)
+/* For NAME@plt. The stubs have no symbols, so one is made up for each. */
+static void search_plt_stubs(struct search *search)
 {
 	struct plt_stubs stubs = {};
 
@@ -168,9 +201,9 @@ static void search_stubs(struct search *search)
 	}
 }
 
-/* For a function whose linkage name does not demangle. */
-static enum fit described_fit(struct search *search, const struct function_copy *copy,
-			      const char **function)
+/* For a function whose linkage name does not demangle: its name is put together from DWARF. */
+static enum fit fit_by_dwarf_name(struct search *search, const struct function_copy *copy,
+				  const char **function)
 {
 	struct arena *arena = search->resolver->arena;
 	const char *name = source_name_of_copy(arena, copy, false);
@@ -179,7 +212,7 @@ static enum fit described_fit(struct search *search, const struct function_copy 
 		search->query.signature ? source_name_of_copy(arena, copy, true) : NULL, function);
 
 	if (fit == FIT_UNKNOWN)
-		vec_push(arena, &search->unjudged, name);
+		vec_push(arena, &search->undecided_names, name);
 	return MAXIMUM(fit, FIT_NONE);
 }
 
@@ -191,7 +224,7 @@ static enum fit fit_of_copy(struct search *search, const struct function_copy *c
 
 	if (linkage && mangling_of(linkage)) {
 		fit = name_fit(&search->query, linkage, function);
-		return fit == FIT_UNKNOWN ? described_fit(search, copy, function) : fit;
+		return fit == FIT_UNKNOWN ? fit_by_dwarf_name(search, copy, function) : fit;
 	}
 	/* extern "C" has no scope in its symbol, whatever namespace declares it. */
 	fit = copy->is_external && !linkage ? name_fit(&search->query, copy->name, function)
@@ -213,15 +246,19 @@ static void add_match_for_copy(struct search *search, const char *function, enum
 	if (kind == PART_HELPER)
 		return;
 	if (copy->parent) {
+		/*
+		 * A wrapper, as for _FORTIFY_SOURCE, goes on to call the real function, and a
+		 * rejoined part continues a call. Bit 62 keeps the key apart from addresses.
+		 */
 		if (!search->resolver->opts.no_inlines && !copy->is_wrapper &&
 		    !copy->is_rejoined_part &&
 		    set_add_number(search->resolver->arena, &search->claimed,
 				   (uintptr_t)copy | UINT64_C(1) << 62))
-			add(search, function, fit,
-			    (struct spot){ .kind = SPOT_INLINED,
-					   .address = copy->entry,
-					   .copy = copy,
-					   .view = copy->view });
+			add_match(search, function, fit,
+				  (struct spot){ .kind = SPOT_INLINED,
+						 .address = copy->entry,
+						 .copy = copy,
+						 .view = copy->view });
 		return;
 	}
 	/* A function in several parts need not list the one with its symbol first. */
@@ -234,16 +271,19 @@ static void add_match_for_copy(struct search *search, const char *function, enum
 	if (kind <= PART_CLONE && !(symbol && symbol->kind == SYMBOL_IFUNC)) {
 		vaddr_t entry = copy->entry + (symbol ? symbol->entry_offset : 0);
 
-		add(search, function, fit,
-		    (struct spot){ .kind = SPOT_ENTRY,
-				   .address = entry,
-				   .entry = entry,
-				   .symbol = symbol,
-				   .copy = copy });
+		add_match(search, function, fit,
+			  (struct spot){ .kind = SPOT_ENTRY,
+					 .address = entry,
+					 .entry = entry,
+					 .symbol = symbol,
+					 .copy = copy });
 	}
 }
 
-/* Asked for every inlined copy in the file, so the answer for each name is kept. */
+/*
+ * A first filter, before fit_of_copy(). It is asked about every inlined copy in the file and
+ * demangling is slow, so the answer for each mangled name is kept.
+ */
 static bool glob_accepts(const char *name, const char *linkage_name, void *data)
 {
 	static char yes, no;
@@ -255,12 +295,17 @@ static bool glob_accepts(const char *name, const char *linkage_name, void *data)
 		return glob_matches(search->query.text, name) ||
 		       (strstr(search->query.text, "::") &&
 			glob_matches(strrchr(search->query.text, ':') + 1, name));
-	verdict = map_place_number(search->resolver->arena, &search->verdicts, (uintptr_t)asked);
+	verdict =
+		map_place_number(search->resolver->arena, &search->glob_verdicts, (uintptr_t)asked);
 	if (!*verdict)
 		*verdict = name_fit(&search->query, asked, &function) ? &yes : &no;
 	return *verdict == &yes;
 }
 
+/*
+ * Adds the copies that DWARF has under the name. The matches before @symbol_end came from symbols,
+ * and are given their DWARF copy on the way.
+ */
 static void search_by_name(struct search *search, struct debuginfo *debuginfo, size_t symbol_end)
 {
 	struct function_copies found =
@@ -288,8 +333,9 @@ static void search_by_name(struct search *search, struct debuginfo *debuginfo, s
 }
 
 /*
- * Where identical functions were folded, a symbol's address is another function's. Then the DWARF
- * has a definition under the symbol's own name, and that tells it from an alias.
+ * For a symbol that DWARF knows under another name: adds the other copies of the function at its
+ * address. That is right for an alias, but not where two identical functions were folded into one
+ * body. A folded function has a definition of its own in DWARF, and an alias has none.
  */
 static void search_by_alias(struct search *search, struct debuginfo *debuginfo, size_t index)
 {
@@ -304,8 +350,10 @@ static void search_by_alias(struct search *search, struct debuginfo *debuginfo, 
 		return;
 	if (!search->version && !mangling_of(match.spot.symbol->name) && !search->query.is_glob &&
 	    debuginfo_defines(debuginfo, search->query.identifier)) {
-		/* Otherwise it is an alias, and its namesake is an inline function or another
-		 * version. */
+		/*
+		 * A weak or versioned symbol, or one for assembly code, is likely to be an alias
+		 * even so. The definition is then of an inline function or of another version.
+		 */
 		if (!copy->lacks_types && !match.spot.symbol->version &&
 		    !match.spot.symbol->is_weak)
 			remark(search->resolver, SDTPROBE_WARNING,
@@ -332,8 +380,9 @@ static void search_dwarf(struct search *search)
 	struct debuginfo *debuginfo;
 
 	/* What is inlined under an imported name is a wrapper from a header. */
-	if (only_imports(search) || (search->resolver->opts.no_inlines &&
-				     symbol_end > search->first && !search->undecided.count))
+	if (only_imports(search) ||
+	    (search->resolver->opts.no_inlines && symbol_end > search->first &&
+	     !search->undecided_symbols.count))
 		return;
 	debuginfo = target_debuginfo(search->target);
 	if (!debuginfo)
@@ -347,12 +396,15 @@ static void search_dwarf(struct search *search)
 		       debuginfo_damage(debuginfo));
 }
 
-/* Only DWARF shows where the first half of a split function was inlined. */
-static void account_for_halves(struct search *search)
+/*
+ * gcc splits a function in order to inline its first half, and only DWARF shows where that went. If
+ * inlined copies are not searched, the later half becomes a match with a problem that says so.
+ */
+static void account_for_later_halves(struct search *search)
 {
 	struct arena *arena = search->resolver->arena;
 
-	vec_each(half, &search->halves) {
+	vec_each(half, &search->later_halves) {
 		if (search->resolver->opts.no_inlines || !target_debuginfo(search->target))
 			half->problem =
 				text_format(arena,
@@ -364,34 +416,41 @@ static void account_for_halves(struct search *search)
 	}
 }
 
-/* The search by name has judged those that the debug information describes. */
+/*
+ * Warns of the functions that may fit for all that is known. A symbol that does not demangle is not
+ * among them if DWARF describes it, since search_by_name() has then decided.
+ */
 static void account_for_undecided(struct search *search)
 {
 	struct arena *arena = search->resolver->arena;
 
-	vec_each(symbol, &search->undecided) {
+	vec_each(symbol, &search->undecided_symbols) {
 		struct debuginfo *debuginfo = target_debuginfo(search->target);
 
 		if (!map_get_number(&search->claimed, (*symbol)->address) &&
 		    !(debuginfo && debuginfo_function_at(debuginfo, (*symbol)->address)))
-			vec_push(arena, &search->unjudged, (*symbol)->name);
+			vec_push(arena, &search->undecided_names, (*symbol)->name);
 	}
-	strings_sort_unique(&search->unjudged);
-	if (search->unjudged.count)
+	strings_sort_unique(&search->undecided_names);
+	if (search->undecided_names.count)
 		remark(search->resolver, SDTPROBE_WARNING,
 		       "calls of %s may be missed: it may also mean %s, whose full name cannot be "
 		       "demangled",
-		       search->query.text, strings_join(arena, &search->unjudged, ", ", 1));
+		       search->query.text, strings_join(arena, &search->undecided_names, ", ", 1));
 }
 
-/* A look at the symbols alone only decides whether the file is worth a full search. */
+/*
+ * A search of the symbols alone only decides whether the file is worth a full search. So a symbol
+ * that may fit is taken to fit.
+ */
 static void assume_undecided_fit(struct search *search)
 {
-	vec_each(symbol, &search->undecided)
+	vec_each(symbol, &search->undecided_symbols)
 		if (*search->query.hint)
 			add_entry(search, (*symbol)->name, FIT_EXACT, *symbol);
 }
 
+/* Whether the function is declared in @file, or compiled as part of it. */
 static bool is_in_file(struct spot *spot, const char *file)
 {
 	const struct function_copy *copy = copy_at_spot(spot);
@@ -406,6 +465,7 @@ static bool is_in_file(struct spot *spot, const char *file)
 	       (compiled && path_ends_with(compiled, file));
 }
 
+/* The kernel enters sys_NAME through wrappers with a prefix, such as __x64_sys_NAME. */
 static void search_system_calls(struct search *search)
 {
 	struct name_query plain = search->query;
@@ -422,6 +482,7 @@ static void search_system_calls(struct search *search)
 	search->prefix_length = 0;
 }
 
+/* What follows the @ of NAME@TEXT is a source file, unless it is known to be a symbol version. */
 static bool names_a_version(struct target *target, const struct point *point)
 {
 	struct symbols *symbols = target_symbols(target);
@@ -443,7 +504,7 @@ void match_in_target(struct resolver *resolver, struct target *target, const str
 	enum part_kind kind;
 
 	if (equal(point->qualifier, "plt"))
-		return search_stubs(&search);
+		return search_plt_stubs(&search);
 	search.version = names_a_version(target, point) ? point->qualifier : NULL;
 	if (as_glob || !point->name[split_suffixes(point->name, &kind)] ||
 	    !search_exact_symbols(&search, false)) {
@@ -454,7 +515,7 @@ void match_in_target(struct resolver *resolver, struct target *target, const str
 			assume_undecided_fit(&search);
 		} else {
 			search_dwarf(&search);
-			account_for_halves(&search);
+			account_for_later_halves(&search);
 			account_for_undecided(&search);
 		}
 	}
