@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside cli/: one run of the command, and how it prints. */
+/*
+ * The state of one run of the command, the actions that work on it, and the helpers that they print
+ * with. Only core/cli includes this.
+ */
 #pragma once
 
 #include <stdio.h>
@@ -9,6 +12,7 @@
 #include "cli/options.h"
 #include "cli/signals.h"
 
+/* A target that is open already, with the name and pid that it was asked for by. */
 struct opened_target {
 	struct target_name name;
 	pid_t pid;
@@ -21,15 +25,19 @@ struct app {
 	struct options options;
 	struct sdtprobe *session;
 	struct VEC(struct opened_target) targets;
-	struct text line; /* being built */
-	int status;	  /* to exit with, if there is no error */
+	struct text line; /* the line of output that put() is building */
+	int status;	  /* the exit status, which a trace takes from its command */
+	/* If memory runs out after an add or a delete, the user must still learn of the change. */
 	bool has_changed_kernel;
 };
 
+/* Opens the target for @name and @pid, or gives the one that an earlier call opened. */
 err_t open_target(struct app *app, struct target_name name, pid_t pid,
 		  struct sdtprobe_target **target);
+/* Resolves all the probes of the command line, each in its own target, into a new plan. */
 err_t make_plan(struct app *app, enum sdtprobe_purpose purpose, struct sdtprobe_plan **plan);
 
+/* The actions, which cli.c picks from by enum action. run_trace() also serves --latency. */
 err_t run_add(struct app *app);
 err_t run_define(struct app *app);
 err_t run_delete(struct app *app);
@@ -42,16 +50,24 @@ err_t run_features(struct app *app);
 err_t run_trace(struct app *app);
 err_t run_report(struct app *app);
 
-/* Adds to app->line, with all of it made printable. */
+/* Appends to app->line, and escapes whatever a terminal should not be sent. */
 void put(struct app *app, const char *format, ...) PRINTF_LIKE(2);
-/* After a signal, nothing more goes to a stream whose reader has made a write give up. */
+/*
+ * Writes @text, unless a signal has asked us to stop and a write to @stream has failed. Its reader
+ * has then probably stalled, and another write would block again.
+ */
 void write_unless_stalled(FILE *stream, const struct text *text);
-/* Writes app->line and a newline. */
+/* Writes app->line and a newline to @stream, and empties app->line. */
 void end_line(struct app *app, FILE *stream);
-/* A line on standard error, unless -q was given. */
+/* Prints an escaped line on standard error, unless -q was given. */
 void tell(struct app *app, const char *format, ...) PRINTF_LIKE(2);
 
-/* Each adds one member to the JSON object or array that @text ends in. @key is NULL in an array. */
+/*
+ * Each of these appends one member, with a comma if needed, to the JSON object or array that is
+ * open at the end of @text. @key is NULL in an array. json_open() starts a nested object or array,
+ * which the caller closes. json_text() writes NULL as null, and json_raw() takes text that is JSON
+ * already.
+ */
 void json_open(struct text *text, const char *key, char bracket);
 void json_text(struct text *text, const char *key, const char *value);
 void json_number(struct text *text, const char *key, uint64_t value);

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* -F, -S, -L, -V and --features. */
+/*
+ * Prints the listings that change nothing: -F (functions), -S (markers), -L (lines), -V (variables)
+ * and --features. Each has a text layout and a JSON one.
+ */
 #include "cli/app.h"
 #include "cli/dialects.h"
 
-static err_t last_target(struct app *app, struct sdtprobe_target **target)
+static err_t open_last_target(struct app *app, struct sdtprobe_target **target)
 {
 	return open_target(app, app->options.target, app->options.pid, target);
 }
@@ -22,7 +25,7 @@ static struct sdtprobe_list_opts list_opts(const struct app *app)
 					    .no_inlines = options->no_inlines };
 }
 
-static void end_object(struct app *app)
+static void end_json_line(struct app *app)
 {
 	text_add_char(&app->line, '}');
 	end_line(app, stdout);
@@ -39,7 +42,7 @@ static void print_function(const struct sdtprobe_function *function, void *data)
 	json_open(&app->line, NULL, '{');
 	json_text(&app->line, "name", function->name);
 	json_text(&app->line, "file", function->file);
-	end_object(app);
+	end_json_line(app);
 }
 
 err_t run_functions(struct app *app)
@@ -47,7 +50,7 @@ err_t run_functions(struct app *app)
 	struct sdtprobe_list_opts opts = list_opts(app);
 	struct sdtprobe_target *target;
 
-	TRY(last_target(app, &target));
+	TRY(open_last_target(app, &target));
 	return sdtprobe_functions(target, &opts, print_function, app);
 }
 
@@ -72,12 +75,12 @@ static void print_marker_json(struct app *app, const struct sdtprobe_marker *mar
 		text_add_char(line, '}');
 	}
 	text_add_char(line, ']');
-	end_object(app);
+	end_json_line(app);
 }
 
 struct marker_printer {
 	struct app *app;
-	const char *last;
+	const char *last_name; /* the sites of one marker share a heading */
 };
 
 static void print_marker(const struct sdtprobe_marker *marker, void *data)
@@ -88,8 +91,8 @@ static void print_marker(const struct sdtprobe_marker *marker, void *data)
 
 	if (app->options.json)
 		return print_marker_json(app, marker);
-	if (!equal(name, printer->last)) {
-		put(app, "%s", printer->last = name);
+	if (!equal(name, printer->last_name)) {
+		put(app, "%s", printer->last_name = name);
 		end_line(app, stdout);
 	}
 	put(app, "    at 0x%jx", (uintmax_t)marker->offset);
@@ -110,12 +113,12 @@ err_t run_markers(struct app *app)
 	struct sdtprobe_list_opts opts = list_opts(app);
 	struct sdtprobe_target *target;
 
-	TRY(last_target(app, &target));
+	TRY(open_last_target(app, &target));
 	return sdtprobe_markers(target, &opts, print_marker,
 				&(struct marker_printer){ .app = app });
 }
 
-/* Tabs are the one control character that source text keeps. */
+/* Like put(), but leaves tabs unescaped, so that the source keeps its indentation. */
 static void put_source(struct app *app, const char *text)
 {
 	for (; text && *text; text += strcspn(text, "\t")) {
@@ -138,7 +141,7 @@ static void print_line(const struct sdtprobe_line *line, void *data)
 		json_number(&app->line, "relative", number);
 		json_bool(&app->line, "can_probe", line->can_probe);
 		json_text(&app->line, "text", line->text);
-		return end_object(app);
+		return end_json_line(app);
 	}
 	if (line->starts_listing) {
 		put(app, "<%s%s%s:%u>", line->function ?: "", line->function ? "@" : "", line->path,
@@ -150,9 +153,13 @@ static void print_line(const struct sdtprobe_line *line, void *data)
 	end_line(app, stdout);
 }
 
-/* The last target that was named, unless the place names its own. The action checks its syntax. */
-static err_t target_of_place(struct app *app, struct asked_probe *place,
-			     struct sdtprobe_target **target)
+/*
+ * Opens the target of the last -x or -m, unless the place names its own, as in ./app:main. A syntax
+ * error is ignored here, since a range of lines need not be a valid probe, and the listing reports
+ * its own errors.
+ */
+static err_t open_target_of_place(struct app *app, struct asked_probe *place,
+				  struct sdtprobe_target **target)
 {
 	place->target = app->options.target;
 	sdtprobe_error_free(translate_probe(app->arena, app->session, place));
@@ -164,7 +171,7 @@ err_t run_lines(struct app *app)
 	struct sdtprobe_target *target;
 
 	vec_each(range, &app->options.probes) {
-		TRY(target_of_place(app, range, &target));
+		TRY(open_target_of_place(app, range, &target));
 		TRY(sdtprobe_lines(target, range->text, print_line, app));
 	}
 	return NULL;
@@ -198,7 +205,7 @@ static void print_scope_json(const struct scope_printer *printer,
 		text_add_char(line, '}');
 	}
 	text_add_char(line, ']');
-	end_object(printer->app);
+	end_json_line(printer->app);
 }
 
 static void put_column(struct app *app, const char *text)
@@ -207,6 +214,7 @@ static void put_column(struct app *app, const char *text)
 	text_add_printable(&app->line, text);
 }
 
+/* Returns whether it was shown. One that cannot be fetched is shown only under --range. */
 static bool print_variable(struct app *app, const struct sdtprobe_variable *variable)
 {
 	if (variable->unavailable && (!app->options.range || variable->is_extern))
@@ -251,7 +259,7 @@ err_t run_variables(struct app *app)
 	struct sdtprobe_target *target;
 
 	vec_each(point, &app->options.probes) {
-		TRY(target_of_place(app, point, &target));
+		TRY(open_target_of_place(app, point, &target));
 		TRY(sdtprobe_variables(
 			target, point->text, &opts, print_scope,
 			&(struct scope_printer){ .app = app, .point = point->text }));
@@ -272,7 +280,7 @@ static void print_feature(const struct sdtprobe_feature *feature, void *data)
 	json_text(&app->line, "feature", feature->name);
 	json_bool(&app->line, "available", feature->available);
 	json_text(&app->line, "detail", feature->detail);
-	end_object(app);
+	end_json_line(app);
 }
 
 err_t run_features(struct app *app)

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * One run of the command: parses the options, makes a session, runs the action, and turns an error
+ * into a message and an exit status. Opening targets and making a plan are here too, since several
+ * actions need them.
+ */
 #include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -17,7 +22,11 @@ static void show_message(enum sdtprobe_level level, const char *text, void *data
 			fflush(stderr);
 		}
 	} else if (level != SDTPROBE_DETAIL || app->options.verbose) {
-		/* While the library waits for the lock, no signal would end a blocked write. */
+		/*
+		 * The library blocks signals while it waits for the lock, so nothing could
+		 * interrupt a write to a full pipe. Wait for room first, in a way that a signal
+		 * does end.
+		 */
 		if (!app->options.quiet && wait_for_room(STDERR_FILENO, 0))
 			tell(app, "sdtprobe: %s%s", level == SDTPROBE_WARNING ? "warning: " : "",
 			     text);
@@ -50,7 +59,7 @@ err_t open_target(struct app *app, struct target_name name, pid_t pid,
 	return NULL;
 }
 
-/* perf's %PROVIDER:NAME@FILE needs no -x. */
+/* Returns the path in perf's form %PROVIDER:NAME@/PATH, which needs no -x, or NULL. */
 static const char *file_of_marker(struct app *app, const char *text)
 {
 	const char *at = strstr(text, "@/");
@@ -68,6 +77,7 @@ err_t make_plan(struct app *app, enum sdtprobe_purpose purpose, struct sdtprobe_
 		      .unsafe = options->unsafe, .cache = options->cache);
 
 	TRY(sdtprobe_plan_new(app->session, &opts, plan));
+	/* Check the syntax of all the probes first, so that a typo is reported before slow work. */
 	vec_each(probe, &options->probes)
 		TRY(translate_probe(app->arena, app->session, probe));
 	vec_each(probe, &options->probes) {
@@ -97,7 +107,7 @@ static err_t run_version(UNUSED struct app *app)
 static const struct {
 	err_t (*run)(struct app *app);
 	bool is_offline;
-	const char *failure; /* perf's last line, which scripts look for */
+	const char *failure; /* the line that perf ends an error with, which scripts look for */
 } runners[] = {
 	[ACTION_NONE] = {},
 	[ACTION_ADD] = { .run = run_add, .failure = "Failed to add events." },
@@ -118,7 +128,7 @@ static const struct {
 	[ACTION_VERSION] = { .run = run_version, .is_offline = true },
 };
 
-static err_t run(struct app *app)
+static err_t run_action(struct app *app)
 {
 	const struct options *options = &app->options;
 	SDTPROBE_OPTS(sdtprobe_opts, opts, .on_message = show_message, .message_data = app,
@@ -134,8 +144,11 @@ static err_t run(struct app *app)
 	return NULL;
 }
 
-/* It needs no memory. An add that has gone through is a success, however its report fares. */
-static int report_exhaustion(const struct app *app)
+/*
+ * Returns the exit status, and allocates nothing. An add that has reached the kernel counts as a
+ * success even if there was no memory left to report it.
+ */
+static int report_out_of_memory(const struct app *app)
 {
 	fputs(app->has_changed_kernel
 		      ? "sdtprobe: out of memory; the kernel was changed, and -l shows how\n"
@@ -144,6 +157,10 @@ static int report_exhaustion(const struct app *app)
 	return !(app->has_changed_kernel && app->options.action == ACTION_ADD);
 }
 
+/*
+ * Prints and frees @error, and returns the exit status. @was_running is false for an error in the
+ * options. The prefixes "Error:" and "Semantic error:" follow perf probe's.
+ */
 static int report_error(struct app *app, err_t error, bool was_running)
 {
 	enum sdtprobe_code code = sdtprobe_error_code(error);
@@ -153,7 +170,7 @@ static int report_error(struct app *app, err_t error, bool was_running)
 	fflush(stdout);
 	if (code == SDTPROBE_ENOMEM && app->has_changed_kernel) {
 		sdtprobe_error_free(error);
-		return report_exhaustion(app);
+		return report_out_of_memory(app);
 	}
 	if (code == SDTPROBE_EEXISTS)
 		tell(app, "Error: %s", message);
@@ -171,8 +188,8 @@ static int report_error(struct app *app, err_t error, bool was_running)
 }
 
 /*
- * Otherwise the next file opened, which may be one of the kernel's, would be
- * taken for the output.
+ * Opens /dev/null on any of the descriptors 0 to 2 that is closed. Otherwise the next file to be
+ * opened, perhaps one in tracefs, would get that number and receive our output.
  */
 static void occupy_closed_streams(void)
 {
@@ -195,16 +212,19 @@ static void parse_and_run(struct app *app, int argc, char **argv)
 		app->status = report_error(app, error, false);
 		return;
 	}
-	error = guarded(run(app));
+	error = guarded(run_action(app));
 	if (error)
 		app->status = report_error(app, error, true);
 }
 
-/* Memory can also run out while the options are read, or an error is put into words. */
+/*
+ * Catches running out of memory outside the action: while the options are parsed, or while an error
+ * is printed.
+ */
 static void run_guarded(struct app *app, int argc, char **argv)
 {
 	if (failed(guarded((parse_and_run(app, argc, argv), NULL))))
-		app->status = report_exhaustion(app);
+		app->status = report_out_of_memory(app);
 }
 
 int cli_main(const struct front_end *front_end, int argc, char **argv)
@@ -214,9 +234,15 @@ int cli_main(const struct front_end *front_end, int argc, char **argv)
 
 	occupy_closed_streams();
 	raise_descriptor_limit();
-	/* libbpf would print text from damaged files unescaped. Its log is the program's to set. */
+	/*
+	 * libbpf's log would print text from damaged files unescaped. The setting is global to the
+	 * process, so libsdtprobe leaves it to us.
+	 */
 	libbpf_set_print(NULL);
-	/* Thousands of events are reported there. Whatever must be seen at once is flushed. */
+	/*
+	 * An add can report thousands of events on standard error, so buffer it. Whatever must be
+	 * seen at once is flushed where it is printed.
+	 */
 	setvbuf(stderr, error_buffer, _IOFBF, sizeof(error_buffer));
 	run_guarded(&app, argc, argv);
 	fflush(stderr);

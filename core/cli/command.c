@@ -1,4 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Starts, watches and ends the command of a trace.
+ *
+ * The trace needs the command's pid before it can start, but must not miss the command's first
+ * calls. So the child asks to be ptraced, which stops it right after its exec, and we detach once
+ * the probes are enabled.
+ */
 #include "cli/command.h"
 
 #include <errno.h>
@@ -16,29 +23,30 @@
 #define GRACE_NS (2 * NS_PER_S)
 #define STOP_POLL_US 10000
 
-static struct rlimit given_limit;
+static struct rlimit inherited_limit;
 
 void raise_descriptor_limit(void)
 {
-	if (!getrlimit(RLIMIT_NOFILE, &given_limit))
+	if (!getrlimit(RLIMIT_NOFILE, &inherited_limit))
 		setrlimit(RLIMIT_NOFILE,
-			  &(struct rlimit){ given_limit.rlim_max, given_limit.rlim_max });
+			  &(struct rlimit){ inherited_limit.rlim_max, inherited_limit.rlim_max });
 }
 
 /*
- * A SIGTRAP after the exec keeps our own last calls out of the trace. Without
- * one, stop before it.
+ * Runs in the child. Under ptrace the exec stops it with a SIGTRAP, which keeps our own calls
+ * before the exec out of the trace. If SIGTRAP is blocked or ptrace is refused, it stops itself
+ * before the exec instead. If the exec fails, errno goes to @errno_pipe.
  */
-static _Noreturn void become(char **words, int report)
+static _Noreturn void exec_and_hold(char **words, int errno_pipe)
 {
 	sigset_t blocked;
 
-	setrlimit(RLIMIT_NOFILE, &given_limit);
+	setrlimit(RLIMIT_NOFILE, &inherited_limit);
 	sigprocmask(SIG_BLOCK, NULL, &blocked);
 	if (sigismember(&blocked, SIGTRAP) || ptrace(PTRACE_TRACEME, 0, NULL, NULL))
 		raise(SIGSTOP);
 	execvp(words[0], words);
-	write_all(report, &errno, sizeof(errno));
+	write_all(errno_pipe, &errno, sizeof(errno));
 	_exit(127);
 }
 
@@ -59,23 +67,24 @@ const char *command_path(struct arena *arena, const char *name)
 err_t command_start(char **words, struct command *command)
 {
 	int ends[2], status = 0, number;
-	SCOPED_FD(report, -1);
+	SCOPED_FD(errno_pipe, -1);
 
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
 		return fail_errno("cannot run %s", words[0]);
-	report = ends[0];
+	errno_pipe = ends[0];
 	fflush(NULL);
+	/* If SIGCHLD was left ignored by our parent, waitpid() would not get the child's status. */
 	signal(SIGCHLD, SIG_DFL);
 	*command = (struct command){ .pid = fork() };
 	if (!command->pid)
-		become(words, ends[1]);
+		exec_and_hold(words, ends[1]);
 	close_scoped(&ends[1]);
 	if (command->pid < 0 || waitpid(command->pid, &status, WUNTRACED) < 0)
 		return fail_errno("cannot run %s", words[0]);
 	if (WIFSTOPPED(status))
 		return NULL;
 	command->has_ended = true;
-	errno = read(report, &number, sizeof(number)) == sizeof(number) ? number : ECHILD;
+	errno = read(errno_pipe, &number, sizeof(number)) == sizeof(number) ? number : ECHILD;
 	return fail_errno("cannot run %s", words[0]);
 }
 
@@ -103,7 +112,10 @@ void command_ask_to_end(struct command *command, int signal, bool is_from_termin
 {
 	if (command->deadline_ns || command_has_ended(command))
 		return;
-	/* Many programs take a second SIGINT as leave to skip their clean-up. */
+	/*
+	 * Ctrl-C has already reached a command in our process group, and many programs skip their
+	 * clean-up on a second SIGINT.
+	 */
 	if (!is_from_terminal || getpgid(command->pid) != getpgrp())
 		kill(command->pid, signal);
 	command->asked_signal = signal;

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
+ * Translates the places that users of bpftrace and gdb type into our own syntax:
+ *
  *	uprobe:./app:f  u:libc:f  ./app:f	-x FILE f
  *	uretprobe:./app:f  ur:			-x FILE f%return
  *	usdt:./app:provider:name  U:		-x FILE %provider:name
  *	kprobe:f  k:module:f  kretprobe:  kr:	[-m MODULE] f, or f%return
  *	file.c:f				f@file.c
  *
- * Our grammar takes only a number after a colon, so none of these has a meaning of ours.
+ * In our grammar a colon after a function or a file is followed by a line number, so each of these
+ * is a syntax error there. Only text that fails to parse is translated, and a valid probe never
+ * changes its meaning.
  */
 #include "cli/dialects.h"
 
@@ -16,7 +20,7 @@
 
 static const struct dialect {
 	const char *name, *abbreviation;
-	const char *before, *after; /* the name of the function or marker */
+	const char *before, *after; /* what our syntax puts around the function or marker */
 	bool is_kernel;
 } dialects[] = {
 	{ "uprobe", "u", "", "", false },
@@ -28,7 +32,7 @@ static const struct dialect {
 	{ "fexit", "kretfunc", "", "%return", true },
 };
 
-static const struct dialect *dialect_called(const char *word)
+static const struct dialect *find_dialect(const char *word)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(dialects); i++)
 		if (equal(word, dialects[i].name) || equal(word, dialects[i].abbreviation))
@@ -36,8 +40,11 @@ static const struct dialect *dialect_called(const char *word)
 	return NULL;
 }
 
-/* Cuts off what comes before the first colon of the place that is not half of a "::". */
-static const char *take_part(struct arena *arena, const char **text)
+/*
+ * Returns what comes before the first colon of the place, and moves *@text past that colon. Returns
+ * NULL if there is no such part, or if the colon begins a C++ "::".
+ */
+static const char *take_until_colon(struct arena *arena, const char **text)
 {
 	const char *start = *text, *colon = start + strcspn(start, BLANKS ":(<");
 
@@ -68,7 +75,7 @@ static const char *with_suffix(struct arena *arena, const char *text, const char
 static bool translate_bpftrace(struct arena *arena, const struct dialect *dialect, const char *rest,
 			       struct asked_probe *probe)
 {
-	const char *target = take_part(arena, &rest);
+	const char *target = take_until_colon(arena, &rest);
 
 	if (!target && !dialect->is_kernel)
 		return false;
@@ -82,15 +89,18 @@ static bool translate_bpftrace(struct arena *arena, const struct dialect *dialec
 	return true;
 }
 
-/* Rewrites what follows any "EVENT=". False if it is none of the forms above. */
+/*
+ * Translates @text, a probe without its "EVENT=", into @probe. Returns false if it has none of the
+ * known forms, and @probe must then be discarded.
+ */
 static bool translate_place(struct arena *arena, const char *text, struct asked_probe *probe)
 {
-	const char *first = take_part(arena, &text);
+	const char *first = take_until_colon(arena, &text);
 
 	if (!first || (is_digit(*text) && strncasecmp(text, "0x", 2) != 0))
 		return false;
-	if (dialect_called(first))
-		return translate_bpftrace(arena, dialect_called(first), text, probe);
+	if (find_dialect(first))
+		return translate_bpftrace(arena, find_dialect(first), text, probe);
 	if (is_source_file(first)) {
 		probe->text = with_suffix(arena, text, text_format(arena, "@%s", first));
 		return true;
@@ -100,13 +110,16 @@ static bool translate_place(struct arena *arena, const char *text, struct asked_
 	return strchr(first, '/') || strstr(first, ".so");
 }
 
-static err_t with_our_form(struct arena *arena, const char *text, err_t error)
+/*
+ * For text such as "a:b" that cannot be translated, adds a hint on how to write what it may mean.
+ */
+static err_t with_syntax_hint(struct arena *arena, const char *text, err_t error)
 {
-	const char *first = take_part(arena, &text);
+	const char *first = take_until_colon(arena, &text);
 
 	if (equal(first, "tracepoint") || equal(first, "t"))
 		return with_hint(error, "an event that exists is traced with: --trace -e %s", text);
-	if (first && is_identifier(first) && !dialect_called(first) && is_word_char(*text) &&
+	if (first && is_identifier(first) && !find_dialect(first) && is_word_char(*text) &&
 	    !is_digit(*text))
 		return with_hint(
 			error,
@@ -127,7 +140,7 @@ err_t translate_probe(struct arena *arena, struct sdtprobe *session, struct aske
 	if (!error || sdtprobe_error_code(error) != SDTPROBE_ESYNTAX)
 		return error;
 	if (!translate_place(arena, place, &translated))
-		return sdtprobe_error_hint(error) ? error : with_our_form(arena, place, error);
+		return sdtprobe_error_hint(error) ? error : with_syntax_hint(arena, place, error);
 	sdtprobe_error_free(error);
 	translated.text = text_format(arena, "%.*s%s", (int)(place - text), text, translated.text);
 	*probe = translated;

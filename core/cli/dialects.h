@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside cli/: places as bpftrace and gdb write them. */
+/* Accepts places as bpftrace and gdb write them. dialects.c lists the forms. */
 #pragma once
 
 #include "cli/options.h"
 
-/* Rewrites a probe that is malformed as ours, but is one of those. It may name its own target. */
+/*
+ * Checks the syntax of @probe. If it is written in one of those forms, rewrites its text, and also
+ * its target if the form names one. Returns the syntax error if it is still malformed.
+ */
 err_t translate_probe(struct arena *arena, struct sdtprobe *session, struct asked_probe *probe);

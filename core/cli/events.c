@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* -a, -D, -d and -l, in perf probe's layouts. */
+/*
+ * The actions on events: -a (add), -D (print definitions), -d (delete) and -l (list). Their text
+ * follows perf probe's layouts, since scripts parse those.
+ */
 #include "cli/app.h"
 
 #define EVENT_COLUMN 20
@@ -7,13 +10,13 @@
 
 struct site_printer {
 	struct app *app;
-	struct text lines;
-	enum sdtprobe_state wanted;
+	struct text lines;	    /* held back, since their heading depends on the count */
+	enum sdtprobe_state wanted; /* SDTPROBE_UNCHANGED, or SDTPROBE_ADDED for all the others */
 	size_t count;
 	const char *last_event, *last_group;
 };
 
-static void print_json(struct app *app, const struct sdtprobe_site *site)
+static void print_site_json(struct app *app, const struct sdtprobe_site *site)
 {
 	static const char *const states[] = { "planned", "added", "replaced", "unchanged",
 					      "listed" };
@@ -41,7 +44,7 @@ static void print_json(struct app *app, const struct sdtprobe_site *site)
 	end_line(app, stdout);
 }
 
-/* The last whole components that fit. */
+/* Drops leading folders from @path until it fits in LONGEST_SOURCE, or has none left. */
 static const char *short_source(const char *path)
 {
 	while (strlen(path) > LONGEST_SOURCE && strchr(path, '/'))
@@ -49,12 +52,14 @@ static const char *short_source(const char *path)
 	return path;
 }
 
-/* As in perf, an add repeats what was asked for, and a listing tells what is there. */
-static void put_event(struct app *app, const struct sdtprobe_site *site)
+/*
+ * As in perf, an add shows the place and values as they were typed, and -l shows what the kernel
+ * has.
+ */
+static void put_site(struct app *app, const struct sdtprobe_site *site)
 {
 	const char *point = site->asked_point ?: site->point;
 	const char *arguments = site->asked_arguments ?: site->arguments;
-
 	struct text *line = &app->line;
 
 	text_add(line, "  ");
@@ -66,7 +71,6 @@ static void put_event(struct app *app, const struct sdtprobe_site *site)
 	text_add(line, " (on ");
 	text_add_printable(line, point);
 	if (site->source) {
-
 		text_add_char(line, '@');
 		text_add_printable(line, short_source(site->source));
 	}
@@ -92,8 +96,8 @@ static void list_site(const struct sdtprobe_site *site, void *data)
 	struct app *app = data;
 
 	if (app->options.json)
-		return print_json(app, site);
-	put_event(app, site);
+		return print_site_json(app, site);
+	put_site(app, site);
 	end_line(app, stdout);
 }
 
@@ -104,7 +108,7 @@ static void collect_site(const struct sdtprobe_site *site, void *data)
 	if ((site->state == SDTPROBE_UNCHANGED) != (printer->wanted == SDTPROBE_UNCHANGED))
 		return;
 	printer->count++;
-	put_event(printer->app, site);
+	put_site(printer->app, site);
 	text_add_bytes(&printer->lines, printer->app->line.at, printer->app->line.count);
 	text_add_char(&printer->lines, '\n');
 	printer->app->line.count = 0;
@@ -124,7 +128,7 @@ static err_t report_sites(struct app *app, struct sdtprobe_plan *plan, enum sdtp
 		return NULL;
 	tell(app, "%s event%s:", heading, plural(printer.count));
 	write_unless_stalled(stderr, &printer.lines);
-	/* Five lines, which scripts written for perf count on. */
+	/* perf's hint has five lines too, and scripts that were written for it rely on that. */
 	if (wanted == SDTPROBE_ADDED)
 		fprintf(stderr,
 			"\nRecord it with trace-cmd or perf, for example:\n\n\ttrace-cmd record -e "
@@ -142,7 +146,7 @@ err_t run_add(struct app *app)
 	err_t error;
 
 	TRY(make_plan(app, SDTPROBE_FOR_EVENTS, &plan));
-	/* From here on, a signal must end in an honest report. */
+	/* A signal must not kill us before we have said whether the events were added. */
 	catch_and_hold_signals();
 	error = sdtprobe_plan_apply(plan, &opts);
 	release_signals();
@@ -159,6 +163,7 @@ err_t run_add(struct app *app)
 	return report_sites(app, plan, SDTPROBE_ADDED, "Added new");
 }
 
+/* All the sites of an event go on one line, which the next event or run_define() ends. */
 static void print_bootconfig(struct site_printer *printer, const struct sdtprobe_site *site)
 {
 	const char *place = strchr(site->definition, ' ') + 1, *rest = strchrnul(place, ' ');
@@ -187,7 +192,7 @@ static void print_definition(const struct sdtprobe_site *site, void *data)
 		     "for a descriptor open on it",
 		     site->file);
 	if (app->options.json) {
-		print_json(app, site);
+		print_site_json(app, site);
 	} else if (app->options.bootconfig) {
 		print_bootconfig(printer, site);
 	} else {
@@ -213,6 +218,7 @@ err_t run_define(struct app *app)
 		TRY(sdtprobe_plan_sites(plan, find_user_site, &has_user_site));
 	if (has_user_site)
 		return fail(SDTPROBE_EUSAGE, "--bootconfig is for kernel probes only");
+	/* This dry run gives events of the same name their suffixes, and writes the cache. */
 	TRY(sdtprobe_plan_apply(plan, &opts));
 	TRY(sdtprobe_plan_sites(plan, print_definition, &printer));
 	if (app->line.count)
@@ -233,7 +239,7 @@ static void report_removal(const struct sdtprobe_removal *removal, void *data)
 	struct app *app = data;
 	const char *verb = app->options.dry_run ? "Would remove" : "Removed";
 
-	/* The change is made, and the output may block. */
+	/* The deleting is over by now, and a signal must be able to end a blocked write. */
 	release_signals();
 	app->has_changed_kernel |= !removal->kept && !app->options.dry_run && !app->options.cache;
 	if (removal->kept)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The library's messages name its own options and calls. These are the command line's words for
- * them.
+ * The library's messages name options and calls as sdtprobe.h does. This table gives the flag that
+ * a user of the command line would type for each.
  */
 #include "cli/options.h"
 

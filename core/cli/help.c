@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The text of --help. Shell completion takes the long options from it, and a test checks that
+ * sdtprobe(1) has each of them.
+ */
 #include <stdio.h>
 
 #include "cli/options.h"

@@ -1,4 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Parses the command line into struct options, and refuses options that do not go together.
+ *
+ * The rules are perf probe's. Order matters, since -x and -m apply to the probes after them. Bare
+ * words, those that belong to no option, are collected and interpreted at the end, when the action
+ * is known: as one probe, as filters, or as the file for --report.
+ */
 #include "cli/options.h"
 
 #include <getopt.h>
@@ -10,6 +17,7 @@
 
 #define usage_error(...) fail(SDTPROBE_EUSAGE, __VA_ARGS__)
 
+/* The codes that getopt_long() returns, besides the letters of short options. */
 enum {
 	BARE_WORD = 1,
 	OPT_FILTER = 256,
@@ -23,7 +31,7 @@ enum {
 	OPT_REPORT,
 	OPT_FEATURES,
 	OPT_VERSION,
-	/* A switch's code holds where its bool is, and which way it is set. */
+	/* A switch's code is one of these plus the offset of its bool in struct options. */
 	SWITCH_OFF = 0x1000,
 	SWITCH_ON = 0x2000,
 };
@@ -36,6 +44,10 @@ enum {
 		"no-" name, no_argument, NULL, OFF(member) \
 	}
 
+/*
+ * The "-" has bare words returned in order, as BARE_WORD. The ":" tells a missing value from an
+ * unknown option.
+ */
 static const char short_options[] = "-:a:d:D:l::L:V:F::S::x:m:k:s:p:e:o:vqfnh";
 
 static const struct option long_options[] = {
@@ -108,8 +120,8 @@ static const struct {
 struct parser {
 	struct arena *arena;
 	struct options *options;
-	struct strings words, filters;
-	bool is_target_unused;
+	struct strings words, filters; /* the bare words; and the filters, to be joined by | */
+	bool is_target_unused;	       /* no probe has followed the last -x or -m */
 };
 
 static bool is_tracing(enum action action)
@@ -130,7 +142,7 @@ static err_t take_action(struct parser *parser, enum action action, const char *
 	struct options *options = parser->options;
 	enum action before = options->action;
 
-	/* With a trace, -a only gives the probes. */
+	/* Beside --trace or --latency, -a is not an action of its own and only gives a probe. */
 	if (action == ACTION_ADD && is_tracing(before))
 		action = before;
 	else if (before && before != action && !(before == ACTION_ADD && is_tracing(action)) &&
@@ -166,7 +178,7 @@ static err_t take_pid(const char *option, const char *value, pid_t *pid)
 	return NULL;
 }
 
-/* DIR[,LAYOUT], where the folder's own name may hold a comma too. */
+/* Parses DIR[,LAYOUT]. A folder's name may hold a comma, so a path that exists is taken whole. */
 static err_t take_symfs(struct parser *parser, const char *value)
 {
 	const char *comma = strrchr(value, ',');
@@ -259,13 +271,13 @@ static err_t take_option(struct parser *parser, int code, const char *value)
 	return take_setting(parser, code, value);
 }
 
-/* -8(%sp) is a probe's argument. */
+/* Whether @word is a value such as -8(%sp) or -u8(%di), which only looks like an option. */
 static bool is_fetch_text(const char *word)
 {
 	return word[0] == '-' && (is_digit(word[1]) || (word[1] == 'u' && is_digit(word[2])));
 }
 
-static err_t read_words(struct parser *parser, int argc, char **argv)
+static err_t read_arguments(struct parser *parser, int argc, char **argv)
 {
 	opterr = 0;
 	while (optind < argc && parser->options->action != ACTION_HELP) {
@@ -291,17 +303,18 @@ static err_t read_words(struct parser *parser, int argc, char **argv)
 	return NULL;
 }
 
-/* As against /usr/bin/app:main, or a line of a source file. */
+/* Whether @word is just a path, and not a place such as /usr/bin/app:main or /src/app.c:12. */
 static bool is_absolute_target(const char *word)
 {
 	return *word == '/' && (!strchr(word, ':') || may_access(word, F_OK));
 }
 
-static err_t use_words(struct parser *parser)
+static err_t interpret_bare_words(struct parser *parser)
 {
 	struct options *options = parser->options;
 	struct strings *words = &parser->words;
 
+	/* Only a trace runs a command. For any other action, what follows "--" is bare words. */
 	for (; options->command && !is_tracing(options->action) && *options->command;
 	     options->command++)
 		vec_push(parser->arena, words, *options->command);
@@ -349,7 +362,7 @@ static err_t check_tracing(const struct options *options)
 	return NULL;
 }
 
-static err_t check(const struct parser *parser)
+static err_t check_combinations(const struct parser *parser)
 {
 	const struct options *options = parser->options;
 	enum action action = options->action;
@@ -374,15 +387,18 @@ static err_t check(const struct parser *parser)
 	return check_tracing(options);
 }
 
-/* A command's arguments are its own, and stay as they are. */
-static void drop_line_end(struct arena *arena, int *argc, char **argv)
+/*
+ * A script with Windows line endings leaves a carriage return after the last word of a line. The
+ * arguments of a traced command are not ours to change, so this stops after its name.
+ */
+static void drop_carriage_returns(struct arena *arena, int *argc, char **argv)
 {
 	for (int i = 1; i < *argc; i++) {
 		if (i == *argc - 1 && equal(argv[i], "\r")) {
 			argv[--*argc] = NULL;
 			return;
 		}
-		argv[i] = without_return(arena, argv[i]);
+		argv[i] = without_carriage_return(arena, argv[i]);
 		if (equal(argv[i - 1], "--"))
 			return;
 	}
@@ -394,12 +410,12 @@ err_t parse_options(struct arena *arena, int argc, char **argv, struct options *
 
 	*options = (struct options){};
 	argv = arena_copy(arena, argv, (argc + 1) * sizeof(*argv));
-	drop_line_end(arena, &argc, argv);
-	TRY(read_words(&parser, argc, argv));
+	drop_carriage_returns(arena, &argc, argv);
+	TRY(read_arguments(&parser, argc, argv));
 	if (options->action == ACTION_HELP)
 		return NULL;
-	TRY(use_words(&parser));
-	TRY(check(&parser));
+	TRY(interpret_bare_words(&parser));
+	TRY(check_combinations(&parser));
 	if (parser.filters.count > 1)
 		options->filter = text_format(
 			arena, "(%s)", strings_join(arena, &parser.filters, ")|(", SIZE_MAX));

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The command line once it has been parsed, and the texts that name its options. */
 #pragma once
 
 #include "base/error.h"
 #include "base/text.h"
 
+/* options.c relies on the order: the actions from DELETE to MARKERS take filters. */
 enum action {
 	ACTION_NONE,
 	ACTION_ADD,
@@ -22,32 +24,39 @@ enum action {
 	ACTION_VERSION,
 };
 
-/* Both NULL for the kernel, or with -p, the process. */
+/*
+ * What -x or -m named. With neither, the target is the process of -p, the traced command or the
+ * kernel.
+ */
 struct target_name {
 	const char *file, *module;
-	bool is_kernel; /* whatever process or command there is */
+	bool is_kernel; /* the probe said "kprobe:" or the like, so -p and a command do not apply */
 };
 
+/* A probe as the user gave it, with the target that was in force at that point. */
 struct asked_probe {
 	const char *text;
 	struct target_name target;
 };
 
+/* Most members hold the option of the same name. One that was not given is zero. */
 struct options {
 	enum action action;
-	struct VEC(struct asked_probe) probes; /* for -L and -V too */
-	struct target_name target;	       /* the last one named */
-	const char *filter;
-	struct strings debug_dirs;
+	struct VEC(struct asked_probe) probes; /* also the places of -L and -V */
+	struct target_name target;	       /* from the last -x or -m */
+	const char *filter;		       /* all the filters, joined by | */
+	struct strings debug_dirs;	       /* ends with NULL */
 	const char *vmlinux, *source_dir, *symfs, *events, *output, *recording;
 	pid_t pid, namespace_pid;
 	size_t max_probes, buffer_kb;
-	char **command;
+	char **command; /* of a trace: the words after "--", ending with NULL */
 	bool verbose, quiet, force, dry_run, replace, unsafe, json, cache, bootconfig;
 	bool externs, range, no_inlines, no_demangle, demangle_kernel, symfs_is_flat;
 };
 
+/* Fills in @options, which then points into @arena and the strings of @argv. */
 err_t parse_options(struct arena *arena, int argc, char **argv, struct options *options);
-/* For sdtprobe_opts.rename_option: the flag that stands for one of the library's options. */
+/* For sdtprobe_opts.rename_option: returns the flag for one of the library's names, or NULL. */
 const char *flag_for_option(const char *name, void *data);
+/* Prints --help, with @name as the command. */
 void print_help(const char *name);

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Writes the output of a trace or a report. It does not use stdio, because a write to a pipe or a
+ * terminal must give up after a signal if the reader has stalled, and the lines that were not
+ * written must be counted as lost.
+ */
 #include "cli/output.h"
 
 #include <errno.h>
@@ -9,9 +14,10 @@
 
 #include "base/file.h"
 
+/* After a signal, a reader gets about a second to make room. */
 #define POLLS_AFTER_STOP 10
 
-err_t output_spare(const struct app *app, const char *input)
+err_t output_refuse_overwrite(const struct app *app, const char *input)
 {
 	struct stat read, written;
 
@@ -39,8 +45,11 @@ err_t output_open(struct app *app, struct output *output)
 	return NULL;
 }
 
-/* Whole lines where they fit, since the traced command may be writing there too. */
-static size_t next_piece(const char *text, size_t left)
+/*
+ * A write of up to PIPE_BUF bytes is atomic, and does not block once poll() has shown room. It ends
+ * with a whole line if it can, since the traced command may be writing to the same place.
+ */
+static size_t next_write_size(const char *text, size_t left)
 {
 	const char *end = left > PIPE_BUF ? memrchr(text, '\n', PIPE_BUF) : NULL;
 
@@ -60,8 +69,8 @@ void output_flush(struct output *output)
 			output->problem = ETIMEDOUT;
 			break;
 		}
-		written =
-			write(output->fd, text, output->may_block ? next_piece(text, left) : left);
+		written = write(output->fd, text,
+				output->may_block ? next_write_size(text, left) : left);
 		if (written < 0 && errno != EINTR && errno != EAGAIN)
 			output->problem = errno;
 		done += MAXIMUM(written, 0);

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Repairs words that were damaged on their way to the command line: by a web page or a word
+ * processor, by a script with Windows line endings, or by a shell that did not expand a ~.
+ */
 #include "cli/pasted.h"
 
 #include <pwd.h>
@@ -7,12 +11,12 @@
 
 #include "base/file.h"
 
-char *without_return(struct arena *arena, char *word)
+char *without_carriage_return(struct arena *arena, char *word)
 {
 	return ends_with(word, "\r") ? text_slice(arena, word, strlen(word) - 1) : word;
 }
 
-/* The typographic hyphens and dashes, and the minus sign. */
+/* Returns @text past a leading hyphen, typographic dash or minus sign, or NULL if it has none. */
 static const char *after_dash(const char *text)
 {
 	static const char *const dashes[] = { "-",	"\u2010", "\u2011", "\u2012",
@@ -32,7 +36,10 @@ char *with_plain_dashes(struct arena *arena, char *word, const struct option *lo
 
 	if (!rest || strspn(word, "-") >= (size_t)(rest - word))
 		return word;
-	/* One dash is what a word processor makes of two hyphens, and also of one. */
+	/*
+	 * A word processor turns both "-" and "--" into one dash, so the name that follows has to
+	 * decide which it was.
+	 */
 	is_long = second || !*rest;
 	for (; long_options->name; long_options++)
 		is_long |= equal(long_options->name, text_slice(arena, rest, strcspn(rest, "=")));
@@ -57,7 +64,10 @@ static void close_file(void *file)
 		fclose(file);
 }
 
-/* getpwnam() would need the name service's shared libraries, which the static build cannot load. */
+/*
+ * Reads /etc/passwd itself, since getpwnam() needs the name service's shared libraries, which the
+ * static build cannot load.
+ */
 static const char *home_of(struct arena *arena, const char *user)
 {
 	FILE *file = fopen("/etc/passwd", "re");
@@ -75,7 +85,10 @@ const char *with_home_expanded(struct arena *arena, const char *path)
 
 	if (*path != '~' || may_access(path, F_OK))
 		return path;
-	/* The shell that would have expanded it is that of the user who ran sudo. */
+	/*
+	 * Under sudo, a bare ~ was typed in the shell of the user who ran sudo, and means their
+	 * home.
+	 */
 	if (rest > path + 1)
 		home = home_of(arena, text_slice(arena, path + 1, rest - path - 1));
 	else if (getenv("SUDO_USER"))

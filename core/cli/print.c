@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Builds lines of text and JSON. Names come from untrusted files, so they are escaped here on their
+ * way out. app.h describes the calls.
+ */
 #include "cli/app.h"
 
 static void add_formatted(struct app *app, const char *format, va_list arguments)

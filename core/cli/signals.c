@@ -1,4 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Catches every signal that would end the program, so that no probe is left behind.
+ *
+ * A signal from outside only sets stop_signal, and the main code then winds down in the usual way.
+ * After a crash of our own that code cannot go on, so the handler removes the trace itself and then
+ * lets the signal kill us.
+ */
 #include "cli/signals.h"
 
 #include <poll.h>
@@ -12,14 +19,15 @@ volatile sig_atomic_t stop_signal, stop_is_from_terminal;
 struct sdtprobe_trace *armed_trace;
 
 static struct sigaction actions_before[NSIG];
-static sigset_t stopping; /* those that are caught, but for faults */
+/* The signals that we catch, except for faults: a fault that is blocked skips its handler. */
+static sigset_t stop_signals;
 
 static bool is_fault(int number)
 {
 	return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
 }
 
-/* As against the same signal from another process, which is only a request to stop. */
+/* Tells a crash from the same signal sent by another process, which is only a request to stop. */
 static bool is_own_crash(int number, const siginfo_t *details)
 {
 	if (number == SIGABRT)
@@ -35,25 +43,31 @@ static void clean_up_and_die(int number)
 		armed_trace = NULL;
 	}
 	sigaction(number, &actions_before[number], NULL);
-	/* A fault comes again by itself, and a core dump then shows where it was. */
+	/*
+	 * A faulting instruction runs again when the handler returns, and the core dump then shows
+	 * where it was. Any other signal has to be raised again.
+	 */
 	if (!is_fault(number))
 		raise(number);
 }
 
-static void remember_signal(int number, siginfo_t *details, UNUSED void *context)
+static void handle_signal(int number, siginfo_t *details, UNUSED void *context)
 {
 	if (is_own_crash(number, details))
 		return clean_up_and_die(number);
 	if (!stop_signal)
 		stop_is_from_terminal = number == SIGINT && details->si_code == SI_KERNEL;
 	stop_signal = stop_signal ?: number;
-	/* The program may be just about to block on a full pipe, so the request is repeated. */
+	/*
+	 * The main code may have just checked stop_signal and be about to block on a full pipe. The
+	 * alarm interrupts that write, and comes back here to be set again.
+	 */
 	alarm(1);
 }
 
 /*
- * Even if they were ignored. A shell has its background jobs ignore SIGINT and SIGQUIT, and scripts
- * still end a trace with them.
+ * These are caught even if we inherited them as ignored. A shell makes its background jobs ignore
+ * SIGINT and SIGQUIT, yet scripts use them to end a trace.
  */
 static bool is_always_caught(int number)
 {
@@ -63,7 +77,7 @@ static bool is_always_caught(int number)
 
 void catch_signals(void)
 {
-	struct sigaction action = { .sa_sigaction = remember_signal, .sa_flags = SA_SIGINFO };
+	struct sigaction action = { .sa_sigaction = handle_signal, .sa_flags = SA_SIGINFO };
 
 	for (int number = 1; number < NSIG; number++) {
 		if (!signal_ends_process(number) ||
@@ -71,7 +85,7 @@ void catch_signals(void)
 		    (!is_always_caught(number) && actions_before[number].sa_handler == SIG_IGN))
 			continue;
 		if (!sigaction(number, &action, NULL) && !is_fault(number))
-			sigaddset(&stopping, number);
+			sigaddset(&stop_signals, number);
 	}
 }
 
@@ -82,13 +96,13 @@ void catch_and_hold_signals(void)
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &held);
 	catch_signals();
-	sigorset(&held, &held, &stopping);
+	sigorset(&held, &held, &stop_signals);
 	sigprocmask(SIG_SETMASK, &held, NULL);
 }
 
 void release_signals(void)
 {
-	sigprocmask(SIG_UNBLOCK, &stopping, NULL);
+	sigprocmask(SIG_UNBLOCK, &stop_signals, NULL);
 }
 
 static bool is_asked_to_stop(void)
@@ -96,7 +110,7 @@ static bool is_asked_to_stop(void)
 	sigset_t pending;
 
 	sigpending(&pending);
-	sigandset(&pending, &pending, &stopping);
+	sigandset(&pending, &pending, &stop_signals);
 	return stop_signal || !sigisemptyset(&pending);
 }
 

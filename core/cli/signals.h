@@ -1,25 +1,35 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside cli/: no signal that can be caught ends the program before the kernel is tidy. */
+/*
+ * Signal handling, so that no signal that can be caught ends the program before it has cleaned up
+ * in the kernel.
+ */
 #pragma once
 
 #include <signal.h>
 
 #include "sdtprobe.h"
 
-/* The signal that asked the program to stop, once catch_signals() has been called. */
+/*
+ * The first signal that asked the program to stop, or 0; and whether that was a Ctrl-C at the
+ * terminal.
+ */
 extern volatile sig_atomic_t stop_signal, stop_is_from_terminal;
-/* What to remove if the program itself crashes, or NULL. */
+/* The trace that the handler removes if this program crashes, or NULL. */
 extern struct sdtprobe_trace *armed_trace;
 
+/* From now on, a signal that would end the program sets stop_signal instead. */
 void catch_signals(void);
 /*
- * Also keeps them pending, which is how the library learns that a change is to be given up.
- * One that was handled before the library got to blocking it would be missed.
+ * Like catch_signals(), but also blocks them until release_signals(). The library gives up a change
+ * when it sees a pending signal, so it would miss one that our handler had taken just before the
+ * library blocked signals itself.
  */
 void catch_and_hold_signals(void);
+/* Unblocks the held signals. It may be called more than once. */
 void release_signals(void);
 /*
- * Waits until a line can be written. Once a signal has come, even one that is blocked, it gives up
- * after that many more polls of a tenth of a second.
+ * Waits until @fd can be written, and returns true. Once a signal has asked us to stop, even one
+ * that is still blocked, it polls @polls_after_stop more times for 0.1 s each and then returns
+ * false.
  */
 bool wait_for_room(int fd, int polls_after_stop);

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Prints the summary at the end of a trace: counts, latencies with their histograms, and lost hits.
+ * --report is here too, since it prints only that summary, for a trace.dat.
+ */
 #include <errno.h>
 #include <inttypes.h>
 
@@ -13,7 +17,8 @@ struct summary {
 	bool has_latencies;
 };
 
-static const char *duration(struct arena *arena, uint64_t ns)
+/* Gives three significant digits, as in "1.25 ms". The odd thresholds allow for rounding up. */
+static const char *format_duration(struct arena *arena, uint64_t ns)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
 	double value = (double)ns;
@@ -42,8 +47,8 @@ static void add_histogram(struct summary *summary, const struct sdtprobe_latency
 	}
 	for (int i = first; i >= 0 && i <= last; i++)
 		text_addf(summary->text, "  %8s - %-8s %10" PRIu64 " |%.*s\n",
-			  duration(arena, i ? UINT64_C(1) << i : 0),
-			  duration(arena, UINT64_C(2) << i), latency->histogram[i],
+			  format_duration(arena, i ? UINT64_C(1) << i : 0),
+			  format_duration(arena, UINT64_C(2) << i), latency->histogram[i],
 			  (int)((latency->histogram[i] * BAR_WIDTH + tallest - 1) / tallest), bar);
 }
 
@@ -76,8 +81,10 @@ static void add_latency(const struct sdtprobe_latency *latency, void *data)
 	text_addf(text, ": %" PRIu64 " call%s", latency->calls, plural(latency->calls));
 	if (latency->calls)
 		text_addf(text, ", min %s, median %s, p99 %s, max %s",
-			  duration(arena, latency->min_ns), duration(arena, latency->p50_ns),
-			  duration(arena, latency->p99_ns), duration(arena, latency->max_ns));
+			  format_duration(arena, latency->min_ns),
+			  format_duration(arena, latency->p50_ns),
+			  format_duration(arena, latency->p99_ns),
+			  format_duration(arena, latency->max_ns));
 	if (latency->unmatched)
 		text_addf(text, ", %" PRIu64 " unmatched (no return was seen)", latency->unmatched);
 	if (latency->unmatched_returns)
@@ -120,7 +127,7 @@ static void tell_totals(struct app *app, const struct sdtprobe_trace_totals *tot
 	if (!lost)
 		return tell(app, "sdtprobe: %" PRIu64 " hit%s recorded, 0 lost", totals->recorded,
 			    plural(totals->recorded));
-	/* A loss is worth saying even under -q. */
+	/* Lost hits are reported even under -q, so this does not use tell(). */
 	put(app,
 	    "sdtprobe: %" PRIu64 " hit%s recorded, %" PRIu64 " lost: %" PRIu64
 	    " for want of buffer room or a reader, %" PRIu64 " missed by kprobes (in any process)",
@@ -173,7 +180,7 @@ err_t run_report(struct app *app)
 	if (!app->front_end->read_recording)
 		return fail(SDTPROBE_EUSAGE,
 			    "--report reads a trace.dat, and is run as: trace-cmd probe --report");
-	TRY(output_spare(app, path));
+	TRY(output_refuse_overwrite(app, path));
 	TRY(sdtprobe_tally_new(app->session, &recording.tally));
 	TRY(app->front_end->read_recording(path, &recording));
 	if (recording.is_untimed)

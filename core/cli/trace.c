@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* --trace and --latency. */
+/*
+ * --trace and --latency. The order of the steps matters:
+ *
+ *	1. Resolve the probes and open the output, so that a mistake runs nothing.
+ *	2. Start the command, if there is one, and hold it.
+ *	3. Start the trace for its pid, and only then release it.
+ *	4. Read hits until the process ends, a signal comes or the output closes.
+ *	5. Remove the probes, end the command, and print the summary.
+ */
 #include <errno.h>
 #include <poll.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -21,16 +28,16 @@ struct tracer {
 	struct command command;
 	struct output output;
 	uint64_t start_ns;
-	int process; /* a pidfd of what is followed, or -1 */
-	bool was_cut_short;
-	bool has_uprobes, has_uretprobes; /* the latter are the kernel's own return probes */
-	err_t error;
+	int pidfd;			  /* of the traced process, or -1 */
+	bool was_cut_short;		  /* the command outlived its grace period */
+	bool has_uprobes, has_uretprobes; /* for explaining why the command died */
+	err_t error;			  /* the first from a callback, which cannot return one */
 };
 
 static void add_seconds(struct text *text, uint64_t ns)
 {
 	text_add_decimal(text, ns / NS_PER_S);
-	/* A leading 1 keeps the zeroes, and then makes way for the point. */
+	/* Adding 1000000 pads the microseconds to six digits. The point then overwrites the 1. */
 	text_add_decimal(text, 1000000 + ns % NS_PER_S / 1000);
 	text->at[text->count - 7] = '.';
 }
@@ -85,16 +92,19 @@ static void take_hit(const struct sdtprobe_hit *hit, void *data)
 		output_flush(&tracer->output);
 }
 
-/* Waits for @ms at most. */
-static bool is_over(struct tracer *tracer, int ms)
+/*
+ * Waits for up to @ms, and returns whether the trace should end. The output is polled for no event,
+ * so it reports only an error or a hang-up, which means that its reader has gone.
+ */
+static bool wait_for_end(struct tracer *tracer, int ms)
 {
-	struct pollfd watched[] = { { .fd = tracer->process, .events = POLLIN },
+	struct pollfd watched[] = { { .fd = tracer->pidfd, .events = POLLIN },
 				    { .fd = tracer->output.fd } };
 	pid_t pid = tracer->app->options.pid;
 
 	if (poll(watched, ARRAY_SIZE(watched), ms) > 0 && watched[1].revents)
 		tracer->output.problem = EPIPE;
-	/* A command is traced while it shuts down. */
+	/* Pass the signal on, and keep tracing the command while it shuts down. */
 	if (tracer->command.pid && stop_signal)
 		command_ask_to_end(&tracer->command, stop_signal == SIGINT ? SIGINT : SIGTERM,
 				   stop_is_from_terminal);
@@ -109,7 +119,7 @@ static err_t read_hits(struct tracer *tracer)
 {
 	bool more = true;
 
-	while (!is_over(tracer, more ? 0 : IDLE_MS)) {
+	while (!wait_for_end(tracer, more ? 0 : IDLE_MS)) {
 		TRY(sdtprobe_trace_read(tracer->trace, take_hit, tracer, &more));
 		if (!more)
 			output_flush(&tracer->output);
@@ -123,7 +133,7 @@ static err_t read_hits(struct tracer *tracer)
 	return tracer->error;
 }
 
-static err_t start(struct tracer *tracer, struct sdtprobe_plan *plan)
+static err_t start_trace(struct tracer *tracer, struct sdtprobe_plan *plan)
 {
 	struct app *app = tracer->app;
 	const struct options *options = &app->options;
@@ -135,9 +145,9 @@ static err_t start(struct tracer *tracer, struct sdtprobe_plan *plan)
 	tracer->start_ns = monotonic_ns_ago(0);
 	TRY(sdtprobe_trace_start(plan, &opts, &armed_trace));
 	tracer->trace = armed_trace;
-	tracer->process = opts.pid ? (int)syscall(SYS_pidfd_open, opts.pid, 0) : -1;
-	if (tracer->process >= 0)
-		arena_own_fd(app->arena, tracer->process);
+	tracer->pidfd = opts.pid ? (int)syscall(SYS_pidfd_open, opts.pid, 0) : -1;
+	if (tracer->pidfd >= 0)
+		arena_own_fd(app->arena, tracer->pidfd);
 	if (!options->command)
 		tell(app, "sdtprobe: tracing; Ctrl-C ends it");
 	fflush(stderr);
@@ -146,8 +156,11 @@ static err_t start(struct tracer *tracer, struct sdtprobe_plan *plan)
 	return NULL;
 }
 
-/* How a probe could have brought on that signal, or NULL. Documentation/safety.md has each. */
-static const char *blame_probes(const struct tracer *tracer, int signal)
+/*
+ * Says how a probe could have made the command die of @signal, or returns NULL.
+ * Documentation/safety.md explains each case.
+ */
+static const char *probe_as_cause_of(const struct tracer *tracer, int signal)
 {
 	bool is_crash = signal == SIGSEGV || signal == SIGILL || signal == SIGBUS ||
 			signal == SIGABRT || signal == SIGFPE;
@@ -169,7 +182,7 @@ static const char *blame_probes(const struct tracer *tracer, int signal)
 static void report_death(const struct tracer *tracer)
 {
 	int signal = tracer->command.fatal_signal;
-	const char *blame = blame_probes(tracer, signal);
+	const char *cause = probe_as_cause_of(tracer, signal);
 	struct app *app = tracer->app;
 
 	if (!signal || signal == tracer->command.asked_signal)
@@ -178,11 +191,11 @@ static void report_death(const struct tracer *tracer)
 	     sigabbrev_np(signal) ? text_format(app->arena, "SIG%s", sigabbrev_np(signal))
 				  : text_format(app->arena, "signal %d", signal),
 	     strsignal(signal));
-	if (blame)
-		tell(app, "  %s", blame);
+	if (cause)
+		tell(app, "  %s", cause);
 }
 
-static err_t finish(struct tracer *tracer, err_t error)
+static err_t finish_trace(struct tracer *tracer, err_t error)
 {
 	const struct sdtprobe_trace_totals *counted;
 	err_t closing = sdtprobe_trace_finish(tracer->trace, &counted);
@@ -197,6 +210,7 @@ static err_t finish(struct tracer *tracer, err_t error)
 	command_stop(&tracer->command);
 	report_death(tracer);
 	tracer->app->status = tracer->command.status;
+	/* A hit that was read but could not be printed is lost to the user. */
 	totals.recorded -= unwritten;
 	totals.lost_in_buffer += unwritten;
 	error = error
@@ -208,7 +222,10 @@ static err_t finish(struct tracer *tracer, err_t error)
 	return closing ?: error;
 }
 
-/* After an error, the probes go before anything is printed. Otherwise all is over already. */
+/*
+ * Runs on every way out of run_trace(), so that the probes are gone before an error is printed.
+ * After finish_trace() it has nothing left to do.
+ */
 static void abort_trace(void *object)
 {
 	struct tracer *tracer = object;
@@ -220,13 +237,17 @@ static void abort_trace(void *object)
 	command_stop(&tracer->command);
 }
 
-static void look_at_site(const struct sdtprobe_site *site, void *data)
+/*
+ * Remembers which kinds of probe the plan has, and refuses an -o that names a probed file. Only the
+ * kernel's own return probes have a definition that starts with "r".
+ */
+static void check_site(const struct sdtprobe_site *site, void *data)
 {
 	struct tracer *tracer = data;
 
 	tracer->has_uprobes |= !site->is_kernel;
 	tracer->has_uretprobes |= !site->is_kernel && *site->definition == 'r';
-	tracer->error = tracer->error ?: output_spare(tracer->app, site->file);
+	tracer->error = tracer->error ?: output_refuse_overwrite(tracer->app, site->file);
 }
 
 err_t run_trace(struct app *app)
@@ -245,15 +266,16 @@ err_t run_trace(struct app *app)
 	if (is_latency)
 		TRY(sdtprobe_tally_new(app->session, &tracer.tally));
 	if (app->options.output || app->options.command)
-		TRY(sdtprobe_plan_sites(plan, look_at_site, &tracer));
+		TRY(sdtprobe_plan_sites(plan, check_site, &tracer));
 	TRY(tracer.error);
 	if (app->options.command)
-		TRY(output_spare(app, command_path(app->arena, *app->options.command)));
+		TRY(output_refuse_overwrite(app, command_path(app->arena, *app->options.command)));
 	TRY(output_open(app, &tracer.output));
 	if (app->options.command)
 		TRY(command_start(app->options.command, &tracer.command));
-	TRY(start(&tracer, plan));
+	TRY(start_trace(&tracer, plan));
+	/* If a signal came during the start, the command is still held, and must never run. */
 	if (!tracer.command.is_released)
 		command_stop(&tracer.command);
-	return finish(&tracer, read_hits(&tracer));
+	return finish_trace(&tracer, read_hits(&tracer));
 }

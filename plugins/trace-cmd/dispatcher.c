@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* trace-cmd has no hook for subcommands. This stands in front of it, and keeps only "probe". */
+/*
+ * A program called trace-cmd, which is installed ahead of the real one because that has no hook for
+ * subcommands. It runs "trace-cmd probe" itself, and execs the real trace-cmd for any other command
+ * line.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -11,10 +15,17 @@
 #define CANNOT_RUN 126
 #define LARGEST_DISPATCHER ((size_t)256 << 20)
 
-/* Any copy of this program holds this text, so two on one PATH do not call each other for ever. */
+/*
+ * Every build of the dispatcher contains this text. Searching a candidate for it keeps two
+ * dispatchers on one PATH from running each other for ever. make install looks for it too.
+ */
 static const char signature[] = "sdtprobe's dispatcher for trace-cmd";
 
-static bool is_real(struct arena *arena, const char *path)
+/*
+ * Whether @path is an executable file and not a dispatcher. One that cannot be read is taken to be
+ * the real trace-cmd.
+ */
+static bool is_real_trace_cmd(struct arena *arena, const char *path)
 {
 	struct stat own, status;
 	SCRATCH(scratch, arena);
@@ -29,21 +40,21 @@ static bool is_real(struct arena *arena, const char *path)
 	       !memmem(content.at, content.count, signature, strlen(signature));
 }
 
-static const char *find_real(struct arena *arena)
+static const char *find_real_trace_cmd(struct arena *arena)
 {
 	struct strings folders =
 		text_split(arena, getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin", ":");
 	const char *own = read_link(arena, "/proc/self/exe");
 
-	/* Where our package is installed, dpkg-divert has renamed the real one. */
-	if (own && is_real(arena, text_format(arena, "%s.distrib", own)))
+	/* Our Debian package takes the real one's path, and has dpkg-divert rename it. */
+	if (own && is_real_trace_cmd(arena, text_format(arena, "%s.distrib", own)))
 		return text_format(arena, "%s.distrib", own);
 	vec_each(folder, &folders) {
 		const char *names[] = { text_format(arena, "%s/trace-cmd", *folder),
 					text_format(arena, "%s/trace-cmd.distrib", *folder) };
 
 		for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-			if (is_real(arena, names[i]))
+			if (is_real_trace_cmd(arena, names[i]))
 				return names[i];
 	}
 	return NULL;
@@ -57,7 +68,7 @@ int main(int argc, char **argv)
 
 	if (argc > 1 && equal(argv[1], "probe"))
 		return cli_main(&front_end, argc - 1, argv + 1);
-	real = find_real(arena);
+	real = find_real_trace_cmd(arena);
 	if (!real) {
 		fprintf(stderr,
 			"trace-cmd: this is %s, which only adds 'probe'; the real trace-cmd is not "

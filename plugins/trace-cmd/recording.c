@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Reads a trace.dat with libtracecmd, which crashes on some damaged files. So a child process does
- * the reading, and sends what it finds as messages.
+ * Reads a trace.dat for --report. libtracecmd crashes on some damaged files, so a child process
+ * does the reading, and sends what it finds through a pipe as messages. The parent adds the hits to
+ * the tally, and reports a damaged file if the pipe closes before MESSAGE_END.
  */
 #include "recording.h"
 
@@ -15,35 +16,42 @@
 #include "base/file.h"
 #include "base/map.h"
 
-/* The library exports these, but its header leaves them out, so another release may lack them. */
+/*
+ * libtracecmd exports these but does not declare them, so another release may lack them. Being
+ * weak, they are then NULL.
+ */
 __attribute__((weak)) const char *tracecmd_get_cpustats(struct tracecmd_input *input);
 __attribute__((weak)) const char *tracecmd_get_trace_clock(struct tracecmd_input *input);
 
 enum message_kind {
-	MESSAGE_NAME, /* of an event, before its first hit; number bytes of it follow */
+	MESSAGE_NAME, /* precedes an event's first hit; "group:event" follows it */
 	MESSAGE_HIT,
-	MESSAGE_UNTIMED,
-	MESSAGE_END, /* number hits were lost */
+	MESSAGE_UNTIMED, /* a buffer's clock does not count nanoseconds */
+	MESSAGE_END,	 /* the whole file has been read */
 };
 
 struct message {
-	uint64_t number; /* of a hit, its time */
+	uint64_t number; /* a name's length, a hit's time, or at the end the hits lost */
 	int32_t kind, event, tid, cpu;
-	uint64_t address;
+	uint64_t address; /* for sdtprobe_hit.entry_address */
 };
 
 struct sender {
 	struct arena *arena;
 	FILE *pipe;
-	struct map named;
-	uint64_t missed;
+	struct map named; /* the ids of the events whose names have been sent */
+	uint64_t missed;  /* lost hits, according to the records */
 };
 
-static void send(struct sender *sender, struct message message)
+static void send_message(struct sender *sender, struct message message)
 {
 	fwrite(&message, sizeof(message), 1, sender->pipe);
 }
 
+/*
+ * Returns the address that an entry probe fired at, or the function that a return probe is on.
+ * Returns 0 for any other event.
+ */
 static uint64_t probed_address(struct tep_event *event, const struct tep_record *record)
 {
 	struct tep_format_field *field =
@@ -68,18 +76,21 @@ static int send_record(struct tracecmd_input *input, struct tep_record *record, 
 	if (set_add_number(sender->arena, &sender->named, event->id)) {
 		const char *name = text_format(sender->arena, "%s:%s", event->system, event->name);
 
-		send(sender, (struct message){ .kind = MESSAGE_NAME,
-					       .number = strlen(name),
-					       .event = event->id });
+		send_message(sender, (struct message){ .kind = MESSAGE_NAME,
+						       .number = strlen(name),
+						       .event = event->id });
 		fputs(name, sender->pipe);
 	}
-	send(sender,
-	     (struct message){ record->ts, MESSAGE_HIT, event->id, tep_data_pid(formats, record),
-			       cpu, probed_address(event, record) });
+	send_message(sender, (struct message){ record->ts, MESSAGE_HIT, event->id,
+					       tep_data_pid(formats, record), cpu,
+					       probed_address(event, record) });
 	return 0;
 }
 
-/* The pages tell of some losses only. trace-cmd also keeps each buffer's statistics, as text. */
+/*
+ * The ring buffer's pages show only some of the losses. trace-cmd also saves each CPU's statistics
+ * as text, and this adds up the losses in those.
+ */
 static uint64_t lost_by_statistics(struct tracecmd_input *input)
 {
 	static const char *const labels[] = { "overrun:", "dropped events:" };
@@ -92,7 +103,7 @@ static uint64_t lost_by_statistics(struct tracecmd_input *input)
 	return lost;
 }
 
-static bool counts_ticks(struct tracecmd_input *input)
+static bool clock_counts_ticks(struct tracecmd_input *input)
 {
 	static const char *const clocks[] = { "counter", "x86-tsc", "ppc-tb", "uptime", NULL };
 
@@ -109,31 +120,34 @@ static bool send_recording(struct sender *sender, const char *path)
 	if (!top)
 		return false;
 	lost = lost_by_statistics(top);
+	/* The index -1 stands for the top-level buffer, and the others are instances. */
 	for (int i = -1; i < tracecmd_buffer_instances(top); i++) {
 		struct tracecmd_input *input =
 			i < 0 ? top : tracecmd_buffer_instance_handle(top, i);
 
 		if (!input)
 			return false;
-		if (counts_ticks(input))
-			send(sender, (struct message){ .kind = MESSAGE_UNTIMED });
+		if (clock_counts_ticks(input))
+			send_message(sender, (struct message){ .kind = MESSAGE_UNTIMED });
 		tracecmd_iterate_events(input, NULL, 0, send_record, sender);
 	}
-	send(sender,
-	     (struct message){ .kind = MESSAGE_END, .number = MAXIMUM(lost, sender->missed) });
+	send_message(sender, (struct message){ .kind = MESSAGE_END,
+					       .number = MAXIMUM(lost, sender->missed) });
 	return !fflush(sender->pipe);
 }
 
-static _Noreturn void become_reader(struct arena *arena, const char *path, int fd)
+static _Noreturn void run_reader_process(struct arena *arena, const char *path, int fd)
 {
 	struct sender sender = { .arena = arena, .pipe = fdopen(fd, "w") };
 
+	/* A crash on a damaged file should leave no core dump, and the child must end with us. */
 	prctl(PR_SET_DUMPABLE, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	_exit(!sender.pipe || !send_recording(&sender, path));
 }
 
-static err_t receive(struct arena *arena, FILE *pipe, const char *path, struct recording *recording)
+static err_t receive_messages(struct arena *arena, FILE *pipe, const char *path,
+			      struct recording *recording)
 {
 	struct message message;
 	struct map names = {};
@@ -181,10 +195,11 @@ err_t read_recording(const char *path, struct recording *recording)
 		return fail_errno("cannot read %s", path);
 	reader = fork();
 	if (!reader)
-		become_reader(arena, path, ends[1]);
+		run_reader_process(arena, path, ends[1]);
 	close(ends[1]);
 	pipe = reader < 0 ? NULL : fdopen(ends[0], "r");
-	error = pipe ? receive(arena, pipe, path, recording) : fail_errno("cannot read %s", path);
+	error = pipe ? receive_messages(arena, pipe, path, recording)
+		     : fail_errno("cannot read %s", path);
 	if (reader > 0) {
 		kill(reader, SIGKILL);
 		waitpid(reader, NULL, 0);
