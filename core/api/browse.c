@@ -3,21 +3,19 @@
 
 #include "api/session.h"
 
-static struct resolver resolver_for(struct sdtprobe_target *target, bool no_inlines)
-{
-	const struct context *context = &target->session->context;
-
-	return (struct resolver){ .context = context,
-				  .arena = context->arena,
-				  .targets = &target->set,
-				  .opts.no_inlines = no_inlines };
-}
+/* Declares a resolver, whose listings say what trace events could record. */
+#define LISTING_RESOLVER(name, target, leaves_inlines)                                            \
+	struct lowering lowering =                                                                \
+		lowering_start(&(target)->session->context, &(target)->session->abilities, true); \
+	struct resolver name =                                                                    \
+		resolver_for(&(target)->session->context, &(target)->set, &lowering.engine,       \
+			     &(struct sdtprobe_plan_opts){ .no_inlines = (leaves_inlines) })
 
 err_t sdtprobe_functions(struct sdtprobe_target *target, const struct sdtprobe_list_opts *given,
 			 sdtprobe_function_fn *each, void *data)
 {
 	TAKE_OPTS(sdtprobe_list_opts, opts, given);
-	struct resolver resolver = resolver_for(target, false);
+	LISTING_RESOLVER(resolver, target, false);
 
 	return reading_files(target->session, browse_functions(&resolver, &opts, each, data));
 }
@@ -26,7 +24,7 @@ err_t sdtprobe_markers(struct sdtprobe_target *target, const struct sdtprobe_lis
 		       sdtprobe_marker_fn *each, void *data)
 {
 	TAKE_OPTS(sdtprobe_list_opts, opts, given);
-	struct resolver resolver = resolver_for(target, false);
+	LISTING_RESOLVER(resolver, target, false);
 
 	return reading_files(target->session, browse_markers(&resolver, &opts, each, data));
 }
@@ -34,7 +32,7 @@ err_t sdtprobe_markers(struct sdtprobe_target *target, const struct sdtprobe_lis
 err_t sdtprobe_lines(struct sdtprobe_target *target, const char *range, sdtprobe_line_fn *each,
 		     void *data)
 {
-	struct resolver resolver = resolver_for(target, false);
+	LISTING_RESOLVER(resolver, target, false);
 
 	return reading_files(target->session, browse_lines(&resolver, range, each, data));
 }
@@ -44,7 +42,7 @@ err_t sdtprobe_variables(struct sdtprobe_target *target, const char *point,
 			 void *data)
 {
 	TAKE_OPTS(sdtprobe_list_opts, opts, given);
-	struct resolver resolver = resolver_for(target, opts.no_inlines);
+	LISTING_RESOLVER(resolver, target, opts.no_inlines);
 
 	return reading_files(target->session,
 			     browse_variables(&resolver, point, &opts, each, data));

@@ -3,8 +3,8 @@
 #include "api/session.h"
 #include "engine/tracefs/delete.h"
 #include "engine/tracefs/private_names.h"
+#include "engine/tracefs/site_mapper.h"
 #include "notes/cache.h"
-#include "resolve/browse/listed.h"
 
 static int by_event(const void *a, const void *b)
 {
@@ -38,7 +38,8 @@ static err_t list_events(struct sdtprobe *session, const struct sdtprobe_events_
 
 		vec_each(event, &events)
 			vec_each(site, &(*event)->sites)
-				report_site(arena, *event, site, each, data);
+				report_site(arena, &(struct lowered_event){ .event = *event }, site,
+					    each, data);
 		return NULL;
 	}
 	TRY(session_connect(session));

@@ -5,7 +5,7 @@
 #include "api/session.h"
 #include "notes/store.h"
 #include "program/elf/debuginfod.h"
-#include "program/loader/dynamic.h"
+#include "program/elf/dynamic.h"
 #include "program/loader/search_path.h"
 
 #define PLUGIN "plugin_sdtprobe.so"

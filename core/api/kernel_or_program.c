@@ -4,6 +4,7 @@
  * has the first pick, and under a running process the process.
  */
 #include "api/session.h"
+#include "resolve/namesakes.h"
 
 /* One try at resolving the probe. Its error is kept as text, since there may be another. */
 struct attempt {
@@ -14,7 +15,7 @@ struct attempt {
 };
 
 static struct attempt try_in(struct sdtprobe_plan *plan, struct target_set *set,
-			     const struct resolver *model, struct events *events)
+			     const struct resolver *model, struct lowered_events *events)
 {
 	struct attempt attempt = { .resolver = *model };
 	err_t error =
@@ -87,7 +88,7 @@ static void warn_of_namesake(const struct sdtprobe_target *target, const struct 
 }
 
 err_t resolve_in_either(struct sdtprobe_plan *plan, struct sdtprobe_target *target,
-			const struct resolver *model, struct events *events)
+			const struct resolver *model, struct lowered_events *events)
 {
 	bool is_kernel_first = target->command && !target->command_problem;
 	struct attempt first, second;

@@ -37,8 +37,7 @@ static err_t new_session(const struct sdtprobe_opts *given, struct sdtprobe **re
 			   .abilities = USUAL_ABILITIES);
 
 	arena = NULL;
-	session->kernel =
-		(struct kernel){ .context = &session->context, .abilities = &session->abilities };
+	session->kernel = (struct kernel){ .context = &session->context };
 	*result = session;
 	return NULL;
 }
@@ -72,6 +71,7 @@ err_t session_connect(struct sdtprobe *session)
 	TRY(tracefs_connect(&session->context, true, &tracefs));
 	session->tracefs = tracefs;
 	session->abilities = tracefs.abilities;
+	session->kernel.tracefs_path = tracefs.abilities.tracefs;
 	return NULL;
 }
 
@@ -104,9 +104,8 @@ static err_t open_target(struct sdtprobe *session, const struct sdtprobe_target_
 {
 	TAKE_OPTS(sdtprobe_target_opts, opts, given);
 	const struct context *context = &session->context;
-	struct sdtprobe_target *target = arena_make(
-		context->arena, struct sdtprobe_target, .session = session,
-		.set.abilities = &session->abilities, .kernel.abilities = &session->abilities);
+	struct sdtprobe_target *target =
+		arena_make(context->arena, struct sdtprobe_target, .session = session);
 	err_t error;
 
 	if (opts.module && (opts.file || opts.pid || opts.command))

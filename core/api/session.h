@@ -2,6 +2,7 @@
 /* Inside api/: what the public handles are. Every public call runs under guarded(). */
 #pragma once
 
+#include "engine/tracefs/lowering.h"
 #include "engine/tracefs/tracefs.h"
 #include "program/kernel.h"
 #include "resolve/resolve.h"
@@ -27,7 +28,7 @@ struct sdtprobe_target {
 struct sdtprobe_plan {
 	struct sdtprobe *session;
 	struct sdtprobe_plan_opts opts;
-	struct events events;
+	struct lowered_events events;
 	struct VEC(struct events) to_cache; /* for each probe */
 	bool is_applied;
 };
@@ -51,12 +52,12 @@ MUST_CHECK err_t spoilt_session(void);
 
 err_t session_connect(struct sdtprobe *session);
 
-/* Resolves resolver->spec in @resolver->targets: from the cache, or afresh. */
+/* Resolves resolver->spec in resolver->targets, and lowers it; or takes it from the cache. */
 err_t resolve_for_plan(struct sdtprobe_plan *plan, struct resolver *resolver,
-		       struct events *events);
+		       struct lowered_events *events);
 /* The same in the kernel or in the program, for a target that has or_kernel. */
 err_t resolve_in_either(struct sdtprobe_plan *plan, struct sdtprobe_target *target,
-			const struct resolver *model, struct events *events);
+			const struct resolver *model, struct lowered_events *events);
 
 /* Takes options from a caller that was built against an older or a newer header. */
 err_t copy_opts(void *ours, size_t our_size, const void *theirs);
@@ -65,5 +66,5 @@ err_t copy_opts(void *ours, size_t our_size, const void *theirs);
 	TRY(copy_opts(&(name), sizeof(name), given))
 
 /* Describes a site of a plan or of the cache. */
-void report_site(struct arena *arena, const struct event *event, const struct site *site,
-		 sdtprobe_site_fn *each, void *data);
+void report_site(struct arena *arena, const struct lowered_event *lowered,
+		 const struct event_site *site, sdtprobe_site_fn *each, void *data);

@@ -1,22 +1,36 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The entry points for tracing: an engine delivers hits, and report/ prints or tallies them. */
 #include "engine/tracefs/trace.h"
 
 #include "api/session.h"
+#include "report/hits.h"
 #include "report/tally.h"
+
+#define HITS_IN_A_BATCH 4096
 
 /* The public handle is the inner object under another name. */
 #define INNER(type, handle) ((struct type *)(handle))
+
+struct sdtprobe_trace {
+	struct trace *engine;
+	struct hit_printer printer;
+};
 
 static err_t start(struct sdtprobe_plan *plan, const struct sdtprobe_trace_opts *given,
 		   struct sdtprobe_trace **result)
 {
 	TAKE_OPTS(sdtprobe_trace_opts, opts, given);
 	struct sdtprobe *session = plan->session;
+	struct sdtprobe_trace *trace;
 
 	if (!plan->events.count && !opts.events)
 		return fail(SDTPROBE_EUSAGE, "there is nothing to trace");
 	TRY(session_connect(session));
-	return trace_start(&session->tracefs, &session->kernel, &plan->events, &opts, result);
+	trace = *result = arena_alloc(session->context.arena, 1, sizeof(*trace));
+	TRY(trace_start(&session->tracefs, &plan->events, &opts, &trace->engine));
+	trace->printer = hit_printer_for(&session->context, &session->kernel,
+					 trace_tasks(trace->engine), opts.json_values);
+	return NULL;
 }
 
 err_t sdtprobe_trace_start(struct sdtprobe_plan *plan, const struct sdtprobe_trace_opts *opts,
@@ -29,26 +43,41 @@ err_t sdtprobe_trace_start(struct sdtprobe_plan *plan, const struct sdtprobe_tra
 	return error;
 }
 
+/* Returns whether another batch is ready. */
+static bool read_batch(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each, void *data)
+{
+	for (int i = 0; i < HITS_IN_A_BATCH; i++) {
+		struct sdtprobe_hit printed;
+		struct hit hit;
+
+		if (!trace_next(trace->engine, &hit))
+			return false;
+		printed = print_hit(&trace->printer, &hit);
+		each(&printed, data);
+	}
+	return true;
+}
+
 err_t sdtprobe_trace_read(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each, void *data,
 			  bool *more)
 {
-	return guarded((*more = trace_read(trace, each, data), NULL));
+	return guarded((*more = read_batch(trace, each, data), NULL));
 }
 
 err_t sdtprobe_trace_stop(struct sdtprobe_trace *trace)
 {
-	return guarded(trace_stop(trace));
+	return guarded(trace_stop(trace->engine));
 }
 
 err_t sdtprobe_trace_finish(struct sdtprobe_trace *trace,
 			    const struct sdtprobe_trace_totals **totals)
 {
-	return guarded(trace_finish(trace, totals));
+	return guarded(trace_finish(trace->engine, totals));
 }
 
 void sdtprobe_trace_abandon(struct sdtprobe_trace *trace)
 {
-	trace_abandon(trace);
+	trace_abandon(trace->engine);
 }
 
 err_t sdtprobe_tally_new(struct sdtprobe *session, struct sdtprobe_tally **tally)

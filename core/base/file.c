@@ -258,3 +258,8 @@ bool same_file(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
+
+struct strings words_in_file(struct arena *arena, const char *path)
+{
+	return text_split(arena, try_read_file(arena, path) ?: "", " \n");
+}

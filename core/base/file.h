@@ -53,3 +53,5 @@ struct strings list_folder(struct arena *arena, const char *path);
 /* Cuts the next line off *rest, in place. NULL at the end, or if *rest is NULL. */
 char *next_line(char **rest);
 bool same_file(const struct stat *a, const struct stat *b);
+/* Split at blanks and newlines. None if the file cannot be read. */
+struct strings words_in_file(struct arena *arena, const char *path);

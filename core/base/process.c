@@ -2,6 +2,7 @@
 #include "base/process.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
@@ -26,4 +27,28 @@ bool has_seccomp_filter(struct arena *arena, pid_t pid)
 	const char *status = try_read_file(scratch, text_format(scratch, "/proc/%d/status", pid));
 
 	return !status || (strstr(status, "\nSeccomp:") && !strstr(status, "\nSeccomp:\t0"));
+}
+
+struct strings live_tasks(struct arena *arena, pid_t pid, bool children_too)
+{
+	struct strings processes = {}, all = {};
+
+	vec_push(arena, &processes, text_format(arena, "%d", pid));
+	for (size_t i = 0; i < processes.count; i++) {
+		const char *folder = text_format(arena, "/proc/%s/task", processes.at[i]);
+		struct strings tasks = list_folder(arena, folder);
+
+		vec_each(task, &tasks) {
+			struct strings children = {};
+
+			vec_push(arena, &all, *task);
+			if (children_too)
+				children = words_in_file(
+					arena, text_format(arena, "%s/%s/children", folder, *task));
+			vec_each(child, &children)
+				if (strtol(*child, NULL, 10) != getpid())
+					vec_push(arena, &processes, *child);
+		}
+	}
+	return all;
 }

@@ -12,3 +12,5 @@ bool signal_ends_process(int number);
 const char *describe_process(struct arena *arena, const char *pid);
 /* Whether seccomp restricts the process. To be safe, also true if its status cannot be read. */
 bool has_seccomp_filter(struct arena *arena, pid_t pid);
+/* The ids of the threads of @pid, and perhaps of all its descendants but this process. */
+struct strings live_tasks(struct arena *arena, pid_t pid, bool children_too);

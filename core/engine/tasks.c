@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/map.h"
+#include "base/process.h"
 #include "engine/sideband.h"
-#include "engine/tracefs/pids.h"
 
 /* A task's last hits can come after the record of its exit, so it is forgotten only later. */
 #define REMEMBERED_DEAD 4096

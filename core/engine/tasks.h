@@ -27,8 +27,7 @@ enum mapping_detail {
 	ALL_MAPPINGS, /* where, too, for task_mapping() */
 };
 
-/* Reads /proc for what exists already: for @pid and its descendants, or with 0 for every process.
- */
+/* Starts from what /proc shows: of @pid and its descendants, or with 0 of every process. */
 struct tasks *tasks_open(const struct context *context, pid_t pid, enum mapping_detail detail);
 /* Applies what happened up to that time, which never goes back. */
 void tasks_advance(struct tasks *tasks, uint64_t time_ns);

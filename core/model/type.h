@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "model/fetch.h"
+#include "model/shape.h"
 
 enum type_kind {
 	TYPE_VOID,

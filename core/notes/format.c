@@ -5,8 +5,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
-#include "engine/tracefs/spelling.h"
-#include "syntax/probe.h"
+#include "syntax/type_suffix.h"
 
 #define HEADING "sdtprobe-notes\t1\n"
 #define END_LINE "end\t%016" PRIx64 "\n"
@@ -63,7 +62,7 @@ static void put_field(struct text *text, const struct field *field)
 {
 	text_add(text, "\nfield");
 	put_text(text, field->name);
-	put_text(text, spell_storage(text->arena, &field->storage));
+	put_text(text, storage_name(text->arena, &field->storage));
 	put_text(text, display_names[field->display.kind]);
 	put_number(text, field->display.bits);
 	put_number(text, field->display.is_signed);
@@ -111,7 +110,7 @@ const char *note_write(struct arena *arena, const struct events *events)
 
 	text_add(&text, HEADING);
 	vec_each(event, events) {
-		if ((*event)->is_skipped)
+		if (!(*event)->sites.count)
 			continue;
 		vec_each(site, &(*event)->sites) {
 			void **number =
@@ -214,11 +213,11 @@ static void read_event(struct note_reader *reader)
 static void read_field(struct note_reader *reader, struct event *event)
 {
 	struct field field = { .name = take_text(reader) };
-	struct cast cast = {};
+	struct type_suffix suffix = {};
 	const char *display;
 
-	reader->is_damaged |= failed(parse_cast(take_text(reader), &cast));
-	field.storage = cast.storage;
+	reader->is_damaged |= failed(parse_type_suffix(take_text(reader), &suffix));
+	field.storage = suffix.storage;
 	display = take_text(reader);
 	for (size_t i = 0; i < ARRAY_SIZE(display_names); i++)
 		if (equal(display, display_names[i]))
@@ -241,7 +240,8 @@ static void read_enumerator(struct note_reader *reader, struct field *field)
 static void read_site(struct note_reader *reader, struct event *event)
 {
 	uint64_t file = take_number(reader);
-	struct site site = { .file = file < reader->files.count ? reader->files.at[file] : NULL };
+	struct event_site site = { .file = file < reader->files.count ? reader->files.at[file]
+								      : NULL };
 
 	site.point = take_text(reader);
 	site.address = take_number(reader);

@@ -8,7 +8,7 @@
 #define NOTE_SUFFIX ".sdtnote"
 #define LARGEST_NOTE ((size_t)32 << 20)
 
-/* Leaves out the events that were skipped. */
+/* Leaves out the events that have no sites. */
 const char *note_write(struct arena *arena, const struct events *events);
 /*
  * Appends to @events, or adds nothing if the note is damaged or of a later

@@ -260,13 +260,14 @@ err_t notes_save(struct arena *arena, const struct events *events, const struct 
 	return NULL;
 }
 
-const struct site *notes_site(struct arena *arena, const struct notes *notes, const char *group,
-			      const char *name, const char *kernel_path, struct file_offset offset)
+const struct event_site *notes_site(struct arena *arena, const struct notes *notes,
+				    const char *group, const char *name, const char *kernel_path,
+				    struct file_offset offset)
 {
 	const struct events *named = notes_named(arena, notes, group, name);
 
 	vec_each(event, named) {
-		const struct site *site =
+		const struct event_site *site =
 			vec_find(each, &(*event)->sites,
 				 each->offset.bytes == offset.bytes &&
 					 equal(each->file->kernel_path, kernel_path));

@@ -28,8 +28,9 @@ const struct events *notes_named(struct arena *arena, const struct notes *notes,
 err_t notes_save(struct arena *arena, const struct events *events, const struct map *live);
 
 /* The newest note's site for a uprobe as the kernel lists it, or NULL. */
-const struct site *notes_site(struct arena *arena, const struct notes *notes, const char *group,
-			      const char *name, const char *kernel_path, struct file_offset offset);
+const struct event_site *notes_site(struct arena *arena, const struct notes *notes,
+				    const char *group, const char *name, const char *kernel_path,
+				    struct file_offset offset);
 /* How the file differs from the one that was probed, or NULL. */
 const char *file_staleness(const struct probed_file *file);
 

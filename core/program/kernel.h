@@ -10,8 +10,8 @@ struct kernel_target;
 /* One for each session. */
 struct kernel {
 	const struct context *context;
-	const struct abilities *abilities;
-	bool is_running; /* false when resolving for another machine's vmlinux */
+	const char *tracefs_path; /* which lists what can be traced; NULL until connected */
+	bool is_running;	  /* false when resolving for another machine's vmlinux */
 	const char *release;
 	bool has_sought_vmlinux, has_vmlinux;
 	struct kallsyms *kallsyms;

@@ -111,15 +111,14 @@ static err_t check_allowed(struct kernel_target *target, vaddr_t address)
 	else if (!target->module && target->text)
 		running_address = address - target->text + running->text;
 	aliases = symbols_starting_before(target_symbols(&target->target), address, true);
-	refusal = kallsyms_refusal(running, target->kernel->abilities->tracefs, &aliases,
-				   running_address);
+	refusal =
+		kallsyms_refusal(running, target->kernel->tracefs_path, &aliases, running_address);
 	return refusal ? fail(SDTPROBE_EREFUSED, "%s, so it cannot be probed", refusal) : NULL;
 }
 
 static err_t locate_in_kernel(struct target *base, struct site *site, bool is_unsafe)
 {
 	struct kernel_target *target = own(base);
-	struct arena *arena = base->context->arena;
 	const struct symbol *anchor;
 
 	if (!base->context->opts.for_boot && is_freed(target, site->address))
@@ -128,12 +127,11 @@ static err_t locate_in_kernel(struct target *base, struct site *site, bool is_un
 		TRY(check_allowed(target, site->address));
 	anchor = find_anchor(target, site->address, true);
 	if (anchor)
-		site->symbol = text_format(arena, "%s%s%s+%ju", target->module ?: "",
-					   target->module ? ":" : "", anchor->name,
-					   (uintmax_t)(site->address - anchor->address));
+		site->kernel_place = (struct kernel_place){ target->module, anchor->name,
+							    site->address - anchor->address };
 	else if (target->text && site->address >= target->text && !addresses_are_made_up(target))
-		site->symbol =
-			text_format(arena, "_text+%ju", (uintmax_t)(site->address - target->text));
+		site->kernel_place =
+			(struct kernel_place){ NULL, "_text", site->address - target->text };
 	else
 		return no_anchor(target);
 	/* Notes are for all to read, and where the kernel lies is a secret. */
@@ -157,13 +155,13 @@ err_t kernel_check_variable(struct target *target, const char *name)
 	return kallsyms_is_per_cpu(kallsyms, name) ? refuse_per_cpu() : NULL;
 }
 
-static err_t reach_in_kernel(struct arena *arena, struct target *base, UNUSED vaddr_t site,
-			     UNUSED bool is_return_probe, vaddr_t address,
-			     const struct fetch **fetch)
+static err_t find_data_in_kernel(struct arena *arena, struct target *base, vaddr_t address,
+				 const struct expr **live_address)
 {
 	struct kernel_target *target = own(base);
 	const struct symbol *anchor = find_anchor(target, address, false);
-	struct fetch symbol = { .kind = FETCH_SYMBOL, .name = anchor ? anchor->name : "_text" };
+	const struct expr *symbol =
+		expr_node(arena, .kind = EXPR_SYMBOL, .text = anchor ? anchor->name : "_text");
 
 	if (address < target->text ||
 	    (base->program &&
@@ -173,8 +171,8 @@ static err_t reach_in_kernel(struct arena *arena, struct target *base, UNUSED va
 		return refuse_per_cpu();
 	if (!anchor && (!target->text || addresses_are_made_up(target)))
 		return no_anchor(target);
-	*fetch = fetch_memory(arena, arena_copy(arena, &symbol, sizeof(symbol)),
-			      (int64_t)(address - (anchor ? anchor->address : target->text)));
+	*live_address = expr_offset(arena, symbol,
+				    (int64_t)(address - (anchor ? anchor->address : target->text)));
 	return NULL;
 }
 
@@ -278,4 +276,4 @@ static err_t prototype_from_btf(struct target *base, const struct symbol *functi
 		    function->name);
 }
 
-const struct target_ops kernel_ops = { locate_in_kernel, reach_in_kernel, prototype_from_btf };
+const struct target_ops kernel_ops = { locate_in_kernel, find_data_in_kernel, prototype_from_btf };

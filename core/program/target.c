@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* What every kind of target offers: symbols, debug information and names, each read on first use.
+ */
 #include "program/target.h"
 
-#include "engine/tracefs/spelling.h"
+#include "model/names.h"
 #include "program/dwarf/naming.h"
 #include "program/elf/golang.h"
 #include "program/elf/names.h"

@@ -6,8 +6,7 @@
 #pragma once
 
 #include "base/match.h"
-#include "engine/tracefs/abilities.h"
-#include "model/event.h"
+#include "model/plan.h"
 #include "program/btf/btf.h"
 #include "program/code/program.h"
 #include "program/dwarf/debuginfo.h"
@@ -20,9 +19,9 @@ struct process;
 struct target_ops {
 	/* Fills in how the kernel is told of @site->address, or says why it would refuse. */
 	err_t (*locate)(struct target *target, struct site *site, bool is_unsafe);
-	/* How a probe at @site reads the memory at a link-time address. */
-	err_t (*reach)(struct arena *arena, struct target *target, vaddr_t site,
-		       bool is_return_probe, vaddr_t address, const struct fetch **fetch);
+	/* Where the data that was linked at @address is while the target runs. */
+	err_t (*find_data)(struct arena *arena, struct target *target, vaddr_t address,
+			   const struct expr **live_address);
 	/* For a target without DWARF. NULL if there is no such source of types. */
 	err_t (*prototype)(struct target *target, const struct symbol *function,
 			   struct prototype *prototype);
@@ -68,7 +67,6 @@ struct target_set {
 	struct programs neighbours;    /* likewise */
 	bool has_needed, has_neighbours;
 	struct strings unreadable; /* why some of its files could not be opened */
-	const struct abilities *abilities;
 };
 
 /* A set of several is either the builds of one library, or a process's program and libraries. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Programs and libraries as targets. */
 #include "base/clock.h"
-#include "engine/tracefs/spelling.h"
 #include "program/live_code.h"
 #include "program/target.h"
 
@@ -33,41 +32,20 @@ static const struct slot *slot_of_variable(struct program *program, vaddr_t addr
 	return vec_find(slot, slots, slot->is_got && slot->value == found.at[0]->address);
 }
 
-/*
- * The kernel's own form, @+OFFSET, reads the wrong memory on some kernels, such as
- * Debian's 6.1.176. So it is the last resort: for a return probe, whose program counter is the
- * caller's.
- */
-static const struct fetch *memory_at(struct arena *arena, const struct target *target, vaddr_t site,
-				     bool is_return_probe, vaddr_t address)
-{
-	static const struct fetch file_start = { .kind = FETCH_FILE_OFFSET };
-	const char *counter = target->arch->program_counter;
-	struct file_offset offset = {};
-
-	if (target->program->binary->header.e_type == ET_EXEC)
-		return fetch_memory(arena, NULL, (int64_t)address);
-	if (counter && !is_return_probe)
-		return fetch_memory(
-			arena,
-			arena_make(arena, struct fetch, .kind = FETCH_PLACE, .name = counter),
-			(int64_t)(address - site));
-	/* The kernel reads at the hit's address, less the probe's offset, plus this. */
-	binary_offset_of(target->program->binary, site, &offset);
-	return fetch_memory(arena, &file_start, (int64_t)(address - (site - offset.bytes)));
-}
-
-static err_t reach_in_file(struct arena *arena, struct target *target, vaddr_t site,
-			   bool is_return_probe, vaddr_t address, const struct fetch **fetch)
+static err_t find_data_in_file(struct arena *arena, struct target *target, vaddr_t address,
+			       const struct expr **live_address)
 {
 	const struct slot *slot = slot_of_variable(target->program, address);
-	*fetch = memory_at(arena, target, site, is_return_probe, slot ? slot->address : address);
+
+	*live_address = expr_link_address(arena, slot ? slot->address : address);
 	if (slot)
-		*fetch = fetch_memory(arena, *fetch, (int64_t)(address - slot->value));
+		*live_address = expr_offset(
+			arena, expr_load(arena, *live_address, target->machine.word_size),
+			(int64_t)(address - slot->value));
 	return NULL;
 }
 
-static const struct target_ops user_ops = { locate_in_file, reach_in_file, NULL };
+static const struct target_ops user_ops = { locate_in_file, find_data_in_file, NULL };
 
 struct target *user_target_new(struct binary *binary, const char *reach)
 {
@@ -76,6 +54,7 @@ struct target *user_target_new(struct binary *binary, const char *reach)
 	struct probed_file file = {
 		.path = binary->path,
 		.kernel_path = binary->path,
+		.descriptor_path = text_format(arena, "/proc/self/fd/%d", binary->fd),
 		.reach = reach,
 		.build_id = binary->build_id,
 		.device = status->st_dev,
@@ -86,11 +65,9 @@ struct target *user_target_new(struct binary *binary, const char *reach)
 	struct stat there;
 
 	if (stat(binary->path, &there) || !same_file(status, &there))
-		file.kernel_path = NULL;
+		file.kernel_path = file.descriptor_path;
 	else
 		file.reach = binary->path;
-	if (!file.kernel_path || !is_plain_path(binary->path))
-		file.kernel_path = text_format(arena, "/proc/self/fd/%d", binary->fd);
 	return arena_make(arena, struct target, .ops = &user_ops, .context = binary->context,
 			  .name = binary->path, .arch = binary->arch, .machine = binary->machine,
 			  .program = program_new(binary), .file = file);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside trace/: names the addresses in hits. */
+/* Names the addresses in hits, by what the task had mapped at the time. */
 #pragma once
 
 #include "engine/tasks.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "report/value.h"
 
-#include <event-parse.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,31 +8,6 @@
 #include "base/escape.h"
 
 #define LARGEST_ERRNO 4095
-
-struct raw_value raw_value_of(const struct tep_format_field *format, struct bytes record,
-			      bool big_endian)
-{
-	struct reader reader = reader_at(record, format->offset, big_endian);
-	size_t size = format->size;
-	const uint8_t *at;
-
-	if (format->flags & TEP_FIELD_IS_DYNAMIC) {
-		uint32_t place = read_number(&reader, 4);
-		size_t base = format->flags & TEP_FIELD_IS_RELATIVE ? format->offset + 4 : 0;
-
-		reader = reader_at(record, base + (place & 0xffff), big_endian);
-		size = place >> 16;
-	}
-	at = read_skip(&reader, size);
-	return (struct raw_value){ { at, at ? size : 0 }, big_endian };
-}
-
-uint64_t raw_number(struct raw_value value)
-{
-	struct reader reader = reader_of(value.bytes, value.big_endian);
-
-	return read_number(&reader, MINIMUM(value.bytes.size, 8));
-}
 
 void text_add_place(struct text *name, const char *function, uint64_t offset)
 {
@@ -190,74 +164,24 @@ static void add_string(struct text *out, struct raw_value value, const struct va
 	}
 }
 
-void format_value(struct text *out, const struct field *field, struct raw_value value,
+void format_value(struct text *out, const struct shape *shape, struct raw_value value,
 		  const struct value_style *style)
 {
-	size_t size = field->storage.size;
+	size_t size = shape->element_size;
 
-	if (field->display.length)
-		value.bytes.size = MINIMUM(value.bytes.size, field->display.length);
-	if (field->display.kind == SHOW_STRING || !value.bytes.size)
+	if (shape->display.length)
+		value.bytes.size = MINIMUM(value.bytes.size, shape->display.length);
+	if (shape->kind == SHAPE_STRING || !value.bytes.size)
 		return add_string(out, value, style);
-	if (!field->storage.count || !size)
-		return add_scalar(out, &field->display, value, style);
+	if (shape->kind == SHAPE_SCALAR)
+		return add_scalar(out, &shape->display, value, style);
 	text_add_char(out, style->is_json ? '[' : '{');
 	for (size_t at = 0; at + size <= value.bytes.size; at += size) {
 		if (at)
 			text_add_char(out, ',');
-		add_scalar(out, &field->display,
+		add_scalar(out, &shape->display,
 			   (struct raw_value){ { value.bytes.at + at, size }, value.big_endian },
 			   style);
 	}
 	text_add_char(out, style->is_json ? ']' : '}');
-}
-
-static bool is_text(const struct tep_format_field *format)
-{
-	return (format->flags & TEP_FIELD_IS_ARRAY) && strstr(format->type, "char") &&
-	       !strstr(format->type, "unsigned");
-}
-
-struct field field_of_format(const struct tep_format_field *format)
-{
-	struct field field = { format->name,
-			       { .kind = STORE_HEX, .size = format->size },
-			       { .kind = SHOW_UNSIGNED } };
-
-	if (format->flags & TEP_FIELD_IS_SIGNED)
-		field.display.kind = SHOW_SIGNED;
-	else if ((format->flags & TEP_FIELD_IS_POINTER) || strstr(format->type, "long"))
-		field.display.kind = SHOW_HEX;
-	if (is_text(format))
-		field.display.kind = SHOW_STRING;
-	else if (equal(format->type, "bool"))
-		field.display.kind = SHOW_BOOL;
-	if ((format->flags & TEP_FIELD_IS_ARRAY) || format->size > 8) {
-		unsigned long bits =
-			strtoul(format->type + strcspn(format->type, "0123456789"), NULL, 10);
-
-		/* A probe's array is declared without a length, and libtraceevent then misjudges
-		 * its elements. */
-		field.storage.size = bits == 16 || bits == 32 || bits == 64 ? bits / 8
-				     : format->arraylen && format->size / format->arraylen <= 8
-					     ? MAXIMUM(format->size / format->arraylen, 1)
-					     : 1;
-		field.storage.count = 1;
-	}
-	return field;
-}
-
-bool field_fits_format(const struct field *field, const struct tep_format_field *format)
-{
-	const struct storage *storage = &field->storage;
-
-	if (!equal(field->name, format->name))
-		return false;
-	if (field->display.kind == SHOW_STRING || (format->flags & TEP_FIELD_IS_DYNAMIC))
-		return field->display.kind == SHOW_STRING && (format->flags & TEP_FIELD_IS_DYNAMIC);
-	if (storage->kind == STORE_KERNEL_NAMED)
-		return true;
-	return (size_t)format->size == (size_t)storage->size * MAXIMUM(storage->count, 1) &&
-	       !(format->flags & TEP_FIELD_IS_ARRAY) == !storage->count &&
-	       (*format->type == 's') == (storage->kind == STORE_SIGNED);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A look into files that are not being probed, to tell the user of another that has the name. */
-#include "resolve/spot.h"
+#include "resolve/namesakes.h"
+
+#include "resolve/place/places.h"
 
 #define LARGEST_QUICK_DWARF ((size_t)64 << 20)
 
@@ -15,18 +16,16 @@ static bool has_quick_dwarf(const struct binary *binary)
 const char *file_with_place(const struct context *context, const struct sdtprobe_target_opts *opts,
 			    bool needed_too, const struct probe_spec *spec)
 {
-	const struct abilities abilities = USUAL_ABILITIES;
 	SCRATCH(scratch, context->arena);
 	struct context quiet = { .arena = scratch, .opts = context->opts, .is_glance = true };
-	struct target_set set = { .abilities = &abilities };
-	struct resolver resolver = {
-		.context = &quiet, .arena = scratch, .targets = &set, .spec = spec
-	};
+	struct target_set set = {};
+	struct resolver resolver = resolver_for(&quiet, &set, NULL, NULL);
 	const struct subject *found;
 	const struct target *target;
 	struct subjects subjects;
 
 	quiet.opts.on_message = NULL;
+	resolver.spec = spec;
 	/* An address is in every file. */
 	if (spec->point.kind == POINT_ADDRESS || failed(open_user_targets(&quiet, opts, &set)))
 		return NULL;

@@ -1,295 +1,129 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The order of the steps, and what a wildcard may skip. */
-#include "engine/tracefs/spelling.h"
+/*
+ * The order of the steps, and what a wildcard may skip. For each function or marker:
+ *
+ *	place/	finds its spots: entries, lines, inlined calls or returns
+ *	sites.c	binds the values at each spot (bind/), and then makes it safe (safety/)
+ *	engine	lowers the planned events into its own form
+ */
+#include "resolve/resolve.h"
+
 #include "program/elf/names.h"
 #include "resolve/bind/other_tools.h"
-#include "resolve/safety/moves.h"
+#include "resolve/place/places.h"
+#include "resolve/place/returns.h"
+#include "resolve/sites.h"
 
 #define DEFAULT_MAX_SITES 10000
+/* A return's note lists the file's functions, to name the caller, if there are at most so many. */
+#define FEW_SYMBOLS 20000
 
-err_t find_subjects(struct resolver *resolver, struct subjects *subjects)
+static void warn_of_clones(struct resolver *resolver, const struct subject *subject)
 {
-	*subjects = (struct subjects){};
-	switch (resolver->spec->point.kind) {
-	case POINT_MARKER:
-		return find_markers(resolver, subjects);
-	case POINT_ADDRESS:
-		return find_address(resolver, subjects);
-	case POINT_FILE:
-		return find_file_lines(resolver, subjects);
-	default:
-		return find_functions(resolver, &resolver->spec->point, subjects);
+	vec_each(spot, &subject->spots) {
+		enum part_kind kind = PART_WHOLE;
+
+		if (spot->kind == SPOT_ENTRY && spot->symbol)
+			split_suffixes(spot->symbol->name, &kind);
+		if (kind == PART_CLONE)
+			remark_on_site(resolver, SDTPROBE_WARNING, "clone",
+				       "%s is a clone, whose registers need not hold the usual "
+				       "arguments",
+				       spot->symbol->name);
 	}
-}
-
-err_t refine_subject(struct resolver *resolver, struct subject *subject)
-{
-	const struct point *point = &resolver->spec->point;
-
-	if (subject->problem && !subject->spots.count)
-		return fail(SDTPROBE_EREFUSED, "cannot probe %s: %s", subject->name,
-			    subject->problem);
-	if (subject->problem)
-		remark(resolver, SDTPROBE_WARNING, "calls of %s may be missed: %s", subject->name,
-		       subject->problem);
-	if (point->has_offset)
-		return move_by_offset(resolver, subject);
-	if (point->kind == POINT_FUNCTION && (point->has_line || point->pattern))
-		return move_to_lines(resolver, subject);
-	if (!point->is_return && resolver->opts.purpose != SDTPROBE_FOR_LATENCY)
-		move_to_call_starts(resolver, subject);
-	return NULL;
 }
 
 /* Registers and the stack hold nothing in particular where a function was inlined. */
-static err_t mind_conventions(struct resolver *resolver, struct subject *subject)
+static err_t keep_spots_for_raw_registers(struct resolver *resolver, struct subject *subject)
 {
-	size_t count = subject->spots.count;
-	bool has_conventional = false;
+	size_t dropped = subject->spots.count;
 
-	if (vec_find(request, &resolver->spec->requests, reads_machine_state(request))) {
-		vec_keep(spot, &subject->spots, spot->kind != SPOT_INLINED);
-		if (!subject->spots.count)
-			return fail(SDTPROBE_EREFUSED,
-				    "%s exists only as inlined copies, where registers, $stack and "
-				    "$caller mean nothing",
-				    subject->name);
-		if (count > subject->spots.count)
-			remark(resolver, SDTPROBE_WARNING,
-			       "left out %zu inlined cop%s of %s, where registers, $stack and "
-			       "$caller mean nothing",
-			       count - subject->spots.count,
-			       count - subject->spots.count == 1 ? "y" : "ies", subject->name);
-		vec_each(spot, &subject->spots) {
-			enum part_kind kind = PART_WHOLE;
-
-			if (spot->kind == SPOT_ENTRY && spot->symbol)
-				split_suffixes(spot->symbol->name, &kind);
-			if (kind == PART_CLONE)
-				remark_on_site(
-					resolver, SDTPROBE_WARNING, "clone",
-					"%s is a clone, whose registers need not hold the usual "
-					"arguments",
-					spot->symbol->name);
-		}
-	}
-	if (vec_find(request, &resolver->spec->requests,
-		     request->raw && fetch_root(request->raw)->kind == FETCH_ARGUMENT))
-		has_conventional =
-			vec_find(spot, &subject->spots,
-				 spot->kind == SPOT_ENTRY && spot_follows_convention(spot));
-	vec_each(spot, &subject->spots)
-		spot->has_conventional_sibling = has_conventional;
+	vec_keep(spot, &subject->spots, spot->kind != SPOT_INLINED);
+	dropped -= subject->spots.count;
+	if (!subject->spots.count)
+		return fail(SDTPROBE_EREFUSED,
+			    "%s exists only as inlined copies, where registers, $stack and "
+			    "$caller mean nothing",
+			    subject->name);
+	if (dropped)
+		remark(resolver, SDTPROBE_WARNING,
+		       "left out %zu inlined cop%s of %s, where registers, $stack and "
+		       "$caller mean nothing",
+		       dropped, dropped == 1 ? "y" : "ies", subject->name);
+	warn_of_clones(resolver, subject);
 	return NULL;
 }
 
-static const char *describe_site(struct resolver *resolver, const struct subject *subject,
-				 struct spot *spot)
+/* A recording is read without the file, so its note must hold the names of functions. */
+static void list_functions_for_notes(const struct subject *subject, const struct sites *sites)
 {
-	const struct marker *marker = spot->marker;
-	const char *point;
+	const struct spot *spot = subject->spots.at;
 
-	if (marker)
-		return text_format(resolver->arena, "%%%s:%s", marker->provider, marker->name);
-	point = spot->is_implementation && !spot->symbol ? subject->name
-							 : spot_describe(resolver->arena, spot);
-	return spot->kind == SPOT_RETURN ? text_format(resolver->arena, "%s%%return", point)
-					 : point;
-}
-
-static err_t locate(struct resolver *resolver, const struct subject *subject, struct spot *spot)
-{
-	struct target *target = spot->target;
-	err_t error;
-
-	spot->site.file = &target->file;
-	spot->site.address = spot->address;
-	spot->site.point = describe_site(resolver, subject, spot);
-	if (target->is_kernel && spot->kind == SPOT_INLINED && subject->spots.count > 1)
-		spot->site.when_refused = SKIP_THE_SITE;
-	else if (target->is_kernel && resolver->is_wildcard)
-		spot->site.when_refused = SKIP_THE_EVENT;
-	error = target->ops->locate(target, &spot->site,
-				    resolver->opts.unsafe && !resolver->is_wildcard);
-	return error ? with_context(error, "cannot probe %s", spot_describe(resolver->arena, spot))
-		     : NULL;
-}
-
-/*
- * The kernel forbids some code to every probe. The function's other copies are
- * still worth having.
- */
-static err_t drop_forbidden(struct resolver *resolver, struct subject *subject)
-{
-	struct spots allowed = {};
-	size_t missed = 0;
-	err_t first = NULL;
-
-	vec_each(spot, &subject->spots) {
-		err_t error = locate(resolver, subject, spot);
-		enum sdtprobe_code code = error ? sdtprobe_error_code(error) : 0;
-
-		if (!error)
-			vec_push(resolver->arena, &allowed, *spot);
-		/* Freed code is never called, so nothing is missed there. */
-		missed += error && code != SDTPROBE_ENOTFOUND;
-		if (error && (!first || (missed == 1 && code != SDTPROBE_ENOTFOUND))) {
-			sdtprobe_error_free(first);
-			first = error;
-		} else {
-			sdtprobe_error_free(error);
-		}
+	/* The sites are in the order of their spots. */
+	vec_each(site, sites) {
+		while (&spot->target->file != site->file)
+			spot++;
+		if (vec_find(value, &site->values, shows_a_function(&value->display)) ||
+		    (site->is_return_probe &&
+		     target_symbols(spot->target)->all.count <= FEW_SYMBOLS))
+			target_list_functions(spot->target);
 	}
-	if (!allowed.count || (first && sdtprobe_error_code(first) == SDTPROBE_EPERMISSION))
-		return first;
-	if (missed)
-		remark(resolver, SDTPROBE_WARNING, "left out %zu of the places of %s: %s", missed,
-		       subject->name, sdtprobe_error_message(first));
-	sdtprobe_error_free(first);
-	subject->spots = allowed;
+}
+
+static err_t plan_event(struct resolver *resolver, struct subject *subject, struct plan *plan)
+{
+	const struct probe_spec *spec = resolver->spec;
+	const struct spot *first = subject->spots.at;
+	struct planned_event *event = arena_make(
+		resolver->arena, struct planned_event, .group = spec->group ?: subject->group,
+		.subject = subject->name, .given_name = spec->event,
+		.line = spec->point.kind == POINT_FUNCTION ? spec->point.line : 0,
+		.probe = spec->text,
+		.asked_point = resolver_has_wildcard(resolver) ? NULL : spec->point.text,
+		.asked_values = spec->requests_text,
+		.edge = is_at_return(first) ? SDTPROBE_EDGE_RETURN : SDTPROBE_EDGE_ENTRY,
+		.maxactive = first->kind == SPOT_RETURN ? spec->point.maxactive : 0);
+
+	TRY(make_sites(resolver, subject, &event->sites));
+	if (resolver->policy.keeps_events)
+		list_functions_for_notes(subject, &event->sites);
+	vec_push(resolver->arena, plan, event);
 	return NULL;
 }
 
-/* False if its arguments are not to be had there. @bound is where their fetches are meant for. */
-static bool move_to_approach(struct resolver *resolver, struct spot *spot, vaddr_t *bound)
-{
-	enum approach_effect effect = approach_effect(spot);
-	struct spot moved = *spot;
-
-	moved.address = spot->start.approach;
-	if (effect == MOVES_REGISTERS) {
-		moved.view = UINT16_MAX;
-		if (failed(bind_arguments(resolver, &moved)) ||
-		    moved.arguments.count < spot->arguments.count)
-			return false;
-		*bound = moved.address;
-	}
-	if (effect != CHANGES_VALUES)
-		*spot = moved;
-	return effect != CHANGES_VALUES;
-}
-
-/* Binds the spot's arguments, and finds the instruction to probe. */
-static err_t place(struct resolver *resolver, struct spot *spot, vaddr_t *bound)
-{
-	TRY(bind_arguments(resolver, spot));
-	*bound = spot->address;
-	spot->is_overrun = spot->start.approach && !move_to_approach(resolver, spot, bound);
-	if (spot->is_overrun)
-		remark_on_site(resolver, SDTPROBE_WARNING, "late values",
-			       "the count may be too high: the values are in place only at %s, "
-			       "where other jumps lead too, as in a loop",
-			       spot_describe(resolver->arena, spot));
-	return make_safe(resolver, spot);
-}
-
-/*
- * Executions that begin at one address get an instruction each, if there is room. But the lines of
- * a pattern that begin together make one hit, and so do the names of one entry: then it is false.
- * @taken has the spots of one file by address.
- */
-static bool claim_address(struct resolver *resolver, struct spot *spot, struct map *taken)
-{
-	const struct spot *other = map_get_number(taken, spot->address);
-
-	if (other && (other->line != spot->line || (spot->is_overrun && other->is_overrun) ||
-		      (!spot_is_within_function(spot) && !spot_is_within_function(other))))
-		return false;
-	spot->shares_address = other && !step_to_free_address(resolver, spot, taken);
-	*map_place_number(resolver->arena, taken, spot->address) = spot;
-	return true;
-}
-
-static err_t finish_subject(struct resolver *resolver, struct subject *subject,
-			    struct events *events)
-{
-	bool is_kernel = subject->spots.at[0].target->is_kernel;
-	const char *unsafe = NULL;
-	struct spots placed = {};
-	struct map taken = {};
-
-	if (is_kernel)
-		TRY(drop_forbidden(resolver, subject));
-	vec_each(spot, &subject->spots) {
-		vaddr_t asked = spot->address, bound = asked;
-		err_t error = place(resolver, spot, &bound);
-
-		if (spot > subject->spots.at && spot->target != spot[-1].target)
-			taken = (struct map){};
-		/* The other copies are still worth having. */
-		if (error && sdtprobe_error_code(error) == SDTPROBE_EUNSAFE &&
-		    spot_is_within_function(spot) &&
-		    (placed.count || spot < vec_last(&subject->spots))) {
-			unsafe = error_text(resolver->arena, error);
-			continue;
-		}
-		TRY(error);
-		if (!claim_address(resolver, spot, &taken))
-			continue;
-		vec_each(argument, &spot->arguments)
-			argument->fetch = fetch_after_move(resolver->arena, argument->fetch,
-							   (int64_t)(spot->address - bound));
-		if (!is_kernel || spot->address != asked)
-			TRY(locate(resolver, subject, spot));
-		vec_push(resolver->arena, &placed, *spot);
-	}
-	if (unsafe)
-		remark(resolver, SDTPROBE_WARNING, "the count of %s may be too low: %s",
-		       subject->name, unsafe);
-	subject->spots = placed;
-	return make_events(resolver, subject, events);
-}
-
-static err_t resolve_latency(struct resolver *resolver, struct subject *subject,
-			     struct events *events)
+/* An inlined copy has no return, so it gets no entry either. */
+static err_t plan_pair(struct resolver *resolver, struct subject *subject, struct plan *plan)
 {
 	struct subject returns = *subject;
-	struct events made = {};
-	size_t entry;
 
 	returns.spots = (struct spots){};
 	vec_each(spot, &subject->spots)
 		vec_push(resolver->arena, &returns.spots, *spot);
 	TRY(move_to_returns(resolver, &returns));
-	TRY(finish_subject(resolver, &returns, &made));
-	entry = made.count;
+	TRY(plan_event(resolver, &returns, plan));
 	vec_keep(spot, &subject->spots, spot->kind != SPOT_INLINED);
-	TRY(finish_subject(resolver, subject, &made));
-	vec_each(event, &made) {
-		(*event)->entry = made.at[entry];
-		vec_push(resolver->arena, events, *event);
-	}
+	TRY(plan_event(resolver, subject, plan));
+	vec_each(event, plan)
+		(*event)->entry = *vec_last(plan);
 	return NULL;
 }
 
-static err_t resolve_subject(struct resolver *resolver, struct subject *subject,
-			     struct events *events)
+static err_t plan_single(struct resolver *resolver, struct subject *subject, struct plan *plan)
 {
-	TRY(refine_subject(resolver, subject));
-	if (resolver->opts.purpose == SDTPROBE_FOR_LATENCY)
-		return resolve_latency(resolver, subject, events);
 	if (resolver->spec->point.is_return)
 		TRY(move_to_returns(resolver, subject));
-	TRY(mind_conventions(resolver, subject));
-	return finish_subject(resolver, subject, events);
+	if (vec_find(request, &resolver->spec->requests, reads_machine_state(request)))
+		TRY(keep_spots_for_raw_registers(resolver, subject));
+	return plan_event(resolver, subject, plan);
 }
 
-/* Cleaning can give two functions one name; and a name given to a wildcard is for all of them. */
-static void separate_names(struct resolver *resolver, struct events *events)
+static err_t resolve_subject(struct resolver *resolver, struct subject *subject, size_t *site_count)
 {
-	struct arena *arena = resolver->arena;
-	struct map taken = {};
+	struct plan plan = {};
 
-	vec_each(each, events) {
-		struct event *event = *each;
-		const char *base = event->name;
-
-		for (unsigned int n = 1; !set_add(
-			     arena, &taken, text_format(arena, "%s/%s", event->group, event->name));
-		     n++)
-			event->name = clean_name(arena, base, text_format(arena, "_%u", n),
-						 LONGEST_EVENT_NAME);
-	}
+	TRY(refine_subject(resolver, subject));
+	TRY((resolver->policy.pairs_calls ? plan_pair : plan_single)(resolver, subject, &plan));
+	return resolver->engine->lower(resolver->engine, &plan, &resolver->remarks, site_count);
 }
 
 err_t check_site_count(const struct resolver *resolver, size_t sites)
@@ -304,41 +138,56 @@ err_t check_site_count(const struct resolver *resolver, size_t sites)
 			 option_name(resolver->context, "sdtprobe_plan_opts.max_sites"));
 }
 
-static err_t check_purpose(struct resolver *resolver)
+/* Only --latency pairs calls, and it has no use for values or for a place within a function. */
+static err_t check_pairable(struct resolver *resolver)
 {
-	const struct point *point = &resolver->spec->point;
+	const struct probe_spec *spec = resolver->spec;
+	const struct point *point = &spec->point;
 	err_t error;
 
-	if (resolver->opts.purpose != SDTPROBE_FOR_LATENCY ||
-	    ((point->kind == POINT_FUNCTION || point->kind == POINT_ADDRESS) &&
-	     !point->has_offset && !point->has_line && !point->pattern &&
-	     !resolver->spec->requests.count))
+	if ((point->kind == POINT_FUNCTION || point->kind == POINT_ADDRESS) && !point->has_offset &&
+	    !point->has_line && !point->pattern && !spec->requests.count)
 		return NULL;
 	error = fail(
 		SDTPROBE_EUSAGE,
 		"latency is measured for a whole function, without arguments, and '%s' is not that",
-		resolver->spec->text);
-	return resolver->spec->requests.count
-		       ? with_habit_hint(resolver, resolver->spec->requests.at, error)
-		       : error;
+		spec->text);
+	return spec->requests.count ? with_hint_for_other_tools(resolver, spec->requests.at, error)
+				    : error;
 }
 
-err_t resolve_probe(struct resolver *resolver, struct events *events)
+/* Without its semaphore a marker is never reached, so even a wildcard must not go on in silence. */
+static err_t check_semaphores(const struct subjects *subjects)
+{
+	vec_each(subject, subjects) {
+		const struct spot *guarded =
+			vec_find(spot, &subject->spots, spot->marker && spot->marker->semaphore);
+
+		if (guarded)
+			return fail(SDTPROBE_EKERNEL,
+				    "%s:%s has a semaphore, and this kernel cannot raise one",
+				    guarded->marker->provider, guarded->marker->name);
+	}
+	return NULL;
+}
+
+err_t resolve_probe(struct resolver *resolver)
 {
 	const char *first_skip = NULL;
 	size_t skipped = 0, sites = 0;
 	struct subjects subjects;
 
-	*events = (struct events){};
-	TRY(check_purpose(resolver));
+	if (resolver->policy.pairs_calls)
+		TRY(check_pairable(resolver));
 	TRY(find_subjects(resolver, &subjects));
+	if (!resolver->engine->raises_semaphores)
+		TRY(check_semaphores(&subjects));
 	resolver->has_place = true;
 	vec_each(subject, &subjects) {
-		size_t before = events->count;
-		err_t error = resolve_subject(resolver, subject, events);
+		err_t error = resolve_subject(resolver, subject, &sites);
 
-		flush_site_remarks(resolver);
-		if (error && (!resolver->is_wildcard || subjects.count == 1))
+		remarks_flush_sites(&resolver->remarks);
+		if (error && (!resolver->policy.skips_failures || subjects.count == 1))
 			return error;
 		if (error) {
 			const char *why = error_text(resolver->arena, error);
@@ -346,20 +195,16 @@ err_t resolve_probe(struct resolver *resolver, struct events *events)
 			say(resolver->context, SDTPROBE_DETAIL, "skipped: %s", why);
 			first_skip = skipped++ ? first_skip : why;
 		}
-		for (size_t i = before; i < events->count; i++)
-			sites += events->at[i]->sites.count;
 		TRY(check_site_count(resolver, sites));
 	}
-	if (!events->count)
+	if (!sites)
 		return fail(SDTPROBE_EREFUSED,
 			    "none of the %zu matches of '%s' can be probed; for one, %s", skipped,
 			    resolver->spec->point.text, first_skip);
-	count_unsaid_remarks(resolver);
+	remarks_count_unsaid(&resolver->remarks);
 	if (skipped)
 		say(resolver->context, SDTPROBE_WARNING,
 		    "skipped %zu of %zu matches (%s lists them); for one, %s", skipped,
 		    subjects.count, option_name(resolver->context, "SDTPROBE_DETAIL"), first_skip);
-	if (resolver->opts.purpose == SDTPROBE_FOR_EVENTS)
-		separate_names(resolver, events);
 	return NULL;
 }

@@ -8,13 +8,14 @@ const struct function_copy *copy_at_spot(struct spot *spot)
 	struct debuginfo *debuginfo;
 	struct function_copies inlines;
 
-	if (spot->copy || spot->has_looked_up)
+	if (spot->copy || spot->has_sought_copy)
 		return spot->copy;
-	spot->has_looked_up = true;
+	spot->has_sought_copy = true;
 	debuginfo = target_debuginfo(spot->target);
 	spot->copy = debuginfo ? debuginfo_function_at(debuginfo, spot->address) : NULL;
 	if (!spot->copy || spot->kind != SPOT_MARKER)
 		return spot->copy;
+	/* A marker sees the variables of the innermost copy around it. */
 	inlines = copies_inlined_in(spot->copy);
 	vec_each(inner, &inlines)
 		if (ranges_contain(&(*inner)->ranges, spot->address))
@@ -61,6 +62,7 @@ bool spot_body(struct arena *arena, struct spot *spot, struct body *body)
 				    function ? &function->ranges : NULL, body);
 }
 
+/* A Go program may hold C too, whose names have no package. */
 static bool is_go_name(const struct spot *spot)
 {
 	enum part_kind kind;
@@ -70,7 +72,7 @@ static bool is_go_name(const struct spot *spot)
 		memchr(spot->symbol->name, '.', split_suffixes(spot->symbol->name, &kind)));
 }
 
-enum language spot_language(struct spot *spot)
+static enum language_id language_id_of(struct spot *spot)
 {
 	if (spot->target->is_kernel)
 		return LANGUAGE_C;
@@ -86,4 +88,38 @@ enum language spot_language(struct spot *spot)
 	default:
 		return LANGUAGE_UNKNOWN;
 	}
+}
+
+const struct language *spot_language(struct spot *spot)
+{
+	return language_with_id(language_id_of(spot));
+}
+
+struct function_facts spot_function(struct arena *arena, struct spot *spot)
+{
+	struct target *target = spot->target;
+
+	return (struct function_facts){ .arena = arena,
+					.arch = target->arch,
+					.copy = spot->copy,
+					.symbol = spot->symbol,
+					.entry = spot->entry,
+					.go_version =
+						target->program ? target->program->go_version : 0,
+					.go_table = target_go_table(target) };
+}
+
+static int by_place(const void *a, const void *b)
+{
+	const struct spot *left = a, *right = b;
+	int order = strcmp(left->target->name, right->target->name);
+
+	order = order ?: COMPARE(left->address, right->address);
+	order = order ?: COMPARE(left->kind, right->kind);
+	return order ?: COMPARE(left->view, right->view);
+}
+
+void sort_spots(struct spots *spots)
+{
+	vec_sort(spots, by_place);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside spec/: the place part of a probe. */
+/* Inside syntax/: the place part of a probe. */
 #pragma once
 
 #include "syntax/probe.h"

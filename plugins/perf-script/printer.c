@@ -7,17 +7,18 @@
 #include "printer.h"
 
 #include "base/escape.h"
-#include "engine/tracefs/spelling.h"
+#include "engine/tracefs/record_format.h"
+#include "model/names.h"
 #include "report/value.h"
 
 #define PAGE_MASK 0xfff
 
 struct candidate {
 	const struct event *event;
-	const struct site *site; /* NULL for a kprobe */
+	const struct event_site *site; /* NULL for a kprobe */
 };
 
-struct hit {
+struct recorded_hit {
 	struct arena *arena;
 	struct tep_event *format;
 	struct bytes record;
@@ -50,14 +51,12 @@ static bool has_layout(const struct event *event, struct tep_event *format)
 	return !field;
 }
 
-static uint64_t number_named(const struct hit *hit, const char *name)
+static uint64_t number_named(const struct recorded_hit *hit, const char *name)
 {
-	const struct tep_format_field *field = tep_find_field(hit->format, name);
-
-	return field ? raw_number(raw_value_of(field, hit->record, hit->big_endian)) : 0;
+	return raw_number_of(tep_find_field(hit->format, name), hit->record, hit->big_endian);
 }
 
-static void find_candidates(struct hit *hit, const struct events *noted)
+static void find_candidates(struct recorded_hit *hit, const struct events *noted)
 {
 	vec_each(event, noted) {
 		if (!has_layout(*event, hit->format))
@@ -72,7 +71,7 @@ static void find_candidates(struct hit *hit, const struct events *noted)
 	}
 }
 
-static const char *name_by(const struct hit *hit, const struct candidate *candidate,
+static const char *name_by(const struct recorded_hit *hit, const struct candidate *candidate,
 			   uint64_t address, uint64_t within)
 {
 	const struct named_range *function = NULL;
@@ -103,7 +102,7 @@ static const char *name_by(const struct hit *hit, const struct candidate *candid
 
 static bool name_address(uint64_t address, uint64_t within, struct text *out, void *data)
 {
-	const struct hit *hit = data;
+	const struct recorded_hit *hit = data;
 	const char *name = name_by(hit, &hit->candidates.at[0], address, within);
 
 	if (!name || vec_find(other, &hit->candidates,
@@ -114,17 +113,19 @@ static bool name_address(uint64_t address, uint64_t within, struct text *out, vo
 	return true;
 }
 
-static const char *shown_by(struct hit *hit, const struct field *field,
+static const char *shown_by(struct recorded_hit *hit, const struct field *field,
 			    const struct tep_format_field *format)
 {
+	struct shape shape = shape_of(&field->storage, &field->display);
 	TEXT(text, hit->arena);
 
-	format_value(&text, field, raw_value_of(format, hit->record, hit->big_endian),
+	format_value(&text, &shape, raw_value_of(format, hit->record, hit->big_endian),
 		     &(struct value_style){ false, name_address, hit });
 	return text_string(&text);
 }
 
-static const char *show_field(struct hit *hit, size_t index, const struct tep_format_field *format)
+static const char *show_field(struct recorded_hit *hit, size_t index,
+			      const struct tep_format_field *format)
 {
 	struct field field = hit->candidates.at[0].event->fields.at[index];
 
@@ -138,7 +139,7 @@ static const char *show_field(struct hit *hit, size_t index, const struct tep_fo
 	return shown_by(hit, &field, format);
 }
 
-static void add_address(struct text *out, struct hit *hit, uint64_t address)
+static void add_address(struct text *out, struct recorded_hit *hit, uint64_t address)
 {
 	TEXT(name, hit->arena);
 
@@ -149,9 +150,9 @@ static void add_address(struct text *out, struct hit *hit, uint64_t address)
 }
 
 /* A noted point is "function", "function+12", "function%return" or a marker. */
-static void add_site(struct text *out, struct hit *hit)
+static void add_site(struct text *out, struct recorded_hit *hit)
 {
-	const struct site *site = hit->candidates.at[0].site;
+	const struct event_site *site = hit->candidates.at[0].site;
 	const char *plus;
 	uint64_t offset = 0;
 	char *point;
@@ -173,10 +174,10 @@ static void add_site(struct text *out, struct hit *hit)
 bool print_record(struct text *out, const struct events *noted, struct tep_event *format,
 		  const struct tep_record *record)
 {
-	struct hit hit = { .arena = out->arena,
-			   .format = format,
-			   .record = { record->data, record->size },
-			   .big_endian = tep_is_file_bigendian(format->tep) };
+	struct recorded_hit hit = { .arena = out->arena,
+				    .format = format,
+				    .record = { record->data, record->size },
+				    .big_endian = tep_is_file_bigendian(format->tep) };
 	size_t index = 0;
 
 	hit.address = number_named(&hit, "__probe_ip") ?: number_named(&hit, "__probe_func");

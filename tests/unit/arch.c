@@ -8,19 +8,19 @@
 #include "program/arch/operand.h"
 #include "unit.h"
 
-/* "m" for memory or "v" for a value, then the register, symbol, addend and shift. */
+/* The symbol, if there is one, and then the value or "at" and its address. */
 static const char *operand(unsigned int machine, const char *text)
 {
 	const struct arch *arch = arch_of_elf(machine, 8) ?: arch_of_elf(machine, 4);
 	struct marker_operands operands = parse_marker_operands(arena, arch, text);
-	const struct operand *found = &operands.at[0].location.operand;
+	const struct marker_operand *found = operands.at;
 
-	if (operands.count != 1 || operands.at[0].location.kind == LOCATION_MISSING)
+	if (operands.count != 1 || found->location.kind == LOCATION_MISSING)
 		return "missing";
-	return text_format(arena, "%c %s %s%+jd >>%u",
-			   operands.at[0].location.kind == LOCATION_MEMORY ? 'm' : 'v',
-			   found->base && found->base->name ? found->base->name : "-",
-			   operands.at[0].symbol ?: "", (intmax_t)found->addend, found->shift);
+	return text_format(arena, "%s%s%s",
+			   found->symbol ? text_format(arena, "%s: ", found->symbol) : "",
+			   found->location.kind == LOCATION_MEMORY ? "at " : "",
+			   expr_print(arena, found->location.expr));
 }
 
 static void marker_operands(void)
@@ -29,31 +29,32 @@ static void marker_operands(void)
 		unsigned int machine;
 		const char *text, *meaning;
 	} cases[] = {
-		{ EM_X86_64, "-4@%r10d", "v r10 +0 >>0" },
-		{ EM_X86_64, "1@%ah", "v ax +0 >>8" },
-		{ EM_X86_64, "1@%sil", "v si +0 >>0" },
-		{ EM_X86_64, "-4@$-3", "v - -3 >>0" },
-		{ EM_X86_64, "8@-16(%rbp)", "m bp -16 >>0" },
-		{ EM_X86_64, "4@4+pair(%rip)", "m - pair+4 >>0" },
-		{ EM_X86_64, "8f@%xmm0", "missing" },
-		{ EM_X86_64, "8@(%rdi,%rsi,8)", "missing" },
-		{ EM_X86_64, "4@%fs:x@tpoff", "missing" },
+		{ EM_X86_64, "-4@%r10d", "%r10" },
+		{ EM_X86_64, "1@%ah", "bits(%ax, 8, 56)" },
+		{ EM_X86_64, "1@%sil", "%si" },
+		{ EM_X86_64, "-4@$-3", "-3" },
+		{ EM_X86_64, "8@-16(%rbp)", "at %bp + -16" },
+		{ EM_X86_64, "4@4+pair(%rip)", "pair: at link(0x4)" },
+		{ EM_X86_64, "8f@%xmm0", "%xmm0" },
+		{ EM_X86_64, "8@(%rdi,%rsi,8)", "at %di + (%si * 8)" },
+		{ EM_X86_64, "4@%fs:x@tpoff", "at opaque(thread_pointer)" },
+		{ EM_X86_64, "4@table+8(,%rax,4)", "table: at (%ax * 4) + 8" },
 		{ EM_X86_64, "16@(%rax)", "missing" },
-		{ EM_X86_64, "-4@edi", "v di +0 >>0" },
-		{ EM_X86_64, "-4@42", "v - +42 >>0" },
-		{ EM_X86_64, "-8@QWORD PTR 8[rsi]", "m si +8 >>0" },
-		{ EM_X86_64, "-4@DWORD PTR pair[rip+4]", "m - pair+4 >>0" },
-		{ EM_X86_64, "8@QWORD PTR [rdi+rsi*8]", "missing" },
-		{ EM_386, "4@n@GOTOFF(%ebx)", "m - n+0 >>0" },
-		{ EM_AARCH64, "-4@[sp, 12]", "m sp +12 >>0" },
-		{ EM_AARCH64, "4@w3", "v x3 +0 >>0" },
-		{ EM_AARCH64, "8@[x0, x1, lsl 3]", "missing" },
-		{ EM_ARM, "4@[fp, #-8]", "m fp -8 >>0" },
-		{ EM_PPC64, "8@9", "v gpr9 +0 >>0" },
-		{ EM_PPC64, "-4@i9", "v - +9 >>0" },
-		{ EM_PPC64, "8@32(31)", "m gpr31 +32 >>0" },
-		{ EM_S390, "8@160(%r15)", "m r15 +160 >>0" },
-		{ EM_RISCV, "-4@-20(s0)", "m s0 -20 >>0" },
+		{ EM_X86_64, "-4@edi", "%di" },
+		{ EM_X86_64, "-4@42", "42" },
+		{ EM_X86_64, "-8@QWORD PTR 8[rsi]", "at %si + 8" },
+		{ EM_X86_64, "-4@DWORD PTR pair[rip+4]", "pair: at link(0x4)" },
+		{ EM_X86_64, "8@QWORD PTR [rdi+rsi*8]", "at opaque()" },
+		{ EM_386, "4@n@GOTOFF(%ebx)", "n: at link(0x0)" },
+		{ EM_AARCH64, "-4@[sp, 12]", "at %sp + 12" },
+		{ EM_AARCH64, "4@w3", "%x3" },
+		{ EM_AARCH64, "8@[x0, x1, lsl 3]", "at opaque()" },
+		{ EM_ARM, "4@[fp, #-8]", "at %fp + -8" },
+		{ EM_PPC64, "8@9", "%gpr9" },
+		{ EM_PPC64, "-4@i9", "9" },
+		{ EM_PPC64, "8@32(31)", "at %gpr31 + 32" },
+		{ EM_S390, "8@160(%r15)", "at %r15 + 160" },
+		{ EM_RISCV, "-4@-20(s0)", "at %s0 + -20" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
@@ -169,12 +170,12 @@ static void i386_kernel_convention(void)
 				 .type = type_plain(arena, TYPE_INTEGER, sizes[i], true) });
 	/* What does not fit the registers closes them to all that follows. */
 	places = abi_place_parameters(arena, arch, &prototype);
-	CU_ASSERT_STRING_EQUAL(places[0].pieces.at[1].location.operand.base->name, "dx");
-	CU_ASSERT(places[1].kind == LOCATION_MEMORY && places[1].operand.addend == 4);
-	CU_ASSERT(places[2].kind == LOCATION_MEMORY && places[2].operand.addend == 12);
+	CU_ASSERT_STRING_EQUAL(expr_print(arena, places[0].pieces.at[1].location.expr), "%dx");
+	CU_ASSERT(places[1].kind == LOCATION_MEMORY && location_sum(&places[1]).offset == 4);
+	CU_ASSERT(places[2].kind == LOCATION_MEMORY && location_sum(&places[2]).offset == 12);
 	prototype.is_variadic = true;
 	places = abi_place_parameters(arena, arch, &prototype);
-	CU_ASSERT(places[0].kind == LOCATION_MEMORY && places[0].operand.addend == 4);
+	CU_ASSERT(places[0].kind == LOCATION_MEMORY && location_sum(&places[0]).offset == 4);
 }
 
 static void go_without_registers(void)
@@ -189,7 +190,7 @@ static void go_without_registers(void)
 				 .type = type_plain(arena, TYPE_INTEGER, sizes[i], true) });
 	CU_ASSERT_FATAL(go_place(arena, arch_of_elf(EM_386, 4), &prototype, &frame));
 	CU_ASSERT(frame.parameters[1].kind == LOCATION_MEMORY &&
-		  frame.parameters[1].operand.addend == 8);
+		  location_sum(&frame.parameters[1]).offset == 8);
 	CU_ASSERT(frame.size == 12 && frame.has_padding);
 }
 

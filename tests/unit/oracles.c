@@ -57,7 +57,7 @@ static const char *describe_rows(struct arena *in, struct line_rows rows)
 
 	vec_each(row, &rows)
 		text_addf(&text, "%jx.%u %s:%u:%u %d %d\n", (uintmax_t)row->address, row->view,
-			  row->path, row->line, row->column, row->ends_prologue, row->is_marker);
+			  row->path, row->line, row->column, row->ends_prologue, row->is_mark);
 	return text_string(&text);
 }
 
@@ -157,8 +157,8 @@ static bool writes_more(const struct arch *arch, const ZydisDecodedInstruction *
 		if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
 		    arch_find_register(arch, ZydisRegisterGetString(operands[i].reg.value),
 				       &part) &&
-		    arch_register_number(arch, part.name) >= 0 &&
-		    !(ours->may_write >> arch_register_number(arch, part.name) & 1))
+		    part.number < FIRST_UNNUMBERED_REGISTER &&
+		    !(ours->may_write >> part.number & 1))
 			return true;
 	}
 	return false;

@@ -11,11 +11,11 @@ static struct event *sample_event(void)
 {
 	struct event *event = arena_make(arena, struct event, .group = "g", .name = "e",
 					 .probe = "f\ta=b\n", .is_return = true);
-	struct site site = { .file = arena_make(arena, struct probed_file, .path = "/a\nb",
-						.kernel_path = "/a:b(c"),
-			     .point = "f",
-			     .offset = { 0x10 },
-			     .semaphore = { 0x22 } };
+	struct event_site site = { .file = arena_make(arena, struct probed_file, .path = "/a\nb",
+						      .kernel_path = "/a:b(c"),
+				   .point = "f",
+				   .offset = { 0x10 },
+				   .semaphore = { 0x22 } };
 	struct field field = { "a",
 			       { .kind = STORE_SIGNED, .size = 2 },
 			       { .kind = SHOW_ENUM, .bits = 16 } };
@@ -86,10 +86,10 @@ static void every_kind_of_probe_is_told_apart(void)
 
 static const char *shown(enum display_kind kind, unsigned int bits, uint64_t value, bool is_json)
 {
-	struct field field = { .display = { .kind = kind, .bits = bits } };
+	struct shape shape = { .display = { .kind = kind, .bits = bits } };
 	TEXT(text, arena);
 
-	format_value(&text, &field,
+	format_value(&text, &shape,
 		     (struct raw_value){ { (const uint8_t *)&value, 8 }, HOST_IS_BIG_ENDIAN },
 		     &(struct value_style){ .is_json = is_json });
 	return text_string(&text);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/text.h"
-#include "engine/tracefs/spelling.h"
+#include "model/names.h"
 #include "syntax/filter.h"
 #include "syntax/probe.h"
 #include "unit.h"
@@ -113,35 +113,67 @@ static void and_binds_tighter_than_or(void)
 	CU_ASSERT(!filter_passes(filter, "ab") && !filter_passes(filter, "by"));
 }
 
-/* Whatever is spelled is within the kernel's limits, and parses back to the same text. */
-static void spelled_fetches_parse_back(void)
+/* The tree of a value, written out from its last step to its root. */
+static const char *tree_of(const char *text)
 {
-	static const char *const types[] = { "u8", "s64", "x16[4]", "string", "b3@2/32" };
-	int spelled = 0;
+	static const char *const kinds[] = {
+		[TERM_VARIABLE] = "variable",
+		[TERM_ARGUMENT] = "argument",
+		[TERM_RETVAL] = "retval",
+		[TERM_MEMBER] = "member",
+		[TERM_ARROW] = "arrow",
+		[TERM_INDEX] = "index",
+		[TERM_REGISTER] = "register",
+		[TERM_NUMBER] = "number",
+		[TERM_STRING] = "string",
+		[TERM_CALLER] = "caller",
+		[TERM_COMM] = "comm",
+		[TERM_STACK] = "stack",
+		[TERM_STACK_WORD] = "word",
+		[TERM_AT_ADDRESS] = "address",
+		[TERM_AT_FILE_OFFSET] = "offset",
+		[TERM_AT_SYMBOL] = "symbol",
+		[TERM_DEREFERENCE] = "load",
+		[TERM_PARAMS] = "params",
+		[TERM_VARS] = "vars",
+	};
+	struct request request;
+	TEXT(tree, arena);
 
-	for (int round = 0; round < 3000; round++) {
-		const struct fetch *fetch = next_random() % 2 ? fetch_register(arena, "r12") : NULL;
-		const char *type = types[next_random() % ARRAY_SIZE(types)], *text, *again;
-		struct request request;
-		struct cast cast;
-
-		for (uint64_t depth = 1 + next_random() % 16; depth--;)
-			fetch = fetch_memory(arena, fetch,
-					     sign_extend(next_random(), 1 + next_random() % 20));
-		ASSERT_OK(parse_cast(type, &cast));
-		if (failed(spell_fetch(arena, USUAL_FETCH_LIMITS, fetch, &cast.storage, &text)))
-			continue;
-		spelled++;
-		CU_ASSERT(strlen(text) + 1 + strlen(type) <= 63);
-		ASSERT_OK(parse_request(
-			arena,
-			text_format(arena, "%s:%s", text, spell_storage(arena, &cast.storage)),
-			&request));
-		ASSERT_OK(spell_fetch(arena, USUAL_FETCH_LIMITS, request.raw, &request.cast.storage,
-				      &again));
-		CU_ASSERT(equal(text, again) && equal(request.cast_text, type));
+	if (failed(parse_request(arena, text, &request)))
+		return "refused";
+	for (const struct term *term = request.term; term; term = term->operand) {
+		text_separate(&tree, ", ");
+		text_addf(&tree, "%s%s", term->is_user ? "user " : "", kinds[term->kind]);
+		if (term->name && *term->name != '$')
+			text_addf(&tree, " %s", term->name);
+		if (term->number)
+			text_addf(&tree, " %jd", (intmax_t)term->number);
 	}
-	CU_ASSERT(spelled > 1000 && spelled < 3000);
+	return text_string(&tree);
+}
+
+static void values_become_trees(void)
+{
+	static const char *const cases[][2] = {
+		{ "n=a::b->c[-0x10].d:u8", "member d, index -16, arrow c, variable a::b" },
+		{ "größe.0", "member 0, variable größe" },
+		{ "$arg12->next", "arrow next, argument 12" },
+		{ "-u8(+0x10($stack2)):string", "user load -8, load 16, word 2" },
+		{ "@count.1-4", "symbol count.1 -4" },
+		{ "@+16", "offset 16" },
+		{ "@0x20@user", "address 32" },
+		{ "\\\"a=b\"", "string a=b" },
+		{ "\\-1", "number -1" },
+		{ "$arg*", "params" },
+		{ "$stack->x", "refused" },
+		{ "+0($comm)", "refused" },
+		{ "+0(%di))", "refused" },
+		{ "a[1", "refused" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		CU_ASSERT_STRING_EQUAL(tree_of(cases[i][0]), cases[i][1]);
 }
 
 static void any_name_cleans_to_an_identifier(void)
@@ -160,4 +192,4 @@ static void any_name_cleans_to_an_identifier(void)
 
 SUITE(syntax, TEST(names_keep_their_marks), TEST(kinds_of_point), TEST(quotes_protect_marks),
       TEST(bad_probes), TEST(line_ranges), TEST(and_binds_tighter_than_or),
-      TEST(spelled_fetches_parse_back), TEST(any_name_cleans_to_an_identifier));
+      TEST(values_become_trees), TEST(any_name_cleans_to_an_identifier));

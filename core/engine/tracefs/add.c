@@ -13,8 +13,11 @@
 #include "engine/tracefs/private_names.h"
 #include "notes/store.h"
 
+/* What is being done to one event, and what must be undone. */
 struct step {
 	struct event *event;
+	enum sdtprobe_state state;
+	bool is_skipped; /* the kernel has refused it, and the add goes on without it */
 	bool is_written; /* in part, at least */
 	bool removed_old;
 	struct strings old_lines; /* made beforehand, since undoing must not need memory */
@@ -23,15 +26,22 @@ struct step {
 struct transaction {
 	struct change *change;
 	struct VEC(struct step) steps;
-	struct notes notes;  /* read if an old event needs them */
-	struct map reopened; /* a descriptor's path, by the path that leads to its file */
+	struct notes notes;	  /* read if an old event needs them */
+	struct map reopened;	  /* a descriptor's path, by the path that leads to its file */
+	struct map refused_sites; /* a set, by their addresses in memory */
 	size_t refused;
 	const char *first_refusal;
 };
 
+/* Whether the kernel has refused this one instruction, as against the whole definition. */
 static bool is_about_the_place(int number)
 {
 	return number == EINVAL || number == EILSEQ || number == ENOENT || number == EADDRNOTAVAIL;
+}
+
+static bool is_refused(const struct transaction *transaction, const struct event_site *site)
+{
+	return map_get_number(&transaction->refused_sites, (uintptr_t)site);
 }
 
 static err_t take_back(struct change *change, struct step *step)
@@ -47,20 +57,19 @@ static err_t take_back(struct change *change, struct step *step)
 	return NULL;
 }
 
-static err_t skip_site(struct transaction *transaction, struct step *step, struct site *site,
+static err_t skip_site(struct transaction *transaction, struct step *step, struct event_site *site,
 		       err_t refusal)
 {
 	struct change *change = transaction->change;
-	struct event *event = step->event;
 	const char *why = error_text(change->arena, refusal);
 
 	say(change->tracefs->context, SDTPROBE_DETAIL, "skipped: %s", why);
 	if (!transaction->refused++)
 		transaction->first_refusal = why;
-	site->is_refused = true;
+	set_add_number(change->arena, &transaction->refused_sites, (uintptr_t)site);
 	if (site->when_refused == SKIP_THE_SITE)
 		return NULL;
-	event->is_skipped = true;
+	step->is_skipped = true;
 	return take_back(change, step);
 }
 
@@ -73,9 +82,9 @@ static err_t write_event(struct transaction *transaction, struct step *step)
 
 		int number;
 
-		if (event->is_skipped)
+		if (step->is_skipped)
 			break;
-		if (site->is_refused)
+		if (is_refused(transaction, site))
 			continue;
 		if (change_should_stop(change))
 			return fail(SDTPROBE_EINTERRUPTED, "interrupted; the kernel is as it was");
@@ -88,14 +97,15 @@ static err_t write_event(struct transaction *transaction, struct step *step)
 		else if (number)
 			return explain_refusal(change, event, site, number);
 	}
-	event->is_skipped |= !step->is_written;
+	step->is_skipped |= !step->is_written;
 	return NULL;
 }
 
-/* Deleting the old event may empty trace buffers, so it waits until the new one is known to be
- * good. */
-static err_t try_out(struct transaction *transaction, struct event *event)
+/* Deleting the old event may empty trace buffers, so the new one is first tried under another name.
+ */
+static err_t try_out(struct transaction *transaction, struct step *real)
 {
+	const struct event *event = real->event;
 	struct change *change = transaction->change;
 	struct event *trial = arena_copy(change->arena, event, sizeof(*event));
 	struct step *step = vec_last(&transaction->steps);
@@ -103,7 +113,7 @@ static err_t try_out(struct transaction *transaction, struct event *event)
 	trial->group = private_group(change->arena);
 	*step = (struct step){ .event = trial };
 	TRY(write_event(transaction, step));
-	event->is_skipped = trial->is_skipped;
+	real->is_skipped = step->is_skipped;
 	return take_back(change, step);
 }
 
@@ -125,7 +135,7 @@ static const char *restoring_line(struct transaction *transaction, const struct 
 {
 	struct arena *arena = transaction->change->arena;
 	const char *place = strchr(site->line, ' ') + 1;
-	const struct site *noted;
+	const struct event_site *noted;
 	int fd;
 
 	if (site->kind != UPROBE || !after_prefix(site->place, "/proc/self/"))
@@ -176,15 +186,15 @@ static err_t run_steps(struct transaction *transaction)
 	const struct context *context = transaction->change->tracefs->context;
 
 	vec_each(step, &transaction->steps)
-		if (step->event && step->event->state == SDTPROBE_PLANNED)
+		if (step->event && step->state == SDTPROBE_PLANNED)
 			TRY(write_event(transaction, step));
 	for (size_t i = 0; i + 1 < transaction->steps.count; i++)
-		if (transaction->steps.at[i].event->state == SDTPROBE_REPLACED)
-			TRY(try_out(transaction, transaction->steps.at[i].event));
+		if (transaction->steps.at[i].state == SDTPROBE_REPLACED)
+			TRY(try_out(transaction, &transaction->steps.at[i]));
 	for (size_t i = 0; i + 1 < transaction->steps.count; i++) {
 		struct step *step = &transaction->steps.at[i];
 
-		if (step->event->state == SDTPROBE_REPLACED && !step->event->is_skipped &&
+		if (step->state == SDTPROBE_REPLACED && !step->is_skipped &&
 		    !change_is_interrupted(transaction->change))
 			TRY(replace(transaction, step));
 	}
@@ -193,7 +203,7 @@ static err_t run_steps(struct transaction *transaction)
 	if (!transaction->refused)
 		return NULL;
 	if (!vec_find(step, &transaction->steps,
-		      step != vec_last(&transaction->steps) && !step->event->is_skipped))
+		      step != vec_last(&transaction->steps) && !step->is_skipped))
 		return fail(SDTPROBE_EKERNEL, "%s", transaction->first_refusal);
 	say(context, SDTPROBE_WARNING, "left out %zu place%s (%s lists them); for one, %s",
 	    transaction->refused, plural(transaction->refused),
@@ -254,37 +264,41 @@ static err_t check_supported(const struct abilities *abilities, const struct eve
 			 event->is_kernel ? 'K' : 'U');
 }
 
-err_t add_events(struct change *change, struct events *events)
+err_t add_events(struct change *change, struct lowered_events *events)
 {
 	struct transaction transaction = { .change = change };
 	err_t error;
 
-	vec_each(event, events) {
-		TRY(check_supported(&change->tracefs->abilities, *event));
-		vec_push(change->arena, &transaction.steps, (struct step){ .event = *event });
+	vec_each(lowered, events) {
+		TRY(check_supported(&change->tracefs->abilities, lowered->event));
+		vec_push(change->arena, &transaction.steps,
+			 (struct step){ .event = lowered->event, .state = lowered->state });
 	}
 	vec_push(change->arena, &transaction.steps, (struct step){}); /* for trials */
 	error = run_steps_guarded(&transaction);
 	if (error)
 		return roll_back(&transaction, error);
-	vec_each(event, events) {
-		if ((*event)->state == SDTPROBE_PLANNED)
-			(*event)->state = SDTPROBE_ADDED;
-		if (!(*event)->is_skipped)
-			vec_keep(site, &(*event)->sites, !site->is_refused);
+	vec_each(lowered, events) {
+		const struct step *step = &transaction.steps.at[lowered - events->at];
+
+		if (lowered->state == SDTPROBE_PLANNED)
+			lowered->state = SDTPROBE_ADDED;
+		vec_keep(site, &lowered->event->sites,
+			 !step->is_skipped && !is_refused(&transaction, site));
 	}
 	return NULL;
 }
 
-static err_t save_notes(struct change *change, const struct events *events)
+static err_t save_notes(struct change *change, const struct lowered_events *events)
 {
+	struct events added = events_of(change->arena, events);
 	struct map live = {};
 
-	learn_ids(change, events);
+	learn_ids(change, &added);
 
 	vec_each(site, &change->listed)
 		set_add(change->arena, &live, event_key(change->arena, site->group, site->name));
-	return notes_save(change->arena, events, &live);
+	return notes_save(change->arena, &added, &live);
 }
 
 static void warn_of_lost_notes(const struct context *context, err_t error)
@@ -296,17 +310,17 @@ static void warn_of_lost_notes(const struct context *context, err_t error)
 	sdtprobe_error_free(error);
 }
 
-static err_t add_with_new_ids(struct change *change, struct events *events)
+static err_t add_with_new_ids(struct change *change, struct lowered_events *events)
 {
-	struct stand_ins stand_ins = { .change = change };
-	ON_SCOPE_EXIT(stand_ins, release_ids, &stand_ins);
+	struct id_holders holders = { .change = change };
+	ON_SCOPE_EXIT(holders, release_ids, &holders);
 
-	reserve_old_ids(&stand_ins, events);
+	reserve_old_ids(&holders, events);
 	return add_events(change, events);
 }
 
 /* Once the kernel has changed, nothing that follows may make a failure of it. */
-static void finish_add(struct change *change, const struct events *events,
+static void finish_add(struct change *change, const struct lowered_events *events,
 		       const struct buffer_fills *fills, bool is_added)
 {
 	err_t error = is_added ? guarded(save_notes(change, events)) : NULL;
@@ -316,7 +330,7 @@ static void finish_add(struct change *change, const struct events *events,
 	report_emptied_buffers(change->arena, change->tracefs, fills);
 }
 
-err_t apply_events(const struct tracefs *tracefs, struct events *events,
+err_t apply_events(const struct tracefs *tracefs, struct lowered_events *events,
 		   const struct sdtprobe_apply_opts *opts)
 {
 	SCRATCH(scratch, tracefs->context->arena);
@@ -329,11 +343,11 @@ err_t apply_events(const struct tracefs *tracefs, struct events *events,
 		clear_abandoned(&change);
 	TRY(settle_names(tracefs->context, scratch, &change, events, opts));
 	if (opts->dry_run) {
-		vec_each(event, events)
-			TRY(check_supported(&tracefs->abilities, *event));
+		vec_each(lowered, events)
+			TRY(check_supported(&tracefs->abilities, lowered->event));
 		return NULL;
 	}
-	if (vec_find(event, events, (*event)->state == SDTPROBE_REPLACED))
+	if (vec_find(lowered, events, lowered->state == SDTPROBE_REPLACED))
 		fills = measure_buffers(scratch, tracefs);
 	error = add_with_new_ids(&change, events);
 	finish_add(&change, events, &fills, !error);

@@ -39,7 +39,7 @@ int change_write(struct change *change, enum probe_kind kind, const char *line)
 	return put_whole(change->files[kind], line);
 }
 
-int change_define(struct change *change, const struct event *event, const struct site *site)
+int change_define(struct change *change, const struct event *event, const struct event_site *site)
 {
 	return change_write(
 		change, kind_of_event(event),

@@ -22,7 +22,7 @@ void change_end(void *change);
 
 /* These return 0 or an errno. @line ends with a newline. Removing allocates nothing. */
 int change_write(struct change *change, enum probe_kind kind, const char *line);
-int change_define(struct change *change, const struct event *event, const struct site *site);
+int change_define(struct change *change, const struct event *event, const struct event_site *site);
 int change_remove(struct change *change, enum probe_kind kind, const char *group, const char *name);
 /* The same, outside a change: @fd is open on the events file of its kind. */
 int remove_definition(int fd, const char *group, const char *name);

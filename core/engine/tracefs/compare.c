@@ -21,10 +21,10 @@ static bool is_same_code(const struct probed_file *a, const struct probed_file *
 	       (a->build_id ? equal(a->build_id, b->build_id) : a->modified_ns == b->modified_ns);
 }
 
-static bool is_same_place(struct arena *arena, const struct notes *notes, const struct site *site,
-			  const struct listed_site *listed)
+static bool is_same_place(struct arena *arena, const struct notes *notes,
+			  const struct event_site *site, const struct listed_site *listed)
 {
-	const struct site *noted;
+	const struct event_site *noted;
 
 	if (listed->kind == KPROBE)
 		return equal(site->symbol, listed->place) ||

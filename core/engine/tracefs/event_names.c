@@ -3,7 +3,7 @@
 #include "engine/tracefs/add.h"
 #include "engine/tracefs/compare.h"
 #include "engine/tracefs/event_users.h"
-#include "engine/tracefs/spelling.h"
+#include "model/names.h"
 #include "notes/store.h"
 
 #define MOST_SUFFIXES 1023
@@ -41,21 +41,23 @@ static const char *deletion_of(const struct namer *namer, const struct event *ev
 			   event->name);
 }
 
-static err_t plan_replacement(struct namer *namer, struct event *event,
+static err_t plan_replacement(struct namer *namer, struct lowered_event *lowered,
 			      const struct listed_sites *listed)
 {
+	const struct event *event = lowered->event;
 	const struct tracefs *tracefs = namer->change->tracefs;
 	err_t error;
 
-	event->state = is_as_asked(namer->arena, &namer->notes, event, listed) ? SDTPROBE_UNCHANGED
-									       : SDTPROBE_REPLACED;
-	if (event->state == SDTPROBE_UNCHANGED && !event->is_kernel &&
+	lowered->state = is_as_asked(namer->arena, &namer->notes, event, listed)
+				 ? SDTPROBE_UNCHANGED
+				 : SDTPROBE_REPLACED;
+	if (lowered->state == SDTPROBE_UNCHANGED && !event->is_kernel &&
 	    !notes_named(namer->arena, &namer->notes, event->group, event->name)->count)
 		say(tracefs->context, SDTPROBE_NOTE,
 		    "%s:%s has no note to show which file it was set on: if that has been replaced "
 		    "since, delete the event and add it again",
 		    event->group, event->name);
-	if (event->state == SDTPROBE_UNCHANGED ||
+	if (lowered->state == SDTPROBE_UNCHANGED ||
 	    !enabled_in(namer->arena, tracefs, event->group, event->name).count)
 		return NULL;
 	error = fail(SDTPROBE_EBUSY, "cannot replace %s:%s: %s", event->group, event->name,
@@ -88,17 +90,18 @@ static err_t name_is_taken(const struct namer *namer, const struct event *event,
 			 option_name(namer->context, "sdtprobe_apply_opts.force"));
 }
 
-static err_t settle_name(struct namer *namer, struct event *event,
+static err_t settle_name(struct namer *namer, struct lowered_event *lowered,
 			 const struct sdtprobe_apply_opts *opts)
 {
+	struct event *event = lowered->event;
 	const char *wanted = event->name, *key = event_key(namer->arena, event->group, wanted);
 	const struct listed_sites *listed = map_get(&namer->listed, key);
 
-	event->state = SDTPROBE_PLANNED;
+	lowered->state = SDTPROBE_PLANNED;
 	if (opts->replace && namer->change && listed && !map_get(&namer->planned, key))
-		TRY(plan_replacement(namer, event, listed));
-	for (unsigned int n = 1; !event->state && (map_get(&namer->planned, key) ||
-						   exists_in_kernel(namer, event->group, key));
+		TRY(plan_replacement(namer, lowered, listed));
+	for (unsigned int n = 1; !lowered->state && (map_get(&namer->planned, key) ||
+						     exists_in_kernel(namer, event->group, key));
 	     n++) {
 		if (!opts->force)
 			return name_is_taken(namer, event, key);
@@ -116,7 +119,7 @@ static err_t settle_name(struct namer *namer, struct event *event,
 }
 
 err_t settle_names(const struct context *context, struct arena *arena, const struct change *change,
-		   struct events *events, const struct sdtprobe_apply_opts *opts)
+		   struct lowered_events *events, const struct sdtprobe_apply_opts *opts)
 {
 	struct namer namer = { .context = context, .arena = arena, .change = change };
 
@@ -131,7 +134,7 @@ err_t settle_names(const struct context *context, struct arena *arena, const str
 	}
 	if (opts->replace && namer.listed.count)
 		notes_load(arena, notes_folder(), &namer.notes);
-	vec_each(event, events)
-		TRY(settle_name(&namer, *event, opts));
+	vec_each(lowered, events)
+		TRY(settle_name(&namer, lowered, opts));
 	return NULL;
 }

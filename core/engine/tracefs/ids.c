@@ -8,7 +8,7 @@
 
 /* Reading an id costs as much as defining an event, so a large wildcard goes without. */
 #define MOST_EVENTS 256
-#define MOST_STAND_INS 32
+#define MOST_HOLDERS 32
 
 static unsigned int id_of(struct change *change, const struct event *event)
 {
@@ -26,44 +26,45 @@ void learn_ids(struct change *change, const struct events *events)
 			(*event)->id = id_of(change, *event);
 }
 
-static unsigned int highest_old_id(struct arena *arena, const struct events *events)
+static unsigned int highest_old_id(struct arena *arena, const struct lowered_events *events)
 {
 	unsigned int highest = 0;
 	struct notes notes = {};
 
-	if (events->count > MOST_EVENTS || !vec_find(event, events, (*event)->fields.count))
+	if (events->count > MOST_EVENTS || !vec_find(each, events, each->event->fields.count))
 		return 0;
 	notes_load(arena, notes_folder(), &notes);
-	vec_each(event, events) {
+	vec_each(lowered, events) {
+		const struct event *event = lowered->event;
 		const struct events *earlier =
-			notes_named(arena, &notes, (*event)->group, (*event)->name);
+			notes_named(arena, &notes, event->group, event->name);
 
 		vec_each(old, earlier)
-			if ((*event)->state != SDTPROBE_UNCHANGED &&
-			    (*old)->fields.count == (*event)->fields.count &&
-			    (!equal((*old)->probe, (*event)->probe) ||
+			if (lowered->state != SDTPROBE_UNCHANGED &&
+			    (*old)->fields.count == event->fields.count &&
+			    (!equal((*old)->probe, event->probe) ||
 			     !equal((*old)->sites.at[0].file->build_id,
-				    (*event)->sites.at[0].file->build_id)))
+				    event->sites.at[0].file->build_id)))
 				highest = MAXIMUM(highest, (*old)->id);
 	}
 	return highest;
 }
 
-void reserve_old_ids(struct stand_ins *stand_ins, const struct events *events)
+void reserve_old_ids(struct id_holders *holders, const struct lowered_events *events)
 {
-	struct change *change = stand_ins->change;
+	struct change *change = holders->change;
 	unsigned int highest = highest_old_id(change->arena, events);
 
-	while (highest && stand_ins->made.count < MOST_STAND_INS) {
+	while (highest && holders->made.count < MOST_HOLDERS) {
 		/* The next run clears up a private group, if this one is killed. */
 		struct event event = {
 			.group = private_group(change->arena),
-			.name = text_format(change->arena, "id%zu", stand_ins->made.count),
-			.is_kernel = events->at[0]->is_kernel,
+			.name = text_format(change->arena, "id%zu", holders->made.count),
+			.is_kernel = events->at[0].event->is_kernel,
 		};
 
-		vec_push(change->arena, &stand_ins->made, event);
-		if (change_define(change, &event, &events->at[0]->sites.at[0]) ||
+		vec_push(change->arena, &holders->made, event);
+		if (change_define(change, &event, &events->at[0].event->sites.at[0]) ||
 		    id_of(change, &event) >= highest)
 			break;
 	}
@@ -81,8 +82,8 @@ static void release_id(struct change *change, const struct event *event)
 
 void release_ids(void *object)
 {
-	struct stand_ins *stand_ins = object;
+	struct id_holders *holders = object;
 
-	vec_each(event, &stand_ins->made)
-		release_id(stand_ins->change, event);
+	vec_each(event, &holders->made)
+		release_id(holders->change, event);
 }

@@ -7,16 +7,18 @@
 #pragma once
 
 #include "engine/tracefs/change.h"
+#include "engine/tracefs/lowering.h"
 
+/* Reads the ids that the kernel has given them, for their notes. */
 void learn_ids(struct change *change, const struct events *events);
 
 /* Events that are never enabled, and only occupy ids. */
-struct stand_ins {
+struct id_holders {
 	struct change *change;
 	struct VEC(struct event) made;
 };
 
 /* Occupies the ids that other probes had under these names. */
-void reserve_old_ids(struct stand_ins *stand_ins, const struct events *events);
+void reserve_old_ids(struct id_holders *holders, const struct lowered_events *events);
 /* Never unwinds. */
-void release_ids(void *stand_ins);
+void release_ids(void *holders);

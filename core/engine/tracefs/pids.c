@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/process.h"
 
 /* The inode number that the kernel gives its first pid namespace. */
 #define FIRST_PID_NAMESPACE 0xeffffffcU
@@ -18,38 +19,9 @@ bool is_in_first_pid_namespace(void)
 	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == FIRST_PID_NAMESPACE;
 }
 
-static struct strings words_in(struct arena *arena, const char *path)
-{
-	return text_split(arena, try_read_file(arena, path) ?: "", " \n");
-}
-
-struct strings live_tasks(struct arena *arena, pid_t pid, bool children_too)
-{
-	struct strings processes = {}, all = {};
-
-	vec_push(arena, &processes, text_format(arena, "%d", pid));
-	for (size_t i = 0; i < processes.count; i++) {
-		const char *folder = text_format(arena, "/proc/%s/task", processes.at[i]);
-		struct strings tasks = list_folder(arena, folder);
-
-		vec_each(task, &tasks) {
-			struct strings children = {};
-
-			vec_push(arena, &all, *task);
-			if (children_too)
-				children = words_in(
-					arena, text_format(arena, "%s/%s/children", folder, *task));
-			vec_each(child, &children)
-				if (strtol(*child, NULL, 10) != getpid())
-					vec_push(arena, &processes, *child);
-		}
-	}
-	return all;
-}
-
 static void keep_unlisted(struct arena *arena, const char *path, struct strings *tasks)
 {
-	struct strings words = words_in(arena, path);
+	struct strings words = words_in_file(arena, path);
 	struct map listed = {};
 
 	vec_each(word, &words)
@@ -102,8 +74,8 @@ size_t count_followed(const struct tracefs *tracefs, const char *instance)
 {
 	SCRATCH(scratch, tracefs->context->arena);
 	struct strings tasks =
-		words_in(scratch, text_format(scratch, "%s/instances/%s/set_event_pid",
-					      tracefs->path, instance));
+		words_in_file(scratch, text_format(scratch, "%s/instances/%s/set_event_pid",
+						   tracefs->path, instance));
 
 	/* A zombie has no program. */
 	vec_keep(task, &tasks, read_link(scratch, text_format(scratch, "/proc/%s/exe", *task)));

@@ -13,5 +13,3 @@ size_t count_followed(const struct tracefs *tracefs, const char *instance);
 
 /* Whether our process ids are the ones that the kernel records. */
 bool is_in_first_pid_namespace(void);
-/* The ids of the threads of @pid, and perhaps of all its descendants but this process. */
-struct strings live_tasks(struct arena *arena, pid_t pid, bool children_too);

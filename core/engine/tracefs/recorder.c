@@ -79,7 +79,7 @@ static err_t create_instance(struct recorder *recorder)
 	return recorder->claim < 0 ? fail_errno("cannot open the tracing instance") : NULL;
 }
 
-static err_t set_up(struct recorder *recorder, struct events *events, size_t buffer_kb)
+static err_t set_up(struct recorder *recorder, struct lowered_events *events, size_t buffer_kb)
 {
 	SCRATCH(scratch, recorder->arena);
 	SCOPED_CHANGE(change);
@@ -96,12 +96,13 @@ static err_t set_up(struct recorder *recorder, struct events *events, size_t buf
 	sdtprobe_error_free(put(recorder, "options/userstacktrace", "0"));
 	TRY(size_buffers(recorder, buffer_kb));
 	TRY(buffers_open(recorder->arena, recorder->instance, &recorder->buffers));
-	vec_each(event, events) {
-		(*event)->group = recorder->name;
-		(*event)->name =
-			text_format(recorder->arena, "%s_%s", recorder->name, (*event)->name);
+	vec_each(lowered, events) {
+		struct event *event = lowered->event;
+
+		event->group = recorder->name;
+		event->name = text_format(recorder->arena, "%s_%s", recorder->name, event->name);
 	}
-	recorder->events = *events;
+	recorder->events = events_of(recorder->arena, events);
 	return add_events(&change, events);
 }
 
@@ -115,7 +116,7 @@ static void free_formats(void *formats)
 	tep_free(formats);
 }
 
-err_t recorder_open(const struct tracefs *tracefs, struct events *events, size_t buffer_kb,
+err_t recorder_open(const struct tracefs *tracefs, struct lowered_events *events, size_t buffer_kb,
 		    struct recorder **result)
 {
 	struct arena *arena = tracefs->context->arena;

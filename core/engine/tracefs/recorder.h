@@ -4,6 +4,7 @@
 
 #include <event-parse.h>
 
+#include "engine/tracefs/lowering.h"
 #include "engine/tracefs/tracefs.h"
 
 /* How long a record is held back, since a virtual CPU can stall for a whole time slice. */
@@ -19,7 +20,7 @@ struct record {
 struct recorder;
 
 /* Defines @events under a private group. First clears up after traces that were killed. */
-err_t recorder_open(const struct tracefs *tracefs, struct events *events, size_t buffer_kb,
+err_t recorder_open(const struct tracefs *tracefs, struct lowered_events *events, size_t buffer_kb,
 		    struct recorder **recorder);
 /* The layout of an event's records. */
 err_t recorder_format(struct recorder *recorder, const char *group, const char *name,

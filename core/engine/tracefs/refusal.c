@@ -32,14 +32,14 @@ static bool is_same_file(const struct listed_site *listed, const struct probed_f
 	       status.st_dev == file->device;
 }
 
-static const char *semaphore_clash(struct change *change, const struct site *site)
+static const char *semaphore_clash(struct change *change, const struct event_site *site)
 {
 	const struct listed_site *other = NULL;
 	struct listed_sites now;
 
 	if (failed(tracefs_list(change->arena, change->tracefs, &now)))
 		return NULL;
-	/* The last, since the first may be a stand-in of this very command. */
+	/* The last, since the first may be an id holder of this very command. */
 	vec_each(each, &now)
 		if (each->kind == UPROBE && each->offset.bytes == site->offset.bytes &&
 		    each->semaphore.bytes != site->semaphore.bytes &&
@@ -53,7 +53,7 @@ static const char *semaphore_clash(struct change *change, const struct site *sit
 }
 
 static const char *likely_cause(struct change *change, const struct event *event,
-				const struct site *site, int number)
+				const struct event_site *site, int number)
 {
 	if (number == ENODEV)
 		return "the kernel has run out of event ids: delete some events";
@@ -69,8 +69,8 @@ static const char *likely_cause(struct change *change, const struct event *event
 	return NULL;
 }
 
-err_t explain_refusal(struct change *change, const struct event *event, const struct site *site,
-		      int number)
+err_t explain_refusal(struct change *change, const struct event *event,
+		      const struct event_site *site, int number)
 {
 	struct arena *arena = change->arena;
 	const char *definition = spell_definition(arena, event, site);

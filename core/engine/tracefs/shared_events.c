@@ -3,9 +3,10 @@
 
 #include "base/map.h"
 #include "base/text.h"
-#include "engine/tracefs/spelling.h"
+#include "engine/tracefs/fetch.h"
 
-/* Padding costs time at every hit, so events with more fields than this ride apart. */
+/* Padding costs time at every hit, so events with more fields than this share only among
+ * themselves. */
 #define MOST_PLAIN_FIELDS 8
 /* Half of what the kernel takes, which also keeps a padded line within its length. */
 #define MOST_SLOTS 64
@@ -13,18 +14,14 @@
 #define LEAST_ACTIVE_CALLS 64
 #define MOST_ACTIVE_CALLS 4096
 
-/*
- * Registers and constants are all stored as words. The sign of a number is the
- * display's business.
- */
-static struct storage shared_storage(const struct event *event, size_t field)
+/* Registers and constants are all stored as words. A number's sign is left to its display. */
+static struct storage shared_storage(const struct lowered_event *lowered, size_t field)
 {
-	struct storage storage = event->fields.at[field].storage;
+	struct storage storage = lowered->event->fields.at[field].storage;
 
 	if (storage.kind == STORE_SIGNED || storage.kind == STORE_UNSIGNED)
 		storage.kind = STORE_HEX;
-	if (storage.kind == STORE_HEX &&
-	    !vec_find(site, &event->sites, !fetch_is_widenable(site->fetches.at[field])))
+	if (storage.kind == STORE_HEX && lowered->traits && lowered->traits[field].is_widenable)
 		storage.size = sizeof(long);
 	return storage;
 }
@@ -40,19 +37,20 @@ static const char *padding_for(const struct storage *storage)
 }
 
 /* Events with one key differ only in slots that can be padded. */
-static const char *layout_key(struct arena *arena, const struct event *event)
+static const char *layout_key(struct arena *arena, const struct lowered_event *lowered)
 {
+	const struct event *event = lowered->event;
 	bool is_plain = event->fields.count <= MOST_PLAIN_FIELDS;
 	bool has_string = false;
 	TEXT(key, arena);
 
 	for (size_t i = 0; i < event->fields.count; i++) {
-		struct storage storage = shared_storage(event, i);
+		struct storage storage = shared_storage(lowered, i);
 
 		has_string |= storage.kind == STORE_STRING;
 		is_plain &= storage.kind != STORE_BITFIELD;
 		if (!padding_for(&storage) || event->fields.count > MOST_SLOTS / 2)
-			text_addf(&key, "%s ", spell_storage(arena, &storage));
+			text_addf(&key, "%s ", storage_name(arena, &storage));
 	}
 	text_addf(&key, "%d %d %d %d %u", is_plain, has_string, event->is_kernel, event->is_return,
 		  event->maxactive);
@@ -77,7 +75,7 @@ static struct event *new_shared(struct arena *arena, struct sharing *sharing,
 	if (model->is_kernel && model->is_return)
 		shared->maxactive = model->maxactive ?: sharing->maxactive;
 	add_slot(arena, shared, (struct storage){ .kind = STORE_UNSIGNED, .size = 4 });
-	vec_push(arena, &sharing->shared, shared);
+	vec_push(arena, &sharing->shared, (struct lowered_event){ .event = shared });
 	return shared;
 }
 
@@ -89,15 +87,15 @@ static bool has_room(const struct event *shared, const struct event *event)
 }
 
 /* Each field takes the first free slot of its kind, which may be a new one. */
-static void choose_slots(struct arena *arena, struct passenger *passenger)
+static void choose_slots(struct arena *arena, struct packed_event *packed)
 {
-	const struct event *event = passenger->event;
-	struct event *shared = passenger->shared;
+	const struct event *event = packed->original->event;
+	struct event *shared = packed->shared;
 	struct map taken = {};
 
-	passenger->slots = arena_alloc(arena, event->fields.count, sizeof(size_t));
+	packed->slots = arena_alloc(arena, event->fields.count, sizeof(size_t));
 	for (size_t i = 0; i < event->fields.count; i++) {
-		struct storage storage = shared_storage(event, i);
+		struct storage storage = shared_storage(packed->original, i);
 		size_t slot = 1;
 
 		while (slot < shared->fields.count &&
@@ -106,60 +104,62 @@ static void choose_slots(struct arena *arena, struct passenger *passenger)
 			slot++;
 		if (slot == shared->fields.count)
 			add_slot(arena, shared, storage);
-		set_add_number(arena, &taken, passenger->slots[i] = slot);
+		set_add_number(arena, &taken, packed->slots[i] = slot);
 	}
 }
 
-static void board(struct arena *arena, const struct passenger *passenger, size_t index)
+static void add_sites_to_shared(struct arena *arena, const struct packed_event *packed,
+				size_t index)
 {
-	const struct event *event = passenger->event;
-	struct event *shared = passenger->shared;
+	const struct event *event = packed->original->event;
+	struct event *shared = packed->shared;
 
 	vec_each(own, &event->sites) {
-		struct site site = *own;
+		struct event_site site = *own;
 
 		site.when_refused = site.when_refused ? SKIP_THE_SITE : FAIL_THE_ADD;
 		site.fetches = (struct strings){};
-		vec_push(arena, &site.fetches, spell_constant(arena, index));
+		vec_push(arena, &site.fetches, fetch_of_constant(arena, (int64_t)index));
 		for (size_t slot = 1; slot < shared->fields.count; slot++)
 			vec_push(arena, &site.fetches,
 				 padding_for(&shared->fields.at[slot].storage));
 		for (size_t i = 0; i < event->fields.count; i++)
-			site.fetches.at[passenger->slots[i]] = own->fetches.at[i];
+			site.fetches.at[packed->slots[i]] = own->fetches.at[i];
 		vec_push(arena, &shared->sites, site);
 	}
 }
 
 /* The kernel's default has room for about ten calls in progress, and any more are missed. */
-static unsigned int affordable_maxactive(const struct events *events)
+static unsigned int affordable_maxactive(const struct lowered_events *events)
 {
 	size_t sites = 1;
 
-	vec_each(event, events)
-		sites += (*event)->is_return ? (*event)->sites.count : 0;
+	vec_each(each, events)
+		sites += each->event->is_return ? each->event->sites.count : 0;
 	return MINIMUM(MAXIMUM(ALL_ACTIVE_CALLS / sites, LEAST_ACTIVE_CALLS), MOST_ACTIVE_CALLS);
 }
 
-struct sharing share_events(struct arena *arena, const struct events *events)
+struct sharing share_events(struct arena *arena, const struct lowered_events *events)
 {
 	struct sharing sharing = { .maxactive = affordable_maxactive(events) };
 	struct map layouts = {};
 
-	vec_each(event, events) {
-		void **shared = map_place(arena, &layouts, layout_key(arena, *event));
+	vec_each(lowered, events) {
+		void **shared = map_place(arena, &layouts, layout_key(arena, lowered));
 
-		if (!*shared || !has_room(*shared, *event))
-			*shared = new_shared(arena, &sharing, *event);
-		vec_push(arena, &sharing.passengers,
-			 (struct passenger){ .event = *event, .shared = *shared });
-		choose_slots(arena, vec_last(&sharing.passengers));
+		if (!*shared || !has_room(*shared, lowered->event))
+			*shared = new_shared(arena, &sharing, lowered->event);
+		vec_push(arena, &sharing.packed,
+			 (struct packed_event){ .original = lowered, .shared = *shared });
+		choose_slots(arena, vec_last(&sharing.packed));
 	}
 	/*
-	 * The kernel runs the probes on one instruction newest first, and a function's entry must
-	 * come before its return where they coincide; returns are planned first, so this order
-	 * holds.
+	 * The kernel runs the probes on one instruction newest first. In a function that is only a
+	 * return instruction the entry must be seen before the return, so it is defined after it.
 	 */
-	for (size_t i = 0; i < sharing.passengers.count; i++)
-		board(arena, &sharing.passengers.at[i], i);
+	for (int is_paired_entry = 0; is_paired_entry <= 1; is_paired_entry++)
+		for (size_t i = 0; i < sharing.packed.count; i++)
+			if (begins_pair(sharing.packed.at[i].original) == is_paired_entry)
+				add_sites_to_shared(arena, &sharing.packed.at[i], i);
 	return sharing;
 }

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 /* A site in the kernel keeps no address, only its symbol and offset. */
-static bool is_same_site(const struct site *a, const struct site *b)
+static bool is_same_site(const struct event_site *a, const struct event_site *b)
 {
 	return a->address == b->address && equal(a->symbol, b->symbol) &&
 	       a->file->inode == b->file->inode && equal(a->file->path, b->file->path);
@@ -36,24 +36,35 @@ static bool claim_name(struct arena *arena, struct map *named, struct event *ent
 	}
 }
 
-struct events settle_timed_events(struct arena *arena, const struct events *events)
+const char *entry_name_of(const struct timed_names *names, const struct lowered_event *lowered)
 {
-	struct map named = {}, repeated = {};
-	struct events kept = {};
+	const struct planned_event *entry = lowered->planned ? lowered->planned->entry : NULL;
 
-	vec_each(event, events)
-		if ((*event)->entry == *event && !claim_name(arena, &named, *event))
-			set_add_number(arena, &repeated, (uintptr_t)*event);
-	vec_each(each, events) {
-		struct event *event = *each;
+	return entry ? map_get_number(&names->entry_names, (uintptr_t)entry) : NULL;
+}
 
-		if (map_get_number(&repeated, (uintptr_t)event->entry))
-			continue;
-		if (event->entry)
+struct timed_names settle_timed_names(struct arena *arena, const struct lowered_events *events)
+{
+	struct timed_names names = {};
+	struct map named = {}, seen = {};
+
+	/* An entry whose sites differ in layout is several events, and the first speaks for all. */
+	vec_each(lowered, events)
+		if (begins_pair(lowered) &&
+		    set_add_number(arena, &seen, (uintptr_t)lowered->planned) &&
+		    claim_name(arena, &named, lowered->event))
+			*map_place_number(arena, &names.entry_names, (uintptr_t)lowered->planned) =
+				(void *)lowered->event->name;
+	vec_each(lowered, events) {
+		const char *entry_name = entry_name_of(&names, lowered);
+		struct event *event = lowered->event;
+
+		if (entry_name)
 			event->name =
-				text_format(arena, "%s%s", event->entry->name,
+				text_format(arena, "%s%s", entry_name,
 					    event->edge == SDTPROBE_EDGE_RETURN ? "__return" : "");
-		vec_push(arena, &kept, event);
+		if (entry_name || !lowered->planned || !lowered->planned->entry)
+			vec_push(arena, &names.events, *lowered);
 	}
-	return kept;
+	return names;
 }

@@ -1,8 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside trace/: gives each timed function one name of its own, by which its calls are tallied. */
+/* Inside tracefs/: gives each timed function one name of its own, by which its calls are tallied.
+ */
 #pragma once
 
-#include "model/event.h"
+#include "engine/tracefs/lowering.h"
 
-/* Leaves out a function that two probes have named, and suffixes a name that two functions have. */
-struct events settle_timed_events(struct arena *arena, const struct events *events);
+struct timed_names {
+	struct lowered_events events; /* without a function that two probes have named */
+	struct map entry_names;	      /* by the address of each planned entry */
+};
+
+/* Renames the events of a name that two functions have, with a suffix. */
+struct timed_names settle_timed_names(struct arena *arena, const struct lowered_events *events);
+/* NULL unless the event is one of a pair. */
+const char *entry_name_of(const struct timed_names *names, const struct lowered_event *lowered);

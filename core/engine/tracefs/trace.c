@@ -6,131 +6,29 @@
 
 #include "base/clock.h"
 
+#include "engine/silence.h"
 #include "engine/tracefs/compare.h"
+#include "engine/tracefs/decoder.h"
 #include "engine/tracefs/delete.h"
 #include "engine/tracefs/long_strings.h"
 #include "engine/tracefs/private_names.h"
-#include "engine/tracefs/shared_events.h"
 #include "engine/tracefs/spelling.h"
-#include "engine/tracefs/timed_names.h"
 #include "notes/store.h"
-#include "report/silence.h"
-#include "report/symbolise.h"
-#include "report/value.h"
 
-#define BATCH 4096
-
-struct column {
-	struct field field;
-	const struct tep_format_field *format;
-};
-
-/* How to print one event. */
-struct printed_event {
-	const struct event *event; /* NULL for an existing one */
-	bool had_hits;
-	const char *name, *entry_name;
-	enum sdtprobe_edge edge;
-	struct VEC(struct column) columns;
-	const struct tep_format_field *frame, *flow;
-	unsigned int frame_bias;
-};
-
-/* One kernel event: a printed one, or a shared one with the field that picks among several. */
-struct source {
-	const struct tep_format_field *tid, *selector;
-	struct printed_event *printed;
-};
-
-struct sdtprobe_trace {
+struct trace {
+	const struct context *context;
 	struct arena *arena;
 	struct recorder *recorder;
-	struct map sources; /* by event id */
-	struct VEC(struct printed_event) passengers;
-	struct symboliser symboliser;
-	struct value_style style;
+	struct record_decoder decoder;
+	struct tasks *tasks;
 	struct sdtprobe_trace_totals totals;
 	uint64_t other_records; /* such as the stacks that a trigger adds */
-	struct text texts;
-	struct VEC(struct sdtprobe_value) values;
-	struct VEC(const struct sdtprobe_value *) value_pointers;
-	const struct context *context;
-	pid_t pid; /* whose tree it follows */
+	pid_t pid;		/* whose tree it follows */
 	int64_t clock_offset_ns;
-	uint64_t checked_ns;
-	bool needs_mappings, is_armed, is_silenced, is_stopped, is_finished;
+	uint64_t settled_ns; /* a time before which no more hits can come; 0 if not yet taken */
+	uint64_t checked_ns; /* when it last made sure that it was still recording */
+	bool is_armed, is_silenced, is_stopped, is_finished;
 };
-
-static const char *full_name(struct arena *arena, const char *group, const char *name)
-{
-	return text_format(arena, "%s:%s", group, name);
-}
-
-static void add_column(struct sdtprobe_trace *trace, struct printed_event *printed,
-		       struct field field, const struct tep_format_field *format)
-{
-	trace->needs_mappings |= shows_a_place(&field.display);
-	vec_push(trace->arena, &printed->columns, (struct column){ field, format });
-	vec_reserve(trace->arena, &trace->values, printed->columns.count);
-	vec_reserve(trace->arena, &trace->value_pointers, printed->columns.count);
-}
-
-static void add_source(struct sdtprobe_trace *trace, struct tep_event *format, struct source source)
-{
-	source.tid = tep_find_common_field(format, "common_pid");
-	*map_place_number(trace->arena, &trace->sources, format->id) =
-		arena_copy(trace->arena, &source, sizeof(source));
-}
-
-static struct printed_event describe_passenger(struct sdtprobe_trace *trace,
-					       const struct passenger *passenger,
-					       struct tep_event *format)
-{
-	const struct event *event = passenger->event;
-	struct printed_event printed = { .event = event,
-					 .name = full_name(trace->arena, event->group, event->name),
-					 .frame_bias = event->frame_bias };
-
-	if (event->entry) {
-		printed.edge = event->edge;
-		printed.entry_name =
-			full_name(trace->arena, event->entry->group, event->entry->name);
-	}
-	for (size_t i = 0; format && i < event->fields.count; i++) {
-		const struct tep_format_field *slot = tep_find_field(
-			format, passenger->shared->fields.at[passenger->slots[i]].name);
-
-		if (event->entry && equal(event->fields.at[i].name, FRAME_FIELD))
-			printed.frame = slot;
-		else if (event->entry)
-			printed.flow = slot;
-		else if (slot)
-			add_column(trace, &printed, event->fields.at[i], slot);
-	}
-	return printed;
-}
-
-static err_t learn_private_events(struct sdtprobe_trace *trace, const struct sharing *sharing)
-{
-	struct map formats = {};
-
-	vec_each(shared, &sharing->shared) {
-		struct tep_event *format;
-
-		if ((*shared)->is_skipped)
-			continue;
-		TRY(recorder_format(trace->recorder, (*shared)->group, (*shared)->name, &format));
-		add_source(trace, format,
-			   (struct source){ .selector = tep_find_field(
-						    format, (*shared)->fields.at[0].name) });
-		*map_place(trace->arena, &formats, (*shared)->name) = format;
-	}
-	vec_each(passenger, &sharing->passengers)
-		vec_push(trace->arena, &trace->passengers,
-			 describe_passenger(trace, passenger,
-					    map_get(&formats, passenger->shared->name)));
-	return NULL;
-}
 
 /* What is in the kernel now, and what we have ever noted. */
 struct existing {
@@ -139,11 +37,9 @@ struct existing {
 	struct notes notes;
 };
 
-static err_t add_existing(struct sdtprobe_trace *trace, const struct existing *existing,
-			  const char *group, const char *name)
+static err_t add_existing(struct trace *trace, const struct existing *existing, const char *group,
+			  const char *name)
 {
-	struct printed_event *printed = arena_make(trace->arena, struct printed_event,
-						   .name = full_name(trace->arena, group, name));
 	struct listed_sites sites = sites_of_event(trace->arena, &existing->listed, group, name);
 	const struct event *noted = note_on_listed(trace->arena, &existing->notes, &sites);
 	struct tep_event *format;
@@ -151,19 +47,14 @@ static err_t add_existing(struct sdtprobe_trace *trace, const struct existing *e
 	TRY(recorder_format(trace->recorder, group, name, &format));
 	if (existing->tracefs->abilities.panics_on_warning && sites.count &&
 	    sites.at[0].kind == UPROBE)
-		warn_of_long_strings(existing->tracefs, printed->name, sites.at[0].arguments);
-	for (const struct tep_format_field *each = format->format.fields; each; each = each->next) {
-		const struct field *field =
-			noted ? vec_find(own, &noted->fields, field_fits_format(own, each)) : NULL;
-
-		if (!is_reserved_field(each->name))
-			add_column(trace, printed, field ? *field : field_of_format(each), each);
-	}
-	add_source(trace, format, (struct source){ .printed = printed });
+		warn_of_long_strings(existing->tracefs,
+				     text_format(trace->arena, "%s:%s", group, name),
+				     sites.at[0].arguments);
+	decoder_add_existing(&trace->decoder, group, name, format, noted);
 	return recorder_enable(trace->recorder, group, name);
 }
 
-static err_t learn_existing_events(struct sdtprobe_trace *trace, const struct tracefs *tracefs,
+static err_t learn_existing_events(struct trace *trace, const struct tracefs *tracefs,
 				   const char *filters)
 {
 	struct strings texts = text_split(trace->arena, filters, ",");
@@ -197,23 +88,27 @@ static err_t learn_existing_events(struct sdtprobe_trace *trace, const struct tr
 	return NULL;
 }
 
-static err_t arm(struct sdtprobe_trace *trace, const struct tracefs *tracefs,
-		 const struct sharing *sharing, const struct sdtprobe_trace_opts *opts)
+/* Naming an address needs to know where each file is, and explaining silence which were mapped. */
+static enum mapping_detail mappings_needed(const struct trace *trace, const struct sharing *sharing)
 {
-	TRY(learn_private_events(trace, sharing));
+	if (trace->decoder.shows_functions)
+		return ALL_MAPPINGS;
+	return vec_find(each, &sharing->shared, !each->event->is_kernel) ? MAPPED_FILES
+									 : NO_MAPPINGS;
+}
+
+static err_t arm(struct trace *trace, const struct tracefs *tracefs, const struct sharing *sharing,
+		 const struct sdtprobe_trace_opts *opts)
+{
 	TRY(recorder_follow(trace->recorder, opts->pid));
 	if (opts->events)
 		TRY(learn_existing_events(trace, tracefs, opts->events));
 	TRY(recorder_enable(trace->recorder, NULL, NULL));
-	trace->symboliser.tasks =
-		tasks_open(tracefs->context, opts->pid,
-			   trace->needs_mappings				     ? ALL_MAPPINGS
-			   : vec_find(event, &sharing->shared, !(*event)->is_kernel) ? MAPPED_FILES
-										     : NO_MAPPINGS);
+	trace->tasks = tasks_open(tracefs->context, opts->pid, mappings_needed(trace, sharing));
 	return recorder_switch(trace->recorder, true);
 }
 
-static err_t check_abilities(const struct tracefs *tracefs, const struct events *events,
+static err_t check_abilities(const struct tracefs *tracefs, const struct lowered_events *events,
 			     const struct sdtprobe_trace_opts *opts)
 {
 	const struct abilities *can = &tracefs->abilities;
@@ -237,101 +132,39 @@ static err_t check_abilities(const struct tracefs *tracefs, const struct events 
 
 static void close_unless_armed(void *object)
 {
-	struct sdtprobe_trace *trace = object;
+	struct trace *trace = object;
 
 	if (!trace->is_armed)
 		sdtprobe_error_free(recorder_close(trace->recorder));
 }
 
-err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const struct events *events,
-		  const struct sdtprobe_trace_opts *opts, struct sdtprobe_trace **result)
+err_t trace_start(const struct tracefs *tracefs, const struct lowered_events *events,
+		  const struct sdtprobe_trace_opts *opts, struct trace **result)
 {
 	struct arena *arena = tracefs->context->arena;
-	struct sdtprobe_trace *trace = *result = arena_make(
-		arena, struct sdtprobe_trace, .arena = arena, .pid = opts->pid,
-		.context = tracefs->context,
-		.symboliser = { .context = tracefs->context, .kernel = kernel },
-		.texts.arena = arena, .clock_offset_ns = time_namespace_offset_ns(arena));
-	struct events settled = settle_timed_events(arena, events);
-	struct sharing sharing = share_events(arena, &settled);
+	struct trace *trace = *result = arena_make(
+		arena, struct trace, .arena = arena, .pid = opts->pid, .context = tracefs->context,
+		.decoder.arena = arena, .clock_offset_ns = time_namespace_offset_ns(arena));
+	struct timed_names names = settle_timed_names(arena, events);
+	struct sharing sharing = share_events(arena, &names.events);
 	ON_SCOPE_EXIT(trace, close_unless_armed, trace);
 
 	TRY(check_abilities(tracefs, events, opts));
 	vec_each(shared, &sharing.shared)
-		TRY(check_event(arena, *shared));
-	trace->style = (struct value_style){ opts->json_values, symbolise, &trace->symboliser };
+		TRY(check_event(arena, shared->event));
 	TRY(recorder_open(tracefs, &sharing.shared, opts->buffer_kb, &trace->recorder));
+	TRY(decoder_add_shared(&trace->decoder, trace->recorder, &sharing, &names));
 	TRY(arm(trace, tracefs, &sharing, opts));
 	trace->is_armed = true;
 	return NULL;
 }
 
-static uint64_t number_in(const struct tep_format_field *format, struct bytes record)
+struct tasks *trace_tasks(const struct trace *trace)
 {
-	return format ? raw_number(raw_value_of(format, record, HOST_IS_BIG_ENDIAN)) : 0;
+	return trace->tasks;
 }
 
-static void format_values(struct sdtprobe_trace *trace, const struct printed_event *printed,
-			  struct bytes record)
-{
-	const char *text;
-
-	trace->texts.count = 0;
-	vec_each(column, &printed->columns) {
-		format_value(&trace->texts, &column->field,
-			     raw_value_of(column->format, record, HOST_IS_BIG_ENDIAN),
-			     &trace->style);
-		text_add_char(&trace->texts, '\0');
-	}
-	text = trace->texts.at;
-	for (size_t i = 0; i < printed->columns.count; text += strlen(text) + 1, i++) {
-		trace->values.at[i] =
-			(struct sdtprobe_value){ printed->columns.at[i].field.name, text };
-		trace->value_pointers.at[i] = &trace->values.at[i];
-	}
-}
-
-static void deliver(struct sdtprobe_trace *trace, const struct record *record,
-		    sdtprobe_hit_fn *each, void *data)
-{
-	struct bytes bytes = { record->data, record->size };
-	struct reader id = reader_of(bytes, HOST_IS_BIG_ENDIAN);
-	const struct source *source = map_get_number(&trace->sources, read_number(&id, 2));
-	struct printed_event *printed = source ? source->printed : NULL;
-	const struct task *task;
-	uint64_t frame;
-
-	if (source && source->selector &&
-	    number_in(source->selector, bytes) < trace->passengers.count)
-		printed = &trace->passengers.at[number_in(source->selector, bytes)];
-	if (!printed) {
-		trace->other_records++;
-		return;
-	}
-	tasks_advance(trace->symboliser.tasks, record->time_ns);
-	task = trace->symboliser.task =
-		tasks_find(trace->symboliser.tasks, (pid_t)number_in(source->tid, bytes));
-	format_values(trace, printed, bytes);
-	frame = number_in(printed->frame, bytes);
-	trace->totals.recorded++;
-	printed->had_hits = true;
-	each(&(struct sdtprobe_hit){ .size = sizeof(struct sdtprobe_hit),
-				     .time_ns = record->time_ns + trace->clock_offset_ns,
-				     .comm = task->comm,
-				     .pid = task->pid,
-				     .tid = task->tid,
-				     .event = printed->name,
-				     .value_count = printed->columns.count,
-				     .values = trace->value_pointers.at,
-				     .edge = printed->edge,
-				     .entry_event = printed->entry_name,
-				     .flow = task->tid ? number_in(printed->flow, bytes)
-						       : SDTPROBE_IDLE_FLOW(record->cpu),
-				     .frame = frame ? frame - printed->frame_bias : 0 },
-	     data);
-}
-
-static void check_still_recording(struct sdtprobe_trace *trace)
+static void check_still_recording(struct trace *trace)
 {
 	trace->checked_ns = kernel_ns_ago(trace->clock_offset_ns, 0);
 	if (trace->is_silenced || !recorder_was_silenced(trace->recorder))
@@ -342,25 +175,39 @@ static void check_still_recording(struct sdtprobe_trace *trace)
 	    "hits since then are neither recorded nor counted as lost");
 }
 
-bool trace_read(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each, void *data)
+/* When no hits come, the tasks' records must still be consumed, or their buffers would fill. */
+static void catch_up(struct trace *trace)
 {
-	/* When no hits come, perf's records are still consumed. */
-	uint64_t settled_ns = kernel_ns_ago(trace->clock_offset_ns, RECORDER_MARGIN_NS);
-	struct record record;
-
-	for (int i = 0; i < BATCH; i++) {
-		if (!recorder_next(trace->recorder, &record)) {
-			tasks_advance(trace->symboliser.tasks, settled_ns);
-			if (settled_ns > trace->checked_ns + NS_PER_S)
-				check_still_recording(trace);
-			return false;
-		}
-		deliver(trace, &record, each, data);
-	}
-	return true;
+	tasks_advance(trace->tasks, trace->settled_ns);
+	if (trace->settled_ns > trace->checked_ns + NS_PER_S)
+		check_still_recording(trace);
+	trace->settled_ns = 0;
 }
 
-err_t trace_stop(struct sdtprobe_trace *trace)
+bool trace_next(struct trace *trace, struct hit *hit)
+{
+	struct record record;
+	pid_t tid;
+
+	/* Taken before the buffers are found empty, and only once for a run of hits. */
+	if (!trace->settled_ns)
+		trace->settled_ns = kernel_ns_ago(trace->clock_offset_ns, RECORDER_MARGIN_NS);
+	while (recorder_next(trace->recorder, &record)) {
+		if (!decode_record(&trace->decoder, &record, hit, &tid)) {
+			trace->other_records++;
+			continue;
+		}
+		tasks_advance(trace->tasks, record.time_ns);
+		hit->task = tasks_find(trace->tasks, tid);
+		hit->time_ns = record.time_ns + trace->clock_offset_ns;
+		trace->totals.recorded++;
+		return true;
+	}
+	catch_up(trace);
+	return false;
+}
+
+err_t trace_stop(struct trace *trace)
 {
 	if (trace->is_stopped || trace->is_finished)
 		return NULL;
@@ -376,7 +223,7 @@ err_t trace_stop(struct sdtprobe_trace *trace)
 	return NULL;
 }
 
-static err_t stop_and_count(struct sdtprobe_trace *trace)
+static err_t stop_and_count(struct trace *trace)
 {
 	err_t stopping = trace_stop(trace);
 	uint64_t offered;
@@ -387,12 +234,26 @@ static err_t stop_and_count(struct sdtprobe_trace *trace)
 	return stopping;
 }
 
-static err_t stop_and_count_guarded(struct sdtprobe_trace *trace)
+/* Apart from its caller, whose variables gcc would otherwise fear that the unwinding clobbers. */
+static err_t stop_and_count_guarded(struct trace *trace)
 {
 	return guarded(stop_and_count(trace));
 }
 
-static void explain_probes_without_hits(struct sdtprobe_trace *trace)
+static struct silent_probe silent_probe_of(struct arena *arena, const struct lowered_event *lowered)
+{
+	struct silent_probe probe = { .text = lowered->event->probe,
+				      .asked_point = lowered->planned
+							     ? lowered->planned->asked_point
+							     : NULL };
+
+	vec_each(site, &lowered->event->sites)
+		if (!probe.files.count || *vec_last(&probe.files) != site->file)
+			vec_push(arena, &probe.files, site->file);
+	return probe;
+}
+
+static void explain_probes_without_hits(struct trace *trace)
 {
 	struct silence silence = { .context = trace->context,
 				   .pid = trace->pid,
@@ -400,20 +261,24 @@ static void explain_probes_without_hits(struct sdtprobe_trace *trace)
 						  !trace->totals.lost_in_buffer };
 	struct map files_hit = {};
 
-	vec_each(each, &trace->passengers)
-		if (each->had_hits && !each->event->is_kernel)
-			set_add(trace->arena, &files_hit, each->event->sites.at[0].file->path);
-	vec_each(each, &trace->passengers)
-		if (!each->event->is_kernel &&
-		    !map_get(&files_hit, each->event->sites.at[0].file->path))
-			vec_push(trace->arena, &silence.events, (struct event *)each->event);
-	tasks_advance(trace->symboliser.tasks, kernel_ns_ago(trace->clock_offset_ns, 0));
-	silence.mapped = tasks_mapped_files(trace->symboliser.tasks);
+	vec_each(each, &trace->decoder.own_layouts)
+		if (each->had_hits && !each->lowered->event->is_kernel)
+			set_add(trace->arena, &files_hit,
+				each->lowered->event->sites.at[0].file->path);
+	vec_each(each, &trace->decoder.own_layouts) {
+		const struct event *event = each->lowered->event;
+
+		if (!event->is_kernel && !map_get(&files_hit, event->sites.at[0].file->path))
+			vec_push(trace->arena, &silence.probes,
+				 silent_probe_of(trace->arena, each->lowered));
+	}
+	tasks_advance(trace->tasks, kernel_ns_ago(trace->clock_offset_ns, 0));
+	silence.mapped = tasks_mapped_files(trace->tasks);
 	if (silence.mapped)
 		explain_silence(&silence);
 }
 
-err_t trace_finish(struct sdtprobe_trace *trace, const struct sdtprobe_trace_totals **totals)
+err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **totals)
 {
 	err_t stopping, closing;
 
@@ -430,7 +295,8 @@ err_t trace_finish(struct sdtprobe_trace *trace, const struct sdtprobe_trace_tot
 	return closing ?: stopping;
 }
 
-void trace_abandon(const struct sdtprobe_trace *trace)
+void trace_abandon(const struct trace *trace)
 {
-	recorder_abandon(trace->recorder);
+	if (trace)
+		recorder_abandon(trace->recorder);
 }

@@ -1,15 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A running trace: records in, hits out. */
+/* A running trace on the tracefs engine: events in, typed hits out. */
 #pragma once
 
-#include "engine/tracefs/recorder.h"
-#include "program/kernel.h"
+#include "engine/tasks.h"
+#include "engine/tracefs/lowering.h"
+#include "engine/tracefs/tracefs.h"
+#include "model/hit.h"
+
+struct trace;
 
 /* Sets *trace before it changes the kernel, for the sake of a crash handler. */
-err_t trace_start(const struct tracefs *tracefs, struct kernel *kernel, const struct events *events,
-		  const struct sdtprobe_trace_opts *opts, struct sdtprobe_trace **trace);
-/* Returns whether another batch is ready. */
-bool trace_read(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each, void *data);
-err_t trace_stop(struct sdtprobe_trace *trace);
-err_t trace_finish(struct sdtprobe_trace *trace, const struct sdtprobe_trace_totals **totals);
-void trace_abandon(const struct sdtprobe_trace *trace);
+err_t trace_start(const struct tracefs *tracefs, const struct lowered_events *events,
+		  const struct sdtprobe_trace_opts *opts, struct trace **trace);
+/* Who was running and what they had mapped, as of the last hit. */
+struct tasks *trace_tasks(const struct trace *trace);
+/* The next hit in time order. False if none is ready. */
+bool trace_next(struct trace *trace, struct hit *hit);
+
+/* These three are sdtprobe_trace_stop() and its like. A trace that is abandoned may be NULL. */
+err_t trace_stop(struct trace *trace);
+err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **totals);
+void trace_abandon(const struct trace *trace);

@@ -1,5 +1,25 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Runs a prototype through the rules in psabi.c, and keeps count of registers and stack. */
+/*
+ * Calling conventions: where a function's arguments are when it is entered.
+ *
+ * DWARF ought to say that, but often cannot: BTF and stripped files have no locations at all,
+ * unoptimised code describes only the stack slots that the prologue has yet to fill, and nothing
+ * describes a result. So the places are worked out from the prototype, as the compiler did. On
+ * x86-64:
+ *
+ *	struct big f(double a, struct pair b, int c);
+ *
+ *	the result  too large for registers, so a hidden pointer to it takes %rdi
+ *	a           %xmm0, which leaves the integer registers alone
+ *	b           two words, in %rsi and %rdx
+ *	c           %rcx
+ *
+ * So $arg1 is no parameter here, and c is $arg4. Each place depends on all that came before, which
+ * is why one value whose passing is in doubt makes the rest unknown too.
+ *
+ * layout.c takes a type apart into its scalars. psabi.c has each architecture's rule for one value.
+ * This file runs a prototype through those rules, with a cursor that counts what has been used up.
+ */
 #include "program/arch/abi.h"
 
 #include "program/arch/psabi.h"
@@ -8,33 +28,24 @@
 	"its place depends on whether a class is passed by hidden reference, which the debug " \
 	"information does not say"
 
-static size_t register_count(const struct convention *convention)
+struct location abi_integer_argument(struct arena *arena, const struct arch *arch,
+				     const struct convention *convention, uint64_t index)
 {
-	size_t count = 0;
+	const struct register_list *registers = &convention->arguments;
 
-	while (convention->arguments && convention->arguments[count])
-		count++;
-	return count;
-}
-
-const struct fetch *abi_integer_argument(struct arena *arena, const struct arch *arch,
-					 const struct convention *convention, uint64_t index)
-{
-	size_t count = register_count(convention);
-
-	if (index < count)
-		return fetch_register(arena, convention->arguments[index]);
-	if (!convention->arguments || convention->stack_offset < 0)
-		return NULL;
-	return fetch_memory(arena, fetch_register(arena, arch->stack_pointer),
-			    convention->stack_offset +
-				    (int64_t)((index - count) * arch->word_size));
+	if (index < registers->count)
+		return location_value(register_expr(arena, arch, registers->at[index]));
+	if (convention->stack_offset < 0)
+		return location_missing("the calling convention does not pass it in a register");
+	return location_memory(
+		stack_address(arena, arch,
+			      convention->stack_offset +
+				      (int64_t)((index - registers->count) * arch->word_size)));
 }
 
 size_t abi_unused_registers(const struct arch *arch, const struct prototype *prototype)
 {
-	return prototype->is_variadic && arch->c.rules == &psabi_i386 ? register_count(&arch->c)
-								      : 0;
+	return prototype->is_variadic && arch->c.rules == &psabi_i386 ? arch->c.arguments.count : 0;
 }
 
 struct location lose_track(struct cursor *cursor, const char *why)
@@ -45,7 +56,13 @@ struct location lose_track(struct cursor *cursor, const char *why)
 
 struct location in_next_register(struct cursor *cursor)
 {
-	return location_of(LOCATION_VALUE, cursor->registers[cursor->integers++], 0);
+	return location_value(cursor->registers[cursor->integers++]);
+}
+
+struct location in_vector_register(struct arena *arena)
+{
+	return location_value(expr_register(
+		arena, (struct machine_register){ REGISTER_VECTOR, NO_REGISTER, NULL }));
 }
 
 struct location on_stack(struct cursor *cursor, uint64_t size, uint64_t alignment)
@@ -59,8 +76,8 @@ struct location on_stack(struct cursor *cursor, uint64_t size, uint64_t alignmen
 	/* Only s390x is big-endian, and there a narrow value ends its slot. */
 	if (arch->c.rules == &psabi_s390x)
 		offset = cursor->stack - size;
-	return location_of(LOCATION_MEMORY, fetch_register(cursor->arena, arch->stack_pointer),
-			   arch->c.stack_offset + (int64_t)offset);
+	return location_memory(
+		stack_address(cursor->arena, arch, arch->c.stack_offset + (int64_t)offset));
 }
 
 struct location in_words(struct cursor *cursor, uint64_t size)
@@ -86,13 +103,10 @@ struct location in_words(struct cursor *cursor, uint64_t size)
 struct location by_reference(struct cursor *cursor)
 {
 	struct location pointer = in_words(cursor, cursor->arch->word_size);
-	const struct fetch *address = pointer.operand.base;
 
 	if (pointer.kind == LOCATION_MISSING)
 		return pointer;
-	if (pointer.kind == LOCATION_MEMORY)
-		address = fetch_memory(cursor->arena, address, pointer.operand.addend);
-	return location_of(LOCATION_MEMORY, address, 0);
+	return location_memory(location_word(cursor->arena, &pointer, cursor->arch->word_size));
 }
 
 static struct location place(struct cursor *cursor, const struct type *type)
@@ -127,8 +141,7 @@ static enum returned how_returned(const struct cursor *cursor, const struct type
 			       ? RETURNED_IN_MEMORY
 			       : RETURNED_SOMEHOW;
 	returned = rules->returned(cursor, &layout);
-	/* A class that is not trivial is returned in memory, so for a large one that is no matter.
-	 */
+	/* A class that is not trivial is returned in memory, as a large one is in any case. */
 	return layout.may_be_nontrivial && returned != RETURNED_IN_MEMORY ? RETURNED_SOMEHOW
 									  : returned;
 }
@@ -140,7 +153,7 @@ struct location *abi_place_parameters(struct arena *arena, const struct arch *ar
 		arena_alloc(arena, prototype->parameters.count + 1, sizeof(*locations));
 	struct cursor cursor = { .arena = arena,
 				 .arch = arch,
-				 .register_count = register_count(&arch->c),
+				 .register_count = arch->c.arguments.count,
 				 .integers = abi_unused_registers(arch, prototype),
 				 .is_variadic = prototype->is_variadic };
 	enum returned returned = arch->c.rules->result_address_apart
@@ -148,7 +161,7 @@ struct location *abi_place_parameters(struct arena *arena, const struct arch *ar
 					 : how_returned(&cursor, prototype->result);
 
 	for (size_t i = 0; i < cursor.register_count; i++)
-		cursor.registers[i] = fetch_register(arena, arch->c.arguments[i]);
+		cursor.registers[i] = register_expr(arena, arch, arch->c.arguments.at[i]);
 	if (returned == RETURNED_IN_MEMORY)
 		by_reference(&cursor);
 	else if (returned == RETURNED_SOMEHOW)
@@ -162,25 +175,26 @@ struct location *abi_place_parameters(struct arena *arena, const struct arch *ar
 struct location abi_place_result(struct arena *arena, const struct arch *arch,
 				 const struct prototype *prototype)
 {
-	static const struct fetch retval = { .kind = FETCH_RETVAL };
-	const char *second = arch->c.second_result;
+	const struct expr *result = expr_node(arena, .kind = EXPR_RESULT);
 	struct cursor cursor = { .arena = arena,
 				 .arch = arch,
-				 .registers = { &retval,
-						second ? fetch_register(arena, second) : NULL },
-				 .register_count = second ? 2 : 1,
+				 .registers = { result },
+				 .register_count = 1,
 				 .is_variadic = prototype->is_variadic };
 
+	if (arch->c.second_result != NO_REGISTER)
+		cursor.registers[cursor.register_count++] =
+			register_expr(arena, arch, arch->c.second_result);
 	if (prototype->result->kind == TYPE_VOID)
 		return location_missing("the function returns nothing");
 	switch (how_returned(&cursor, prototype->result)) {
 	case RETURNED_AS_PASSED:
 		return place(&cursor, prototype->result);
 	case RETURNED_IN_FLOATS:
-		return location_missing(IN_VECTOR);
+		return in_vector_register(arena);
 	case RETURNED_IN_MEMORY:
 		return arch->c.rules->returns_result_address
-			       ? location_of(LOCATION_MEMORY, &retval, 0)
+			       ? location_memory(result)
 			       : location_missing(
 					 "it is returned in memory, whose address is gone by then");
 	default:

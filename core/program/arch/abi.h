@@ -5,9 +5,9 @@
 #include "model/location.h"
 #include "program/arch/arch.h"
 
-/* The @index'th integer argument, from 0. NULL if it is not known where that lies. */
-const struct fetch *abi_integer_argument(struct arena *arena, const struct arch *arch,
-					 const struct convention *convention, uint64_t index);
+/* The @index'th integer argument, from 0: a register, a word of the stack, or missing. */
+struct location abi_integer_argument(struct arena *arena, const struct arch *arch,
+				     const struct convention *convention, uint64_t index);
 
 /* How many argument registers a function passes over: i386 uses none if it is variadic. */
 size_t abi_unused_registers(const struct arch *arch, const struct prototype *prototype);
@@ -15,5 +15,6 @@ size_t abi_unused_registers(const struct arch *arch, const struct prototype *pro
 /* One for each parameter. After one whose passing is not known, the rest are missing. */
 struct location *abi_place_parameters(struct arena *arena, const struct arch *arch,
 				      const struct prototype *prototype);
+/* At the return. */
 struct location abi_place_result(struct arena *arena, const struct arch *arch,
 				 const struct prototype *prototype);

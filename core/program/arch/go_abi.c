@@ -30,10 +30,8 @@ static uint64_t reserve(struct assignment *state, uint64_t *used, uint64_t size,
 static bool fits_registers(const struct assignment *state, const struct layout *layout)
 {
 	const struct convention *go = &state->arch->go;
-	size_t available = 0;
+	size_t available = go->arguments.count;
 
-	while (go->arguments && go->arguments[available])
-		available++;
 	return available && layout->type->size && !layout->has_more && !layout->has_long_array &&
 	       state->integers + layout->count - layout->float_count <= available &&
 	       state->floats + layout->float_count <= go->float_count;
@@ -46,16 +44,14 @@ static struct location in_registers(struct assignment *state, const struct layou
 
 	for (const struct scalar *each = layout->scalars; each < layout->scalars + layout->count;
 	     each++) {
-		struct location place = location_missing(IN_VECTOR);
+		struct location place = in_vector_register(state->arena);
 
 		if (each->kind == SCALAR_FLOAT)
 			state->floats++;
 		else
-			place = location_of(
-				LOCATION_VALUE,
-				fetch_register(state->arena,
-					       state->arch->go.arguments[state->integers++]),
-				0);
+			place = location_value(
+				register_expr(state->arena, state->arch,
+					      state->arch->go.arguments.at[state->integers++]));
 		if (each->bit_size == 8 * layout->type->size)
 			return place;
 		if (each->bit_offset > end)
@@ -88,10 +84,10 @@ static struct location *assign(struct assignment *state, const struct variables 
 			if (are_spilled)
 				reserve(state, &state->spill, size, layout.widest);
 		} else {
-			places[i] = location_of(
-				LOCATION_MEMORY, fetch_register(state->arena, arch->stack_pointer),
-				arch->go.frame_offset + (int64_t)reserve(state, &state->stack, size,
-									 layout.widest));
+			uint64_t offset = reserve(state, &state->stack, size, layout.widest);
+
+			places[i] = location_memory(stack_address(
+				state->arena, arch, arch->go.frame_offset + (int64_t)offset));
 		}
 	}
 	reserve(state, &state->stack, 0, arch->word_size);

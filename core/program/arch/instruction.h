@@ -36,8 +36,6 @@ enum reference_kind {
 	REFERENCE_STORE,
 };
 
-#define NO_REGISTER (-1)
-
 /* Registers go by their DWARF numbers. */
 struct reference {
 	enum reference_kind kind;

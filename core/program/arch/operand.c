@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * <sys/sdt.h> passes each argument to an asm statement, and keeps whatever text the compiler wrote
+ * for it: "-4@8(%rdi)" is a signed 4-byte value, 8 bytes past rdi. So this reads a little of each
+ * architecture's assembler syntax.
+ */
 #include "program/arch/operand.h"
 
 #define NOT_UNDERSTOOD "this form of operand is not understood"
-#define THREAD_LOCAL "it is thread-local, and probes cannot read the thread pointer"
-#define INDEXED "its address has an index, and probes can neither add two registers nor scale one"
 /* Nothing is mapped below this, so a smaller bare number is no address. */
 #define LOWEST_ADDRESS 65536
 
@@ -23,19 +26,22 @@ static bool find_register(const struct parser *parser, const char *name, struct 
 
 static struct location in_register(const struct parser *parser, const char *name)
 {
+	struct arena *arena = parser->arena;
 	struct register_part part;
-	struct location location;
 
 	if (is_one_of(name, (const char *const[]){ "zero", "xzr", "wzr", NULL }))
-		return location_of(LOCATION_VALUE, NULL, 0);
+		return location_value(expr_constant(arena, 0));
 	if (!find_register(parser, name, &part))
-		return location_missing(text_format(
-			parser->arena,
-			"it is in %s, and probes cannot read vector or floating-point registers",
-			name));
-	location = location_of(LOCATION_VALUE, fetch_register(parser->arena, part.name), 0);
-	location.operand.shift = part.shift;
-	return location;
+		return location_value(expr_register(
+			arena, (struct machine_register){ REGISTER_SPECIAL, NO_REGISTER, name }));
+	return location_value(
+		expr_bits(arena, register_expr(arena, parser->arch, part.number), part.shift, 64));
+}
+
+/* For the forms with an index register that are not taken apart. */
+static struct location at_unknown_index(const struct parser *parser)
+{
+	return location_memory(expr_opaque(parser->arena, NULL, NULL));
 }
 
 /* Numbers and at most one symbol, joined by + and -. */
@@ -61,31 +67,62 @@ static bool parse_sum(const struct parser *parser, const char *text, int64_t *su
 	return true;
 }
 
+/* @sum added to the register @base, which may be NULL. */
 static struct location at_sum(const struct parser *parser, enum location_kind kind,
 			      const char *base, const char *sum)
 {
-	struct register_part part = {};
+	const struct arch *arch = parser->arch;
+	struct location location = { .kind = kind };
+	struct arena *arena = parser->arena;
+	struct register_part part;
 	int64_t addend;
 
 	if (!parse_sum(parser, sum, &addend) || (base && !find_register(parser, base, &part)))
 		return location_missing(NOT_UNDERSTOOD);
-	if (parser->arch->syntax == SYNTAX_ATT && equal(part.name, "ip"))
-		return parser->operand->symbol ? location_of(kind, &fetch_link_base, addend)
-					       : location_missing(NOT_UNDERSTOOD);
-	return location_of(kind, base ? fetch_register(parser->arena, part.name) : NULL, addend);
+	if (!base)
+		location.expr = expr_constant(arena, addend);
+	else if (arch->syntax != SYNTAX_ATT || part.number != arch->program_counter)
+		location.expr = expr_offset(arena, register_expr(arena, arch, part.number), addend);
+	else if (parser->operand->symbol)
+		location.expr = expr_link_address(arena, addend); /* sym(%rip) is sym itself */
+	else
+		return location_missing(NOT_UNDERSTOOD);
+	return location;
 }
 
-/* OFFSET(BASE) */
+/* The same with @index * @scale added. @scale may be NULL for 1. */
+static struct location at_indexed_sum(const struct parser *parser, const char *base,
+				      const char *index, const char *scale, const char *sum)
+{
+	struct location start = at_sum(parser, LOCATION_MEMORY, *base ? base : NULL, sum);
+	struct arena *arena = parser->arena;
+	struct register_part part;
+	uint64_t factor = 1;
+
+	if (start.kind == LOCATION_MISSING || !find_register(parser, index, &part) ||
+	    part.size != parser->arch->word_size || (scale && !parse_number(scale, &factor)))
+		return at_unknown_index(parser);
+	return location_memory(
+		expr_binary(arena, OPERATOR_ADD, start.expr,
+			    expr_binary(arena, OPERATOR_MULTIPLY,
+					register_expr(arena, parser->arch, part.number),
+					expr_constant(arena, (int64_t)factor))));
+}
+
+/* OFFSET(BASE), or OFFSET(BASE,INDEX,SCALE) */
 static struct location parse_parenthesised(const struct parser *parser, const char *text)
 {
-	const char *open = strrchr(text, '('), *base, *sum;
+	const char *open = strrchr(text, '('), *base, *index, *sum;
+	char *rest;
 
 	if (!open)
 		return location_missing(NOT_UNDERSTOOD);
-	base = text_slice(parser->arena, open + 1, strlen(open) - 2);
+	rest = text_slice(parser->arena, open + 1, strlen(open) - 2);
+	base = strsep(&rest, ",");
+	index = strsep(&rest, ",");
 	sum = text_slice(parser->arena, text, open - text);
-	if (strchr(base, ','))
-		return location_missing(INDEXED);
+	if (index)
+		return at_indexed_sum(parser, base, index, rest, sum);
 	/* In i386 PIC, sym@GOTOFF(%ebx) is the symbol's own address. */
 	if (strstr(sum, "@GOTOFF")) {
 		const char *mark = strstr(sum, "@GOTOFF");
@@ -104,13 +141,13 @@ static struct location parse_intel_memory(const struct parser *parser, const cha
 	size_t length;
 
 	if (strchr(text, ':'))
-		return location_missing(THREAD_LOCAL);
+		return location_memory(expr_thread_local(parser->arena));
 	if (!open)
 		return at_sum(parser, LOCATION_MEMORY, NULL, text);
 	inner = text_slice(parser->arena, open + 1, strcspn(open + 1, "]"));
 	length = strcspn(inner, "+-");
 	if (strchr(inner, '*') || (inner[length] && !is_digit(inner[length + 1])))
-		return location_missing(INDEXED);
+		return at_unknown_index(parser);
 	sum = text_format(parser->arena, "%.*s%s", (int)(open - text), text, inner + length);
 	return at_sum(parser, LOCATION_MEMORY, text_slice(parser->arena, inner, length), sum);
 }
@@ -133,11 +170,11 @@ static struct location parse_x86(const struct parser *parser, const char *text)
 		return at_sum(parser, LOCATION_VALUE, NULL, strchr(text, ':') + 1);
 	if (parse_number(text, &number))
 		return number < LOWEST_ADDRESS || number > UINT32_MAX
-			       ? location_of(LOCATION_VALUE, NULL, (int64_t)number)
+			       ? location_value(expr_constant(parser->arena, (int64_t)number))
 			       : location_missing("a bare number is an address in one assembler "
 						  "syntax, and a constant in the other");
 	if (after_prefix(text, "%fs:") || after_prefix(text, "%gs:") || strcasestr(text, "tpoff"))
-		return location_missing(THREAD_LOCAL);
+		return location_memory(expr_thread_local(parser->arena));
 	if (*text == '%' || is_intel_register(parser, text))
 		return in_register(parser, text);
 	if (*text == '$')
@@ -157,7 +194,8 @@ static struct location parse_bracketed(const struct parser *parser, const char *
 	if (!words.count || !ends_with(text, "]"))
 		return location_missing(NOT_UNDERSTOOD);
 	if (words.count > 1 && !parse_number(words.at[1], &number))
-		return location_missing(*words.at[1] == ':' ? NOT_UNDERSTOOD : INDEXED);
+		return *words.at[1] == ':' ? location_missing(NOT_UNDERSTOOD)
+					   : at_unknown_index(parser);
 	return at_sum(parser, LOCATION_MEMORY, words.at[0], words.count > 1 ? words.at[1] : "");
 }
 
@@ -176,9 +214,9 @@ static struct location parse_location(const struct parser *parser, const char *t
 	if (ends_with(text, ")"))
 		return parse_parenthesised(parser, text);
 	if (strchr(text, ','))
-		return location_missing(INDEXED);
+		return at_unknown_index(parser);
 	if (parse_number(digits, &number) && (syntax != SYNTAX_POWER || digits != text))
-		return location_of(LOCATION_VALUE, NULL, (int64_t)number);
+		return location_value(expr_constant(parser->arena, (int64_t)number));
 	/* On POWER, floating-point registers have the same bare numbers as the others. */
 	if (syntax == SYNTAX_POWER && parser->operand->is_float)
 		return location_missing("it may be in a floating-point register");
@@ -232,7 +270,7 @@ struct marker_operands parse_marker_operands(struct arena *arena, const struct a
 		text += strlen(operand.text);
 		operand.location = parse_location(&parser, take_size(operand.text, &operand));
 		size = operand.size;
-		if (size != 1 && size != 2 && size != 4 && size != 8)
+		if (!is_storable_size(size))
 			operand.location = location_missing(
 				text_format(arena, "it has %u bytes, and a field holds 8", size));
 		vec_push(arena, &operands, operand);

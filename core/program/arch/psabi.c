@@ -69,6 +69,7 @@ enum word_class {
 	CLASS_INTEGER,
 };
 
+/* A value of up to 16 bytes: each 8 take a register of their class, or all go on the stack. */
 static struct location x86_64_eightbytes(struct cursor *cursor, const struct layout *layout)
 {
 	struct location pieces = { .kind = LOCATION_PIECES };
@@ -99,8 +100,9 @@ static struct location x86_64_eightbytes(struct cursor *cursor, const struct lay
 	cursor->floats += floats;
 	for (size_t word = 0; word < 2 && words[word]; word++)
 		vec_push(cursor->arena, &pieces.pieces,
-			 (struct piece){ words[word] == CLASS_INTEGER ? in_next_register(cursor)
-								      : location_missing(IN_VECTOR),
+			 (struct piece){ words[word] == CLASS_INTEGER
+						 ? in_next_register(cursor)
+						 : in_vector_register(cursor->arena),
 					 64 });
 	return layout->type->size > 8 ? pieces : pieces.pieces.at[0].location;
 }
@@ -175,8 +177,8 @@ static enum returned i386_returned(const struct cursor *cursor, const struct lay
 
 	/* The kernel is built with -freg-struct-return too. */
 	if (is_struct(layout))
-		return cursor->arch->c.arguments[0] && type->size <= 8 ? RETURNED_SOMEHOW
-								       : RETURNED_IN_MEMORY;
+		return cursor->arch->c.arguments.count && type->size <= 8 ? RETURNED_SOMEHOW
+									  : RETURNED_IN_MEMORY;
 	if (type->kind == TYPE_OTHER || type->size == 16)
 		return RETURNED_SOMEHOW;
 	return type->kind == TYPE_FLOAT ? RETURNED_IN_FLOATS : RETURNED_AS_PASSED;
@@ -199,7 +201,7 @@ static struct location arm64_pass(struct cursor *cursor, const struct layout *la
 	if (floats) {
 		cursor->floats += floats;
 		return cursor->floats <= 8
-			       ? location_missing(IN_VECTOR)
+			       ? in_vector_register(cursor->arena)
 			       : on_aligned_stack(cursor, layout, layout->member_alignment, 16);
 	}
 	if (size > 16)
@@ -269,7 +271,7 @@ static struct location riscv_in_floats(struct cursor *cursor, const struct layou
 {
 	const struct scalar *integer = layout->scalars + (layout->scalars[0].kind == SCALAR_FLOAT);
 	struct location pieces = { .kind = LOCATION_PIECES };
-	struct piece rest = { location_missing(IN_VECTOR), integer->bit_offset };
+	struct piece rest = { in_vector_register(cursor->arena), integer->bit_offset };
 
 	cursor->floats += layout->float_count;
 	if (layout->float_count == layout->count)
@@ -314,8 +316,10 @@ const struct psabi psabi_riscv64 = { .pass = riscv64_pass,
 				     .returned = riscv64_returned,
 				     .largest_struct_result = 64 };
 
-/* Every value takes its words of one image, whose first eight are registers, even if it travels
- * elsewhere. */
+/*
+ * POWER lays all arguments out in one sequence of words, and passes the first eight words in
+ * registers. A value uses up its words even if it travels in a floating-point register.
+ */
 static struct location ppc64le_pass(struct cursor *cursor, const struct layout *layout)
 {
 	size_t floats = homogeneous_count(layout, 8);
@@ -331,7 +335,7 @@ static struct location ppc64le_pass(struct cursor *cursor, const struct layout *
 		in_words(cursor, 8);
 	/* Each part of a complex number has a word of its own. */
 	place = in_words(cursor, layout->type->is_complex ? MAXIMUM(size, 16) : size);
-	return floats ? location_missing(IN_VECTOR) : place;
+	return floats ? in_vector_register(cursor->arena) : place;
 }
 
 static enum returned ppc64le_returned(UNUSED const struct cursor *cursor,
@@ -361,12 +365,12 @@ static struct location s390x_pass(struct cursor *cursor, const struct layout *la
 		return by_reference(cursor);
 	if (!is_float)
 		return in_words(cursor, size);
-	/* A struct counts as a float if that is its only member, but not through an array or a
-	 * union. */
+	/* A struct counts as a float if that is its only member, and not in an array or a union. */
 	if (layout->has_union || layout->has_array || layout->has_empty_member ||
 	    layout->widest != size)
 		return lose_track(cursor, UNKNOWN_PASSING);
-	return ++cursor->floats <= 4 ? location_missing(IN_VECTOR) : on_stack(cursor, size, 8);
+	return ++cursor->floats <= 4 ? in_vector_register(cursor->arena)
+				     : on_stack(cursor, size, 8);
 }
 
 static enum returned s390x_returned(UNUSED const struct cursor *cursor, const struct layout *layout)

@@ -6,16 +6,16 @@
 #include "program/arch/arch.h"
 #include "program/arch/layout.h"
 
-#define IN_VECTOR "it is in a floating-point or vector register, which probes cannot read"
 #define UNKNOWN_PASSING "the calling convention does not show where it is passed"
 
 /* What the values so far have used up. */
 struct cursor {
 	struct arena *arena;
 	const struct arch *arch;
-	const struct fetch *registers[8];
-	size_t register_count, integers, floats;
-	uint64_t stack;
+	const struct expr *registers[8]; /* the integer ones that are on offer */
+	size_t register_count;
+	size_t integers, floats; /* how many registers of each kind are taken */
+	uint64_t stack;		 /* and how many bytes of the stack */
 	bool is_variadic;
 	const char *why_lost;	    /* nothing more can be placed */
 	const char *why_stack_lost; /* only the integer registers are still counted */
@@ -43,6 +43,8 @@ extern const struct psabi psabi_x86_64, psabi_i386, psabi_arm64, psabi_arm, psab
 /* Gives up on this value and on all that follow. @why completes "cannot record x: ". */
 struct location lose_track(struct cursor *cursor, const char *why);
 struct location in_next_register(struct cursor *cursor);
+/* The rules count these registers, but do not say which one it is. */
+struct location in_vector_register(struct arena *arena);
 struct location on_stack(struct cursor *cursor, uint64_t size, uint64_t alignment);
 /* In as many registers as are left, and the rest on the stack. */
 struct location in_words(struct cursor *cursor, uint64_t size);

@@ -42,8 +42,9 @@ static struct x86_state *open_capstone(struct decoder *decoder)
 		struct register_part part;
 
 		state->numbers[i] = NO_REGISTER;
-		if (name && !strstr(name, "mm") && arch_find_register(arch, name, &part))
-			state->numbers[i] = (int8_t)arch_register_number(arch, part.name);
+		if (name && !strstr(name, "mm") && arch_find_register(arch, name, &part) &&
+		    part.number < FIRST_UNNUMBERED_REGISTER)
+			state->numbers[i] = (int8_t)part.number;
 	}
 	return state;
 }

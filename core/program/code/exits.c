@@ -141,7 +141,7 @@ static bool reads_in_chain(struct program *program, vaddr_t entry, unsigned int 
 			callee = callee_of(program, each);
 		/* With a link register every function that calls another reads it; names must do
 		 * there. */
-		if ((!program->binary->arch->link_register &&
+		if ((!arch_has_link_register(program->binary->arch) &&
 		     loads_return_address(program, each)) ||
 		    is_known_to_read_return_address(callee.name) ||
 		    (callee.address &&

@@ -9,8 +9,8 @@
 #include "program/arch/instruction.h"
 #include "program/dwarf/frames.h"
 #include "program/elf/debugfile.h"
+#include "program/elf/dynamic.h"
 #include "program/elf/symbols.h"
-#include "program/loader/dynamic.h"
 
 struct program {
 	struct arena *arena;

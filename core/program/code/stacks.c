@@ -54,9 +54,7 @@ static int copied_register(const struct instruction *instruction)
 static struct frame read_frame(const struct body *body)
 {
 	const struct arch *arch = body->program->binary->arch;
-	struct frame frame = { .body = body,
-			       .sp = arch_register_number(arch, arch->stack_pointer),
-			       .fp = arch_register_number(arch, arch->frame_pointer) };
+	struct frame frame = { .body = body, .sp = arch->stack_pointer, .fp = arch->frame_pointer };
 
 	frame.derived = bit(frame.sp);
 	/* Twice, since a copy of a copy may lie before the first. */
@@ -110,7 +108,7 @@ static bool is_own_register(const struct frame *frame, const struct instruction 
 		return number == frame->sp;
 	/* arm64's decoder does not see every write, but its compilers always set up x29 for this.
 	 */
-	if (arch->link_register && !(frame->derived & bit(frame->fp)))
+	if (arch_has_link_register(arch) && !(frame->derived & bit(frame->fp)))
 		return false;
 	for (; continues_block(frame->body, reader); reader--) {
 		const struct instruction *writer = reader - 1;
@@ -278,7 +276,7 @@ static enum stack_switching scan(struct program *program, const struct code_sect
 {
 	const struct arch *arch = program->binary->arch;
 	enum stack_switching most = STACK_IS_KEPT;
-	size_t step = arch->link_register ? 4 : 1;
+	size_t step = arch_has_link_register(arch) ? 4 : 1;
 	SCRATCH(scratch, program->arena);
 	struct body body = { .arena = scratch };
 	struct frame frame = {};

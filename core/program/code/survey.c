@@ -5,8 +5,8 @@ enum weight instruction_weight(const struct survey *survey, const struct instruc
 {
 	const struct arch *arch = survey->graph->body.program->binary->arch;
 	const struct reference *reference = &instruction->reference;
-	bool is_on_stack = reference->kind && !reference->is_indexed &&
-			   reference->base == arch_register_number(arch, arch->stack_pointer);
+	bool is_on_stack =
+		reference->kind && !reference->is_indexed && reference->base == arch->stack_pointer;
 
 	if (instruction->is_padding && !survey->graph->body.program->go_version)
 		return WEIGHT_NONE;

@@ -28,7 +28,7 @@ static bool source_unit_die(const struct function_copy *copy, Dwarf_Die *unit_di
 	return die_of_copy(copy, &die) && dwarf_diecu(&die, unit_die, NULL, NULL);
 }
 
-static enum language language_of(Dwarf_Die *unit_die)
+static enum language_id language_of(Dwarf_Die *unit_die)
 {
 	switch (dwarf_srclang(unit_die)) {
 	case DW_LANG_C_plus_plus:
@@ -263,15 +263,16 @@ bool copy_is_optimised(const struct function_copy *copy)
 static bool lives_in_a_saved_register(const struct arch *arch, Dwarf_Die *parameter)
 {
 	Dwarf_Attribute attribute;
-	const char *name;
 	Dwarf_Block block;
+	int number;
 
 	if (!dwarf_attr(parameter, DW_AT_location, &attribute) ||
 	    dwarf_formblock(&attribute, &block) || block.length != 1 || *block.data < DW_OP_reg0 ||
 	    *block.data > DW_OP_reg31)
 		return false;
-	name = arch_dwarf_register(arch, *block.data - DW_OP_reg0);
-	return name && !is_one_of(name, arch_in_kernel(arch)->c.arguments);
+	number = *block.data - DW_OP_reg0;
+	return arch_has_general_register(arch, number) &&
+	       !register_is_among(&arch_in_kernel(arch)->c.arguments, number);
 }
 
 /* gcc also gives up on single functions. Then a parameter is said never to move, from a register

@@ -7,7 +7,7 @@
 
 struct debuginfo;
 
-enum language {
+enum language_id {
 	LANGUAGE_UNKNOWN,
 	LANGUAGE_C, /* and whatever else does not unwind or move its stack */
 	LANGUAGE_CXX,
@@ -25,10 +25,10 @@ struct function_copy {
 	vaddr_t entry;
 	unsigned int view; /* which of the statements that share the entry's address */
 	struct ranges ranges;
-	enum language language;
+	enum language_id language;
 	bool has_marked_entry; /* or else the entry is only where its code starts in the file */
 	bool is_external;
-	bool is_wrapper;	 /* an inline stand-in that calls the real thing, as for fortify */
+	bool is_wrapper; /* an inline function that calls its namesake, as _FORTIFY_SOURCE adds */
 	bool is_rejoined_part;	 /* the later half of a split function or coroutine, inlined back */
 	bool is_trampoline;	 /* generated only to pass a call on, as Go's wrappers are */
 	bool has_own_convention; /* the compiler says that it changed the parameters */
@@ -97,7 +97,7 @@ struct line_row {
 	const char *path;
 	unsigned int line, column, view;
 	bool is_statement, ends_prologue;
-	bool is_marker; /* gcc's mark of where a statement begins, with no instruction of its own */
+	bool is_mark; /* gcc's mark of where a statement begins, with no instruction of its own */
 	const struct function_copy *called; /* see inlined_call_rows() */
 };
 
@@ -108,8 +108,8 @@ struct line_rows statement_rows(const struct function_copy *function);
 /* Also the others, whose line is 0 for code that belongs to none. */
 struct line_rows all_line_rows(const struct function_copy *function);
 /*
- * A line need have no row of its own for a call that is inlined. These stand in: one at the entry
- * of each inlined copy, under the line of its call.
+ * A line need have no row of its own for a call that is inlined. These are made up for it: one at
+ * the entry of each inlined copy, under the line of its call.
  */
 struct line_rows inlined_call_rows(const struct function_copy *function);
 /* Only for speed: reads at once, in parallel, what statement_rows() will need for these. */
@@ -119,6 +119,7 @@ struct line_rows debuginfo_file_rows(struct debuginfo *debuginfo, const char *ta
 /* Where the parameters have been stored, or 0. */
 vaddr_t prologue_end_of_copy(const struct function_copy *function);
 
+/* A place from which variables are looked up. locations.c explains views. */
 struct code_point {
 	const struct function_copy *copy;
 	vaddr_t address;
@@ -132,6 +133,8 @@ struct prototype debuginfo_prototype(struct arena *arena, const struct code_poin
 /* Those of the function's own unit; with @name, that one only, from any unit if need be. */
 struct variables debuginfo_globals(struct arena *arena, const struct code_point *point,
 				   const char *name);
-/* Where in the function the variable can be fetched. */
+/* The parts of the function in which the variable has a location that @is_usable. */
+typedef bool variable_test_fn(const struct variable *variable, const void *data);
 struct ranges debuginfo_availability(struct arena *arena, const struct code_point *point,
-				     const struct variable *variable);
+				     const struct variable *variable, variable_test_fn *is_usable,
+				     const void *data);

@@ -74,7 +74,7 @@ bool frames_settled_cfa(struct frames *frames, const struct ranges *function, in
 			vaddr_t prologue_end, struct cfa_rule *rule)
 {
 	const struct arch *arch = frames->binary->arch;
-	bool is_stack_pointer = base == arch_register_number(arch, arch->stack_pointer);
+	bool is_stack_pointer = base == arch->stack_pointer;
 	unsigned int seen = 0;
 	struct cfa_rule each;
 

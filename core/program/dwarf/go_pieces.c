@@ -15,11 +15,10 @@
 
 static bool is_same_register(const struct piece *a, const struct piece *b)
 {
-	const struct fetch *left = a->location.operand.base, *right = b->location.operand.base;
+	int number = location_register(&a->location);
 
-	return a->location.kind == LOCATION_VALUE && b->location.kind == LOCATION_VALUE && left &&
-	       right && left->kind == FETCH_REGISTER && right->kind == FETCH_REGISTER &&
-	       equal(left->name, right->name);
+	return a->location.kind == LOCATION_VALUE && b->location.kind == LOCATION_VALUE &&
+	       number != NO_REGISTER && number == location_register(&b->location);
 }
 
 static bool has_no_gaps(const struct layout *layout)
@@ -31,6 +30,7 @@ static bool has_no_gaps(const struct layout *layout)
 	return bits == 8 * layout->type->size;
 }
 
+/* Matches the pieces with the scalars of the type, one by one, and puts the padding back. */
 static struct location realign(struct arena *arena, const struct type *type, struct location listed)
 {
 	const struct location untrusted =
@@ -67,8 +67,7 @@ static bool is_empty(const struct piece *piece)
 	       equal(piece->location.why, OPTIMISED_OUT);
 }
 
-/* At the entry each register holds one scalar. Later on, one may hold both a length and a capacity.
- */
+/* At the entry a repeated register is a mistake. Later it may be both length and capacity. */
 static struct location realign_as_passed(struct arena *arena, const struct type *type,
 					 struct location listed)
 {
@@ -133,6 +132,7 @@ struct location correct_go_location(struct arena *arena, const struct code_point
 	layout_of(variable->type, &layout);
 	if (layout.count > 1 && (listed->kind == LOCATION_VALUE ||
 				 may_be_taken_apart(point->copy->debuginfo, die, &layout)))
-		return location_missing("Go keeps only one part of it, and does not say which");
+		return location_overruled(arena, *listed,
+					  "Go keeps only one part of it, and does not say which");
 	return *listed;
 }

@@ -31,7 +31,7 @@
 #include <sys/mman.h>
 
 #include "base/parallel.h"
-#include "program/loader/dynamic.h"
+#include "program/elf/dynamic.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)
 

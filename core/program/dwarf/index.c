@@ -166,7 +166,7 @@ static struct function_refs search_with_sieve(struct debuginfo *debuginfo, const
 	size_t length = strlen(identifier);
 	struct function_refs found = {};
 
-	index_units(debuginfo, sieve_for_function(debuginfo, identifier));
+	index_units(debuginfo, sieve_for_name(debuginfo, identifier));
 
 	vec_each(unit, &debuginfo->units) {
 		const struct function_dies *functions;

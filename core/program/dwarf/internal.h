@@ -88,7 +88,7 @@ bool die_at(struct debuginfo *debuginfo, const void *address, Dwarf_Die *die);
 
 /* Split DWARF, in split.c */
 bool is_skeleton(Dwarf_Die *unit);
-/* On failure it notes why. */
+/* On failure it records why as damage. */
 bool find_split_unit(struct debuginfo *debuginfo, Dwarf_Die *skeleton, Dwarf_Die *split);
 /* The bytes that DW_AT_GNU_locviews counts from, for a DIE of a split unit. */
 struct bytes split_location_views(Dwarf_Die *die);
@@ -115,7 +115,7 @@ struct sieve {
 	bool is_selective; /* or else it passes everything */
 };
 
-struct sieve sieve_for_function(struct debuginfo *debuginfo, const char *identifier);
+struct sieve sieve_for_name(struct debuginfo *debuginfo, const char *identifier);
 struct sieve sieve_for_file(struct debuginfo *debuginfo, const char *file_name);
 bool sieve_passes(const struct sieve *sieve, struct bytes bytes);
 /* Finer: only the units that may define or inline the function. */

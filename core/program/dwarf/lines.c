@@ -8,8 +8,8 @@
  * A row's view is its position among those:
  *
  *   address  view  line  statement
- *   0x1130   0     10    yes        kept, with is_marker set
- *   0x1130   1     11    yes        kept, with is_marker set
+ *   0x1130   0     10    yes        kept, with is_mark set
+ *   0x1130   1     11    yes        kept, with is_mark set
  *   0x1130   2     10    no         dropped
  *   0x1130   3     14    no         kept: the instruction at 0x1130 is part of line 14
  *
@@ -51,7 +51,7 @@ static inline void advance_to_row(struct row_builder *builder, const struct raw_
 		rows->count--;
 	/* gcc also repeats a row just to start a new view, and a mere repeat does not count. */
 	if (rows->count && vec_last(rows)->address == raw->address)
-		vec_last(rows)->is_marker |=
+		vec_last(rows)->is_mark |=
 			vec_last(rows)->line != raw->line || vec_last(rows)->column != raw->column;
 }
 

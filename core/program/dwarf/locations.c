@@ -1,10 +1,23 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Picks the entry of a location list that holds at one place.
+ * Location lists and views: where a variable is at one instruction.
  *
- * Several statements can share an address, and a variable may change between them. gcc numbers
- * them as "views", and lists a pair of views for each entry. Without those, a parameter that is
- * changed by the first statement would be read as already changed.
+ * In optimised code a variable moves, so DWARF gives it a list of address ranges, each with its own
+ * expression. That is not enough where several statements share an address, because the first of
+ * them needed no instruction:
+ *
+ *	int f(int n)		0x1130 view 0	n is in %di
+ *	{
+ *		n++;		0x1130 view 1	n is in %di
+ *		return g(n);	0x1130 view 2	n is %di + 1
+ *
+ * gcc numbers the statements at one address as "views", and lists the first and last view of each
+ * entry beside the list (DW_AT_GNU_locviews, which libdw does not read). So a place is an address
+ * and a view, and the entry that holds is the one that covers both. By the address alone, a probe
+ * on f would record n as one more than the caller passed.
+ *
+ * LLVM has no views. Where its list may have lost a parameter's first value in that way, the
+ * location is flagged, and the user is warned.
  */
 #include "program/dwarf/internal.h"
 
@@ -19,6 +32,7 @@ struct entry {
 
 struct entries VEC(struct entry);
 
+/* A reader of the pairs of views, which come in the order of the entries. */
 static struct reader views_of(const struct debuginfo *debuginfo, Dwarf_Die *die)
 {
 	Dwarf *holder = dwarf_cu_getdwarf(die->cu);
@@ -94,22 +108,25 @@ static bool is_at_call_start(const struct code_point *point)
 	return point->address == point->copy->entry || (point->copy->parent && !point->line);
 }
 
-static const struct entry *choose(const struct entries *entries, const struct code_point *point,
-				  bool is_parameter)
+static const struct entry *entry_holding_at(const struct entries *entries,
+					    const struct code_point *point, bool is_parameter)
 {
 	const struct entry *found = vec_find(entry, entries, holds_in_view(entry, point));
 
 	if (found || !is_parameter || !is_at_call_start(point))
 		return found;
-	/* gcc lists a parameter's first place a view late. Past a statement, it is a later value's.
+	/*
+	 * gcc starts a parameter's first entry one view late, so the next entry at this address
+	 * will do. But if a statement comes between, that entry is for what the statement has
+	 * assigned.
 	 */
 	found = vec_find(entry, entries,
 			 entry->range.start == point->address && entry->start_view > point->view);
 	return found && !has_statement_between(point, found->start_view) ? found : NULL;
 }
 
-static struct location constant_location(struct debuginfo *debuginfo, Dwarf_Die *die,
-					 Dwarf_Attribute *attribute)
+static struct location constant_location(struct arena *arena, struct debuginfo *debuginfo,
+					 Dwarf_Die *die, Dwarf_Attribute *attribute)
 {
 	const struct type *type = type_of(debuginfo, die);
 	const char *string = dwarf_formstring(attribute);
@@ -123,23 +140,25 @@ static struct location constant_location(struct debuginfo *debuginfo, Dwarf_Die 
 		return (struct location){ .kind = LOCATION_BYTES,
 					  .bytes = { block.data, block.length } };
 	if (dwarf_whatform(attribute) == DW_FORM_addr)
-		return location_missing("it is a constant address, which probes cannot record");
-	return location_of(LOCATION_VALUE, NULL,
-			   constant_of(attribute, type->is_signed, 8 * MINIMUM(type->size, 8)));
+		return location_value(
+			expr_node(arena, .kind = EXPR_OPAQUE, .text = "it is a constant address"));
+	return location_value(expr_constant(
+		arena, constant_of(attribute, type->is_signed, 8 * MINIMUM(type->size, 8))));
 }
 
 /* Whether @other shows that the variable is assigned to, in a way that needs no instruction. */
 static bool is_other_value(const struct location *chosen, const struct location *other)
 {
-	const struct operand *own = &chosen->operand, *theirs = &other->operand;
+	struct sum own = location_sum(chosen), theirs = location_sum(other);
 
-	if (chosen->kind != LOCATION_VALUE || other->kind == LOCATION_MISSING)
+	if (chosen->kind != LOCATION_VALUE || !location_is_plain(chosen) ||
+	    !location_is_plain(other))
 		return false;
-	if (!own->base)
-		return other->kind != LOCATION_VALUE || theirs->base ||
-		       theirs->addend != own->addend;
-	return own->addend && other->kind == LOCATION_VALUE && theirs->base &&
-	       equal(theirs->base->name, own->base->name) && theirs->addend != own->addend;
+	/* A constant that gives way to anything else, or one register with different offsets. */
+	if (!own.base)
+		return other->kind != LOCATION_VALUE || theirs.base || theirs.offset != own.offset;
+	return own.offset && other->kind == LOCATION_VALUE && theirs.base &&
+	       location_register(other) == location_register(chosen) && theirs.offset != own.offset;
 }
 
 /*
@@ -174,11 +193,11 @@ struct location locate_variable(struct arena *arena, const struct code_point *po
 
 	if (!dwarf_attr(die, DW_AT_location, &attribute) &&
 	    dwarf_attr_integrate(die, DW_AT_const_value, &attribute))
-		return constant_location(debuginfo, die, &attribute);
+		return constant_location(arena, debuginfo, die, &attribute);
 	if (!dwarf_attr_integrate(die, DW_AT_location, &attribute))
 		return location_missing("it is optimised out");
 	is_readable = read_entries(arena, debuginfo, die, &attribute, &entries);
-	entry = choose(&entries, point, is_parameter);
+	entry = entry_holding_at(&entries, point, is_parameter);
 	if (!entry)
 		return location_missing(
 			is_readable ? "it is optimised out here"
@@ -190,21 +209,8 @@ struct location locate_variable(struct arena *arena, const struct code_point *po
 	return location;
 }
 
-static void add_if_fetchable(struct arena *arena, struct code_point point,
-			     const struct variable *variable, Dwarf_Attribute *attribute,
-			     const struct entry *entry, struct range scope, struct ranges *ranges)
+static void add_joining(struct arena *arena, struct ranges *ranges, struct range range)
 {
-	struct range range = { MAXIMUM(entry->range.start, scope.start),
-			       MINIMUM(entry->range.end, scope.end) };
-	struct location location;
-
-	if (range.start >= range.end)
-		return;
-	/* Judged at its last byte, since an entry value holds at the first one only. */
-	point.address = range.end - 1;
-	location = evaluate_location(arena, &point, attribute, entry->ops, entry->count);
-	if (why_unfetchable(&location, variable->type))
-		return;
 	if (ranges->count && vec_last(ranges)->end == range.start)
 		vec_last(ranges)->end = range.end;
 	else
@@ -212,9 +218,12 @@ static void add_if_fetchable(struct arena *arena, struct code_point point,
 }
 
 struct ranges debuginfo_availability(struct arena *arena, const struct code_point *point,
-				     const struct variable *variable)
+				     const struct variable *variable, variable_test_fn *is_usable,
+				     const void *data)
 {
 	const struct function_copy *function = outermost_copy(point->copy);
+	struct variable moved = *variable;
+	struct code_point there = *point;
 	struct entries entries = {};
 	Dwarf_Attribute attribute;
 	struct ranges ranges = {};
@@ -226,9 +235,20 @@ struct ranges debuginfo_availability(struct arena *arena, const struct code_poin
 		return dwarf_hasattr_integrate(&die, DW_AT_const_value) ? point->copy->ranges
 									: ranges;
 	read_entries(arena, function->debuginfo, &die, &attribute, &entries);
-	vec_each(entry, &entries)
-		vec_each(scope, &point->copy->ranges)
-			add_if_fetchable(arena, *point, variable, &attribute, entry, *scope,
-					 &ranges);
+	vec_each(entry, &entries) {
+		vec_each(scope, &point->copy->ranges) {
+			struct range range = { MAXIMUM(entry->range.start, scope->start),
+					       MINIMUM(entry->range.end, scope->end) };
+
+			if (range.start >= range.end)
+				continue;
+			/* Judged at its last byte, since an entry value holds only at the first. */
+			there.address = range.end - 1;
+			moved.location = evaluate_location(arena, &there, &attribute, entry->ops,
+							   entry->count);
+			if (is_usable(&moved, data))
+				add_joining(arena, &ranges, range);
+		}
+	}
 	return ranges;
 }

@@ -150,7 +150,7 @@ static void mark_units_that_refer_outside(struct debuginfo *debuginfo)
 	}
 }
 
-struct sieve sieve_for_function(struct debuginfo *debuginfo, const char *identifier)
+struct sieve sieve_for_name(struct debuginfo *debuginfo, const char *identifier)
 {
 	if (debuginfo->main.has_indexed_forms || debuginfo->common.dwarf)
 		return (struct sieve){};

@@ -148,7 +148,7 @@ bool find_type_definition(struct debuginfo *debuginfo, Dwarf_Die *die)
 	search = map_get(&debuginfo->definitions, wanted.name);
 	if (!search) {
 		search = arena_copy(debuginfo->arena, &wanted, sizeof(wanted));
-		sieve = sieve_for_function(debuginfo, wanted.name);
+		sieve = sieve_for_name(debuginfo, wanted.name);
 		vec_each(unit, &debuginfo->units) {
 			Dwarf_Die unit_die;
 

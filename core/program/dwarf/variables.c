@@ -74,18 +74,14 @@ static struct variable variable_of(struct arena *arena, const struct code_point 
 }
 
 /* Go calls a variable that has moved to the heap &name, and says where the pointer to it is. */
-static void follow_to_heap(struct arena *arena, struct variable *variable)
+static void follow_to_heap(struct arena *arena, unsigned int word_size, struct variable *variable)
 {
 	struct location *location = &variable->location;
 
 	variable->name++;
 	variable->type = type_inner(variable->type);
-	if (location->kind == LOCATION_MEMORY)
-		*location = location_of(
-			LOCATION_MEMORY,
-			fetch_memory(arena, location->operand.base, location->operand.addend), 0);
-	else if (location->kind == LOCATION_VALUE)
-		location->kind = LOCATION_MEMORY;
+	if (location->expr)
+		*location = location_memory(location_word(arena, location, word_size));
 }
 
 static void add_variable(struct collector *collector, Dwarf_Die *die)
@@ -101,7 +97,8 @@ static void add_variable(struct collector *collector, Dwarf_Die *die)
 		/* A parameter moves there only after the entry. */
 		if (point->address == point->copy->entry)
 			return;
-		follow_to_heap(collector->arena, &variable);
+		follow_to_heap(collector->arena, point->copy->debuginfo->binary->machine.word_size,
+			       &variable);
 	}
 	if (!variable.name && map_get_number(&collector->packed, (uintptr_t)identity_of(*die)))
 		variable.name = "pack#";
@@ -316,7 +313,7 @@ struct variables debuginfo_globals(struct arena *arena, const struct code_point 
 		       search.found.count ? consider_placed_copy : consider_global);
 	if (!name || search.found.count)
 		return search.found;
-	sieve = sieve_for_function(debuginfo, strrchr(name, ':') ? strrchr(name, ':') + 1 : name);
+	sieve = sieve_for_name(debuginfo, strrchr(name, ':') ? strrchr(name, ':') + 1 : name);
 	vec_each(unit, &debuginfo->units) {
 		Dwarf_Die unit_die;
 

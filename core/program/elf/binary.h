@@ -11,7 +11,6 @@
 #include "base/context.h"
 #include "base/file.h"
 #include "program/arch/arch.h"
-#include "resolve/bind/object.h"
 
 /* The most that any compressed file or section may expand to. */
 #define LARGEST_EXPANSION ((size_t)1 << 30)

@@ -25,7 +25,7 @@
  */
 #include "program/elf/golang.h"
 
-#include "program/loader/dynamic.h"
+#include "program/elf/dynamic.h"
 
 #define MAGIC_1_2 0xfffffffb
 #define MAGIC_1_16 0xfffffffa

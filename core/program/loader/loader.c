@@ -31,7 +31,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "program/loader/dynamic.h"
+#include "program/elf/dynamic.h"
 
 #define MOST_OBJECTS 2048
 

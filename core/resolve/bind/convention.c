@@ -1,139 +1,85 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * $argN, $retval and $caller: what the calling convention promises, and when it
- * cannot be trusted.
+ * $argN is the Nth integer register or stack word of the convention, as in the kernel's own syntax,
+ * and so not always the Nth parameter: arch/abi.c has an example. Where the function's prototype is
+ * known, the parameter that travels there gives $argN its type. Where there is no convention, in an
+ * inlined copy or a clone, $argN is that parameter wherever DWARF says that it is.
  */
-#include "program/arch/abi.h"
-#include "program/elf/names.h"
-#include "resolve/bind/scope.h"
-#include "resolve/go.h"
+#include "resolve/bind/convention.h"
 
-static bool is_same_place(const struct fetch *a, const struct fetch *b)
+#include "resolve/bind/capture.h"
+#include "resolve/bind/convention_quirks.h"
+#include "resolve/place/go_wrappers.h"
+
+static err_t argument_by_convention(const struct scope *scope, uint64_t number,
+				    struct variable *value)
 {
-	return a && b ? a->kind == b->kind && a->number == b->number && equal(a->name, b->name) &&
-				is_same_place(a->base, b->base)
-		      : a == b;
+	struct resolver *resolver = scope->resolver;
+	struct spot *spot = scope->spot;
+	const struct language *language = spot_language(spot);
+	struct function_facts function = spot_function(resolver->arena, spot);
+	const struct arch *arch = spot->target->arch;
+	const struct variable *parameter = NULL;
+	const struct convention *convention;
+	struct prototype prototype;
+	const char *warning;
+	struct location slot;
+	bool has_prototype;
+
+	TRY(language->find_convention(&function, &convention));
+	has_prototype = uses_c_convention(spot) && !failed(scope_prototype(scope, &prototype));
+	slot = abi_integer_argument(
+		resolver->arena, arch, convention,
+		number - 1 + (has_prototype ? abi_unused_registers(arch, &prototype) : 0));
+	if (slot.kind == LOCATION_MISSING)
+		return fail(SDTPROBE_EREFUSED, "%s", slot.why);
+	warning = language->argument_warning ? language->argument_warning(&function) : NULL;
+	if (warning && !is_go_wrapper(spot))
+		remark(resolver, SDTPROBE_WARNING, "%s", warning);
+	if (has_prototype)
+		parameter = parameter_in_c_slot(&function, &prototype, &slot);
+	/* LLVM lets a caller that can see this pass nothing at all. */
+	if (parameter && parameter->location.kind == LOCATION_MISSING && spot->copy &&
+	    !spot->copy->is_from_gcc)
+		remark(resolver, SDTPROBE_WARNING,
+		       "%s does not use $arg%ju, so callers in its own file may not pass it",
+		       spot->copy->name, (uintmax_t)number);
+	*value = (struct variable){ .type = parameter ? parameter->type : NULL, .location = slot };
+	/* On a big-endian stack, a value of unknown width is at the end of its word. */
+	if (!parameter && spot->target->machine.big_endian)
+		value->location =
+			location_value(location_word(resolver->arena, &slot, arch->word_size));
+	return NULL;
 }
 
-/* Unoptimised gcc leaves a word that came on the stack where it is. */
-static bool came_in_a_register(const struct spot *spot, const struct variable *parameter)
+static err_t argument_by_parameter(const struct scope *scope, uint64_t number,
+				   struct variable *value)
 {
-	const struct location *said = &parameter->location;
+	struct resolver *resolver = scope->resolver;
+	struct spot *spot = scope->spot;
+	bool is_inlined = spot->kind == SPOT_INLINED;
+	const struct variable *parameter;
+	struct function_facts function;
+	struct prototype prototype;
+	err_t error = scope_prototype(scope, &prototype);
 
-	if (copy_is_optimised(spot->copy))
-		return said->kind == LOCATION_VALUE && said->operand.base &&
-		       said->operand.base->kind == FETCH_REGISTER;
-	return said->kind == LOCATION_UNSTORED && spot->copy->is_from_gcc &&
-	       spot->target->arch->elf_machine == EM_386 && parameter->type->size == 4 &&
-	       parameter->type->kind == TYPE_INTEGER;
-}
-
-bool is_moved_there_later(const struct spot *spot, const struct location *location)
-{
-	const struct function_copy *copy = spot->copy;
-	const struct fetch *base = location->operand.base;
-
-	return location->kind == LOCATION_VALUE && base && base->kind == FETCH_REGISTER &&
-	       !copy->is_from_gcc && copy->language != LANGUAGE_GO && !copy->has_own_convention &&
-	       !copy->parent &&
-	       !is_one_of(base->name, arch_in_kernel(spot->target->arch)->c.arguments);
-}
-
-/* A function with another convention, such as ms_abi, shows by where its parameters are. */
-static bool parameters_contradict(struct spot *spot)
-{
-	SCRATCH(scratch, spot->target->context->arena);
-	struct code_point point = { .copy = spot->copy, .address = spot->copy->entry };
-	struct prototype prototype = debuginfo_prototype(scratch, &point);
-	const struct location *places =
-		abi_place_parameters(scratch, spot->target->arch, &prototype);
-	bool is_rust = spot->copy->language == LANGUAGE_RUST;
-
-	for (size_t i = 0; i < prototype.parameters.count; i++) {
-		const struct variable *parameter = &prototype.parameters.at[i];
-		const struct location *said = &parameter->location;
-		const struct fetch *base = said->operand.base;
-
-		if (is_moved_there_later(spot, said))
-			continue;
-		/* Rust has no fixed convention, but a parameter that is gone has moved the rest. */
-		if (is_rust && parameter->type->size && parameter->type->kind != TYPE_FLOAT &&
-		    (said->kind == LOCATION_MISSING || (said->kind == LOCATION_VALUE && !base)))
-			return true;
-		if (!is_rust && places[i].kind == LOCATION_MEMORY &&
-		    came_in_a_register(spot, parameter))
-			return true;
-		if (is_rust || places[i].kind != LOCATION_VALUE || !base ||
-		    base->kind != FETCH_REGISTER)
-			continue;
-		if (said->kind == LOCATION_VALUE
-			    ? copy_is_optimised(spot->copy) &&
-				      !is_same_place(base, places[i].operand.base)
-			    : equal(base->name, spot->target->arch->stack_pointer) &&
-				      said->kind == LOCATION_MEMORY)
-			return true;
-	}
-	return false;
-}
-
-/*
- * gcc renames what it changes, except to use i386's registers. LLVM changes
- * what is local silently.
- */
-static bool may_have_been_changed(struct spot *spot)
-{
-	const struct function_copy *copy = copy_at_spot(spot);
-	enum part_kind kind = PART_WHOLE;
-
-	if (spot->symbol)
-		split_suffixes(spot->symbol->name, &kind);
-	if (kind != PART_WHOLE || !copy || copy->language == LANGUAGE_GO)
-		return kind != PART_WHOLE;
-	if (copy->has_own_convention)
-		return true;
-	if (copy->is_from_gcc ? copy->is_external || spot->target->arch->word_size == 8
-			      : spot->symbol && !spot->symbol->is_local)
-		return false;
-	return !copy->lacks_types && copy_is_optimised(copy);
-}
-
-bool spot_follows_convention(struct spot *spot)
-{
-	const struct function_copy *copy = copy_at_spot(spot);
-	bool is_rust = copy && copy->language == LANGUAGE_RUST;
-
-	if (spot->kind == SPOT_INLINED || (!is_rust && may_have_been_changed(spot)))
-		return false;
-	return !copy || copy->language == LANGUAGE_GO || !parameters_contradict(spot);
-}
-
-bool uses_c_convention(struct spot *spot)
-{
-	enum language language = spot_language(spot);
-
-	return language != LANGUAGE_GO && language != LANGUAGE_RUST &&
-	       spot_follows_convention(spot);
-}
-
-/* The parameter that the convention passes whole as the given integer argument, or NULL. */
-static const struct variable *parameter_in(struct resolver *resolver, const struct spot *spot,
-					   const struct prototype *prototype,
-					   const struct fetch *slot)
-{
-	const struct location *places =
-		abi_place_parameters(resolver->arena, spot->target->arch, prototype);
-
-	for (size_t i = 0; slot && i < prototype->parameters.count; i++) {
-		const struct operand *operand = &places[i].operand;
-		const struct fetch *place =
-			places[i].kind == LOCATION_MEMORY
-				? fetch_memory(resolver->arena, operand->base, operand->addend)
-				: operand->base;
-
-		if (is_same_place(place, slot) &&
-		    prototype->parameters.at[i].type->size <= spot->target->arch->word_size)
-			return &prototype->parameters.at[i];
-	}
+	if (error)
+		return with_context(error, "a clone follows no calling convention");
+	function = spot_function(resolver->arena, spot);
+	/* Beside a real entry, $argN must be the same parameter here as it is there. */
+	parameter =
+		scope->has_conventional_entry
+			? spot_language(spot)->parameter_for_argument(&function, &prototype, number)
+			: parameter_by_position(&prototype, number);
+	if (!parameter)
+		return with_hint(
+			fail(SDTPROBE_EREFUSED,
+			     "%s follows no calling convention, and no parameter is that argument",
+			     is_inlined ? "an inlined copy" : "a clone"),
+			"name the parameter%s%s", is_inlined ? ", or give " : "",
+			is_inlined ? option_name(resolver->context, "sdtprobe_plan_opts.no_inlines")
+				   : "");
+	*value = *parameter;
 	return NULL;
 }
 
@@ -143,50 +89,10 @@ static bool wraps_system_call(const struct spot *spot)
 	       arch_syscall_prefix(spot->target->arch, spot->symbol->name);
 }
 
-static err_t argument_by_convention(struct resolver *resolver, struct spot *spot, uint64_t number,
-				    struct variable *value)
+err_t find_argument(const struct scope *scope, uint64_t number, struct variable *value)
 {
-	const struct arch *arch = spot->target->arch;
-	bool is_go = spot_language(spot) == LANGUAGE_GO;
-	const struct variable *parameter = NULL;
-	struct prototype prototype;
-	const struct fetch *slot;
-	bool has_prototype;
-
-	if (is_go && !go_uses_registers(spot->target))
-		return fail(SDTPROBE_EREFUSED,
-			    "this version of Go may pass arguments on the stack: use $stackN");
-	has_prototype =
-		uses_c_convention(spot) && !failed(spot_prototype(resolver, spot, &prototype));
-	slot = abi_integer_argument(
-		resolver->arena, arch, is_go ? &arch->go : &arch->c,
-		number - 1 + (has_prototype ? abi_unused_registers(arch, &prototype) : 0));
-	if (!slot)
-		return fail(SDTPROBE_EREFUSED,
-			    "the calling convention does not pass it in a register");
-	if (is_go)
-		mention_go_dictionary(resolver, spot);
-	if (has_prototype)
-		parameter = parameter_in(resolver, spot, &prototype, slot);
-	if (parameter && parameter->location.kind == LOCATION_MISSING && spot->copy &&
-	    !spot->copy->is_from_gcc)
-		remark(resolver, SDTPROBE_WARNING,
-		       "%s does not use $arg%ju, so callers in its own file may not pass it",
-		       spot->copy->name, (uintmax_t)number);
-	*value = (struct variable){ .type = parameter ? parameter->type : NULL,
-				    .location = location_of(LOCATION_VALUE, slot, 0) };
-	if (slot->kind == FETCH_MEMORY && (parameter || !spot->target->machine.big_endian))
-		value->location = location_of(LOCATION_MEMORY, slot->base, slot->number);
-	return NULL;
-}
-
-err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t number,
-		    struct variable *value)
-{
-	const struct arch *arch = spot->target->arch;
-	const struct variable *parameter;
-	struct prototype prototype;
-	err_t error;
+	const struct engine *engine = scope->resolver->engine;
+	struct spot *spot = scope->spot;
 
 	if (number > 1 && wraps_system_call(spot))
 		return with_hint(
@@ -194,137 +100,48 @@ err_t spot_argument(struct resolver *resolver, struct spot *spot, uint64_t numbe
 			     "a system call's wrapper has one argument, the caller's registers"),
 			"name one of those, as in regs->REGISTER, or use the events "
 			"syscalls:sys_enter_*");
-	if (is_at_return(spot) && spot->target->is_kernel &&
-	    resolver->targets->abilities->arguments_at_return && spot_follows_convention(spot)) {
-		struct fetch saved = { .kind = FETCH_VERBATIM,
-				       .name = text_format(resolver->arena, "$arg%ju",
-							   (uintmax_t)number) };
+	if (is_at_return(spot) && spot->target->is_kernel) {
+		struct value saved = { .expr = expr_node(scope->resolver->arena,
+							 .kind = EXPR_SAVED_ARGUMENT,
+							 .number = (int64_t)number) };
 
-		*value = (struct variable){
-			.location =
-				location_of(LOCATION_VALUE,
-					    arena_copy(resolver->arena, &saved, sizeof(saved)), 0)
-		};
-		return NULL;
+		TRY(engine->check_capture(engine, &(struct capture){ .value = &saved }));
+		*value = (struct variable){ .location = location_value(saved.expr) };
+		if (spot_follows_convention(spot))
+			return NULL;
 	}
-	if (is_at_return(spot) && spot->target->is_kernel &&
-	    !resolver->targets->abilities->arguments_at_return)
-		return with_hint(fail(SDTPROBE_EREFUSED,
-				      "$argN is known only at a function's entry, unless "
-				      "the kernel saves it for the return"),
-				 "%s shows that as return-arguments; it is not counted on with %s",
-				 option_name(resolver->context, "sdtprobe_features()"),
-				 option_name(resolver->context, "sdtprobe_opts.offline"));
 	if (spot->kind != SPOT_INLINED && !is_at_entry(spot))
 		return fail(SDTPROBE_EREFUSED,
 			    "$argN is known only at a function's entry or at a marker");
-	if (spot_follows_convention(spot))
-		return argument_by_convention(resolver, spot, number, value);
-	error = spot_prototype(resolver, spot, &prototype);
-	if (error)
-		return with_context(error, "a clone follows no calling convention");
-	/* Beside a real entry, $argN must be the same parameter here as it is there. */
-	if (spot->has_conventional_sibling && spot->kind == SPOT_INLINED &&
-	    spot->copy->language == LANGUAGE_GO)
-		parameter = go_parameter_in(resolver, spot, &prototype, number);
-	else if (spot->has_conventional_sibling && spot_language(spot) != LANGUAGE_GO &&
-		 spot_language(spot) != LANGUAGE_RUST)
-		parameter = parameter_in(
-			resolver, spot, &prototype,
-			abi_integer_argument(resolver->arena, arch, &arch->c, number - 1));
-	else
-		parameter = number <= prototype.parameters.count
-				    ? &prototype.parameters.at[number - 1]
-				    : NULL;
-	if (!parameter)
-		return with_hint(
-			fail(SDTPROBE_EREFUSED,
-			     "%s follows no calling convention, and no parameter is that argument",
-			     spot->kind == SPOT_INLINED ? "an inlined copy" : "a clone"),
-			"name the parameter%s%s", spot->kind == SPOT_INLINED ? ", or give " : "",
-			spot->kind == SPOT_INLINED
-				? option_name(resolver->context, "sdtprobe_plan_opts.no_inlines")
-				: "");
-	*value = *parameter;
-	return NULL;
+	return spot_follows_convention(spot) ? argument_by_convention(scope, number, value)
+					     : argument_by_parameter(scope, number, value);
 }
 
-err_t spot_caller(struct resolver *resolver, struct spot *spot, const struct fetch **fetch)
+err_t find_return_address(const struct scope *scope, const struct expr **address)
 {
+	struct arena *arena = scope->resolver->arena;
+	const struct spot *spot = scope->spot;
 	const struct arch *arch = spot->target->arch;
-	struct arena *arena = resolver->arena;
 
-	if (spot->kind == SPOT_RETURN && arch->program_counter)
-		*fetch = fetch_register(arena, arch->program_counter);
+	/* When the kernel's return probe fires, the thread is back in its caller. */
+	if (spot->kind == SPOT_RETURN && arch->program_counter != NO_REGISTER)
+		*address = register_expr(arena, arch, arch->program_counter);
 	else if (!is_at_entry(spot) && spot->kind != SPOT_RETURN_INSTRUCTION)
 		return fail(SDTPROBE_EREFUSED,
 			    "the return address is known only at a function's entry and return");
-	else if (arch->link_register)
-		*fetch = fetch_register(arena, arch->link_register);
+	else if (arch_has_link_register(arch))
+		*address = register_expr(arena, arch, arch->link_register);
 	else
-		*fetch = fetch_memory(arena, fetch_register(arena, arch->stack_pointer), 0);
+		*address = expr_load(arena, stack_address(arena, arch, 0), arch->word_size);
 	return NULL;
 }
 
-/* LLVM realigns the stack by popping into the result register only if nothing is returned in it. */
-static bool pops_over_result(const struct body *body, const struct instruction *exit, int result,
-			     int stack)
+static void doubt_result(const struct scope *scope, struct variable *value)
 {
-	const struct instruction *pop = exit - 1;
+	struct resolver *resolver = scope->resolver;
+	struct spot entry = { .target = scope->spot->target, .address = scope->spot->entry };
 
-	return exit->flow == FLOW_RETURN && exit - body->instructions.at > 1 && pop->length == 1 &&
-	       pop->reference.destination == result && pop->reference.base == stack &&
-	       !(pop[-1].flow == FLOW_NEXT && (pop[-1].may_write >> stack & 1));
-}
-
-static bool never_sets_result(struct resolver *resolver, struct spot *spot)
-{
-	const struct arch *arch = spot->target->arch;
-	int number = arch_register_number(arch, arch->c.result),
-	    stack = arch_register_number(arch, arch->stack_pointer);
-	uint64_t result = UINT64_C(1) << number;
-	SCRATCH(scratch, resolver->arena);
-	struct body body;
-
-	if (!spot_body(scratch, spot, &body) || body.undecoded)
-		return false;
-	return vec_find(each, &body.instructions, pops_over_result(&body, each, number, stack)) ||
-	       !vec_find(each, &body.instructions,
-			 (each->may_write & result) || each->flow == FLOW_CALL ||
-				 each->flow == FLOW_INDIRECT_JUMP ||
-				 (jumps_directly(each) &&
-				  !ranges_contain(&body.ranges, each->target)));
-}
-
-err_t spot_result(struct resolver *resolver, struct spot *spot, struct variable *value)
-{
-	static const struct fetch retval = { .kind = FETCH_RETVAL };
-	enum language language = spot_language(spot);
-	struct prototype prototype;
-
-	if (!is_at_return(spot))
-		return with_hint(fail(SDTPROBE_EREFUSED, "$retval exists only in a return probe"),
-				 "write FUNCTION%%return");
-	*value = (struct variable){ .location = location_of(LOCATION_VALUE, &retval, 0) };
-	if (language == LANGUAGE_GO &&
-	    (!go_uses_registers(spot->target) || may_have_been_changed(spot)))
-		return fail(SDTPROBE_EREFUSED,
-			    "this Go function may return its results on the stack");
-	if (!failed(spot_prototype(resolver, spot, &prototype)) &&
-	    !(spot->copy && spot->copy->lacks_types)) {
-		value->type = prototype.result;
-		if (language == LANGUAGE_GO && spot->copy)
-			describe_go_result(resolver, spot, &prototype, value);
-		else if (language == LANGUAGE_RUST && prototype.result->kind == TYPE_STRUCT)
-			value->location =
-				location_missing("Rust does not say how it returns a struct");
-		else
-			value->location =
-				abi_place_result(resolver->arena, spot->target->arch, &prototype);
-	}
-	if (value->location.kind == LOCATION_MISSING || !may_have_been_changed(spot))
-		return NULL;
-	if (never_sets_result(resolver, spot))
+	if (never_sets_result(resolver->arena, scope->spot))
 		value->location =
 			location_missing("the compiler has removed this function's result");
 	else
@@ -332,7 +149,34 @@ err_t spot_result(struct resolver *resolver, struct spot *spot, struct variable 
 			resolver, SDTPROBE_NOTE, "removed result",
 			"%s is local or a clone: if its result is unused or constant, the compiler "
 			"may have removed it",
-			spot_describe(resolver->arena, &(struct spot){ .target = spot->target,
-								       .address = spot->entry }));
+			spot_describe(resolver->arena, &entry));
+}
+
+err_t find_result(const struct scope *scope, struct variable *value)
+{
+	struct resolver *resolver = scope->resolver;
+	struct spot *spot = scope->spot;
+	const struct language *language = spot_language(spot);
+	struct function_facts function;
+	struct prototype prototype;
+	const char *warning = NULL;
+	bool may_be_changed;
+
+	if (!is_at_return(spot))
+		return with_hint(fail(SDTPROBE_EREFUSED, "$retval exists only in a return probe"),
+				 "write FUNCTION%%return");
+	may_be_changed = may_have_been_changed(spot);
+	function = spot_function(resolver->arena, spot);
+	if (language->check_result)
+		TRY(language->check_result(&function, may_be_changed));
+	*value = (struct variable){ .location = location_value(
+					    expr_node(resolver->arena, .kind = EXPR_RESULT)) };
+	if (!failed(scope_prototype(scope, &prototype)) && !(spot->copy && spot->copy->lacks_types))
+		warning = language->place_result(&function, &prototype, value);
+	if (warning)
+		remark_on_site(resolver, SDTPROBE_WARNING, "part of the results", "%s", warning);
+	limit_to_engine(resolver->arena, resolver->engine, &value->location);
+	if (may_be_changed && value->location.kind != LOCATION_MISSING)
+		doubt_result(scope, value);
 	return NULL;
 }

@@ -4,6 +4,7 @@
 #include "base/match.h"
 #include "resolve/bind/select.h"
 
+/* Damaged types may nest without end. */
 #define MOST_MEMBER_VISITS 100000
 
 struct walk walk_start(struct arena *arena, struct machine machine, const struct type *type,
@@ -18,15 +19,16 @@ err_t walk_dereference(struct walk *walk)
 {
 	struct object *object = &walk->object;
 	const struct type *inner = type_inner(object->type);
-	struct selection pointer;
+	unsigned int width = 8 * walk->machine.word_size;
+	const struct expr *pointer;
 
-	TRY(select_bits(walk, 8 * walk->machine.word_size, &pointer));
-	if (pointer.shift || (pointer.fetch && pointer.width < 8 * walk->machine.word_size))
-		return fail(SDTPROBE_EREFUSED,
-			    "the pointer is computed, and probes cannot compute");
+	TRY(select_bits(walk, width, &pointer));
+	/* An address is a word, so there is no need to say that the bits above one do not count. */
+	if (pointer->kind == EXPR_BITS && !pointer->shift && pointer->width == width)
+		pointer = pointer->operands[0];
 	*object = (struct object){
 		.type = inner,
-		.location = location_of(LOCATION_MEMORY, pointer.fetch, pointer.addend),
+		.location = location_memory(pointer),
 		.is_user = object->is_user || object->type->is_user,
 	};
 	return NULL;
@@ -70,7 +72,7 @@ static bool find_member(const struct type *type, struct member_search *search, u
 	return false;
 }
 
-err_t walk_member(struct walk *walk, const char *name, bool through_pointer)
+err_t walk_member(struct walk *walk, const char *name, bool is_arrow)
 {
 	/* Rust calls a tuple's members __0, __1... */
 	struct member_search search = { .name = is_digit(*name)
@@ -86,10 +88,10 @@ err_t walk_member(struct walk *walk, const char *name, bool through_pointer)
 		TRY(walk_dereference(walk));
 		holder = object->type;
 	}
-	if (through_pointer && holder->kind == TYPE_STRUCT)
+	if (is_arrow && holder->kind == TYPE_STRUCT)
 		return fail(SDTPROBE_EREFUSED, "%s is not a pointer: write .%s",
 			    type_spelling(holder), name);
-	if (is_indirect(holder) || (through_pointer && holder->kind == TYPE_ARRAY))
+	if (is_indirect(holder) || (is_arrow && holder->kind == TYPE_ARRAY))
 		holder = type_inner(holder);
 	if (holder->kind != TYPE_STRUCT)
 		return fail(SDTPROBE_EREFUSED, "%s has no members", type_spelling(holder));
@@ -139,30 +141,4 @@ err_t walk_index(struct walk *walk, int64_t index)
 	object->type = element;
 	object->bit_offset = wrapping_add(object->bit_offset, bits);
 	return NULL;
-}
-
-const char *why_unfetchable(const struct location *location, const struct type *type)
-{
-	const char *why = NULL;
-
-	switch (location->kind) {
-	case LOCATION_MISSING:
-		return location->why;
-	case LOCATION_UNSTORED:
-		return WHY_UNSTORED;
-	case LOCATION_VALUE:
-		/* An address plus a constant cannot be recorded, but it can be followed. */
-		if (is_indirect(type) || !operand_is_computed(&location->operand))
-			return NULL;
-		return WHY_COMPUTED;
-	case LOCATION_PIECES:
-		vec_each(piece, &location->pieces) {
-			why = why_unfetchable(&piece->location, type);
-			if (!why)
-				break;
-		}
-		return why;
-	default:
-		return NULL;
-	}
 }

@@ -5,27 +5,27 @@
  */
 #include "resolve/bind/other_tools.h"
 
-#include "resolve/spot.h"
+#include "resolve/place/functions.h"
 
 static bool names_function(const struct resolver *resolver, const char *name)
 {
 	struct probe_spec spec = { .point = {
 					   .kind = POINT_FUNCTION, .name = name, .text = name } };
 	struct context quiet = *resolver->context;
-	struct resolver other = { .context = &quiet,
-				  .arena = resolver->arena,
-				  .targets = resolver->targets,
-				  .spec = &spec };
+	struct resolver other = resolver_for(&quiet, resolver->targets, NULL, NULL);
 	struct subjects subjects = {};
 
 	quiet.opts.on_message = NULL;
 	quiet.is_glance = true;
+	other.spec = &spec;
 	return !failed(find_functions(&other, &spec.point, &subjects));
 }
 
-err_t with_habit_hint(struct resolver *resolver, const struct request *request, err_t error)
+err_t with_hint_for_other_tools(struct resolver *resolver, const struct request *request,
+				err_t error)
 {
-	const char *name = request->kind == REQUEST_VARIABLE ? request->variable : "";
+	const struct term *root = term_root(request->term), *step = term_first_step(request->term);
+	const char *name = root->kind == TERM_VARIABLE ? root->name : "";
 	const char *digits = after_prefix(name, "arg") ?: "";
 	const char *add = option_name(resolver->context, "sdtprobe_plan_add()");
 	bool is_argument = is_digit(*digits) && !digits[1];
@@ -39,10 +39,9 @@ err_t with_habit_hint(struct resolver *resolver, const struct request *request, 
 				 *digits - '0' + 1);
 	if (equal(name, "retval"))
 		return with_hint(error, "the result is $retval, in a probe with %%return");
-	if (equal(name, "args") && request->steps.count && request->steps.at[0].name)
-		return with_hint(error, "a parameter goes by its own name: %s",
-				 request->steps.at[0].name);
-	if (*name && !request->name && !request->cast_text &&
+	if (equal(name, "args") && step && step->name)
+		return with_hint(error, "a parameter goes by its own name: %s", step->name);
+	if (*name && !request->name && !request->suffix_text &&
 	    names_function(resolver, request->text))
 		return with_hint(
 			error,

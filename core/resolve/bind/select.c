@@ -1,66 +1,83 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "resolve/bind/select.h"
 
-/* The object's place within one piece of its location. */
+#define PART_IS_GONE "that part of it is optimised out"
+
+/* The object's place within one piece of its location, or within a location that has no pieces. */
 struct part {
 	const struct location *location;
 	int64_t bit_offset;
-	uint64_t holder_bits; /* 0 if unknown */
+	uint64_t holder_bits;	   /* the size of that piece; 0 if unknown */
+	const struct piece *piece; /* or NULL */
 };
 
-static err_t find_part(const struct object *object, uint64_t width, struct part *part)
+static err_t find_part(const struct object *object, struct part *part)
 {
-	*part = (struct part){ &object->location, object->bit_offset, 8 * object->whole_size };
-	if (object->location.kind == LOCATION_PIECES) {
-		const struct piece *holder = NULL;
-		uint64_t offset = object->bit_offset;
+	uint64_t offset = object->bit_offset;
 
-		vec_each(piece, &object->location.pieces) {
-			if (offset < piece->bit_size) {
-				holder = piece;
-				break;
-			}
-			offset -= piece->bit_size;
+	*part = (struct part){ &object->location, object->bit_offset, 8 * object->whole_size,
+			       NULL };
+	if (object->location.kind != LOCATION_PIECES)
+		return NULL;
+	vec_each(piece, &object->location.pieces) {
+		if (offset < piece->bit_size) {
+			*part = (struct part){ &piece->location, (int64_t)offset, piece->bit_size,
+					       piece };
+			return NULL;
 		}
-		if (!holder)
-			return fail(SDTPROBE_EREFUSED, "that part of it is optimised out");
-		if (width > holder->bit_size - offset)
-			return fail(SDTPROBE_EREFUSED, "it is split between several places");
-		*part = (struct part){ &holder->location, (int64_t)offset, holder->bit_size };
+		offset -= piece->bit_size;
 	}
-	if (part->location->kind == LOCATION_MISSING)
-		return fail(SDTPROBE_EREFUSED, "%s", part->location->why);
-	if (part->location->kind == LOCATION_UNSTORED)
-		return fail(SDTPROBE_EREFUSED, WHY_UNSTORED);
-	return NULL;
+	return fail(SDTPROBE_EREFUSED, PART_IS_GONE);
 }
 
-static const struct fetch *memory_at(const struct walk *walk, const struct part *part, int64_t byte)
+/* How many of the @width bits that start there are in the same piece. */
+static uint64_t bits_in_part(const struct part *part, uint64_t width)
 {
-	const struct operand *address = &part->location->operand;
-	struct fetch memory =
-		*fetch_memory(walk->arena, address->base, wrapping_add(address->addend, byte));
-
-	memory.is_user = walk->object.is_user;
-	return arena_copy(walk->arena, &memory, sizeof(memory));
+	return part->piece ? MINIMUM(width, part->holder_bits - part->bit_offset) : width;
 }
 
-err_t select_memory(const struct walk *walk, const struct fetch **fetch)
+static err_t check_present(const struct location *location)
 {
+	if (location->kind == LOCATION_MISSING)
+		return fail(SDTPROBE_EREFUSED, "%s", location->why);
+	return location->kind == LOCATION_UNSTORED ? fail(SDTPROBE_EREFUSED, WHY_UNSTORED) : NULL;
+}
+
+const struct expr *load_at(struct arena *arena, const struct expr *address, int64_t offset,
+			   unsigned int size, bool is_user)
+{
+	return expr_node(arena, .kind = EXPR_LOAD, .width = 8 * size, .is_user = is_user,
+			 .operands = { expr_offset(arena, address, offset) });
+}
+
+err_t select_memory(const struct walk *walk, unsigned int size, const struct expr **expr)
+{
+	uint64_t width = MAXIMUM(8 * walk->object.type->size, 8);
 	struct part part;
 
-	TRY(find_part(&walk->object, MAXIMUM(8 * walk->object.type->size, 8), &part));
+	TRY(find_part(&walk->object, &part));
+	if (bits_in_part(&part, width) < width)
+		return fail(SDTPROBE_EREFUSED, "it is split between several places");
+	TRY(check_present(part.location));
 	if (part.location->kind != LOCATION_MEMORY || part.bit_offset % 8)
 		return fail(SDTPROBE_EREFUSED, "it is not in memory here");
-	*fetch = memory_at(walk, &part, part.bit_offset / 8);
+	*expr = load_at(walk->arena, part.location->expr, part.bit_offset / 8, size,
+			walk->object.is_user);
 	return NULL;
+}
+
+/* Where @width bits lie in a number of @size bytes, if @lead bits come before them in memory. */
+static unsigned int shift_within(const struct walk *walk, unsigned int size, unsigned int lead,
+				 unsigned int width)
+{
+	return walk->machine.big_endian ? 8 * size - lead - width : lead;
 }
 
 /* Reads as little as it can, and backwards when it must read more: what follows may be unmapped. */
-static err_t select_in_memory(const struct walk *walk, const struct part *part,
-			      struct selection *selection)
+static err_t select_in_memory(const struct walk *walk, const struct part *part, unsigned int width,
+			      const struct expr **expr)
 {
-	unsigned int lead = part->bit_offset & 7, needed = (lead + selection->width + 7) / 8;
+	unsigned int lead = part->bit_offset & 7, needed = (lead + width + 7) / 8;
 	int64_t byte = part->bit_offset >> 3, back;
 	unsigned int size = 1;
 
@@ -69,74 +86,87 @@ static err_t select_in_memory(const struct walk *walk, const struct part *part,
 	if (size > 8)
 		return fail(SDTPROBE_EREFUSED, "its bits are spread over more than 8 bytes");
 	back = MINIMUM((int64_t)(size - needed), MAXIMUM(byte, 0));
-	lead += 8 * back;
-	selection->fetch = memory_at(walk, part, byte - back);
-	selection->container = size;
-	selection->shift = walk->machine.big_endian ? 8 * size - lead - selection->width : lead;
+	*expr = expr_bits(
+		walk->arena,
+		load_at(walk->arena, part->location->expr, byte - back, size, walk->object.is_user),
+		shift_within(walk, size, lead + 8 * back, width), width);
 	return NULL;
 }
 
-static err_t select_in_operand(const struct walk *walk, const struct part *part,
-			       struct selection *selection)
+static err_t select_in_value(const struct walk *walk, const struct part *part, unsigned int width,
+			     const struct expr **expr)
 {
-	const struct operand *operand = &part->location->operand;
-	uint64_t room = operand->base ? 8 * walk->machine.word_size : 64;
+	const struct expr *whole = part->location->expr;
+	bool is_narrowed = whole->kind == EXPR_BITS;
+	uint64_t room = whole->kind == EXPR_CONSTANT ? 64 : 8 * walk->machine.word_size;
 	uint64_t shift = part->bit_offset;
 
-	if (walk->machine.big_endian && part->holder_bits >= shift + selection->width)
-		shift = part->holder_bits - shift - selection->width;
-	if (operand->bits && shift >= operand->bits) {
-		selection->addend = 0;
+	if (walk->machine.big_endian && part->holder_bits >= shift + width)
+		shift = part->holder_bits - shift - width;
+	/* The compiler has masked the value, so the bits above the mask are known to be 0. */
+	if (is_narrowed && shift >= whole->width) {
+		*expr = expr_constant(walk->arena, 0);
 		return NULL;
 	}
-	if (operand->bits)
-		selection->width = MINIMUM(selection->width, operand->bits - shift);
-	if (shift >= room || shift + operand->shift + selection->width > room)
+	if (is_narrowed)
+		width = MINIMUM(width, whole->width - shift);
+	if (shift >= room || shift + whole->shift + width > room)
 		return fail(SDTPROBE_EREFUSED, "it does not fit the register that holds its start");
-	selection->shift = shift + operand->shift;
-	selection->fetch = operand->base;
-	selection->addend = operand->addend;
-	selection->container = walk->machine.word_size;
-	if (operand->base && operand->base->kind == FETCH_MEMORY)
-		return NULL;
-	while (selection->container > 1 &&
-	       4 * selection->container >= selection->shift + selection->width)
-		selection->container /= 2;
+	*expr = expr_bits(walk->arena, whole, shift, width);
 	return NULL;
 }
 
-static err_t select_in_bytes(const struct walk *walk, const struct part *part,
-			     struct selection *selection)
+static err_t select_in_bytes(const struct walk *walk, const struct part *part, unsigned int width,
+			     const struct expr **expr)
 {
 	struct reader reader =
 		reader_at(part->location->bytes, part->bit_offset >> 3, walk->machine.big_endian);
-	unsigned int lead = part->bit_offset & 7, size = (lead + selection->width + 7) / 8;
+	unsigned int lead = part->bit_offset & 7, size = (lead + width + 7) / 8;
+	uint64_t number = size <= 8 ? read_number(&reader, size) : 0;
 
-	if (size <= 8)
-		selection->addend = (int64_t)read_number(&reader, size);
 	if (size > 8 || reader.overrun)
-		return fail(SDTPROBE_EREFUSED, "that part of it is optimised out");
-	selection->shift = walk->machine.big_endian ? 8 * size - lead - selection->width : lead;
+		return fail(SDTPROBE_EREFUSED, PART_IS_GONE);
+	*expr = expr_bits(walk->arena, expr_constant(walk->arena, (int64_t)number),
+			  shift_within(walk, size, lead, width), width);
 	return NULL;
 }
 
-err_t select_bits(const struct walk *walk, unsigned int width, struct selection *selection)
+/* One side of a value that is split. Whether it matters that a side is gone is the engine's to say.
+ */
+static const struct expr *select_side(struct walk walk, unsigned int skipped, unsigned int width)
+{
+	const struct expr *side = NULL;
+	err_t error;
+
+	walk.object.bit_offset = wrapping_add(walk.object.bit_offset, skipped);
+	error = select_bits(&walk, width, &side);
+	return error ? expr_unavailable(walk.arena, error_text(walk.arena, error)) : side;
+}
+
+/* As for a long long in two registers of i386. */
+static const struct expr *select_across_pieces(const struct walk *walk, unsigned int first_width,
+					       unsigned int width)
+{
+	const struct expr *first = select_side(*walk, 0, first_width);
+	const struct expr *rest = select_side(*walk, first_width, width - first_width);
+
+	return walk->machine.big_endian ? expr_concat(walk->arena, rest, width - first_width, first)
+					: expr_concat(walk->arena, first, first_width, rest);
+}
+
+err_t select_bits(const struct walk *walk, unsigned int width, const struct expr **expr)
 {
 	struct part part;
 
-	*selection = (struct selection){ .width = width };
-	TRY(find_part(&walk->object, width, &part));
-	if (part.location->kind == LOCATION_MEMORY)
-		return select_in_memory(walk, &part, selection);
-	if (part.location->kind == LOCATION_BYTES)
-		TRY(select_in_bytes(walk, &part, selection));
-	else
-		TRY(select_in_operand(walk, &part, selection));
-	if (!selection->fetch) {
-		selection->addend = (int64_t)low_bits(
-			(uint64_t)selection->addend >> selection->shift, selection->width);
-		selection->shift = 0;
-		selection->width = width;
+	TRY(find_part(&walk->object, &part));
+	if (bits_in_part(&part, width) < width) {
+		*expr = select_across_pieces(walk, bits_in_part(&part, width), width);
+		return NULL;
 	}
-	return NULL;
+	TRY(check_present(part.location));
+	if (part.location->kind == LOCATION_MEMORY)
+		return select_in_memory(walk, &part, width, expr);
+	if (part.location->kind == LOCATION_BYTES)
+		return select_in_bytes(walk, &part, width, expr);
+	return select_in_value(walk, &part, width, expr);
 }

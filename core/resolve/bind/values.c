@@ -1,48 +1,68 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The arguments of one spot: what was asked for, under which names, and what had to be left out. */
-#include "engine/tracefs/spelling.h"
-#include "resolve/bind/fetches.h"
-#include "resolve/bind/other_tools.h"
-#include "resolve/bind/scope.h"
-#include "resolve/place/markers.h"
+/*
+ * The values of one spot: which there are, under which names, and what has to be left out. A value
+ * that was asked for by name must be had, or the probe is refused. One that $params, $vars or a
+ * default brought in is left out with a message.
+ */
+#include "resolve/bind/values.h"
 
-struct note {
-	const char *topic; /* notes on one topic are said once for a function */
-	const char *text;
+#include "model/names.h"
+#include "resolve/bind/availability.h"
+#include "resolve/bind/capture.h"
+#include "resolve/bind/convention.h"
+#include "resolve/bind/location_quirks.h"
+#include "resolve/bind/marker_operands.h"
+#include "resolve/bind/other_tools.h"
+#include "resolve/bind/select.h"
+#include "resolve/bind/terms.h"
+
+/* A marker has at most 12, unless its file is damaged. */
+#define MOST_OPERANDS_BOUND 128
+
+struct pending_remark {
 	enum sdtprobe_level level;
+	const char *topic; /* as for remark_on_site() */
+	const char *text;
 };
 
 struct binder {
+	struct scope scope;
 	struct resolver *resolver;
-	struct spot *spot;
-	struct VEC(struct note)
-		notes; /* kept back until it is clear that the spot stays where it is */
+	struct arena *arena;
+	struct site site;
+	/* These are kept back until it is clear that the spot stays where it is. */
+	struct VEC(struct pending_remark) remarks;
 	bool met_unstored;
 };
 
-static void add_note(struct binder *binder, const char *topic, const char *text)
+/* For the values that nobody wrote a term for. */
+static const struct term some_variable = { .kind = TERM_VARIABLE };
+static const struct term some_operand = { .kind = TERM_ARGUMENT };
+
+static void add_remark(struct binder *binder, enum sdtprobe_level level, const char *topic,
+		       const char *text)
 {
-	vec_push(binder->resolver->arena, &binder->notes,
-		 (struct note){ topic ?: text, text, SDTPROBE_NOTE });
+	vec_push(binder->arena, &binder->remarks,
+		 (struct pending_remark){ level, topic ?: text, text });
 }
 
-static bool has_argument(const struct spot *spot, const char *name)
+static bool has_value(const struct binder *binder, const char *name)
 {
-	return vec_find(argument, &spot->arguments, equal(argument->name, name));
+	return vec_find(value, &binder->site.values, equal(value->name, name));
 }
 
-static bool is_asked_for(const struct binder *binder, const char *name)
+static bool is_name_reserved_by_user(const struct binder *binder, const char *name)
 {
 	return vec_find(request, &binder->resolver->spec->requests, equal(request->name, name));
 }
 
-static const char *free_name(struct binder *binder, const char *wanted)
+static const char *unused_name(struct binder *binder, const char *wanted)
 {
-	struct arena *arena = binder->resolver->arena;
+	struct arena *arena = binder->arena;
 	const char *name = clean_name(arena, wanted, "", LONGEST_FIELD_NAME);
 
-	for (unsigned int n = 1; has_argument(binder->spot, name) || is_reserved_field(name) ||
-				 is_asked_for(binder, name);
+	for (unsigned int n = 1; has_value(binder, name) || is_reserved_field(name) ||
+				 is_name_reserved_by_user(binder, name);
 	     n++)
 		name = clean_name(arena, wanted, text_format(arena, "_%u", n), LONGEST_FIELD_NAME);
 	return name;
@@ -51,133 +71,126 @@ static const char *free_name(struct binder *binder, const char *wanted)
 /* perf's: the last member; a variable with its type, as in s_string; else argN by position. */
 static const char *default_name(struct binder *binder, const struct request *request)
 {
-	struct arena *arena = binder->resolver->arena;
+	const struct term *term = request->term;
 
-	for (size_t i = request->steps.count; i--;)
-		if (request->steps.at[i].name)
-			return request->steps.at[i].name;
-	if (request->kind == REQUEST_VARIABLE && request->cast_text && !request->steps.count)
-		return text_format(arena, "%s_%s", request->variable, request->cast_text);
-	if (request->kind == REQUEST_VARIABLE)
-		return request->variable;
-	if (request->raw->kind == FETCH_CALLER)
-		return "caller";
-	if (request->raw->kind == FETCH_ARGUMENT && binder->spot->marker)
-		return request->variable + 1;
-	return text_format(arena, "arg%zu",
-			   binder->spot->arguments.count + binder->spot->left_out.count + 1);
+	if (term->kind == TERM_VARIABLE && request->suffix_text)
+		return text_format(binder->arena, "%s_%s", term->name, request->suffix_text);
+	while (term->kind == TERM_INDEX)
+		term = term->operand;
+	if (is_step(term) || term->kind == TERM_VARIABLE)
+		return term->name;
+	if (term->kind == TERM_CALLER ||
+	    (term->kind == TERM_ARGUMENT && binder->scope.spot->marker))
+		return term->name + strlen("$");
+	return text_format(binder->arena, "arg%zu",
+			   binder->site.values.count + binder->site.left_out.count + 1);
 }
 
-/* No reader can parse the kernel's string arrays, so each string gets a field. */
-static err_t add_strings(struct binder *binder, const struct argument *array)
+static err_t add_if_capturable(struct binder *binder, struct value value)
 {
-	struct arena *arena = binder->resolver->arena;
+	struct resolver *resolver = binder->resolver;
+	struct capture capture = { .value = &value,
+				   .site = &binder->site,
+				   .remarks = &resolver->remarks };
 
-	if (array->fetch->kind != FETCH_MEMORY)
-		return fail(SDTPROBE_EREFUSED, "an array must be read from memory");
+	TRY(bind_to_target(&binder->scope, &value));
+	TRY(resolver->engine->check_capture(resolver->engine, &capture));
+	if (capture.caveat)
+		add_remark(binder, SDTPROBE_NOTE, NULL, capture.caveat);
+	vec_push(binder->arena, &binder->site.values, value);
+	return NULL;
+}
+
+/* argv:string[2] is two values, argv_0 and argv_1: no reader of recordings can parse such an array.
+ */
+static err_t add_each_string(struct binder *binder, const struct value *array)
+{
+	unsigned int word = binder->site.machine.word_size;
+	const struct expr *first = array->expr;
+	struct arena *arena = binder->arena;
+
 	for (unsigned int i = 0; i < array->storage.count; i++) {
-		struct argument element = *array;
-		struct fetch *pointer = arena_copy(arena, array->fetch, sizeof(*pointer));
+		const struct expr *pointer =
+			load_at(arena, first->operands[0], (int64_t)i * word, word, first->is_user);
+		struct value element = *array;
 
-		pointer->number = wrapping_add(
-			pointer->number, (int64_t)i * binder->spot->target->machine.word_size);
-		element.name = free_name(binder, text_format(arena, "%s_%u", array->name, i));
-		element.fetch = fetch_memory(arena, pointer, 0);
+		element.name = unused_name(binder, text_format(arena, "%s_%u", array->name, i));
+		element.expr = expr_load(arena, pointer, 1);
 		element.storage = (struct storage){ .kind = array->storage.kind };
-		TRY(finish_argument(binder->resolver, binder->spot, &element));
-		vec_push(arena, &binder->spot->arguments, element);
+		TRY(add_if_capturable(binder, element));
 	}
 	return NULL;
 }
 
-static err_t add_argument(struct binder *binder, struct argument *argument)
+static err_t add_value(struct binder *binder, const struct value *value)
 {
-	struct resolver *resolver = binder->resolver;
-	const struct display *display = &argument->display;
-
-	if (is_string_storage(&argument->storage) && argument->storage.count)
-		return add_strings(binder, argument);
-	TRY(finish_argument(resolver, binder->spot, argument));
-	if (argument->storage.kind == STORE_BITFIELD &&
-	    (display->kind == SHOW_SIGNED || display->is_signed) &&
-	    resolver->opts.purpose == SDTPROBE_FOR_EVENTS)
-		add_note(binder, NULL,
-			 text_format(resolver->arena,
-				     "'%s' is signed, but the kernel records its %u bits as "
-				     "unsigned; a trace and the plugin show the sign",
-				     argument->name, display->bits));
-	vec_push(resolver->arena, &binder->spot->arguments, *argument);
-	return NULL;
+	return is_string_storage(&value->storage) && value->storage.count &&
+			       value->expr->kind == EXPR_LOAD
+		       ? add_each_string(binder, value)
+		       : add_if_capturable(binder, *value);
 }
 
-static bool may_differ_from_argument(const struct spot *spot, const struct variable *value)
+/* The probe of an inlined call may stand a few instructions in, past a write to a parameter. */
+static bool may_differ_from_argument(const struct spot *spot, const struct variable *variable)
 {
-	const struct fetch *base = value->location.operand.base;
-	int number = base && value->location.kind == LOCATION_VALUE && base->kind == FETCH_REGISTER
-			     ? arch_register_number(spot->target->arch, base->name)
-			     : -1;
+	int number = register_holding(&variable->location);
 
-	return spot->kind == SPOT_INLINED && value->kind == VARIABLE_PARAMETER &&
-	       (value->location.may_be_changed ||
-		(number >= 0 && (spot->start.clobbered >> number & 1)));
+	return spot->kind == SPOT_INLINED && variable->kind == VARIABLE_PARAMETER &&
+	       (variable->location.may_be_changed ||
+		(number != NO_REGISTER && (spot->start.clobbered >> number & 1)));
 }
 
-static void warn_of_change(struct binder *binder, const char *name)
+static err_t add_path(struct binder *binder, const struct request *request,
+		      const struct variable *root, const char *name)
 {
-	struct arena *arena = binder->resolver->arena;
-
-	add_note(binder, text_format(arena, "changed %s", name),
-		 text_format(arena,
-			     "'%s' may not be what the caller passed: the inlined copy at %s seems "
-			     "to change "
-			     "it, perhaps before that place",
-			     name, spot_describe(arena, binder->spot)));
-	vec_last(&binder->notes)->level = SDTPROBE_WARNING;
-}
-
-static err_t add_value(struct binder *binder, const struct request *request,
-		       const struct variable *value, const char *name)
-{
-	struct argument argument = { .name = name };
+	struct value value = { .name = name };
+	struct arena *arena = binder->arena;
 
 	binder->met_unstored |=
-		value->kind == VARIABLE_PARAMETER && value->location.kind == LOCATION_UNSTORED;
-	TRY(fetch_value(binder->resolver, binder->spot, request, value, &argument));
-	TRY(add_argument(binder, &argument));
-	if (may_differ_from_argument(binder->spot, value))
-		warn_of_change(binder, name);
+		root->kind == VARIABLE_PARAMETER && root->location.kind == LOCATION_UNSTORED;
+	TRY(bind_path(&binder->scope, request, root, &value));
+	TRY(add_value(binder, &value));
+	if (may_differ_from_argument(binder->scope.spot, root))
+		add_remark(
+			binder, SDTPROBE_WARNING, text_format(arena, "changed %s", name),
+			text_format(arena,
+				    "'%s' may not be what the caller passed: the inlined copy at "
+				    "%s seems to change it, perhaps before that place",
+				    name, spot_describe(arena, binder->scope.spot)));
 	return NULL;
 }
 
-static void leave_out(struct binder *binder, const char *name, err_t error)
+/* Consumes @error, and does nothing without one. */
+static void leave_out_on_error(struct binder *binder, const char *name, err_t error)
 {
-	struct arena *arena = binder->resolver->arena;
+	struct arena *arena = binder->arena;
 
 	if (!error)
 		return;
-	vec_push(arena, &binder->spot->left_out, name);
-	add_note(binder, text_format(arena, "left out %s", name),
-		 text_format(arena, "left out '%s' at %s: %s", name,
-			     spot_describe(arena, binder->spot), error_text(arena, error)));
+	vec_push(arena, &binder->site.left_out, name);
+	add_remark(binder, SDTPROBE_NOTE, text_format(arena, "left out %s", name),
+		   text_format(arena, "left out '%s' at %s: %s", name,
+			       spot_describe(arena, binder->scope.spot), error_text(arena, error)));
+}
+
+static err_t add_operand(struct binder *binder, size_t number, const char *name)
+{
+	struct variable operand;
+
+	TRY(find_operand(&binder->scope, number, &operand));
+	return add_path(binder, &(struct request){ .term = &some_operand }, &operand, name);
 }
 
 static void add_operands(struct binder *binder)
 {
-	struct arena *arena = binder->resolver->arena;
-	size_t count = parse_marker_operands(arena, binder->spot->target->arch,
-					     binder->spot->marker->operands)
-			       .count;
+	const char *text = binder->scope.spot->marker->operands;
+	size_t count = parse_marker_operands(binder->arena, binder->site.arch, text).count;
 
-	for (size_t number = 1; number <= MINIMUM(count, MOST_FIELDS); number++) {
-		const char *name = text_format(arena, "arg%zu", number);
-		struct variable value;
+	for (size_t number = 1; number <= MINIMUM(count, MOST_OPERANDS_BOUND); number++) {
+		const char *name = text_format(binder->arena, "arg%zu", number);
 
-		if (!has_argument(binder->spot, name))
-			leave_out(binder, name,
-				  marker_argument(binder->resolver, binder->spot, number, &value)
-					  ?: add_value(binder,
-						       &(struct request){ .kind = REQUEST_RAW },
-						       &value, name));
+		if (!has_value(binder, name))
+			leave_out_on_error(binder, name, add_operand(binder, number, name));
 	}
 }
 
@@ -186,228 +199,253 @@ static bool leads_to_chars(const struct type *type, enum type_kind kind)
 	return type && type->kind == kind && type_inner(type)->kind == TYPE_CHAR;
 }
 
-/* For a value that was not asked for by name. */
-static void add_shown(struct binder *binder, const struct variable *variable, const char *wanted,
-		      bool text_as_string)
+/* For a variable that was not asked for by name. In a trace, a char * is shown as its string. */
+static void add_unasked(struct binder *binder, const struct variable *variable, const char *wanted)
 {
-	static const char risk[] =
-		"a long string makes the kernel warn, and panic_on_warn or warn_limit is set";
-	static const struct request plain = { .kind = REQUEST_VARIABLE };
-	static const struct request string = { .kind = REQUEST_VARIABLE,
-					       .cast = { { .kind = STORE_STRING }, SHOW_STRING } };
-	bool is_risky = binder->resolver->targets->abilities->panics_on_warning &&
-			!binder->spot->target->is_kernel;
-	bool is_text = text_as_string && leads_to_chars(variable->type, TYPE_POINTER);
-	const char *name = free_name(binder, wanted);
+	static const struct request plain = { .term = &some_variable };
+	static const struct request string = {
+		.term = &some_variable, .suffix = { { .kind = STORE_STRING }, SHOW_STRING }
+	};
+	const char *risk = binder->site.is_kernel ? NULL : binder->resolver->engine->string_risk;
+	bool is_text = binder->resolver->policy.shows_defaults &&
+		       leads_to_chars(variable->type, TYPE_POINTER);
+	const char *name = unused_name(binder, wanted);
 
-	if (is_risky && is_text)
-		add_note(binder, NULL,
-			 text_format(binder->resolver->arena,
-				     "showing char pointers as addresses: %s", risk));
-	if (is_risky && leads_to_chars(variable->type, TYPE_ARRAY))
-		leave_out(binder, name, fail(SDTPROBE_EUNSAFE, "%s", risk));
-	else if (is_risky || !is_text || failed(add_value(binder, &string, variable, name)))
-		leave_out(binder, name, add_value(binder, &plain, variable, name));
+	if (risk && is_text)
+		add_remark(
+			binder, SDTPROBE_NOTE, NULL,
+			text_format(binder->arena, "showing char pointers as addresses: %s", risk));
+	if (risk && leads_to_chars(variable->type, TYPE_ARRAY))
+		leave_out_on_error(binder, name, fail(SDTPROBE_EUNSAFE, "%s", risk));
+	else if (risk || !is_text || failed(add_path(binder, &string, variable, name)))
+		leave_out_on_error(binder, name, add_path(binder, &plain, variable, name));
 }
 
+/* $params, or with @locals_too $vars. */
 static err_t add_variables(struct binder *binder, bool locals_too)
 {
-	struct resolver *resolver = binder->resolver;
+	const struct spot *spot = binder->scope.spot;
 	struct variables variables;
 
-	if (binder->spot->marker && !locals_too) {
+	if (spot->marker && !locals_too) {
 		add_operands(binder);
 		return NULL;
 	}
-	TRY(spot_variables(resolver, binder->spot, &variables));
-	if (binder->spot->copy && binder->spot->copy->lacks_types &&
-	    binder->spot->copy->language == LANGUAGE_C)
-		add_note(binder, "no parameters",
-			 text_format(resolver->arena,
-				     "the debug information names no parameters of %s: ask for "
-				     "$arg1, $arg2...",
-				     binder->spot->copy->name));
+	TRY(scope_variables(&binder->scope, &variables));
+	if (spot->copy && spot->copy->lacks_types && spot->copy->language == LANGUAGE_C)
+		add_remark(binder, SDTPROBE_NOTE, "no parameters",
+			   text_format(binder->arena,
+				       "the debug information names no parameters of %s: ask for "
+				       "$arg1, $arg2...",
+				       spot->copy->name));
 	vec_each(variable, &variables)
 		if ((locals_too || variable->kind == VARIABLE_PARAMETER) &&
-		    !has_argument(binder->spot, variable->name) &&
-		    !is_asked_for(binder, variable->name))
-			add_shown(binder, variable, variable->name,
-				  resolver->opts.purpose == SDTPROBE_FOR_TRACE);
+		    !has_value(binder, variable->name) &&
+		    !is_name_reserved_by_user(binder, variable->name))
+			add_unasked(binder, variable, variable->name);
 	return NULL;
 }
 
-/* main.Counter reads like a member, but in Go it is a package's variable. */
-static bool is_of_package(struct binder *binder, const struct request *request,
-			  struct request *rest, struct variable *variable)
+/* A copy of @term in which @step, and what it applies to, have become one variable. */
+static const struct term *with_root_at(struct arena *arena, const struct term *term,
+				       const struct term *step)
 {
-	const struct step *first = request->steps.at;
+	struct term copy = *term;
 
-	if (!request->steps.count || first->kind != STEP_MEMBER ||
-	    spot_language(binder->spot) != LANGUAGE_GO)
-		return false;
-	*rest = *request;
-	rest->steps.at++;
-	rest->steps.count--;
-	return !failed(spot_find_variable(
-		binder->resolver, binder->spot,
-		text_format(binder->resolver->arena, "%s.%s", request->variable, first->name),
-		variable));
+	if (term == step)
+		return &some_variable;
+	copy.operand = with_root_at(arena, term->operand, step);
+	return arena_copy(arena, &copy, sizeof(copy));
 }
 
-static err_t add_named(struct binder *binder, const struct request *request)
+/* Finds the variable that a request starts from. main.Counter may be a package's, and not a member.
+ */
+static err_t find_root(struct binder *binder, struct request *request, struct variable *root)
+{
+	const struct term *step = term_first_step(request->term);
+	const char *name = term_root(request->term)->name;
+	err_t error;
+
+	if (step && step->kind == TERM_MEMBER && spot_language(binder->scope.spot)->has_packages &&
+	    !failed(scope_find_variable(
+		    &binder->scope, text_format(binder->arena, "%s.%s", name, step->name), root))) {
+		request->term = with_root_at(binder->arena, request->term, step);
+		return NULL;
+	}
+	error = scope_find_variable(&binder->scope, name, root);
+	return error && !binder->resolver->policy.is_hurried
+		       ? with_hint_for_other_tools(binder->resolver, request, error)
+		       : error;
+}
+
+static err_t add_variable_request(struct binder *binder, struct request request, const char *name)
 {
 	struct resolver *resolver = binder->resolver;
-	struct argument argument = {
-		.name = request->name ?: free_name(binder, default_name(binder, request))
-	};
-	struct variable variable;
-	struct request rest;
+	struct variable root;
 	const char *lines;
 	err_t error;
 
-	if (has_argument(binder->spot, argument.name))
-		return fail(SDTPROBE_ESYNTAX, "the argument name '%s' is used twice",
-			    argument.name);
-	if (request->kind == REQUEST_RAW) {
-		error = fetch_raw(resolver, binder->spot, request, &argument)
-				?: add_argument(binder, &argument);
-		/* Under a wildcard, a function without a result is still worth its return probe. */
-		if (!resolver->is_wildcard || request->raw->kind != FETCH_RETVAL ||
-		    !resolver->spec->point.is_return)
-			return error;
-		leave_out(binder, argument.name, error);
-		return NULL;
-	}
-	if (is_of_package(binder, request, &rest, &variable))
-		request = &rest;
-	else if ((error = spot_find_variable(resolver, binder->spot, request->variable, &variable)))
-		return resolver->is_wildcard ? error : with_habit_hint(resolver, request, error);
-	error = add_value(binder, request, &variable, argument.name);
-	if (!error || resolver->is_wildcard || !why_unfetchable(&variable.location, variable.type))
+	TRY(find_root(binder, &request, &root));
+	error = add_path(binder, &request, &root, name);
+	if (!error || resolver->policy.is_hurried ||
+	    !why_uncapturable(binder->arena, resolver->engine, &root.location, root.type))
 		return error;
-	lines = spot_available_lines(resolver, binder->spot, &variable);
+	lines = available_lines(&binder->scope, &root);
 	if (lines)
 		return with_hint(error, "it is available on %s", lines);
-	if (binder->spot->kind == SPOT_INLINED)
+	if (binder->scope.spot->kind == SPOT_INLINED)
 		return with_hint(error, "that is an inlined copy, and %s leaves those out",
 				 option_name(resolver->context, "sdtprobe_plan_opts.no_inlines"));
 	return error;
 }
 
+static err_t add_raw_request(struct binder *binder, const struct request *request, const char *name)
+{
+	const struct resolver *resolver = binder->resolver;
+	struct value value = { .name = name };
+	err_t error = bind_raw_term(&binder->scope, request, &value) ?: add_value(binder, &value);
+
+	/* Under a wildcard, a function without a result is still worth its return probe. */
+	if (!resolver->policy.skips_failures || !resolver->spec->point.is_return ||
+	    request->term->kind == TERM_DEREFERENCE ||
+	    term_root(request->term)->kind != TERM_RETVAL)
+		return error;
+	leave_out_on_error(binder, name, error);
+	return NULL;
+}
+
+static err_t add_request(struct binder *binder, const struct request *request)
+{
+	enum term_kind root = term_root(request->term)->kind;
+	const char *name;
+
+	if (root == TERM_PARAMS && binder->resolver->policy.skips_failures) {
+		leave_out_on_error(binder, "$params", add_variables(binder, false));
+		return NULL;
+	}
+	if (root == TERM_PARAMS || root == TERM_VARS)
+		return add_variables(binder, root == TERM_VARS);
+	name = request->name ?: unused_name(binder, default_name(binder, request));
+	if (has_value(binder, name))
+		return fail(SDTPROBE_ESYNTAX, "the argument name '%s' is used twice", name);
+	return root == TERM_VARIABLE ? add_variable_request(binder, *request, name)
+				     : add_raw_request(binder, request, name);
+}
+
+/* A marker always has its operands. A trace also shows parameters at an entry, and a result. */
 static void add_defaults(struct binder *binder)
 {
-	struct resolver *resolver = binder->resolver;
-	struct spot *spot = binder->spot;
+	struct spot *spot = binder->scope.spot;
 	struct variable result;
 
 	if (spot->marker)
 		return add_operands(binder);
-	if (resolver->opts.purpose != SDTPROBE_FOR_TRACE)
+	if (!binder->resolver->policy.shows_defaults)
 		return;
 	if (!is_at_return(spot)) {
 		if (failed(add_variables(binder, false)))
-			add_note(binder, NULL,
-				 text_format(resolver->arena,
-					     "no debug information names the parameters in %s: ask "
-					     "for $arg1, $arg2...",
-					     spot->target->name));
-	} else if (!failed(spot_result(resolver, spot, &result)) &&
+			add_remark(
+				binder, SDTPROBE_NOTE, NULL,
+				text_format(binder->arena,
+					    "no debug information names the parameters in %s: ask "
+					    "for $arg1, $arg2...",
+					    spot->target->name));
+	} else if (!failed(find_result(&binder->scope, &result)) &&
 		   (!result.type || result.type->kind != TYPE_VOID)) {
-		add_shown(binder, &result, "retval", true);
+		add_unasked(binder, &result, "retval");
 	}
 }
 
-static void add_hidden(struct binder *binder, const char *name, const char *source)
+/* A call's entry and return share a stack pointer; or in Go, where stacks move, a goroutine. */
+static void add_pairing_value(struct binder *binder)
 {
-	struct arena *arena = binder->resolver->arena;
-	unsigned int word = binder->spot->target->machine.word_size;
+	struct spot *spot = binder->scope.spot;
+	const struct language *language = spot_language(spot);
+	const struct arch *arch = spot->target->arch;
+	struct value value = { .name = "__frame",
+			       .role = ROLE_FRAME,
+			       .storage = { .kind = STORE_HEX, .size = arch->word_size },
+			       .display = { .kind = SHOW_HEX, .bits = 8 * arch->word_size } };
+	int number = arch->stack_pointer;
 
-	vec_push(arena, &binder->spot->arguments,
-		 (struct argument){ .name = name,
-				    .fetch = fetch_register(arena, source),
-				    .storage = { .kind = STORE_HEX, .size = word },
-				    .display = { .kind = SHOW_HEX, .bits = 8 * word } });
+	if (language_moves_stacks(language)) {
+		struct function_facts function = spot_function(binder->arena, spot);
+
+		number = language->flow_register(&function);
+		value.name = "__flow";
+		value.role = ROLE_FLOW;
+	}
+	if (number == NO_REGISTER)
+		return;
+	value.expr = register_expr(binder->arena, arch, number);
+	vec_push(binder->arena, &binder->site.values, value);
 }
 
-/* A call's entry and return share a stack pointer; in Go, where stacks move, a goroutine. */
-static void add_pairing(struct binder *binder)
+struct site site_at(const struct spot *spot)
 {
-	const struct arch *arch = binder->spot->target->arch;
+	struct target *target = spot->target;
+	struct site site = { .file = &target->file,
+			     .arch = target->arch,
+			     .machine = target->machine,
+			     .is_kernel = target->is_kernel,
+			     .address = spot->address,
+			     .is_return_probe = spot->kind == SPOT_RETURN };
 
-	if (spot_language(binder->spot) != LANGUAGE_GO)
-		add_hidden(binder, FRAME_FIELD, arch->stack_pointer);
-	else if (arch->goroutine_register && binder->spot->target->program->go_version >= 17)
-		add_hidden(binder, FLOW_FIELD, arch->goroutine_register);
+	if (!target->is_kernel) {
+		site.is_at_fixed_address = target->program->binary->header.e_type == ET_EXEC;
+		binary_offset_of(target->program->binary, spot->address, &site.offset);
+	}
+	return site;
 }
 
+/* Starts afresh, at the spot's present address. */
 static err_t bind_here(struct binder *binder)
 {
 	const struct probe_spec *spec = binder->resolver->spec;
-	struct spot *spot = binder->spot;
 
-	spot->arguments = (struct arguments){};
-	spot->left_out = (struct strings){};
-	binder->notes.count = 0;
-	if (binder->resolver->opts.purpose == SDTPROBE_FOR_LATENCY) {
-		add_pairing(binder);
-		return NULL;
-	}
+	binder->site = site_at(binder->scope.spot);
+	binder->remarks.count = 0;
+	if (binder->resolver->policy.pairs_calls)
+		add_pairing_value(binder);
 	if (!spec->requests.count)
 		add_defaults(binder);
 	vec_each(request, &spec->requests) {
-		err_t error = request->kind == REQUEST_PARAMS || request->kind == REQUEST_VARS
-				      ? add_variables(binder, request->kind == REQUEST_VARS)
-				      : add_named(binder, request);
+		err_t error = add_request(binder, request);
 
-		if (error && request->kind == REQUEST_PARAMS && binder->resolver->is_wildcard)
-			leave_out(binder, "$params", error);
-		else if (error)
+		if (error)
 			return with_context(error, "cannot record '%s' at %s", request->text,
-					    spot_describe(binder->resolver->arena, spot));
+					    spot_describe(binder->arena, binder->scope.spot));
 	}
 	return NULL;
 }
 
-static bool needs_true_entry(const struct request *request)
+err_t bind_values(struct resolver *resolver, struct spot *spot, bool has_conventional_entry,
+		  struct site *site)
 {
-	const struct fetch *root = request->raw ? fetch_root(request->raw) : NULL;
+	bool may_move = !vec_find(request, &resolver->spec->requests, needs_true_entry(request));
+	struct binder binder = { .scope = { resolver, spot, may_move, has_conventional_entry },
+				 .resolver = resolver,
+				 .arena = resolver->arena };
+	err_t error = bind_here(&binder);
 
-	return root && (root->kind == FETCH_ARGUMENT || reads_machine_state(request));
-}
+	if (binder.met_unstored && may_move) {
+		const char *entry = spot_describe(resolver->arena, spot);
 
-bool reads_machine_state(const struct request *request)
-{
-	const struct fetch *root = request->raw ? fetch_root(request->raw) : NULL;
-
-	return root && (root->kind == FETCH_REGISTER || root->kind == FETCH_CALLER ||
-			(root->kind == FETCH_VERBATIM && after_prefix(root->name, "$stack")));
-}
-
-err_t bind_arguments(struct resolver *resolver, struct spot *spot)
-{
-	struct binder binder = { .resolver = resolver, .spot = spot };
-	const char *entry = NULL;
-	err_t error;
-
-	spot->may_skip_prologue =
-		!vec_find(request, &resolver->spec->requests, needs_true_entry(request));
-	error = bind_here(&binder);
-	if (binder.met_unstored && spot->may_skip_prologue) {
 		sdtprobe_error_free(error);
-		entry = spot_describe(resolver->arena, spot);
-		if (spot_skip_prologue(resolver, spot))
+		if (scope_skip_prologue(&binder.scope))
 			remark(resolver, SDTPROBE_DETAIL,
 			       "probing %s after its prologue, which stores the arguments", entry);
-		spot->may_skip_prologue = false;
 		error = bind_here(&binder);
 	}
-	if (!error && spot->stand_in && spot->arguments.count)
+	TRY(error);
+	if (spot->stand_in && binder.site.values.count)
 		remark_on_site(resolver, SDTPROBE_WARNING, "stand-in",
 			       "line %u has no code at %s, so values there are those from %s it",
 			       spot->line, spot_describe(resolver->arena, spot),
 			       spot->stand_in > spot->line ? "after" : "a statement before");
-	if (!error)
-		vec_each(note, &binder.notes)
-			remark_on_site(resolver, note->level, note->topic, "%s", note->text);
-	return error;
+	vec_each(pending, &binder.remarks)
+		remark_on_site(resolver, pending->level, pending->topic, "%s", pending->text);
+	site->values = binder.site.values;
+	site->left_out = binder.site.left_out;
+	return NULL;
 }

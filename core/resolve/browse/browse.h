@@ -2,7 +2,7 @@
 /* Looking around: -F, -S, -L and -V. Whatever these give can be given back as a probe. */
 #pragma once
 
-#include "resolve/resolve.h"
+#include "resolve/resolver.h"
 
 err_t browse_functions(struct resolver *resolver, const struct sdtprobe_list_opts *opts,
 		       sdtprobe_function_fn *each, void *data);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "resolve/browse/browse.h"
+#include "resolve/place/functions.h"
+#include "resolve/place/places.h"
 #include "resolve/place/source.h"
 
 #define CLOSING_LINES 3

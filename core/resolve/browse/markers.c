@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "resolve/place/markers.h"
+#include "resolve/bind/capture.h"
+#include "resolve/bind/marker_operands.h"
 #include "resolve/browse/browse.h"
 #include "syntax/filter.h"
 
@@ -11,11 +13,11 @@ static int by_name(const void *a, const void *b)
 							  COMPARE(left->address, right->address);
 }
 
-static void describe(struct arena *parent, struct target *target, const struct marker *marker,
-		     sdtprobe_marker_fn *each, void *data)
+static void describe(const struct resolver *resolver, struct target *target,
+		     const struct marker *marker, sdtprobe_marker_fn *each, void *data)
 {
-	SCRATCH(arena, parent);
-	struct marker_operands operands = marker_operands(arena, target, marker);
+	SCRATCH(arena, resolver->arena);
+	struct marker_operands operands = marker_operands(arena, resolver->engine, target, marker);
 	struct VEC(const struct sdtprobe_marker_argument *) arguments = {};
 	struct file_offset offset = {}, semaphore = {};
 
@@ -27,8 +29,8 @@ static void describe(struct arena *parent, struct target *target, const struct m
 						: operand->is_signed ? 's'
 								     : 'u',
 						8 * operand->size),
-				    why_unfetchable(&operand->location,
-						    operand_type(arena, operand))));
+				    why_uncapturable(arena, resolver->engine, &operand->location,
+						     operand_type(arena, operand))));
 	binary_offset_of(target->program->binary, marker->address, &offset);
 	if (marker->semaphore)
 		binary_offset_of(target->program->binary, marker->semaphore, &semaphore);
@@ -74,7 +76,7 @@ err_t browse_markers(struct resolver *resolver, const struct sdtprobe_list_opts 
 
 			if (filter_passes(filter, marker->name, plain, plain + 1, grouped,
 					  grouped + 1))
-				describe(arena, *target, marker, each, data);
+				describe(resolver, *target, marker, each, data);
 		}
 	}
 	if (!total)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "resolve/bind/scope.h"
+#include "resolve/bind/availability.h"
+#include "resolve/bind/capture.h"
 #include "resolve/browse/browse.h"
+#include "resolve/place/places.h"
 #include "syntax/filter.h"
 
 #define DEFAULT_FILTER "!__k???tab_* & !__crc_*"
@@ -12,18 +14,18 @@ struct lister {
 	struct VEC(const struct sdtprobe_variable *) found;
 };
 
-static const char *describe_ranges(struct arena *arena, struct spot *spot,
-				   const struct variable *variable)
+static const char *describe_ranges(const struct scope *scope, const struct variable *variable)
 {
-	struct code_point point = spot_point(spot);
+	struct arena *arena = scope->resolver->arena;
+	const struct function_copy *copy = copy_at_spot(scope->spot);
 	const struct function_copy *function;
 	struct ranges ranges;
 	TEXT(text, arena);
 
-	if (!point.copy)
+	if (!copy)
 		return NULL;
-	function = outermost_copy(point.copy);
-	ranges = debuginfo_availability(arena, &point, variable);
+	function = outermost_copy(copy);
+	ranges = available_ranges(scope, variable);
 	vec_each(range, &ranges) {
 		text_separate(&text, ",");
 		text_addf(&text, "%jd-%jd", (intmax_t)(range->start - function->entry),
@@ -41,7 +43,7 @@ static int by_type_and_name(const void *a, const void *b)
 	return strcmp(left->type, right->type) ?: strcmp(left->name, right->name);
 }
 
-static void add_variables(struct lister *lister, struct spot *spot,
+static void add_variables(struct lister *lister, const struct scope *scope,
 			  const struct variables *variables)
 {
 	struct arena *arena = lister->resolver->arena;
@@ -55,9 +57,10 @@ static void add_variables(struct lister *lister, struct spot *spot,
 			 arena_make(arena, struct sdtprobe_variable, .name = variable->name,
 				    .type = type_spelling(variable->type),
 				    .unavailable =
-					    why_unfetchable(&variable->location, variable->type),
+					    why_uncapturable(arena, lister->resolver->engine,
+							     &variable->location, variable->type),
 				    .ranges = lister->opts->ranges && !is_extern
-						      ? describe_ranges(arena, spot, variable)
+						      ? describe_ranges(scope, variable)
 						      : NULL,
 				    .is_extern = is_extern));
 	}
@@ -68,21 +71,20 @@ static err_t list_spot(struct lister *lister, struct spot *spot, sdtprobe_scope_
 {
 	struct resolver *resolver = lister->resolver;
 	const char *place = target_describe(resolver->arena, spot->target, spot->address, false);
+	struct scope scope = { .resolver = resolver, .spot = spot, .may_skip_prologue = true };
 	struct variables variables;
 
 	/* Unoptimised code is probed after its prologue, so that is the place to describe. */
-	spot->may_skip_prologue = true;
-	TRY(spot_variables(resolver, spot, &variables));
+	TRY(scope_variables(&scope, &variables));
 	if (vec_find(variable, &variables, variable->location.kind == LOCATION_UNSTORED)) {
-		spot_skip_prologue(resolver, spot);
-		spot->may_skip_prologue = false;
-		TRY(spot_variables(resolver, spot, &variables));
+		scope_skip_prologue(&scope);
+		TRY(scope_variables(&scope, &variables));
 	}
 	lister->found.count = 0;
-	add_variables(lister, spot, &variables);
+	add_variables(lister, &scope, &variables);
 	if (lister->opts->externs) {
-		variables = spot_globals(resolver, spot, NULL);
-		add_variables(lister, spot, &variables);
+		variables = scope_globals(&scope, NULL);
+		add_variables(lister, &scope, &variables);
 	}
 	vec_sort(&lister->found, by_type_and_name);
 	each(&(struct sdtprobe_scope){ .place = place ?: spot_describe(resolver->arena, spot),
@@ -120,7 +122,7 @@ err_t browse_variables(struct resolver *resolver, const char *point,
 				sdtprobe_error_free(problem);
 			first = first ?: problem;
 		}
-		flush_site_remarks(resolver);
+		remarks_flush_sites(&resolver->remarks);
 		if (first)
 			sdtprobe_error_free(error);
 		first = first ?: error;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Places given as a number: 0xADDRESS, and FUNCTION+OFFSET. */
+#include "resolve/place/address.h"
+
 #include "program/elf/names.h"
-#include "resolve/spot.h"
 
 static err_t choose_address(const struct binary *binary, const struct point *point,
 			    vaddr_t *address)

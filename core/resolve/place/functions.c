@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Turns a function's name into subjects: which targets to search, which matches to keep. */
+#include "resolve/place/functions.h"
+
 #include "base/match.h"
 #include "resolve/place/matches.h"
 
@@ -27,6 +29,7 @@ static bool has_symbol_for(struct resolver *resolver, struct target *target,
 	return vec_find(match, &matches, !must_export || naming_symbol(match)->is_exported);
 }
 
+/* Needed libraries, or loaded modules. */
 static void search_others(struct resolver *resolver, const struct point *point, bool as_glob,
 			  struct matches *matches)
 {
@@ -121,6 +124,7 @@ static const char *describe_search(struct resolver *resolver, const char *others
 	return text_string(&text);
 }
 
+/* The name is simply not there, so the best help is a similar one. */
 static err_t plain_miss(struct resolver *resolver, const char *name)
 {
 	struct name_query query = name_query(resolver->arena, name, false);
@@ -181,6 +185,7 @@ static err_t wrong_qualifier(struct resolver *resolver, const struct point *poin
 		known.count ? strings_join(resolver->arena, &known, ", ", 8) : point->name);
 }
 
+/* Says what the name is instead, where the file shows that. */
 static err_t not_found(struct resolver *resolver, const struct point *point)
 {
 	const struct targets *targets = &resolver->targets->all;
@@ -236,19 +241,6 @@ static int by_name(const void *a, const void *b)
 	return strcmp(left->name, right->name) ?: strcmp(left->group, right->group);
 }
 
-static int by_place(const void *a, const void *b)
-{
-	const struct spot *left = a, *right = b;
-
-	return strcmp(left->target->name, right->target->name) ?: COMPARE(left->address, right->address) ?:
-								  COMPARE(left->kind, right->kind) ?: COMPARE(left->view, right->view);
-}
-
-void sort_spots(struct spots *spots)
-{
-	vec_sort(spots, by_place);
-}
-
 static struct subject *subject_for(struct resolver *resolver, struct map *known,
 				   const struct match *match)
 {
@@ -264,6 +256,7 @@ static struct subject *subject_for(struct resolver *resolver, struct map *known,
 	return *place;
 }
 
+/* Makes a subject of each function, in the order of their names. */
 static void group_matches(struct resolver *resolver, struct matches *matches,
 			  struct subjects *subjects)
 {
@@ -299,6 +292,7 @@ static void group_matches(struct resolver *resolver, struct matches *matches,
 	vec_sort(subjects, by_name);
 }
 
+/* A name without its scope, such as "add" for Cart::add, will do if it fits only one. */
 static err_t check_one_scope(struct resolver *resolver, const char *name,
 			     const struct matches *matches)
 {
@@ -315,7 +309,7 @@ static err_t check_one_scope(struct resolver *resolver, const char *name,
 	return NULL;
 }
 
-static void account_for_overlaps(struct resolver *resolver, struct subjects *subjects)
+static void account_for_shared_code(struct resolver *resolver, struct subjects *subjects)
 {
 	struct targets targets = {};
 
@@ -341,8 +335,8 @@ err_t find_functions(struct resolver *resolver, const struct point *point,
 
 	if (may_be_literal(point->name))
 		search(resolver, point, false, &matches);
-	resolver->is_wildcard = !matches.count && is_glob(point->name);
-	if (resolver->is_wildcard)
+	resolver_set_wildcard(resolver, !matches.count && is_glob(point->name));
+	if (resolver_has_wildcard(resolver))
 		search(resolver, point, true, &matches);
 	if (!matches.count)
 		return resolver->context->is_glance ? fail(SDTPROBE_ENOTFOUND, "no such function")
@@ -354,6 +348,6 @@ err_t find_functions(struct resolver *resolver, const struct point *point,
 		TRY(check_one_scope(resolver, point->name, &matches));
 	group_matches(resolver, &matches, subjects);
 	if (!resolver->context->is_glance)
-		account_for_overlaps(resolver, subjects);
+		account_for_shared_code(resolver, subjects);
 	return NULL;
 }

@@ -16,8 +16,8 @@
  * is dropped if that function is probed as well. Where the function was inlined into the wrapper,
  * only one of the two is kept.
  */
+#include "resolve/place/go_wrappers.h"
 #include "program/elf/golang.h"
-#include "resolve/go.h"
 
 struct wrapper_filter {
 	struct resolver *resolver;
@@ -96,9 +96,7 @@ static bool passes_calls_on(struct wrapper_filter *filter, struct match *wrapper
 static bool asks_for_registers(const struct resolver *resolver)
 {
 	return resolver->spec &&
-	       vec_find(request, &resolver->spec->requests,
-			reads_machine_state(request) ||
-				(request->raw && fetch_root(request->raw)->kind == FETCH_ARGUMENT));
+	       vec_find(request, &resolver->spec->requests, needs_true_entry(request));
 }
 
 static void drop(struct wrapper_filter *filter, const struct match *match)

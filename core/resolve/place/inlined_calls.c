@@ -28,6 +28,8 @@
  * Where a host cannot be decoded, or gcc has inlined the function into too many to check, the marks
  * or the listed entries are taken as they are.
  */
+#include "resolve/place/inlined_calls.h"
+
 #include "resolve/place/outline.h"
 
 /*

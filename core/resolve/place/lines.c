@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Which source lines a point means: FUNC:N, FILE:LINE, or those that match a pattern. */
+#include "resolve/place/lines.h"
+
 #include "base/match.h"
 #include "program/elf/names.h"
-#include "resolve/go.h"
+#include "resolve/place/functions.h"
+#include "resolve/place/go_wrappers.h"
+#include "resolve/place/inlined_calls.h"
 #include "resolve/place/source.h"
 
+/* @base is the function's line for FUNCTION:N, and 0 for FILE:LINE. */
 static err_t no_code(struct resolver *resolver, const char *name, const struct line_rows *rows,
 		     unsigned int base)
 {
@@ -66,7 +70,7 @@ static err_t no_match(const struct point *point)
 			 ends_with(point->pattern, "*") ? "" : ": try a * at its end");
 }
 
-/* It is past the function's end, or in a lambda or another body that the compiler set apart. */
+/* A line without code may be past the function's end, or in a lambda within it. Says so. */
 static err_t check_not_elsewhere(struct resolver *resolver, const struct written_function *function)
 {
 	unsigned int line = function->place.line + resolver->spec->point.line;
@@ -107,7 +111,7 @@ err_t move_to_lines(struct resolver *resolver, struct subject *subject)
 		return NULL;
 	if (point->pattern)
 		return no_match(point);
-	if (!resolver->is_wildcard)
+	if (!resolver->policy.is_hurried)
 		TRY(check_not_elsewhere(resolver, &functions.at[0]));
 	return no_code(resolver, subject->name, &functions.at[0].rows, functions.at[0].place.line);
 }

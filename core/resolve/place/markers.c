@@ -2,97 +2,10 @@
 #include "resolve/place/markers.h"
 
 #include "base/match.h"
-#include "engine/tracefs/spelling.h"
-#include "program/elf/names.h"
+#include "model/names.h"
 
 /* lld leaves a discarded site's offset within its lost section, and no section is this long. */
 #define LONGEST_LOST_SECTION ((vaddr_t)1 << 20)
-
-/* Narrows namesakes to the one that the marker's own unit defines or declares. */
-static void keep_those_of_unit(struct arena *arena, struct target *target,
-			       const struct marker *marker, struct symbol_refs *found)
-{
-	struct spot spot = { .kind = SPOT_MARKER, .target = target, .address = marker->address };
-	struct code_point point = spot_point(&spot);
-	const struct location *location;
-	struct variables globals = {};
-
-	if (point.copy)
-		globals = debuginfo_globals(arena, &point,
-					    source_name(arena, found->at[0]->name, false));
-	if (globals.count != 1)
-		return;
-	location = &globals.at[0].location;
-	if (globals.at[0].symbol && vec_find(each, found, !(*each)->is_local))
-		vec_keep(each, found, !(*each)->is_local);
-	else if (location->operand.base == &fetch_link_base &&
-		 vec_find(each, found, (*each)->address == (vaddr_t)location->operand.addend))
-		vec_keep(each, found, (*each)->address == (vaddr_t)location->operand.addend);
-}
-
-/* Statics of one name are told apart by the function that holds the marker. */
-static const char *find_operand_symbol(struct arena *arena, struct target *target,
-				       const struct marker *marker, const char *name,
-				       vaddr_t *address)
-{
-	struct symbols *symbols = target_symbols(target);
-	struct symbol_refs all = symbols_with_stem(symbols, name), found = {};
-	const struct symbol *function;
-
-	vec_each(each, &all)
-		if (equal((*each)->name, name) &&
-		    !vec_find(known, &found, (*known)->address == (*each)->address))
-			vec_push(arena, &found, *each);
-	function = found.count > 1 ? symbols_function_at(symbols, marker->address) : NULL;
-	if (function && function->file && vec_find(each, &found, (*each)->file == function->file))
-		vec_keep(each, &found, (*each)->file == function->file);
-	if (found.count > 1)
-		keep_those_of_unit(arena, target, marker, &found);
-	if (found.count > 1)
-		return text_format(
-			arena, "several variables are called %s, and the marker does not say which",
-			name);
-	if (!found.count)
-		return text_format(arena, "it is at the symbol %s, which %s", name,
-				   after_prefix(name, ".L") ? "the assembler dropped"
-							    : "was stripped, or is another file's");
-	*address = found.at[0]->address;
-	return NULL;
-}
-
-struct marker_operands marker_operands(struct arena *arena, struct target *target,
-				       const struct marker *marker)
-{
-	struct marker_operands operands =
-		parse_marker_operands(arena, target->arch, marker->operands);
-	bool is_fixed = target->program->binary->header.e_type == ET_EXEC;
-
-	vec_each(each, &operands) {
-		struct operand *operand = &each->location.operand;
-		vaddr_t address = 0;
-		const char *problem;
-
-		if (!each->symbol || each->location.kind == LOCATION_MISSING)
-			continue;
-		problem = find_operand_symbol(arena, target, marker, each->symbol, &address);
-		operand->addend = wrapping_add(operand->addend, (int64_t)address);
-		if (!problem && operand->base != &fetch_link_base && !is_fixed)
-			problem = "it adds a symbol to a register in code that can move";
-		if (problem)
-			each->location = location_missing(problem);
-		else
-			each->may_be_hidden =
-				!vec_find(symbol, &target_symbols(target)->all,
-					  symbol->file && symbol->kind == SYMBOL_DATA);
-	}
-	return operands;
-}
-
-const struct type *operand_type(struct arena *arena, const struct marker_operand *operand)
-{
-	return type_plain(arena, operand->is_float ? TYPE_FLOAT : TYPE_INTEGER, operand->size,
-			  operand->is_signed && !operand->is_float);
-}
 
 static bool provider_fits(const char *wanted, const char *provider)
 {
@@ -100,7 +13,7 @@ static bool provider_fits(const char *wanted, const char *provider)
 	       (after_prefix(wanted, "sdt_") && glob_matches(wanted + strlen("sdt_"), provider));
 }
 
-/* DTrace and perf's users write a-b for what the note calls a__b. */
+/* DTrace and perf's users write a-b for what the file calls a__b. */
 static bool name_fits(struct arena *arena, const char *wanted, const char *name)
 {
 	TEXT(doubled, arena);
@@ -136,7 +49,7 @@ static bool is_nop(struct program *program, vaddr_t address)
 	return program_decode(program, address, &there) && there.is_padding;
 }
 
-/* The other linkers drop a note together with its code. */
+/* The other linkers drop an ELF note together with its code. */
 static bool is_from_lld(const struct binary *binary)
 {
 	struct bytes comment = section_bytes(binary, binary_section(binary, ".comment"));
@@ -182,7 +95,7 @@ static bool is_same_marker(const struct marker *a, const struct marker *b)
 	       equal(a->operands, b->operands);
 }
 
-/* A linker that folds identical functions leaves all their notes, at one address. */
+/* A linker that folds identical functions leaves all their ELF notes, at one address. */
 static void mention_folding(struct resolver *resolver, const struct markers *all,
 			    const struct markers *wanted)
 {
@@ -201,7 +114,7 @@ static void mention_folding(struct resolver *resolver, const struct markers *all
 	}
 }
 
-static err_t add_site(struct resolver *resolver, struct target *target, const struct marker *marker,
+static err_t add_spot(struct resolver *resolver, struct target *target, const struct marker *marker,
 		      struct map *known, struct subjects *subjects)
 {
 	struct arena *arena = resolver->arena;
@@ -214,14 +127,9 @@ static err_t add_site(struct resolver *resolver, struct target *target, const st
 		marker->semaphore ? semaphore_problem(binary, marker->semaphore) : NULL;
 	size_t **index = (size_t **)map_place(arena, known, full);
 
-	if (marker->semaphore && !resolver->targets->abilities->semaphores)
-		return fail(SDTPROBE_EKERNEL,
-			    "%s has a semaphore, and this kernel cannot raise one", full);
 	if (problem)
 		remark(resolver, SDTPROBE_WARNING,
 		       "%s may stay silent, because of its semaphore: %s", full, problem);
-	if (marker->semaphore && binary_offset_of(binary, marker->semaphore, &spot.site.semaphore))
-		spot.site.semaphore.bytes *= !(spot.site.semaphore.bytes & 1);
 	if (!*index) {
 		*index = arena_make(arena, size_t, subjects->count);
 		vec_push(arena, subjects,
@@ -272,7 +180,7 @@ static err_t search_target(struct resolver *resolver, struct target *target,
 		       point->text);
 	mention_folding(resolver, &markers, &wanted);
 	vec_each(marker, &wanted)
-		TRY(add_site(resolver, target, marker, &search->known, search->subjects));
+		TRY(add_spot(resolver, target, marker, &search->known, search->subjects));
 	return NULL;
 }
 
@@ -317,12 +225,11 @@ err_t find_markers(struct resolver *resolver, struct subjects *subjects)
 			option_with(resolver->context, "sdtprobe_target_opts.file", "FILE"),
 			option_with(resolver->context, "sdtprobe_target_opts.pid", "PID"),
 			point->text);
-	resolver->is_wildcard =
-		is_glob(point->name) || (point->provider && is_glob(point->provider));
+	resolver_set_wildcard(resolver, is_glob(point->name) ||
+						(point->provider && is_glob(point->provider)));
 	vec_each(target, &set->all)
 		TRY(search_target(resolver, *target, &search));
-	/* A command stands for its whole process, as a pid does: python's markers may be
-	 * libpython's. */
+	/* A command stands for its whole process: python's markers may be in libpython. */
 	if (!subjects->count && !search.lost && set->label && set->others)
 		libraries = set->others(set, point->name);
 	vec_each(library, &libraries)

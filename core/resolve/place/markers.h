@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside resolve/ and browse/: markers, held against the symbols and code of their file. */
+/* SDT markers by name or by wildcard. */
 #pragma once
 
-#include "program/arch/operand.h"
 #include "resolve/spot.h"
 
-struct marker_operands marker_operands(struct arena *arena, struct target *target,
-				       const struct marker *marker);
-const struct type *operand_type(struct arena *arena, const struct marker_operand *operand);
+err_t find_markers(struct resolver *resolver, struct subjects *subjects);
 /* Removes the sites of discarded code that happen to point into other code. Returns how many. */
 size_t drop_lost_sites(struct arena *arena, struct target *target, struct markers *markers);

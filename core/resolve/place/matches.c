@@ -35,7 +35,7 @@
 #include "base/match.h"
 #include "program/code/linkage.h"
 #include "program/dwarf/naming.h"
-#include "resolve/go.h"
+#include "resolve/place/go_wrappers.h"
 
 struct search {
 	struct resolver *resolver;

@@ -67,7 +67,7 @@ static void read_uncached(struct arena *arena, struct target *target,
 	outline->is_optimised = copy_is_optimised(function);
 	/* gcc drops the marks of some functions under LTO. */
 	outline->has_marks = function->is_from_gcc && outline->is_optimised &&
-			     vec_find(row, &outline->rows, row->is_marker);
+			     vec_find(row, &outline->rows, row->is_mark);
 	read_origins(outline);
 }
 

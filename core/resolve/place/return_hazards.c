@@ -1,8 +1,23 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The kernel's return probe replaces the return address on the stack with that of a trampoline.
- * Whatever reads or moves that address then fails: an unwinder, Go's growing stacks, coroutines,
- * setjmp, dlsym. And on newer kernels the trampoline makes a system call.
+ * Return hazards: when the kernel's return probe would harm the program.
+ *
+ * At a function's entry the kernel saves the return address, and writes that of its own trampoline
+ * over it on the stack. When the function returns it lands there, the hit is recorded, and the
+ * kernel sends it on to the saved address. So while the function runs, its stack holds a lie:
+ *
+ *	main+0x21	what the call pushed
+ *	[uprobes]	what is there under a return probe
+ *
+ * Whatever reads or moves that word then fails. A C++ exception finds no handler and aborts. Go
+ * dies when it copies a growing stack. A coroutine that switches stacks returns in an order that
+ *the kernel does not expect, and gets SIGILL. setjmp and dlsym use their return address themselves.
+ *And on newer kernels the trampoline makes a system call, which a sandbox may forbid.
+ *
+ * None of this can be seen at run time before it strikes, so the file is searched for signs: its
+ * language, what it imports, and what the function calls. A sign does not refuse the probe. It
+ *makes returns.c probe the function's return instructions instead, which is harmless but misses
+ *tail calls.
  */
 #include "resolve/place/return_hazards.h"
 
@@ -16,7 +31,7 @@
 #include "program/code/system_calls.h"
 #include "program/process.h"
 
-static bool is_known_to_mind(struct spot *spot)
+static bool is_named_as_reading_its_return(struct spot *spot)
 {
 	struct symbol_refs aliases =
 		symbols_starting_before(target_symbols(spot->target), spot->address, true);
@@ -37,8 +52,8 @@ static bool holds_text(const struct binary *binary, const char *text)
 }
 
 /*
- * C compiled with -fexceptions has such tables too. A stripped static runtime
- * shows by its strings.
+ * Whether the file holds C++ or Rust that can throw. Exception tables alone do not show that, since
+ * C with -fexceptions has them too. A static runtime without symbols is known by its strings.
  */
 static bool has_exceptions(struct program *program)
 {
@@ -117,7 +132,7 @@ static const struct program *find_in_process(struct resolver *resolver, const st
 /* A definition that is made offline, or for the cache, may be taken to any kernel. */
 static enum trampoline trampoline_of(struct resolver *resolver)
 {
-	if (resolver->context->opts.offline || resolver->opts.cache)
+	if (resolver->policy.is_portable)
 		return TRAMPOLINE_CALLS;
 	if (!resolver->trampoline)
 		resolver->trampoline = running_kernel_trampoline(resolver->arena);
@@ -131,8 +146,7 @@ static bool is_filtered_already(const struct resolver *resolver)
 
 	if (process)
 		return has_seccomp_filter(resolver->arena, process->thread);
-	return resolver->opts.purpose != SDTPROBE_FOR_EVENTS &&
-	       has_seccomp_filter(resolver->arena, getpid());
+	return !resolver->policy.keeps_events && has_seccomp_filter(resolver->arena, getpid());
 }
 
 static bool may_make_no_system_call(struct resolver *resolver, const struct target *target)
@@ -185,7 +199,10 @@ static bool leaves_only_by_returns(struct spot *spot, bool must_call)
 	       (!must_call || vec_find(each, &body.instructions, each->flow == FLOW_CALL));
 }
 
-/* C beside C++. Where its return instructions miss nothing, any callback is reason enough. */
+/*
+ * For a C function in a file that can throw. Any call might reach a C++ callback, which is reason
+ * enough where the return instructions are as good as the kernel's probe.
+ */
 static bool may_call_a_thrower(struct spot *spot)
 {
 	return calls_lead_to_unwinding(spot->target->program, spot->address) ||
@@ -201,7 +218,7 @@ static const char *remote_hazard(struct resolver *resolver, struct spot *spot)
 	void **known = map_place_number(resolver->arena, &resolver->remote_hazards,
 					(uintptr_t)spot->target);
 
-	/* A return probe hit on a signal stack above a thread's own makes the kernel forget others.
+	/* A hit on a signal stack above the thread's own makes the kernel forget pending returns.
 	 */
 	if (!*known && uses(spot->target->program, "sigaltstack"))
 		*known = "the program handles signals on another stack";
@@ -215,20 +232,17 @@ static const char *remote_hazard(struct resolver *resolver, struct spot *spot)
 const char *return_probe_hazard(struct resolver *resolver, struct spot *spot)
 {
 	struct program *program = spot->target->program;
-	enum language language = spot_language(spot);
+	const struct language *language = spot_language(spot);
 
-	if (language == LANGUAGE_GO)
-		return "Go moves its stacks";
-	if (language == LANGUAGE_RUST)
-		return "a panic may pass through it";
-	if (language == LANGUAGE_CXX ||
-	    (has_exceptions(program) && (language == LANGUAGE_UNKNOWN || may_call_a_thrower(spot))))
+	if (language->return_hazard)
+		return language->return_hazard;
+	if (has_exceptions(program) && (language->may_be_any || may_call_a_thrower(spot)))
 		return "an exception may pass through it";
 	if (calls_lead_to_stack_walk(program, spot->address))
 		return "what it calls walks the stack";
 	if (process_wide_hazard(resolver, spot->target))
 		return process_wide_hazard(resolver, spot->target);
-	if (is_known_to_mind(spot) || reads_return_address(program, spot->address))
+	if (is_named_as_reading_its_return(spot) || reads_return_address(program, spot->address))
 		return "its return address is put to use";
-	return resolver->opts.purpose == SDTPROBE_FOR_EVENTS ? NULL : remote_hazard(resolver, spot);
+	return resolver->policy.keeps_events ? NULL : remote_hazard(resolver, spot);
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside resolve/: why the kernel's return probe would harm a program. Both give NULL for no
- * reason. */
+/* Why the kernel's return probe would harm a program. Both give NULL if nothing suggests that. */
 #pragma once
 
 #include "resolve/spot.h"

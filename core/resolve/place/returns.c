@@ -3,6 +3,8 @@
  * Return probes: the kernel's where that is safe, and otherwise probes on the function's return
  * instructions.
  */
+#include "resolve/place/returns.h"
+
 #include "program/code/exits.h"
 #include "resolve/place/return_hazards.h"
 
@@ -51,7 +53,9 @@ static err_t add_return_instructions(struct resolver *resolver, const struct sub
 	exits = body_exits(&body);
 	vec_each(exit, &exits.unseen)
 		vec_push(resolver->arena, missed, describe_exit(resolver, entry, *exit));
-	if (exits.unseen.count && spot_language(entry) == LANGUAGE_GO)
+	/* Elsewhere the warning below can offer the kernel's probe, but here that is certain to
+	 * kill. */
+	if (exits.unseen.count && language_moves_stacks(spot_language(entry)))
 		return unsafe_return(resolver, subject->name, hazard,
 				     text_format(scratch, "its return instructions miss %s",
 						 strings_join(scratch, missed, ", ", 1)));
@@ -93,6 +97,7 @@ static err_t use_return_instructions(struct resolver *resolver, struct subject *
 	return NULL;
 }
 
+/* The kernel takes the word at the stack pointer for the return address, wherever it is put. */
 static err_t check_entry(struct resolver *resolver, struct spot *spot)
 {
 	const struct program *program = spot->target->program;
@@ -102,14 +107,14 @@ static err_t check_entry(struct resolver *resolver, struct spot *spot)
 		why = "it is not a function's entry, but a cold part or a place within one";
 	else if (!spot->target->is_kernel && spot->address == program->binary->header.e_entry)
 		why = "it is where the program starts, and no call enters it";
-	if (!why || (resolver->opts.unsafe && !resolver->is_wildcard))
+	if (!why || resolver->policy.is_forced)
 		return NULL;
 	return fail(SDTPROBE_EUNSAFE, "a return probe at %s would overwrite the stack: %s",
 		    spot_describe(resolver->arena, spot), why);
 }
 
 /* On i386 a function may pop its arguments too, by "ret $N". */
-static unsigned int popped_by_return(struct resolver *resolver, struct spot *spot)
+unsigned int popped_by_return(struct resolver *resolver, struct spot *spot)
 {
 	const struct arch *arch = spot->target->arch;
 	const struct instruction *exit = NULL;
@@ -122,7 +127,7 @@ static unsigned int popped_by_return(struct resolver *resolver, struct spot *spo
 		exit = vec_find(each, &body.instructions,
 				each->flow == FLOW_RETURN && each->length == 3);
 	if (!exit)
-		return arch->link_register ? 0 : arch->word_size;
+		return arch_has_link_register(arch) ? 0 : arch->word_size;
 	operand = reader_at(binary_bytes_at(body.program->binary, exit->address), 1, false);
 	return arch->word_size + read_number(&operand, 2);
 }
@@ -144,18 +149,14 @@ err_t move_to_returns(struct resolver *resolver, struct subject *subject)
 		       subject->name, count, plural(count));
 	vec_each(spot, &subject->spots) {
 		TRY(check_entry(resolver, spot));
-		if (!hazard && !spot->target->is_kernel &&
-		    !(resolver->opts.unsafe && !resolver->is_wildcard))
+		if (!hazard && !spot->target->is_kernel && !resolver->policy.is_forced)
 			hazard = return_probe_hazard(resolver, spot);
 	}
 	if (resolver->spec->point.maxactive && !subject->spots.at[0].target->is_kernel)
 		return fail(SDTPROBE_EREFUSED, "maxactive is for kernel probes only");
 	if (hazard)
 		return use_return_instructions(resolver, subject, hazard);
-	vec_each(spot, &subject->spots) {
+	vec_each(spot, &subject->spots)
 		spot->kind = SPOT_RETURN;
-		if (resolver->opts.purpose == SDTPROBE_FOR_LATENCY)
-			spot->popped = popped_by_return(resolver, spot);
-	}
 	return NULL;
 }

@@ -186,7 +186,7 @@ static bool is_plainly_marked(const struct owned_rows *rows, unsigned int first_
 {
 	const struct owned_row *mark = vec_find(each, rows, each->row.is_statement);
 
-	return mark && mark->row.is_marker && mark->row.column == first_column &&
+	return mark && mark->row.is_mark && mark->row.column == first_column &&
 	       mark->owner->is_from_gcc &&
 	       !vec_find(each, rows,
 			 each->owner != mark->owner || (each != mark && each->row.is_statement));
@@ -312,7 +312,7 @@ void add_rows_of_line(struct line_search *search, unsigned int line)
 	vec_sort(&owned, by_owner);
 	search->function = search->function ?: owned.count ? owned.at[0].owner : NULL;
 	search->is_marked |=
-		vec_find(each, &owned, each->row.is_marker && each->owner->is_from_gcc) != NULL;
+		vec_find(each, &owned, each->row.is_mark && each->owner->is_from_gcc) != NULL;
 	for (size_t hosts = 0; owned.count; hosts++) {
 		struct owned_rows hosted = take_rows(&owned, true);
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The kernel checks next to nothing about a uprobe's place, so it is checked here. */
+#include "resolve/safety/checks.h"
+
 #include "program/code/system_calls.h"
 #include "program/live_code.h"
 #include "resolve/place/return_hazards.h"
-#include "resolve/safety/moves.h"
 
+/* A breakpoint within an instruction would change that instruction. */
 static err_t check_boundary(struct resolver *resolver, struct spot *spot)
 {
 	SCRATCH(scratch, resolver->arena);
@@ -33,7 +34,7 @@ static err_t check_boundary(struct resolver *resolver, struct spot *spot)
 					      .address = instruction_end(covering) }));
 }
 
-/* Even for one process that is past its start: the probe is in all that map the file. */
+/* This matters even if the one process to be traced is past that, since others may map the file. */
 static void warn_of_moving_code(struct resolver *resolver, struct target *target)
 {
 	vaddr_t mover;
@@ -52,7 +53,7 @@ static void warn_of_moving_code(struct resolver *resolver, struct target *target
 }
 
 err_t check_cached_site(struct resolver *resolver, struct target *target, const struct event *event,
-			const struct site *site)
+			const struct event_site *site)
 {
 	struct spot spot = { .target = target, .address = site->address };
 	struct instruction instruction;
@@ -85,7 +86,10 @@ static bool may_be_reentered(const struct spot *spot)
 	return program_may_jump_to(program, extent, spot->address);
 }
 
-/* Go's stack check jumps back to the entry too, and there the probe can simply follow it. */
+/*
+ * A probe on an entry that the function jumps back to counts each jump as a call. Go does that
+ * whenever it grows the stack, so there the probe moves past the stack check. Others get a warning.
+ */
 static void check_reentry(struct resolver *resolver, struct spot *spot)
 {
 	bool is_go = spot->target->program->go_version;
@@ -93,7 +97,7 @@ static void check_reentry(struct resolver *resolver, struct spot *spot)
 	struct body body;
 
 	/* Decoding every function that a wildcard matches would cost more than adding it. */
-	if ((resolver->is_wildcard && !may_be_reentered(spot)) ||
+	if ((resolver->policy.is_hurried && !may_be_reentered(spot)) ||
 	    !spot_body(scratch, spot, &body) || !body_jumps_to(&body, spot->address))
 		return;
 	if (is_go && body_after_stack_check(&body, spot->address) != spot->address)
@@ -106,7 +110,7 @@ static void check_reentry(struct resolver *resolver, struct spot *spot)
 			spot_describe(resolver->arena, spot));
 }
 
-err_t make_safe(struct resolver *resolver, struct spot *spot)
+err_t make_safe(struct resolver *resolver, struct spot *spot, const struct needs *needs)
 {
 	struct program *program = spot->target->program;
 	const struct symbol *function = spot->symbol;
@@ -131,7 +135,7 @@ err_t make_safe(struct resolver *resolver, struct spot *spot)
 	warn_of_moving_code(resolver, spot->target);
 	if (is_at_entry(spot))
 		check_reentry(resolver, spot);
-	if (resolver->opts.unsafe && !resolver->is_wildcard)
+	if (resolver->policy.is_forced)
 		return NULL;
 	if (!binary_is_code(program->binary, spot->address))
 		return refuse_as_unsafe(resolver, spot, "it is outside executable code");
@@ -151,5 +155,5 @@ err_t make_safe(struct resolver *resolver, struct spot *spot)
 			       spot->marker->provider, spot->marker->name,
 			       spot_describe(resolver->arena, spot));
 	}
-	return step_past_hazard(resolver, spot, &instruction);
+	return step_past_hazard(resolver, spot, needs, &instruction);
 }

@@ -6,53 +6,33 @@
 #define FARTHEST_MOVE 32
 #define X86_PAGE_SIZE 4096
 
-/* What must not change between the place asked for and the place used. */
-struct needs {
-	uint64_t registers;
-	bool memory;
-	bool is_exact; /* the flags or the program counter: no other place will do */
-};
-
-static void need_register(struct needs *needs, const struct arch *arch, const char *name)
-{
-	int number = arch_register_number(arch, name);
-
-	if (number < 0 || equal(name, arch->program_counter))
-		needs->is_exact = true;
-	else
-		needs->registers |= UINT64_C(1) << number;
-}
-
-static struct needs needs_of(const struct spot *spot)
+struct needs needs_of(const struct spot *spot, const struct values *values)
 {
 	const struct arch *arch = spot->target->arch;
-	struct needs needs = {};
+	uint64_t counter = arch->program_counter >= 0 && arch->program_counter < 64
+				   ? UINT64_C(1) << arch->program_counter
+				   : 0;
+	struct expr_inputs inputs = {};
 
-	if (spot->kind == SPOT_RETURN) {
-		need_register(&needs, arch, arch->stack_pointer);
-		return needs;
-	}
-	vec_each(argument, &spot->arguments) {
-		const struct fetch *root = fetch_root(argument->fetch);
-
-		needs.memory |= root != argument->fetch;
-		if (root->kind == FETCH_REGISTER)
-			need_register(&needs, arch, root->name);
-		if (root->kind == FETCH_VERBATIM && after_prefix(root->name, "$stack")) {
-			need_register(&needs, arch, arch->stack_pointer);
-			needs.memory = true;
-		}
-	}
-	return needs;
+	/* Its values are read at the return. Here the kernel only has to find the return address.
+	 */
+	if (spot->kind == SPOT_RETURN)
+		return (struct needs){ .registers = UINT64_C(1) << arch->stack_pointer };
+	vec_each(value, values)
+		expr_add_inputs(value->expr, &inputs);
+	return (struct needs){ .registers = inputs.registers & ~counter,
+			       .memory = inputs.reads_memory,
+			       .is_exact =
+				       inputs.has_other_register || (inputs.registers & counter) };
 }
 
-static bool disturbs(const struct instruction *passed, struct needs needs)
+bool instruction_disturbs(const struct instruction *passed, const struct needs *needs)
 {
 	if (passed->flow == FLOW_JUMP)
-		return needs.is_exact;
-	return needs.is_exact || (passed->may_write & needs.registers) ||
-	       (needs.memory && passed->may_write_memory && !passed->is_comparison) ||
-	       (needs.registers && passed->flow == FLOW_CALL);
+		return needs->is_exact;
+	return needs->is_exact || (passed->may_write & needs->registers) ||
+	       (needs->memory && passed->may_write_memory && !passed->is_comparison) ||
+	       (needs->registers && passed->flow == FLOW_CALL);
 }
 
 err_t refuse_as_unsafe(struct resolver *resolver, const struct spot *spot, const char *why)
@@ -115,8 +95,9 @@ static bool others_jump_past(const struct body *body, const struct instruction *
 				other->target == passed->target);
 }
 
+/* Why the probe cannot move from @passed to the next instruction, or NULL. */
 static const char *obstacle(const struct body *body, const struct instruction *passed,
-			    struct needs needs)
+			    const struct needs *needs)
 {
 	if ((passed->flow != FLOW_NEXT && !jumps_to_next(passed)) ||
 	    !body_at(body, instruction_end(passed)))
@@ -130,7 +111,7 @@ static const char *obstacle(const struct body *body, const struct instruction *p
 	if (is_wide_nop(passed) && passed->address != body->ranges.at[0].start &&
 	    vec_find(other, &body->instructions, other->flow == FLOW_INDIRECT_JUMP))
 		return "an indirect jump may lead to the next one";
-	if (disturbs(passed, needs))
+	if (instruction_disturbs(passed, needs))
 		return "the arguments may have changed by the next one";
 	return NULL;
 }
@@ -148,11 +129,11 @@ static void mention_other_kernels(struct resolver *resolver, const struct spot *
 
 /* The nearest instruction of the spot's basic block, in one direction, that will do. */
 static vaddr_t search_block(struct resolver *resolver, const struct graph *graph,
-			    const struct spot *spot, int direction, const struct map *taken)
+			    const struct spot *spot, const struct needs *needs, int direction,
+			    const struct map *taken)
 {
 	const struct block *block = graph_block_at(graph, spot->address);
 	const struct instruction *at = body_at(&graph->body, spot->address);
-	struct needs needs = needs_of(spot);
 
 	for (int steps = 0; block && steps < FARTHEST_MOVE; steps++) {
 		const struct instruction *passed;
@@ -160,7 +141,7 @@ static vaddr_t search_block(struct resolver *resolver, const struct graph *graph
 		if (at == (direction > 0 ? block->last : block->first))
 			break;
 		passed = direction > 0 ? at : at - 1;
-		if (passed->flow != FLOW_NEXT || disturbs(passed, needs))
+		if (passed->flow != FLOW_NEXT || instruction_disturbs(passed, needs))
 			break;
 		at += direction;
 		if (!is_better_avoided(resolver, at) && !map_get_number(taken, at->address))
@@ -169,7 +150,8 @@ static vaddr_t search_block(struct resolver *resolver, const struct graph *graph
 	return 0;
 }
 
-bool step_to_free_address(struct resolver *resolver, struct spot *spot, const struct map *taken)
+bool step_to_free_address(struct resolver *resolver, struct spot *spot, const struct needs *needs,
+			  const struct map *taken)
 {
 	SCRATCH(scratch, resolver->arena);
 	struct outline outline;
@@ -180,25 +162,27 @@ bool step_to_free_address(struct resolver *resolver, struct spot *spot, const st
 		return false;
 	if (!outline_read(resolver, scratch, spot->target, outermost_copy(spot->copy), &outline))
 		return false;
-	address = search_block(resolver, &outline.graph, spot, 1, taken)
-			  ?: search_block(resolver, &outline.graph, spot, -1, taken);
+	address = search_block(resolver, &outline.graph, spot, needs, 1, taken)
+			  ?: search_block(resolver, &outline.graph, spot, needs, -1, taken);
 	spot->address = address ?: spot->address;
 	return address;
 }
 
-enum approach_effect approach_effect(const struct spot *spot)
+enum approach_effect approach_effect(const struct spot *spot, const struct needs *needs)
 {
-	struct needs needs = needs_of(spot);
 	struct instruction passed;
 
-	if (!needs.registers && !needs.memory && !needs.is_exact)
+	if (!needs->registers && !needs->memory && !needs->is_exact)
 		return KEEPS_VALUES;
 	if (spot->start.is_far ||
 	    !program_decode(spot->target->program, spot->start.approach, &passed))
 		return CHANGES_VALUES;
-	if (!disturbs(&passed, needs))
+	if (!instruction_disturbs(&passed, needs))
 		return KEEPS_VALUES;
-	/* The instruction may be the statement before a line, but cannot assign to a parameter. */
+	/*
+	 * Before a line, that instruction may be the previous statement, and so change a variable.
+	 * Before an inlined call it can only be putting an argument into its register.
+	 */
 	return spot->kind == SPOT_INLINED && passed.flow == FLOW_NEXT && !passed.may_write_memory
 		       ? MOVES_REGISTERS
 		       : CHANGES_VALUES;
@@ -206,7 +190,7 @@ enum approach_effect approach_effect(const struct spot *spot)
 
 /* Padding that is a block by itself has no instruction that runs as often. */
 static err_t step_past_padding(struct resolver *resolver, struct spot *spot,
-			       const struct body *body)
+			       const struct needs *needs, const struct body *body)
 {
 	const struct instruction *next = body_at(body, spot->address);
 	const char *asked = spot_describe(resolver->arena, spot);
@@ -221,10 +205,10 @@ static err_t step_past_padding(struct resolver *resolver, struct spot *spot,
 		"to what follows, as in a loop",
 		asked);
 	spot->address = next->address;
-	return step_past_hazard(resolver, spot, next);
+	return step_past_hazard(resolver, spot, needs, next);
 }
 
-err_t step_past_hazard(struct resolver *resolver, struct spot *spot,
+err_t step_past_hazard(struct resolver *resolver, struct spot *spot, const struct needs *needs,
 		       const struct instruction *first)
 {
 	const char *asked, *why = "its function's extent is not known";
@@ -242,15 +226,14 @@ err_t step_past_hazard(struct resolver *resolver, struct spot *spot,
 	for (int steps = 0; each && is_better_avoided(resolver, each); steps++) {
 		if (!resort && suits_running_kernel(resolver, each))
 			resort = each;
-		why = steps < FARTHEST_MOVE ? obstacle(&body, each, needs_of(spot))
-					    : "many more follow";
+		why = steps < FARTHEST_MOVE ? obstacle(&body, each, needs) : "many more follow";
 		each = why ? NULL : body_at(&body, instruction_end(each));
 	}
 	if (each) {
 		spot->address = each->address;
-	} else if (!step_to_free_address(resolver, spot, &(struct map){})) {
+	} else if (!step_to_free_address(resolver, spot, needs, &(struct map){})) {
 		if (!resort && first->is_padding && spot_is_within_function(spot))
-			return step_past_padding(resolver, spot, &body);
+			return step_past_padding(resolver, spot, needs, &body);
 		if (!resort)
 			return refuse_as_unsafe(
 				resolver, spot,

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "engine/tracefs/decoder.h"
+
+#include "engine/tracefs/record_format.h"
+#include "model/names.h"
+
+/* It has one layout; or it is shared, and its selector field picks one of the trace's own. */
+struct kernel_event {
+	const struct tep_format_field *tid, *selector;
+	struct record_layout *layout;
+};
+
+static const char *full_name(struct arena *arena, const char *group, const char *name)
+{
+	return text_format(arena, "%s:%s", group, name);
+}
+
+static void add_value(struct record_decoder *decoder, struct record_layout *layout,
+		      const struct field *field, const struct tep_format_field *format)
+{
+	decoder->shows_functions |= shows_a_function(&field->display);
+	vec_push(decoder->arena, &layout->type.values,
+		 (struct named_shape){ field->name, shape_of(&field->storage, &field->display) });
+	vec_push(decoder->arena, &layout->fields, format);
+	vec_reserve(decoder->arena, &decoder->values, layout->fields.count);
+}
+
+static void add_kernel_event(struct record_decoder *decoder, struct tep_event *format,
+			     struct kernel_event event)
+{
+	event.tid = tep_find_common_field(format, "common_pid");
+	*map_place_number(decoder->arena, &decoder->by_id, format->id) =
+		arena_copy(decoder->arena, &event, sizeof(event));
+}
+
+/* @format is that of its shared event, or NULL if the kernel has refused all of that. */
+static struct record_layout layout_of_packed(struct record_decoder *decoder,
+					     const struct packed_event *packed,
+					     const char *entry_name, struct tep_event *format)
+{
+	const struct lowered_event *lowered = packed->original;
+	const struct event *event = lowered->event;
+	struct record_layout layout = { .type.name = full_name(decoder->arena, event->group,
+							       event->name),
+					.lowered = lowered };
+
+	if (entry_name) {
+		layout.type.edge = event->edge;
+		layout.type.entry_name = full_name(decoder->arena, event->group, entry_name);
+	}
+	for (size_t i = 0; format && i < event->fields.count; i++) {
+		enum value_role role = lowered->traits ? lowered->traits[i].role : ROLE_SHOWN;
+		const struct tep_format_field *slot =
+			tep_find_field(format, packed->shared->fields.at[packed->slots[i]].name);
+
+		if (role == ROLE_FRAME)
+			layout.frame = slot;
+		else if (role == ROLE_FLOW)
+			layout.flow = slot;
+		else if (slot)
+			add_value(decoder, &layout, &event->fields.at[i], slot);
+	}
+	return layout;
+}
+
+err_t decoder_add_shared(struct record_decoder *decoder, struct recorder *recorder,
+			 const struct sharing *sharing, const struct timed_names *names)
+{
+	struct map formats = {};
+
+	vec_each(lowered, &sharing->shared) {
+		const struct event *shared = lowered->event;
+		struct tep_event *format;
+
+		if (!shared->sites.count)
+			continue;
+		TRY(recorder_format(recorder, shared->group, shared->name, &format));
+		add_kernel_event(
+			decoder, format,
+			(struct kernel_event){
+				.selector = tep_find_field(format, shared->fields.at[0].name) });
+		*map_place(decoder->arena, &formats, shared->name) = format;
+	}
+	vec_each(packed, &sharing->packed)
+		vec_push(decoder->arena, &decoder->own_layouts,
+			 layout_of_packed(decoder, packed, entry_name_of(names, packed->original),
+					  map_get(&formats, packed->shared->name)));
+	return NULL;
+}
+
+void decoder_add_existing(struct record_decoder *decoder, const char *group, const char *name,
+			  struct tep_event *format, const struct event *noted)
+{
+	struct record_layout *layout =
+		arena_make(decoder->arena, struct record_layout,
+			   .type.name = full_name(decoder->arena, group, name));
+
+	for (const struct tep_format_field *each = format->format.fields; each; each = each->next) {
+		const struct field *known =
+			noted ? vec_find(field, &noted->fields, field_fits_format(field, each))
+			      : NULL;
+		struct field field = known ? *known : field_of_format(each);
+
+		if (!is_reserved_field(each->name))
+			add_value(decoder, layout, &field, each);
+	}
+	add_kernel_event(decoder, format, (struct kernel_event){ .layout = layout });
+}
+
+static uint64_t number_in(const struct tep_format_field *format, struct bytes record)
+{
+	return raw_number_of(format, record, HOST_IS_BIG_ENDIAN);
+}
+
+bool decode_record(struct record_decoder *decoder, const struct record *record, struct hit *hit,
+		   pid_t *tid)
+{
+	struct bytes bytes = { record->data, record->size };
+	struct reader id = reader_of(bytes, HOST_IS_BIG_ENDIAN);
+	const struct kernel_event *event = map_get_number(&decoder->by_id, read_number(&id, 2));
+	struct record_layout *layout = event ? event->layout : NULL;
+
+	if (event && event->selector &&
+	    number_in(event->selector, bytes) < decoder->own_layouts.count)
+		layout = &decoder->own_layouts.at[number_in(event->selector, bytes)];
+	if (!layout)
+		return false;
+	layout->had_hits = true;
+	for (size_t i = 0; i < layout->fields.count; i++)
+		decoder->values.at[i] =
+			raw_value_of(layout->fields.at[i], bytes, HOST_IS_BIG_ENDIAN);
+	*tid = (pid_t)number_in(event->tid, bytes);
+	*hit = (struct hit){ .type = &layout->type,
+			     .values = decoder->values.at,
+			     .flow = *tid ? number_in(layout->flow, bytes)
+					  : SDTPROBE_IDLE_FLOW(record->cpu),
+			     .frame = number_in(layout->frame, bytes) };
+	/* A return has popped something, and must give the stack pointer that its entry had. */
+	if (hit->frame)
+		hit->frame -= layout->lowered->popped;
+	return true;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Inside tracefs/: from the records in a trace's buffers to hits. */
+#pragma once
+
+#include "engine/tracefs/recorder.h"
+#include "engine/tracefs/shared_events.h"
+#include "engine/tracefs/timed_names.h"
+#include "model/hit.h"
+
+/* Where the values of one hit type are in its records. */
+struct record_layout {
+	struct hit_type type;
+	const struct lowered_event *lowered; /* NULL for an event that existed already */
+	struct VEC(const struct tep_format_field *) fields; /* one for each of the type's values */
+	const struct tep_format_field *frame, *flow;	    /* or NULL */
+	bool had_hits;
+};
+
+struct record_decoder {
+	struct arena *arena;
+	struct map by_id;			      /* what each kernel event holds */
+	struct VEC(struct record_layout) own_layouts; /* by the index that a shared event records */
+	struct VEC(struct raw_value) values;	      /* of the last hit */
+	bool shows_functions;			      /* some value is an address of code */
+};
+
+/* Learns the trace's own events, which @recorder has defined. */
+err_t decoder_add_shared(struct record_decoder *decoder, struct recorder *recorder,
+			 const struct sharing *sharing, const struct timed_names *names);
+/* Learns an event that somebody else has made. @noted, which may be NULL, has its source types. */
+void decoder_add_existing(struct record_decoder *decoder, const char *group, const char *name,
+			  struct tep_event *format, const struct event *noted);
+
+/* Fills in all but the time and the task, and gives its thread. False for any other record. */
+bool decode_record(struct record_decoder *decoder, const struct record *record, struct hit *hit,
+		   pid_t *tid);

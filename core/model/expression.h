@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The expression tree: how a number is worked out from the machine's state at a hit.
+ *
+ * A DWARF location, a marker's operand, a BTF member and a user's text all become one of these.
+ * For "order->flags", where order is in rdi and flags is 3 bits at the start of byte 8:
+ *
+ *	bits(load1(%di + 8), 0, 3)
+ *
+ * A tree says what the value is, and never whether it can be recorded: that is for an engine to
+ * decide. Nodes are immutable and may be shared. Every result is a 64-bit number, and arithmetic
+ * wraps. The constructors fold as they build, so that the same sum always has the same form.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "model/machine.h"
+
+enum expr_kind {
+	EXPR_CONSTANT,	  /* number */
+	EXPR_UNAVAILABLE, /* the value does not exist here; text says why */
+	EXPR_OPAQUE, /* made from its operands, if any, in a way that has no node; text may say what
+			it is */
+
+	/* What the thread has at the hit: */
+	EXPR_REGISTER,	     /* reg */
+	EXPR_THREAD_POINTER, /* where its thread-local storage is */
+	EXPR_STACK,	     /* $stack; reg is the stack pointer */
+	EXPR_STACK_WORD,     /* $stackN, with N in number; reg likewise */
+	EXPR_RESULT,	     /* $retval, as a return probe sees it */
+	EXPR_SAVED_ARGUMENT, /* the entry's $argN, kept for the return; N is in number */
+
+	/* Text, which has no value as a number and cannot be an operand: */
+	EXPR_COMM,   /* the thread's name */
+	EXPR_STRING, /* text */
+
+	/* Addresses that are known only once the code is loaded: */
+	EXPR_LINK_ADDRESS, /* where the link-time address in number has ended up */
+	EXPR_SYMBOL,	   /* of the kernel symbol in text */
+	EXPR_FILE_START,   /* of the probed file's byte 0, if it were all mapped as the site is */
+
+	/* Operations: */
+	EXPR_LOAD,	/* width bits at operand 0, zero-extended */
+	EXPR_BINARY,	/* operand 0, operator, operand 1 */
+	EXPR_BITS,	/* width bits of operand 0, from bit shift upwards, zero-extended */
+	EXPR_BYTE_SWAP, /* the low width bits of operand 0, with their bytes reversed */
+	EXPR_CONCAT,	/* the low width bits of operand 0, with operand 1 above them */
+	EXPR_CHOICE,	/* operand 0 ? operand 1 : operand 2 */
+};
+
+/* A shift by 64 or more gives 0. */
+enum binary_op {
+	OPERATOR_ADD,
+	OPERATOR_SUBTRACT,
+	OPERATOR_MULTIPLY,
+	OPERATOR_AND,
+	OPERATOR_OR,
+	OPERATOR_SHIFT_LEFT,
+	OPERATOR_SHIFT_RIGHT, /* logical */
+};
+
+#define MOST_OPERANDS 3
+/*
+ * Trees come from files that nobody vouches for. One that would have more nodes is opaque instead,
+ * so whatever walks a tree may recurse freely.
+ */
+#define MOST_EXPR_NODES 1024
+
+struct expr {
+	enum expr_kind kind;
+	enum binary_op op;
+	uint16_t shift, width;
+	uint16_t node_count;
+	bool is_user; /* a load from user memory, at a site in the kernel */
+	union {
+		int64_t number;
+		const char *text;
+	};
+	struct machine_register reg;
+	const struct expr *operands[MOST_OPERANDS]; /* those that it has come first */
+};
+
+#define expr_each_operand(operand, node)                           \
+	for (const struct expr *const *operand = (node)->operands; \
+	     operand < (node)->operands + MOST_OPERANDS && *operand; operand++)
+
+/* Any node, as it is given: expr_node(arena, .kind = EXPR_SYMBOL, .text = "jiffies"). */
+#define expr_node(arena, ...) expr_copy(arena, &(struct expr){ __VA_ARGS__ })
+const struct expr *expr_copy(struct arena *arena, const struct expr *node);
+
+const struct expr *expr_constant(struct arena *arena, int64_t number);
+const struct expr *expr_register(struct arena *arena, struct machine_register reg);
+const struct expr *expr_link_address(struct arena *arena, uint64_t address);
+/* @why completes "cannot record x: ". */
+const struct expr *expr_unavailable(struct arena *arena, const char *why);
+/* Either operand may be NULL. */
+const struct expr *expr_opaque(struct arena *arena, const struct expr *a, const struct expr *b);
+/* The address of a thread-local variable, whose distance from the thread pointer is not known. */
+const struct expr *expr_thread_local(struct arena *arena);
+
+/* These fold. A load's @size is in bytes. */
+const struct expr *expr_load(struct arena *arena, const struct expr *address, unsigned int size);
+const struct expr *expr_offset(struct arena *arena, const struct expr *base, int64_t offset);
+const struct expr *expr_binary(struct arena *arena, enum binary_op op, const struct expr *left,
+			       const struct expr *right);
+const struct expr *expr_bits(struct arena *arena, const struct expr *whole, unsigned int shift,
+			     unsigned int width);
+const struct expr *expr_concat(struct arena *arena, const struct expr *low, unsigned int low_width,
+			       const struct expr *high);
+const struct expr *expr_choice(struct arena *arena, const struct expr *condition,
+			       const struct expr *if_true, const struct expr *if_false);
+
+/* What @op gives for two numbers. Folding and the interpreter share it. */
+uint64_t apply_operator(enum binary_op op, uint64_t left, uint64_t right);
+
+/* Gives a node's replacement, or the node itself. */
+typedef const struct expr *expr_rewrite_fn(const struct expr *node, void *data);
+/* Rebuilds and folds @expr from its leaves upwards. @rewrite, which may be NULL, sees each node. */
+const struct expr *expr_rewrite(struct arena *arena, const struct expr *expr,
+				expr_rewrite_fn *rewrite, void *data);
+
+/* An expression as base + offset. A constant has no base, and a link address is its own. */
+struct sum {
+	const struct expr *base;
+	int64_t offset;
+};
+
+struct sum expr_as_sum(const struct expr *expr);
+
+static inline const struct expr *expr_without_bits(const struct expr *expr)
+{
+	return expr->kind == EXPR_BITS ? expr->operands[0] : expr;
+}
+
+bool expr_equal(const struct expr *a, const struct expr *b);
+
+/* What the value depends on. It is the same at another instruction if none of this has changed. */
+struct expr_inputs {
+	uint64_t registers; /* a bit for each DWARF number */
+	bool has_other_register;
+	bool reads_memory;
+};
+
+void expr_add_inputs(const struct expr *expr, struct expr_inputs *inputs);
+
+/* In the notation at the top of this file. */
+const char *expr_print(struct arena *arena, const struct expr *expr);

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * A plan is what resolve/ makes of a probe: where to stop, and what to capture there. It is the
+ * same for every engine, and holds no text in the kernel's syntax.
+ */
+#pragma once
+
+#include "model/expression.h"
+#include "model/probed_file.h"
+#include "model/shape.h"
+#include "sdtprobe.h"
+
+struct arch;
+
+enum value_role {
+	ROLE_SHOWN,
+	/* These are not shown. They are equal at a call's entry and return, and so pair the two: */
+	ROLE_FRAME, /* the stack pointer */
+	ROLE_FLOW,  /* the goroutine */
+};
+
+/* One thing to capture at a site. */
+struct value {
+	const char *name;
+	enum value_role role;
+	const struct expr *expr; /* of a string or an array: the load of its first element */
+	struct storage storage;	 /* as it was asked for; an engine may need another for some bits */
+	struct display display;
+};
+
+struct values VEC(struct value);
+
+/* What follows if the kernel will not have a probe at some place. */
+enum when_refused {
+	FAIL_THE_ADD,
+	SKIP_THE_EVENT, /* a wildcard found it */
+	SKIP_THE_SITE,	/* it is one of several copies, or its event is shared */
+};
+
+/* An instruction of the kernel. It is counted from a symbol, since KASLR moves every address. */
+struct kernel_place {
+	const char *module; /* or NULL */
+	const char *symbol;
+	uint64_t offset;
+};
+
+/* One instruction to probe. */
+struct site {
+	struct probed_file *file;
+	const struct arch *arch;
+	struct machine machine;
+	const char *point; /* for people: function+offset, or a marker */
+
+	bool is_kernel;
+	struct kernel_place kernel_place;
+	/* In a program or a library: */
+	vaddr_t address;
+	struct file_offset offset, semaphore;
+	bool is_at_fixed_address; /* the file is loaded where it was linked */
+
+	bool is_return_probe; /* it fires when the function that is entered here returns */
+	unsigned int popped;  /* off the stack by then, in bytes; known where calls are paired */
+	bool shares_address;  /* with an earlier site of its event */
+	enum when_refused when_refused;
+
+	struct values values;
+	struct strings left_out; /* the names of the values that cannot be had here */
+};
+
+struct sites VEC(struct site);
+
+/* What the user thinks of as one event: all the sites of a function, a line or a marker. */
+struct planned_event {
+	const char *group;
+	const char *subject;	/* the function or marker */
+	const char *given_name; /* after NAME=, or NULL */
+	unsigned int line;	/* of FUNCTION:LINE; else 0 */
+
+	const char *probe;	  /* as it was typed */
+	const char *asked_point;  /* its place; NULL if a wildcard found this */
+	const char *asked_values; /* the rest of it, or NULL */
+
+	enum sdtprobe_edge edge;
+	/* Where calls are paired: the event at their entry, which may be this one. Else NULL. */
+	const struct planned_event *entry;
+	unsigned int maxactive;
+	struct sites sites;
+};
+
+struct plan VEC(struct planned_event *);

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The languages that build on C's calling convention: C itself, C++ and Rust. go.c has Go. */
+#include "program/language/language.h"
+
+#include "program/elf/names.h"
+
+static err_t find_c_convention(const struct function_facts *function,
+			       const struct convention **convention)
+{
+	*convention = &function->arch->c;
+	return NULL;
+}
+
+const struct variable *parameter_by_position(const struct prototype *prototype, uint64_t number)
+{
+	return number <= prototype->parameters.count ? &prototype->parameters.at[number - 1] : NULL;
+}
+
+const struct variable *parameter_in_c_slot(const struct function_facts *function,
+					   const struct prototype *prototype,
+					   const struct location *slot)
+{
+	const struct location *places =
+		abi_place_parameters(function->arena, function->arch, prototype);
+
+	for (size_t i = 0; slot->expr && i < prototype->parameters.count; i++)
+		if (places[i].kind == slot->kind && expr_equal(places[i].expr, slot->expr) &&
+		    prototype->parameters.at[i].type->size <= function->arch->word_size)
+			return &prototype->parameters.at[i];
+	return NULL;
+}
+
+static const struct variable *c_parameter_for_argument(const struct function_facts *function,
+						       const struct prototype *prototype,
+						       uint64_t number)
+{
+	struct location slot = abi_integer_argument(function->arena, function->arch,
+						    &function->arch->c, number - 1);
+
+	return parameter_in_c_slot(function, prototype, &slot);
+}
+
+static const char *place_c_result(const struct function_facts *function,
+				  const struct prototype *prototype, struct variable *result)
+{
+	result->type = prototype->result;
+	result->location = abi_place_result(function->arena, function->arch, prototype);
+	return NULL;
+}
+
+static const char *scope_with_colons(struct arena *arena, const struct function_copy *copy)
+{
+	const char *name = copy->linkage_name && mangling_of(copy->linkage_name)
+				   ? source_name(arena, copy->linkage_name, false)
+				   : qualified_name_of_copy(copy);
+	const char *end = strrchr(name, ':');
+
+	return end ? text_slice(arena, name, end + 1 - name) : "";
+}
+
+static const struct variable *
+rust_parameter_for_argument(UNUSED const struct function_facts *function,
+			    const struct prototype *prototype, uint64_t number)
+{
+	return parameter_by_position(prototype, number);
+}
+
+static const char *place_rust_result(const struct function_facts *function,
+				     const struct prototype *prototype, struct variable *result)
+{
+	place_c_result(function, prototype, result);
+	if (prototype->result->kind == TYPE_STRUCT)
+		result->location = location_missing("Rust does not say how it returns a struct");
+	return NULL;
+}
+
+#define AS_IN_C                                                                             \
+	.convention = CONVENTION_C, .find_convention = find_c_convention,                   \
+	.parameter_for_argument = c_parameter_for_argument, .place_result = place_c_result, \
+	.enclosing_scope = scope_with_colons
+
+static const struct language c_language = { AS_IN_C };
+static const struct language cxx_language = { AS_IN_C,
+					      .return_hazard = "an exception may pass through it" };
+static const struct language unknown_language = { AS_IN_C, .may_be_any = true };
+
+static const struct language rust_language = {
+	.convention = CONVENTION_LIKE_C,
+	.find_convention = find_c_convention,
+	.parameter_for_argument = rust_parameter_for_argument,
+	.place_result = place_rust_result,
+	.return_hazard = "a panic may pass through it",
+	.enclosing_scope = scope_with_colons,
+};
+
+const struct language *language_with_id(enum language_id id)
+{
+	static const struct language *const languages[] = {
+		[LANGUAGE_UNKNOWN] = &unknown_language, [LANGUAGE_C] = &c_language,
+		[LANGUAGE_CXX] = &cxx_language,		[LANGUAGE_RUST] = &rust_language,
+		[LANGUAGE_GO] = &go_language,
+	};
+
+	return languages[id];
+}

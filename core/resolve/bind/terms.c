@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "resolve/bind/terms.h"
+
+#include "program/kernel.h"
+#include "resolve/bind/convention.h"
+#include "resolve/bind/marker_operands.h"
+#include "resolve/bind/select.h"
+
+/* The size of a number that has no type. An errno is mostly an int, whose upper half is undefined.
+ */
+static unsigned int size_for_display(enum display_kind display, unsigned int otherwise)
+{
+	return display == SHOW_ERRNO ? 4 : display == SHOW_BOOL ? 1 : otherwise;
+}
+
+static const struct type *type_to_walk(const struct scope *scope, const struct request *request,
+				       const struct type *declared)
+{
+	const struct storage *storage = &request->suffix.storage;
+	unsigned int word = scope->spot->target->machine.word_size;
+	struct arena *arena = scope->resolver->arena;
+
+	/* $argN:string and $retval:u8[4] take a word for an address, whatever it is declared as. */
+	if (request->term->kind != TERM_VARIABLE && !is_step(request->term) &&
+	    (is_string_storage(storage) || storage->count) &&
+	    (!declared || declared->size == word) &&
+	    !(declared && declared->kind == TYPE_POINTER && declared->is_user))
+		return type_plain(arena, TYPE_POINTER, word, false);
+	return declared
+		       ?: type_plain(arena, TYPE_INTEGER,
+				     size_for_display(request->suffix.display, word), false);
+}
+
+static err_t walk_steps(struct walk *walk, const struct term *term)
+{
+	if (!is_step(term))
+		return NULL;
+	TRY(walk_steps(walk, term->operand));
+	return term->kind == TERM_INDEX ? walk_index(walk, term->number)
+					: walk_member(walk, term->name, term->kind == TERM_ARROW);
+}
+
+/* "@user" is for the last dereference only: the pointer to a string is still in kernel memory. */
+static void apply_user_mark(struct object *object, struct storage *storage)
+{
+	if (is_string_storage(storage) && object->type->kind == TYPE_POINTER) {
+		object->is_user = false;
+		storage->kind = STORE_USER_STRING;
+	} else if (is_string_storage(storage) || object->location.kind == LOCATION_MEMORY) {
+		object->is_user = true;
+	}
+}
+
+err_t bind_path(const struct scope *scope, const struct request *request,
+		const struct variable *root, struct value *value)
+{
+	const struct type *type = type_to_walk(scope, request, root->type);
+	struct walk walk = walk_start(scope->resolver->arena, scope->spot->target->machine, type,
+				      root->location);
+	const struct term *root_term = term_root(request->term);
+	struct type_suffix suffix = request->suffix;
+
+	if (root->location.kind == LOCATION_MISSING)
+		return fail(SDTPROBE_EREFUSED, "%s", root->location.why);
+	if (!root->type && is_step(request->term))
+		return with_hint(fail(SDTPROBE_EREFUSED,
+				      "its type is not known, so neither are its members"),
+				 "write +OFFSET(%s), with the member's offset in bytes for OFFSET",
+				 root_term->name);
+	/* perf probe stores a marker's unsigned operands as u, but variables as x. */
+	if (scope->spot->marker && root_term->kind != TERM_VARIABLE && !suffix.storage.kind &&
+	    type->kind == TYPE_INTEGER && !type->is_signed)
+		suffix.storage.kind = STORE_UNSIGNED;
+	if (!root->type && !suffix.display)
+		suffix.display = SHOW_HEX;
+	TRY(walk_steps(&walk, request->term));
+	if (request->is_user)
+		apply_user_mark(&walk.object, &suffix.storage);
+	return walk_finish(&walk, &suffix, scope->resolver->engine->longest_array, value);
+}
+
+err_t find_operand(const struct scope *scope, uint64_t number, struct variable *variable)
+{
+	struct resolver *resolver = scope->resolver;
+	struct marker_operands operands = marker_operands(resolver->arena, resolver->engine,
+							  scope->spot->target, scope->spot->marker);
+	const struct marker_operand *operand;
+
+	if (number > operands.count)
+		return fail(SDTPROBE_ENOTFOUND, "the marker has %zu argument%s", operands.count,
+			    plural(operands.count));
+	operand = &operands.at[number - 1];
+	*variable = (struct variable){ .type = operand_type(resolver->arena, operand),
+				       .location = operand->location };
+	if (operand->may_be_hidden)
+		remark(resolver, SDTPROBE_NOTE,
+		       "taking %s for the exported variable: the file has lost its local symbols, "
+		       "so a static of that name cannot be ruled out",
+		       operand->symbol);
+	if (variable->location.kind == LOCATION_MISSING)
+		variable->location.why = text_format(resolver->arena, "%s (%s)",
+						     variable->location.why, operand->text);
+	return NULL;
+}
+
+/* These two have a type and a location, as a variable does. */
+static bool is_argument_or_result(const struct term *term)
+{
+	return term->kind == TERM_ARGUMENT || term->kind == TERM_RETVAL;
+}
+
+static err_t bind_argument_or_result(const struct scope *scope, const struct request *request,
+				     struct value *value)
+{
+	const struct term *root = term_root(request->term);
+	struct variable variable = {};
+
+	if (root->kind == TERM_RETVAL)
+		TRY(find_result(scope, &variable));
+	else
+		TRY((scope->spot->marker ? find_operand : find_argument)(scope, root->number,
+									 &variable));
+	return bind_path(scope, request, &variable, value);
+}
+
+static err_t find_symbol(const struct scope *scope, const char *name, const struct expr **address)
+{
+	struct arena *arena = scope->resolver->arena;
+	struct target *target = scope->spot->target;
+	const struct symbol *symbol = symbols_find(target_symbols(target), name);
+
+	/* The kernel itself looks in every module. */
+	if (target->is_kernel && (!symbol || !target->program)) {
+		*address = expr_node(arena, .kind = EXPR_SYMBOL, .text = name);
+		return kernel_check_variable(target, name);
+	}
+	if (!symbol)
+		return fail(SDTPROBE_ENOTFOUND, "%s has no symbol %s", target->name, name);
+	*address = symbol->kind == SYMBOL_THREAD_LOCAL ? expr_thread_local(arena)
+						       : expr_link_address(arena, symbol->address);
+	return NULL;
+}
+
+static err_t find_register(const struct scope *scope, const char *name, struct register_part *part)
+{
+	const struct arch *arch = scope->spot->target->arch;
+	char *lower = text_copy(scope->resolver->arena, name);
+
+	/* Processor manuals write %RDI. */
+	for (char *c = lower; *c; c++)
+		*c += *c >= 'A' && *c <= 'Z' ? 'a' - 'A' : 0;
+	if ((arch_find_register(arch, name, part) || arch_find_register(arch, lower, part)) &&
+	    !part->shift)
+		return NULL;
+	return fail(SDTPROBE_EREFUSED, "%%%s is not a register that probes can read on %s", name,
+		    arch->name);
+}
+
+static const struct expr *bind_stack_term(const struct scope *scope, const struct term *term)
+{
+	const struct target *target = scope->spot->target;
+	struct arena *arena = scope->resolver->arena;
+	const struct arch *arch = target->arch;
+
+	/* The node counts in the kernel's words, which may be wider than a 32-bit process's. */
+	if (term->kind == TERM_STACK_WORD && !target->is_kernel && arch->word_size == 4)
+		return expr_load(arena, stack_address(arena, arch, 4 * term->number), 4);
+	return expr_node(arena, .kind = term->kind == TERM_STACK ? EXPR_STACK : EXPR_STACK_WORD,
+			 .number = term->number, .reg = arch_register(arch, arch->stack_pointer));
+}
+
+static err_t bind_word(const struct scope *scope, const struct term *term, const struct expr **expr,
+		       unsigned int *size);
+
+/* For the terms that read memory: the address that their offset is added to. */
+static err_t bind_base(const struct scope *scope, const struct term *term, const struct expr **base,
+		       bool *is_user)
+{
+	struct arena *arena = scope->resolver->arena;
+	struct request first_byte = { .term = term->operand,
+				      .suffix.storage = {
+					      .kind = STORE_HEX, .size = 1, .count = 1 } };
+	struct value value = {};
+
+	switch (term->kind) {
+	case TERM_AT_ADDRESS:
+		*base = expr_constant(arena, 0);
+		return NULL;
+	case TERM_AT_FILE_OFFSET:
+		*base = expr_node(arena, .kind = EXPR_FILE_START);
+		return scope->spot->target->is_kernel
+			       ? fail(SDTPROBE_EREFUSED, "@+OFFSET is for uprobes only")
+			       : NULL;
+	case TERM_AT_SYMBOL:
+		return find_symbol(scope, term->name, base);
+	default:
+		if (!is_argument_or_result(term->operand))
+			return bind_word(scope, term->operand, base, &(unsigned int){ 0 });
+	}
+	/* As for $arg1:x8[1], so that a pointer marked __user is read from user memory. */
+	TRY(bind_argument_or_result(scope, &first_byte, &value));
+	*base = value.expr->operands[0];
+	*is_user |= value.expr->is_user;
+	return NULL;
+}
+
+/* A term of the kernel's fetch syntax, which has no type. *size is how many bytes it has. */
+static err_t bind_word(const struct scope *scope, const struct term *term, const struct expr **expr,
+		       unsigned int *size)
+{
+	const struct arch *arch = scope->spot->target->arch;
+	struct arena *arena = scope->resolver->arena;
+	bool is_user = term->is_user;
+	const struct expr *base = NULL;
+	struct register_part part;
+
+	*size = arch->word_size;
+	switch (term->kind) {
+	case TERM_REGISTER:
+		TRY(find_register(scope, term->name, &part));
+		*expr = register_expr(arena, arch, part.number);
+		*size = part.size;
+		return NULL;
+	case TERM_NUMBER:
+		*expr = expr_constant(arena, term->number);
+		return NULL;
+	case TERM_STRING:
+		*expr = expr_node(arena, .kind = EXPR_STRING, .text = term->name);
+		return NULL;
+	case TERM_COMM:
+		*expr = expr_node(arena, .kind = EXPR_COMM);
+		return NULL;
+	case TERM_CALLER:
+		return find_return_address(scope, expr);
+	case TERM_STACK:
+	case TERM_STACK_WORD:
+		*expr = bind_stack_term(scope, term);
+		return NULL;
+	default:
+		TRY(bind_base(scope, term, &base, &is_user));
+		*expr = load_at(arena, base, term->number, *size, is_user);
+		return NULL;
+	}
+}
+
+/* Without a type, a word is stored and shown in hex, and text as a string. */
+static void choose_raw_types(const struct request *request, unsigned int size, struct value *value)
+{
+	enum display_kind display = request->suffix.display;
+	enum term_kind kind = request->term->kind;
+	struct storage *storage = &value->storage;
+
+	*storage = request->suffix.storage;
+	if (!storage->kind && (kind == TERM_COMM || kind == TERM_STRING)) {
+		storage->kind = STORE_STRING;
+		display = SHOW_STRING;
+	}
+	storage->kind = storage->kind ?: STORE_HEX;
+	if (request->is_user && storage->kind == STORE_STRING)
+		storage->kind = STORE_USER_STRING;
+	if (!storage->size && !is_string_storage(storage))
+		storage->size = size_for_display(display, size);
+	if (kind == TERM_CALLER && (!display || display == SHOW_SYMBOL))
+		display = SHOW_CALLER;
+	value->display = (struct display){ .kind = display ?: SHOW_HEX,
+					   .bits = storage->bit_width ?: 8 * storage->size };
+}
+
+err_t bind_raw_term(const struct scope *scope, const struct request *request, struct value *value)
+{
+	unsigned int size;
+
+	if (is_step(request->term) || is_argument_or_result(request->term))
+		return bind_argument_or_result(scope, request, value);
+	TRY(bind_word(scope, request->term, &value->expr, &size));
+	choose_raw_types(request, size, value);
+	/* The last load reads as much as the type asks for. */
+	if (value->expr->kind == EXPR_LOAD)
+		value->expr =
+			load_at(scope->resolver->arena, value->expr->operands[0], 0,
+				value->storage.size ?: 1, value->expr->is_user || request->is_user);
+	return NULL;
+}
+
+struct target_binding {
+	const struct scope *scope;
+	err_t error;
+};
+
+static const struct expr *bind_node(const struct expr *node, void *data)
+{
+	struct target_binding *binding = data;
+	struct arena *arena = binding->scope->resolver->arena;
+	const struct spot *spot = binding->scope->spot;
+	struct target *target = spot->target;
+	const struct expr *address = node->operands[0];
+
+	if (node->kind == EXPR_RESULT && spot->kind == SPOT_RETURN_INSTRUCTION)
+		return register_expr(arena, target->arch, target->arch->c.result);
+	if (node->kind != EXPR_LOAD || binding->error)
+		return node;
+	if (address->kind == EXPR_LINK_ADDRESS) {
+		binding->error = target->ops->find_data(arena, target, address->number, &address);
+		return load_at(arena, address, 0, node->width / 8, false);
+	}
+	/* In a program there is only one address space. */
+	return node->is_user && !target->is_kernel
+		       ? load_at(arena, address, 0, node->width / 8, false)
+		       : node;
+}
+
+err_t bind_to_target(const struct scope *scope, struct value *value)
+{
+	struct target_binding binding = { .scope = scope };
+
+	value->expr = expr_rewrite(scope->resolver->arena, value->expr, bind_node, &binding);
+	return binding.error;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Inside bind/: what one requested term means at a spot. These leave the value's name alone. */
+#pragma once
+
+#include "resolve/bind/scope.h"
+
+/* Applies the request's steps and type to @root, which stands for the root of its term. */
+err_t bind_path(const struct scope *scope, const struct request *request,
+		const struct variable *root, struct value *value);
+/* Any term whose root is not a variable: the kernel's fetch syntax, $argN, $retval and $caller. */
+err_t bind_raw_term(const struct scope *scope, const struct request *request, struct value *value);
+/* A marker's operand, from 1. */
+err_t find_operand(const struct scope *scope, uint64_t number, struct variable *operand);
+
+/* Rewrites what depends on the target or on the kind of spot: link addresses, and $retval. */
+err_t bind_to_target(const struct scope *scope, struct value *value);

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * What a probe is for, and how it was asked for, decide many small things along the way. They are
+ * worked out here, once, so that each step asks about the one thing that concerns it.
+ */
+#pragma once
+
+#include "base/context.h"
+
+struct policy {
+	/* The events stay in the kernel for other tools to record, so they need notes. */
+	bool keeps_events;
+	/* People will read the hits: no values means the parameters, and char * is a string. */
+	bool shows_defaults;
+	/* Each function gets an entry and a return probe, whose hits are matched up. */
+	bool pairs_calls;
+	/* The result may be taken to any kernel, so the running one proves nothing. */
+	bool is_portable;
+	/* The user has vouched for this very place, so the safety checks are passed over. */
+	bool is_forced;
+
+	/* These hold under a wildcard, where nobody has asked for any one function by name: */
+	bool skips_failures; /* what cannot be had is left out, and the rest goes ahead */
+	bool is_hurried;     /* hints and checks that would be slow for thousands are left out */
+};
+
+struct policy policy_for(const struct context *context, const struct sdtprobe_plan_opts *opts,
+			 bool is_wildcard);

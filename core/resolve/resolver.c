@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "resolve/resolver.h"
+
+struct resolver resolver_for(const struct context *context, struct target_set *targets,
+			     struct engine *engine, const struct sdtprobe_plan_opts *opts)
+{
+	struct resolver resolver = { .context = context,
+				     .arena = context->arena,
+				     .targets = targets,
+				     .engine = engine,
+				     .remarks = { .context = context, .arena = context->arena } };
+
+	if (opts)
+		resolver.opts = *opts;
+	resolver_set_wildcard(&resolver, false);
+	return resolver;
+}
+
+void resolver_set_wildcard(struct resolver *resolver, bool is_wildcard)
+{
+	resolver->policy = policy_for(resolver->context, &resolver->opts, is_wildcard);
+	resolver->remarks.wildcard = is_wildcard ? resolver->spec->point.text : NULL;
+}
+
+const char *unsafe_option(const struct resolver *resolver)
+{
+	const char *option = option_name(resolver->context, "sdtprobe_plan_opts.unsafe");
+
+	return resolver_has_wildcard(resolver)
+		       ? text_format(resolver->arena, "%s, with a name in place of the wildcard,",
+				     option)
+		       : option;
+}
+
+err_t with_unsafe_hint(const struct resolver *resolver, err_t error, const char *effect)
+{
+	return with_hint(error, "%s %s", unsafe_option(resolver), effect);
+}

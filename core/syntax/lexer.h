@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Cuts the text of a value into tokens, roughly as C does. Places have no lexer: a C++ or Go name
+ * may hold almost any sign, so point.c scans them by their brackets instead.
+ */
+#pragma once
+
+#include "base/text.h"
+
+enum token_kind {
+	TOKEN_END,
+	TOKEN_WORD,   /* a name, which in C and Go may hold UTF-8; or what starts like a number */
+	TOKEN_STRING, /* with its quotes */
+	TOKEN_SIGN,   /* "->", "::", or any other single character */
+};
+
+struct token {
+	enum token_kind kind;
+	const char *start;
+	size_t length;
+};
+
+struct lexer {
+	struct arena *arena;
+	struct token next;
+};
+
+struct lexer lexer_start(struct arena *arena, const char *text);
+/* Takes the next token, whatever it is, and returns its text. */
+const char *lexer_take(struct lexer *lexer);
+
+bool lexer_sees(const struct lexer *lexer, const char *sign);
+/* These take the next token only if it is of the kind. */
+bool lexer_take_sign(struct lexer *lexer, const char *sign);
+const char *lexer_take_word(struct lexer *lexer); /* or NULL */
+/* A number with C's prefixes, and perhaps a sign. After a failure the position is undefined. */
+bool lexer_take_number(struct lexer *lexer, int64_t *number);
+
+static inline bool lexer_is_done(const struct lexer *lexer)
+{
+	return lexer->next.kind == TOKEN_END;
+}
