@@ -62,7 +62,7 @@ $(BUILD)/obj/library.merged.o: $(LIB_OBJECTS)
 $(BUILD)/obj/sdtprobe.merged.o: $(call objects,core/cli/main.c) $(CLI_OBJECTS) $(LIB_OBJECTS)
 $(BUILD)/obj/trace-cmd.merged.o: $(call objects,$(wildcard plugins/trace-cmd/*.c)) $(CLI_OBJECTS) $(LIB_OBJECTS)
 $(BUILD)/obj/static.merged.o: $(call objects,core/cli/main.c) $(CLI_OBJECTS) \
-	$(filter-out %/debuginfod.o,$(LIB_OBJECTS)) $(BUILD)/obj/static/debuginfod.o
+	$(filter-out %/debuginfod.o,$(LIB_OBJECTS)) $(BUILD)/obj/static/core/program/elf/debuginfod.o
 
 $(BUILD)/libsdtprobe.a: $(BUILD)/obj/library.merged.o
 	@echo "  AR      $@"
@@ -85,7 +85,7 @@ $(BUILD)/plugins/plugin_sdtprobe.so: $(PLUGIN_OBJECTS) plugins/perf-script/expor
 	@echo "  LINK    $@"
 	@$(LINK_SHARED) $(filter %.o,$^) -o $@
 
-$(BUILD)/obj/static/debuginfod.o: core/program/elf/debuginfod.c Makefile | $(FOUND_LIBRARIES) $(DEPS_FIRST)
+$(BUILD)/obj/static/%.o: %.c Makefile | $(FOUND_LIBRARIES) $(DEPS_FIRST)
 	@mkdir -p $(@D)
 	@$(COMPILE) -DSDTPROBE_STATIC -MMD -MP -c $< -o $@
 
