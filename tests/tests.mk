@@ -61,7 +61,9 @@ UNIT_TESTS ?= $(ONLY)
 READS_FIXTURES := oracles/dwarf_fast_paths_equal_the_plain_walk \
 	types/c_types_are_alike_in_dwarf_and_btf types/cxx_names_have_their_scopes \
 	types/cxx_template_arguments_are_types_values_and_packs types/go_names_hold_their_package \
-	types/rust_enums_have_variants types/rust_variants_hold_the_fields_and_arguments
+	types/rust_enums_have_variants types/rust_variants_hold_the_fields_and_arguments \
+	evaluation/places evaluation/frame_slots_are_empty_at_the_entry evaluation/formulas_are_kept \
+	evaluation/damaged_expressions_have_no_value
 check-unit: sanitized-unit-tests ## the unit tests; ONLY=word runs those whose SUITE/NAME holds it, and builds no more
 	@mkdir -p $(BUILD)/fixtures
 	cd $(BUILD)/fixtures && ../sanitized/unit-tests $(addprefix -t ,$(UNIT_TESTS))

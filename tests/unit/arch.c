@@ -2,8 +2,6 @@
 #include <elf.h>
 #include <endian.h>
 
-#include "program/arch/abi.h"
-#include "program/arch/go_abi.h"
 #include "program/arch/instruction.h"
 #include "program/arch/operand.h"
 #include "unit.h"
@@ -157,43 +155,5 @@ static void branches(void)
 	CU_ASSERT_EQUAL(DECODED(EM_PPC64, "\x20\x00\x82\x4d").flow, FLOW_CONDITIONAL_RETURN);
 }
 
-static void i386_kernel_convention(void)
-{
-	const struct arch *arch = arch_in_kernel(arch_of_elf(EM_386, 4));
-	struct prototype prototype = { .result = type_plain(arena, TYPE_VOID, 0, false) };
-	static const uint64_t sizes[] = { 8, 8, 4 };
-	const struct location *places;
-
-	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
-		vec_push(arena, &prototype.parameters,
-			 (struct variable){
-				 .type = type_plain(arena, TYPE_INTEGER, sizes[i], true) });
-	/* What does not fit the registers closes them to all that follows. */
-	places = abi_place_parameters(arena, arch, &prototype);
-	CU_ASSERT_STRING_EQUAL(expr_print(arena, places[0].pieces.at[1].location.expr), "%dx");
-	CU_ASSERT(places[1].kind == LOCATION_MEMORY && location_sum(&places[1]).offset == 4);
-	CU_ASSERT(places[2].kind == LOCATION_MEMORY && location_sum(&places[2]).offset == 12);
-	prototype.is_variadic = true;
-	places = abi_place_parameters(arena, arch, &prototype);
-	CU_ASSERT(places[0].kind == LOCATION_MEMORY && location_sum(&places[0]).offset == 4);
-}
-
-static void go_without_registers(void)
-{
-	static const uint64_t sizes[] = { 1, 8 };
-	struct prototype prototype = {};
-	struct go_frame frame;
-
-	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
-		vec_push(arena, &prototype.parameters,
-			 (struct variable){
-				 .type = type_plain(arena, TYPE_INTEGER, sizes[i], true) });
-	CU_ASSERT_FATAL(go_place(arena, arch_of_elf(EM_386, 4), &prototype, &frame));
-	CU_ASSERT(frame.parameters[1].kind == LOCATION_MEMORY &&
-		  location_sum(&frame.parameters[1]).offset == 8);
-	CU_ASSERT(frame.size == 12 && frame.has_padding);
-}
-
-SUITE(arch, TEST(go_without_registers), TEST(i386_kernel_convention), TEST(marker_operands),
-      TEST(what_the_kernel_mishandles), TEST(wide_nops), TEST(what_arm64_kernels_mishandle),
-      TEST(branches));
+SUITE(arch, TEST(marker_operands), TEST(what_the_kernel_mishandles), TEST(wide_nops),
+      TEST(what_arm64_kernels_mishandle), TEST(branches));

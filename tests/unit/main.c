@@ -23,6 +23,30 @@ uint64_t next_random(void)
 	return random_state >> 33;
 }
 
+uint64_t next_random_word(void)
+{
+	uint64_t word = next_random() << 33;
+
+	word ^= next_random();
+	switch (next_random() % 4) {
+	case 0:
+		return word % 70;
+	case 1:
+		return low_bits(UINT64_MAX, word % 65);
+	case 2:
+		return -(word % 300);
+	default:
+		return word;
+	}
+}
+
+void expect_text(const char *found, const char *wanted)
+{
+	if (!equal(found, wanted))
+		printf("found %s\nwanted %s\n", found ?: "NULL", wanted ?: "NULL");
+	CU_ASSERT(equal(found, wanted));
+}
+
 static void set_up(void)
 {
 	arena = arena_new();

@@ -1,28 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The names, template arguments and variants of types, as the fixtures' compilers describe them. */
-#include <stdio.h>
-
 #include "program/btf/btf.h"
 #include "program/target.h"
 #include "unit.h"
 
 static const char *const cxx_builds[] = { "idioms.gcc-O0", "idioms.clang-O0", NULL };
-
-/* CU_ASSERT_FATAL(), in a form from which the static analyzer can tell that the test ends. */
-#define REQUIRE(condition)                        \
-	do {                                      \
-		if (!(condition)) {               \
-			CU_FAIL_FATAL(condition); \
-			abort();                  \
-		}                                 \
-	} while (0)
-
-static void expect(const char *found, const char *wanted)
-{
-	if (!equal(found, wanted))
-		printf("found %s\nwanted %s\n", found ?: "NULL", wanted ?: "NULL");
-	CU_ASSERT(equal(found, wanted));
-}
 
 struct prototypes VEC(struct prototype);
 
@@ -128,13 +110,13 @@ static void check_file_pointer(const struct type *pointer)
 {
 	const struct type *file = type_inner(pointer);
 
-	expect(type_name(pointer), NULL);
-	expect(type_qualified_name(pointer), NULL);
-	expect(type_name(file), "file");
-	expect(type_qualified_name(file), "file");
-	expect(type_name(type_inner(member_type(file, 2))), "char");
-	expect(describe_arguments(file), "");
-	expect(describe_variants(file), "");
+	expect_text(type_name(pointer), NULL);
+	expect_text(type_qualified_name(pointer), NULL);
+	expect_text(type_name(file), "file");
+	expect_text(type_qualified_name(file), "file");
+	expect_text(type_name(type_inner(member_type(file, 2))), "char");
+	expect_text(describe_arguments(file), "");
+	expect_text(describe_variants(file), "");
 }
 
 static void c_types_are_alike_in_dwarf_and_btf(void)
@@ -152,10 +134,10 @@ static void plain_types_are_anonymous(void)
 {
 	const struct type *number = type_plain(arena, TYPE_INTEGER, 4, true);
 
-	expect(type_name(number), NULL);
-	expect(type_qualified_name(number), NULL);
-	expect(describe_arguments(number), "");
-	expect(describe_variants(number), "");
+	expect_text(type_name(number), NULL);
+	expect_text(type_qualified_name(number), NULL);
+	expect_text(describe_arguments(number), "");
+	expect_text(describe_variants(number), "");
 }
 
 static void cxx_names_have_their_scopes(void)
@@ -164,16 +146,16 @@ static void cxx_names_have_their_scopes(void)
 		const struct type *vector = type_inner(parameter_type(*path, "count_odd", "all"));
 		struct prototypes enter = prototypes_of(*path, "enter");
 
-		expect(type_name(vector), "vector<int, std::allocator<int> >");
-		expect(type_qualified_name(vector), "std::vector<int, std::allocator<int> >");
-		expect(type_qualified_name(member_type(member_type(vector, 0), 0)),
-		       "std::_Vector_base<int, std::allocator<int> >::_Vector_impl");
+		expect_text(type_name(vector), "vector<int, std::allocator<int> >");
+		expect_text(type_qualified_name(vector), "std::vector<int, std::allocator<int> >");
+		expect_text(type_qualified_name(member_type(member_type(vector, 0), 0)),
+			    "std::_Vector_base<int, std::allocator<int> >::_Vector_impl");
 		/* The parameter is declared with the typedef std::string. */
-		expect(type_qualified_name(parameter_type(*path, "greet", "name")),
-		       "std::__cxx11::basic_string<char, std::char_traits<char>, "
-		       "std::allocator<char> >");
+		expect_text(type_qualified_name(parameter_type(*path, "greet", "name")),
+			    "std::__cxx11::basic_string<char, std::char_traits<char>, "
+			    "std::allocator<char> >");
 		REQUIRE(enter.count && enter.at->result->kind == TYPE_VOID);
-		expect(type_qualified_name(enter.at->result), NULL);
+		expect_text(type_qualified_name(enter.at->result), NULL);
 	}
 }
 
@@ -183,14 +165,15 @@ static void cxx_template_arguments_are_types_values_and_packs(void)
 		const struct type *vector = type_inner(parameter_type(*path, "count_odd", "all"));
 		const struct type *tuple = class_with(*path, "_Tuple_impl", "const");
 
-		expect(describe_arguments(vector), "_Tp=int; _Alloc=std::allocator<int>");
-		expect(describe_variants(vector), "");
+		expect_text(describe_arguments(vector), "_Tp=int; _Alloc=std::allocator<int>");
+		expect_text(describe_variants(vector), "");
 		/* _Elements is a pack, and the constructor's own template parameters do not count.
 		 */
-		expect(describe_arguments(tuple), "_Idx=0; _Elements=int&");
+		expect_text(describe_arguments(tuple), "_Idx=0; _Elements=int&");
 		/* Its last parameter is a bool without a name, which g++ leaves out. */
-		expect(describe_arguments(member_type(tuple, 0)),
-		       strstr(*path, "clang") ? "_Idx=0; _Head=int&; =0" : "_Idx=0; _Head=int&");
+		expect_text(describe_arguments(member_type(tuple, 0)),
+			    strstr(*path, "clang") ? "_Idx=0; _Head=int&; =0"
+						   : "_Idx=0; _Head=int&");
 	}
 }
 
@@ -198,10 +181,10 @@ static void go_names_hold_their_package(void)
 {
 	const struct type *tree = type_inner(parameter_type("deep", "main.(*Tree).Walk", "t"));
 
-	expect(type_name(tree), "main.Tree");
-	expect(type_qualified_name(tree), "main.Tree");
-	expect(type_qualified_name(member_type(tree, 0)), "[64]int");
-	expect(type_qualified_name(parameter_type("deep", "main.label", "name")), "string");
+	expect_text(type_name(tree), "main.Tree");
+	expect_text(type_qualified_name(tree), "main.Tree");
+	expect_text(type_qualified_name(member_type(tree, 0)), "[64]int");
+	expect_text(type_qualified_name(parameter_type("deep", "main.label", "name")), "string");
 }
 
 static const struct type *rust_type(const char *parameter)
@@ -211,16 +194,17 @@ static const struct type *rust_type(const char *parameter)
 
 static void rust_enums_have_variants(void)
 {
-	expect(describe_variants(rust_type("_tagged")), "u32@0; 0 None; 1 Some");
-	expect(describe_variants(rust_type("_niche")), "u64@0; 0 None; default Some");
-	expect(describe_variants(rust_type("_high_niche")), "u32@0; 1114112 None; default Some");
+	expect_text(describe_variants(rust_type("_tagged")), "u32@0; 0 None; 1 Some");
+	expect_text(describe_variants(rust_type("_niche")), "u64@0; 0 None; default Some");
+	expect_text(describe_variants(rust_type("_high_niche")),
+		    "u32@0; 1114112 None; default Some");
 	/* The discriminant is a u128, whose values are blocks, or in older releases a u64. */
-	expect(strchr(describe_variants(rust_type("_wide")), '@'), "@0; 0 None; 1 Some");
-	expect(describe_variants(rust_type("_signed")),
-	       "i32@0; -1 MinusOne; 255 Byte; -200 Negative; 70000 Large");
-	expect(describe_variants(rust_type("_single")), "default Only");
-	expect(describe_variants(rust_type("_certain")), "default Ok; default Err");
-	expect(describe_variants(rust_type("_list")), "");
+	expect_text(strchr(describe_variants(rust_type("_wide")), '@'), "@0; 0 None; 1 Some");
+	expect_text(describe_variants(rust_type("_signed")),
+		    "i32@0; -1 MinusOne; 255 Byte; -200 Negative; 70000 Large");
+	expect_text(describe_variants(rust_type("_single")), "default Only");
+	expect_text(describe_variants(rust_type("_certain")), "default Ok; default Err");
+	expect_text(describe_variants(rust_type("_list")), "");
 }
 
 static void rust_variants_hold_the_fields_and_arguments(void)
@@ -229,17 +213,17 @@ static void rust_variants_hold_the_fields_and_arguments(void)
 	struct variant_part part;
 	struct members members;
 
-	expect(type_name(option), "Option<i32>");
-	expect(type_qualified_name(option), "core::option::Option<i32>");
+	expect_text(type_name(option), "Option<i32>");
+	expect_text(type_qualified_name(option), "core::option::Option<i32>");
 	REQUIRE(type_variant_part(option, &part) && part.variants.count == 2);
 	CU_ASSERT(option->source->members(option, &members) && !members.count);
 	some = part.variants.at[1].members.at[0].type;
-	expect(type_qualified_name(some), "core::option::Option<i32>::Some");
-	expect(describe_arguments(some), "T=i32");
+	expect_text(type_qualified_name(some), "core::option::Option<i32>::Some");
+	expect_text(describe_arguments(some), "T=i32");
 	REQUIRE(some->source->members(some, &members) && members.count == 1);
-	expect(members.at[0].name, "__0");
+	expect_text(members.at[0].name, "__0");
 	CU_ASSERT_EQUAL(members.at[0].bit_offset, 32);
-	expect(describe_arguments(rust_type("_list")), "T=u16; A=alloc::alloc::Global");
+	expect_text(describe_arguments(rust_type("_list")), "T=u16; A=alloc::alloc::Global");
 }
 
 SUITE(types, TEST(c_types_are_alike_in_dwarf_and_btf), TEST(plain_types_are_anonymous),

@@ -19,6 +19,18 @@ extern char **given_files;
 	}
 #define ASSERT_OK(call) CU_ASSERT_FATAL(!failed(call))
 
+/* CU_ASSERT_FATAL(), in a form from which the static analyzer can tell that the test ends. */
+#define REQUIRE(condition)                        \
+	do {                                      \
+		if (!(condition)) {               \
+			CU_FAIL_FATAL(condition); \
+			abort();                  \
+		}                                 \
+	} while (0)
+
+/* Unlike CU_ASSERT_STRING_EQUAL(), it shows both. Either may be NULL. */
+void expect_text(const char *found, const char *wanted);
+
 struct suite {
 	const char *name;
 	const CU_TestInfo *tests;
@@ -40,3 +52,5 @@ extern const struct suite *all_suites;
 
 /* The same numbers on every run. */
 uint64_t next_random(void);
+/* Likewise, but all 64 bits, and often near a power of two or 0. */
+uint64_t next_random_word(void);

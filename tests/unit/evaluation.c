@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* DWARF location expressions, evaluated in the frame of a fixture's function. */
+#include "locations.h"
+#include "program/dwarf/internal.h"
+#include "program/target.h"
+
+/* At the entry of use(), or at its return. It has no frame, and its frame base is the CFA. */
+static const char *evaluated(bool is_at_entry, const Dwarf_Op *ops, size_t count)
+{
+	struct function_copies copies;
+	struct debuginfo *debuginfo;
+	struct location location;
+	struct code_point point;
+	struct binary *binary;
+
+	ASSERT_OK(binary_open(&context, OUR_ROOT, "quirks.gcc-O2", &binary));
+	debuginfo = target_debuginfo(user_target_new(binary, NULL));
+	REQUIRE(debuginfo);
+	copies = debuginfo_named(debuginfo, "use");
+	REQUIRE(copies.count == 1);
+	point = (struct code_point){ .copy = copies.at[0],
+				     .address = is_at_entry ? copies.at[0]->entry
+							    : copies.at[0]->ranges.at[0].end - 1 };
+	location = evaluate_location(arena, &point, NULL, ops, count);
+	return location_text(&location);
+}
+
+#define OP(name, ...)                                                         \
+	{                                                                     \
+		.atom = DW_OP_##name, .number = (Dwarf_Word)(__VA_ARGS__ + 0) \
+	}
+#define EXPECT_AT(is_at_entry, text, ...)                                       \
+	expect_text(evaluated(is_at_entry, (const Dwarf_Op[]){ __VA_ARGS__ },   \
+			      ARRAY_SIZE(((const Dwarf_Op[]){ __VA_ARGS__ }))), \
+		    text)
+#define EXPECT(text, ...) EXPECT_AT(false, text, __VA_ARGS__)
+
+static void places(void)
+{
+	EXPECT("%di", OP(reg5));
+	EXPECT("%xmm1", OP(reg18));
+	EXPECT("at %bx + 16", OP(breg3, 16));
+	EXPECT("at load8(%bx) + 4", OP(breg3), OP(deref), OP(plus_uconst, 4));
+	EXPECT("at opaque(thread_pointer)", OP(const8u, 16), OP(form_tls_address));
+	EXPECT("{32: %ax; 32: missing: it is optimised out here; 64: 7}", OP(reg0), OP(piece, 4),
+	       OP(piece, 4), OP(lit7), OP(stack_value), OP(piece, 8));
+}
+
+static void frame_slots_are_empty_at_the_entry(void)
+{
+	EXPECT("at %sp + -16", OP(fbreg, -24));
+	EXPECT_AT(true, "unstored", OP(fbreg, -24));
+	EXPECT_AT(true, "unstored", OP(fbreg, -24), OP(deref));
+	EXPECT_AT(true, "at %sp + 16", OP(fbreg, 8));
+}
+
+static void formulas_are_kept(void)
+{
+	EXPECT("%di + -1", OP(breg5), OP(lit1), OP(minus), OP(stack_value));
+	EXPECT("bits(load8(%bx + 16), 2, 3)", OP(breg3, 16), OP(deref), OP(lit2), OP(shr), OP(lit7),
+	       OP(and), OP(stack_value));
+	EXPECT("at (%si * 4) + %di", OP(breg4), OP(lit4), OP(mul), OP(breg5), OP(plus));
+	EXPECT("%ax - unavailable(it is no longer kept here, only at the function's entry)",
+	       OP(breg0), OP(entry_value), OP(minus), OP(stack_value));
+	EXPECT("opaque(opaque(%ax, %dx))", OP(breg0), OP(breg1), OP(div), OP(stack_value));
+}
+
+static void damaged_expressions_have_no_value(void)
+{
+	Dwarf_Op flood[100];
+
+	for (size_t i = 0; i < ARRAY_SIZE(flood); i++)
+		flood[i] = (Dwarf_Op)OP(lit1);
+	CU_ASSERT_PTR_NOT_NULL(after_prefix(evaluated(false, flood, ARRAY_SIZE(flood)), "opaque("));
+	EXPECT("missing: its location is malformed", OP(stack_value));
+	EXPECT("opaque(1)", OP(lit1), OP(plus));
+	EXPECT("opaque(%di)", OP(reg5), OP(lit1));
+}
+
+SUITE(evaluation, TEST(places), TEST(frame_slots_are_empty_at_the_entry), TEST(formulas_are_kept),
+      TEST(damaged_expressions_have_no_value));
