@@ -203,6 +203,22 @@ static const char *package_of(struct arena *arena, const struct function_copy *c
 	return end ? text_slice(arena, copy->name, end + 1 - copy->name) : "";
 }
 
+/*
+ * Go names a closure after the function around it, as in main.work.func1. Since Go 1.22 those that
+ * it makes for defer, go and a range over a function have suffixes of their own.
+ */
+static bool is_closure_name(const char *name)
+{
+	static const char *const suffixes[] = { ".func", ".deferwrap", ".gowrap", "-range" };
+
+	/* A number follows the suffix, which tells it from the same letters in a package's path. */
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+		for (const char *at = name; (at = strstr(at, suffixes[i])); at++)
+			if (is_digit(at[strlen(suffixes[i])]))
+				return true;
+	return false;
+}
+
 const struct language go_language = {
 	.convention = CONVENTION_OWN,
 	.find_convention = find_convention,
@@ -213,6 +229,9 @@ const struct language go_language = {
 	.place_result = place_result,
 	.return_hazard = "Go moves its stacks",
 	.flow_register = goroutine_register,
+	.keeps_inlined_calls = true,
+	.never_unrolls = true,
+	.is_closure_name = is_closure_name,
 	.has_packages = true,
 	.enclosing_scope = package_of,
 };

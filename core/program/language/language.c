@@ -79,9 +79,11 @@ static const char *place_rust_result(const struct function_facts *function,
 	.parameter_for_argument = c_parameter_for_argument, .place_result = place_c_result, \
 	.enclosing_scope = scope_with_colons
 
-static const struct language c_language = { AS_IN_C };
+static const struct language c_language = { AS_IN_C, .may_be_assembler = true,
+					    .marks_every_statement = true };
 static const struct language cxx_language = { AS_IN_C,
-					      .return_hazard = "an exception may pass through it" };
+					      .return_hazard = "an exception may pass through it",
+					      .has_coroutines = true };
 static const struct language unknown_language = { AS_IN_C, .may_be_any = true };
 
 static const struct language rust_language = {

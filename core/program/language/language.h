@@ -57,13 +57,28 @@ struct language {
 	 */
 	int (*flow_register)(const struct function_facts *function);
 
+	/* What its compilers leave of lines and inlined calls. */
+	bool may_be_assembler;	    /* which DWARF gives as C functions without parameters */
+	bool marks_every_statement; /* gcc does, so a line without a mark has been moved */
+	bool keeps_inlined_calls;   /* each leaves at least one instruction */
+	bool never_unrolls;
+	bool has_coroutines; /* whose bodies are moved to functions that no call enters */
+
 	/* Names. */
+	/* Optional: whether a function is a closure, where only its name shows that. */
+	bool (*is_closure_name)(const char *name);
 	bool has_packages; /* a global is PACKAGE.NAME, which reads like a member */
 	/* What comes before the function's own name: "a::b::", "main." or "". */
 	const char *(*enclosing_scope)(struct arena *arena, const struct function_copy *copy);
 };
 
 const struct language *language_with_id(enum language_id id);
+
+/* As DWARF states it. @copy may be NULL. */
+static inline const struct language *language_of_copy(const struct function_copy *copy)
+{
+	return language_with_id(copy ? copy->language : LANGUAGE_UNKNOWN);
+}
 
 static inline bool language_moves_stacks(const struct language *language)
 {

@@ -49,7 +49,7 @@ bool may_have_been_changed(struct spot *spot)
 
 	if (is_renamed_clone(spot))
 		return true;
-	if (!copy || language_with_id(copy->language)->convention == CONVENTION_OWN)
+	if (!copy || language_of_copy(copy)->convention == CONVENTION_OWN)
 		return false;
 	return copy->has_own_convention ||
 	       ((may_have_gained_registers(spot) || may_have_lost_arguments(spot)) &&
@@ -105,7 +105,7 @@ static bool contradicts_convention(const struct parameter_at_entry *parameter)
 {
 	if (is_moved_there_later(parameter))
 		return false;
-	if (language_with_id(parameter->spot->copy->language)->convention == CONVENTION_LIKE_C)
+	if (language_of_copy(parameter->spot->copy)->convention == CONVENTION_LIKE_C)
 		return is_dropped_by_rustc(parameter);
 	return came_in_a_register(parameter) || came_in_another_register(parameter) ||
 	       is_in_callers_frame(parameter);
@@ -132,8 +132,7 @@ static bool parameters_contradict(struct spot *spot)
 bool spot_follows_convention(struct spot *spot)
 {
 	const struct function_copy *copy = copy_at_spot(spot);
-	enum convention_kind kind =
-		copy ? language_with_id(copy->language)->convention : CONVENTION_C;
+	enum convention_kind kind = language_of_copy(copy)->convention;
 
 	if (spot->kind == SPOT_INLINED ||
 	    (kind != CONVENTION_LIKE_C && may_have_been_changed(spot)))

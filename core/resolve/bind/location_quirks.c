@@ -10,7 +10,7 @@
 /* Most rules judge a register by whether C's arguments arrive in it, which says nothing for Go. */
 static bool uses_c_registers(const struct spot *spot)
 {
-	return language_with_id(spot->copy->language)->convention != CONVENTION_OWN;
+	return language_of_copy(spot->copy)->convention != CONVENTION_OWN;
 }
 
 /* i386 has conventions besides the usual one, and they use the registers that its kernel does. */

@@ -41,8 +41,7 @@ static void place_at_entry(const struct scope *scope, struct prototype *prototyp
 {
 	struct spot *spot = scope->spot;
 	struct function_facts function = spot_function(scope->resolver->arena, spot);
-	const struct language *language =
-		language_with_id(spot->copy ? spot->copy->language : LANGUAGE_UNKNOWN);
+	const struct language *language = language_of_copy(spot->copy);
 	const struct location *passed =
 		abi_place_parameters(function.arena, function.arch, prototype);
 
@@ -176,8 +175,7 @@ static const struct variable *find_global(const struct scope *scope, const char 
 {
 	const struct function_copy *copy = scope->spot->copy;
 	struct arena *arena = scope->resolver->arena;
-	const char *prefix =
-		copy ? language_with_id(copy->language)->enclosing_scope(arena, copy) : "";
+	const char *prefix = copy ? language_of_copy(copy)->enclosing_scope(arena, copy) : "";
 	bool needs_package = ends_with(prefix, ".") && !strchr(name, '.');
 	struct variables globals = scope_globals(
 		scope, needs_package ? text_format(arena, "%s%s", prefix, name) : name);

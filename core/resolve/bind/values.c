@@ -232,7 +232,7 @@ static err_t add_variables(struct binder *binder, bool locals_too)
 		return NULL;
 	}
 	TRY(scope_variables(&binder->scope, &variables));
-	if (spot->copy && spot->copy->lacks_types && spot->copy->language == LANGUAGE_C)
+	if (spot->copy && spot->copy->lacks_types && language_of_copy(spot->copy)->may_be_assembler)
 		add_remark(binder, SDTPROBE_NOTE, "no parameters",
 			   text_format(binder->arena,
 				       "the debug information names no parameters of %s: ask for "

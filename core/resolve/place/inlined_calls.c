@@ -307,7 +307,7 @@ static void add_starts_of_call(struct call_search *search, const struct outline 
 	 * for each inlined call.
 	 */
 	if (search->has_several_spots && starts.size <= 1 && !starts.has_effect &&
-	    outline->function->language != LANGUAGE_GO)
+	    !language_of_copy(outline->function)->keeps_inlined_calls)
 		starts.doubts |= DOUBT_VANISHED;
 	add_starts(search->resolver, &starts, call->spot,
 		   brief_name(search->resolver, call->spot->copy), &search->found);

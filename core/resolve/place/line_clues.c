@@ -255,9 +255,11 @@ unsigned int line_doubts(const struct outline *outline, const struct function_co
 	 * In C, gcc marks every statement. If the mark is gone, what remains of the line may be
 	 * anywhere. In C++ a missing mark says nothing, since templates never have any.
 	 */
-	if (outline->has_marks && owner->language == LANGUAGE_C && !is_marked)
+	if (outline->has_marks && language_of_copy(owner)->marks_every_statement && !is_marked)
 		doubts |= DOUBT_MOVED;
-	return is_tiny(owner) && owner->language != LANGUAGE_GO ? doubts | DOUBT_VANISHED : doubts;
+	return is_tiny(owner) && !language_of_copy(owner)->keeps_inlined_calls
+		       ? doubts | DOUBT_VANISHED
+		       : doubts;
 }
 
 /*

@@ -123,18 +123,18 @@ bool outline_read_undescribed(struct arena *arena, struct target *target, vaddr_
 
 struct construct outline_construct(const struct outline *outline)
 {
-	bool is_go = outline->function && outline->function->language == LANGUAGE_GO;
-
 	/*
 	 * Code that gcc has merged keeps the line of one of its sources, so a jump into the middle
 	 * of a line may well come from another. LLVM gives merged code no line, so there such a
-	 * jump is an execution. Go's compiler does not unroll loops.
+	 * jump is an execution.
 	 */
 	return (struct construct){ .graph = &outline->graph,
 				   .origins = outline->origins,
 				   .is_optimised = outline->is_optimised,
 				   .ignores_joins = outline->has_marks,
-				   .may_be_unrolled = outline->is_optimised && !is_go };
+				   .may_be_unrolled =
+					   outline->is_optimised &&
+					   !language_of_copy(outline->function)->never_unrolls };
 }
 
 void add_clue(const struct outline *outline, struct construct *construct, enum clue_kind kind,

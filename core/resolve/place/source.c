@@ -66,29 +66,16 @@ err_t read_source(struct resolver *resolver, struct target *target, const char *
 }
 
 /*
- * Go names a closure after the function around it, as in main.work.func1. Since Go 1.22 those that
- * it makes for defer, go and a range over a function have suffixes of their own.
- */
-static bool is_go_closure(const char *name)
-{
-	static const char *const suffixes[] = { ".func", ".deferwrap", ".gowrap", "-range" };
-
-	/* A number follows the suffix, which tells it from the same letters in a package's path. */
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
-		for (const char *at = name; (at = strstr(at, suffixes[i])); at++)
-			if (is_digit(at[strlen(suffixes[i])]))
-				return true;
-	return false;
-}
-
-/*
  * _ZZ begins the mangled name of something local to a function, and Rust's
  * closures are {closure#N}.
  */
 bool is_closure(const struct function_copy *copy)
 {
+	const struct language *language = language_of_copy(copy);
+
 	return copy->is_nested || after_prefix(copy->linkage_name ?: "", "_ZZ") ||
-	       *copy->name == '{' || (copy->language == LANGUAGE_GO && is_go_closure(copy->name));
+	       *copy->name == '{' ||
+	       (language->is_closure_name && language->is_closure_name(copy->name));
 }
 
 static void fill_cache(struct arena *arena, const struct function_copy *function,
@@ -203,7 +190,7 @@ static bool is_coroutine_body(struct target *target, const struct function_copy 
 	const struct symbol *symbol;
 	enum part_kind kind = PART_WHOLE;
 
-	if (copy->language != LANGUAGE_CXX)
+	if (!language_of_copy(copy)->has_coroutines)
 		return false;
 	symbol = symbols_function_at(target_symbols(target), outermost_copy(copy)->entry);
 	if (symbol)
