@@ -6,7 +6,7 @@
 #include "report/hits.h"
 #include "report/tally.h"
 
-#define HITS_IN_A_BATCH 4096
+#define RECORDS_IN_A_BATCH 4096
 
 /* The public handle is the inner object under another name. */
 #define INNER(type, handle) ((struct type *)(handle))
@@ -46,12 +46,15 @@ err_t sdtprobe_trace_start(struct sdtprobe_plan *plan, const struct sdtprobe_tra
 /* Returns whether another batch is ready. */
 static bool read_batch(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each, void *data)
 {
-	for (int i = 0; i < HITS_IN_A_BATCH; i++) {
+	for (int i = 0; i < RECORDS_IN_A_BATCH; i++) {
 		struct sdtprobe_hit printed;
 		struct hit hit;
+		enum trace_step step = trace_next(trace->engine, &hit);
 
-		if (!trace_next(trace->engine, &hit))
+		if (step == NOTHING_READY)
 			return false;
+		if (step == PASSED_OVER)
+			continue;
 		printed = print_hit(&trace->printer, &hit);
 		each(&printed, data);
 	}

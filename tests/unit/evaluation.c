@@ -75,6 +75,8 @@ static void damaged_expressions_have_no_value(void)
 	EXPECT("missing: its location is malformed", OP(stack_value));
 	EXPECT("opaque(1)", OP(lit1), OP(plus));
 	EXPECT("opaque(%di)", OP(reg5), OP(lit1));
+	EXPECT("{32: opaque()}", OP(reg5),
+	       { .atom = DW_OP_bit_piece, .number = 32, .number2 = 40 });
 }
 
 SUITE(evaluation, TEST(places), TEST(frame_slots_are_empty_at_the_entry), TEST(formulas_are_kept),

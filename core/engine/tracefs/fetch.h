@@ -8,7 +8,7 @@
  *	bits(load1(load8(%di + 16) + 8), 2, 3)		+8(+16(%di)):b3@2/8
  *	%di + 1						refused: it cannot add
  *
- * So every "probes cannot" is said here.
+ * Whatever has another form is refused here, with the reason.
  */
 #pragma once
 

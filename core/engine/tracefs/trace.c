@@ -184,7 +184,7 @@ static void catch_up(struct trace *trace)
 	trace->settled_ns = 0;
 }
 
-bool trace_next(struct trace *trace, struct hit *hit)
+enum trace_step trace_next(struct trace *trace, struct hit *hit)
 {
 	struct record record;
 	pid_t tid;
@@ -192,19 +192,19 @@ bool trace_next(struct trace *trace, struct hit *hit)
 	/* Taken before the buffers are found empty, and only once for a run of hits. */
 	if (!trace->settled_ns)
 		trace->settled_ns = kernel_ns_ago(trace->clock_offset_ns, RECORDER_MARGIN_NS);
-	while (recorder_next(trace->recorder, &record)) {
-		if (!decode_record(&trace->decoder, &record, hit, &tid)) {
-			trace->other_records++;
-			continue;
-		}
-		tasks_advance(trace->tasks, record.time_ns);
-		hit->task = tasks_find(trace->tasks, tid);
-		hit->time_ns = record.time_ns + trace->clock_offset_ns;
-		trace->totals.recorded++;
-		return true;
+	if (!recorder_next(trace->recorder, &record)) {
+		catch_up(trace);
+		return NOTHING_READY;
 	}
-	catch_up(trace);
-	return false;
+	if (!decode_record(&trace->decoder, &record, hit, &tid)) {
+		trace->other_records++;
+		return PASSED_OVER;
+	}
+	tasks_advance(trace->tasks, record.time_ns);
+	hit->task = tasks_find(trace->tasks, tid);
+	hit->time_ns = record.time_ns + trace->clock_offset_ns;
+	trace->totals.recorded++;
+	return FOUND_HIT;
 }
 
 err_t trace_stop(struct trace *trace)

@@ -14,8 +14,15 @@ err_t trace_start(const struct tracefs *tracefs, const struct lowered_events *ev
 		  const struct sdtprobe_trace_opts *opts, struct trace **trace);
 /* Who was running and what they had mapped, as of the last hit. */
 struct tasks *trace_tasks(const struct trace *trace);
-/* The next hit in time order. False if none is ready. */
-bool trace_next(struct trace *trace, struct hit *hit);
+
+enum trace_step {
+	NOTHING_READY,
+	FOUND_HIT,
+	PASSED_OVER, /* a record that is no hit, such as a stack that a trigger has added */
+};
+
+/* Takes the oldest record. */
+enum trace_step trace_next(struct trace *trace, struct hit *hit);
 
 /* These three are sdtprobe_trace_stop() and its like. A trace that is abandoned may be NULL. */
 err_t trace_stop(struct trace *trace);

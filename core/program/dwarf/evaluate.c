@@ -260,10 +260,13 @@ static void apply_binary(struct evaluation *state, enum binary_op op)
 		return give_up(state);
 	right = pop(state);
 	left = pop(state);
-	/* DWARF's numbers are one word wide, so what has carried beyond that must not come back. */
-	if (op == OPERATOR_SHIFT_RIGHT &&
+	/*
+	 * A tree computes with 64 bits. In a 32-bit file DWARF has 32, unless a conversion has
+	 * widened them, and a right shift would bring the difference into view.
+	 */
+	if (op == OPERATOR_SHIFT_RIGHT && state->arch->word_size < 8 &&
 	    (left->kind == EXPR_BINARY || left->kind == EXPR_CONSTANT))
-		left = expr_bits(state->arena, left, 0, 8 * state->arch->word_size);
+		return push(state, expr_opaque(state->arena, left, right));
 	push(state, expr_binary(state->arena, op, left, right));
 }
 
@@ -386,12 +389,16 @@ static struct location finish_piece(struct evaluation *state)
 }
 
 /* DW_OP_bit_piece can say that the piece starts some way up its register. */
-static struct location from_bit(struct arena *arena, struct location whole, uint64_t bit)
+static struct location from_bit(const struct evaluation *state, const struct piece *piece,
+				uint64_t bit)
 {
-	if (whole.kind == LOCATION_VALUE && location_is_plain(&whole) &&
-	    whole.expr->kind != EXPR_BITS && bit < 64)
-		return location_value(expr_bits(arena, whole.expr, bit, 64));
-	return location_value(expr_opaque(arena, NULL, NULL));
+	const struct location *whole = &piece->location;
+	uint64_t word = 8 * state->arch->word_size;
+
+	if (whole->kind == LOCATION_VALUE && location_is_plain(whole) &&
+	    whole->expr->kind != EXPR_BITS && bit < word && piece->bit_size <= word - bit)
+		return location_value(expr_bits(state->arena, whole->expr, bit, 64));
+	return location_value(expr_opaque(state->arena, NULL, NULL));
 }
 
 struct location evaluate_location(struct arena *arena, const struct code_point *point,
@@ -413,7 +420,7 @@ struct location evaluate_location(struct arena *arena, const struct code_point *
 		piece = (struct piece){ finish_piece(&state),
 					op->atom == DW_OP_piece ? 8 * op->number : op->number };
 		if (op->atom == DW_OP_bit_piece && op->number2)
-			piece.location = from_bit(arena, piece.location, op->number2);
+			piece.location = from_bit(&state, &piece, op->number2);
 		vec_push(arena, &pieces.pieces, piece);
 	}
 	return pieces.pieces.count ? pieces : finish_piece(&state);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * The values of one spot: which there are, under which names, and what has to be left out. A value
- * that was asked for by name must be had, or the probe is refused. One that $params, $vars or a
- * default brought in is left out with a message.
+ * that was asked for by name must be had, or the probe is refused; only a wildcard may go without
+ * $retval. One that $params, $vars or a default brought in is left out with a message.
  */
 #include "resolve/bind/values.h"
 

@@ -11,13 +11,13 @@
  *
  * Whatever reads or moves that word then fails. A C++ exception finds no handler and aborts. Go
  * dies when it copies a growing stack. A coroutine that switches stacks returns in an order that
- *the kernel does not expect, and gets SIGILL. setjmp and dlsym use their return address themselves.
- *And on newer kernels the trampoline makes a system call, which a sandbox may forbid.
+ * the kernel does not expect, and gets SIGILL. setjmp and dlsym use their return address
+ * themselves. And on newer kernels the trampoline makes a system call, which a sandbox may forbid.
  *
- * None of this can be seen at run time before it strikes, so the file is searched for signs: its
+ * None of this shows at run time before it strikes, so the file is searched for signs: its
  * language, what it imports, and what the function calls. A sign does not refuse the probe. It
- *makes returns.c probe the function's return instructions instead, which is harmless but misses
- *tail calls.
+ * makes returns.c probe the function's return instructions instead, which is harmless but misses
+ * tail calls.
  */
 #include "resolve/place/return_hazards.h"
 
