@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "program/arch/layout.h"
 
+/* These bound the work on a type that is huge, or whose debug information is damaged. */
 #define MOST_VISITS 4096
 #define LARGEST_SIZE (UINT64_C(1) << 32)
 
@@ -9,6 +10,7 @@ struct flattening {
 	unsigned int visits;
 };
 
+/* Adds a scalar of @size bytes at the offset @bit. @bit_size is 0 unless it is a bitfield. */
 static void add_scalar(struct layout *layout, enum scalar_kind kind, uint64_t size, uint64_t bit,
 		       unsigned int bit_size)
 {
@@ -64,6 +66,7 @@ static void flatten_array(struct flattening *state, const struct type *type, uin
 	layout->has_array = true;
 	layout->has_long_array |= type->length > 1;
 	layout->member_alignment = MAXIMUM(layout->member_alignment, element->alignment);
+	/* Once the scalars are full, one element is still visited for the flags that it sets. */
 	for (uint64_t i = 0; i < type->length && !layout->is_unknown && !(i && layout->has_more);
 	     i++)
 		flatten(state, element, bit + 8 * i * element->size, 0, depth + 1);
@@ -93,6 +96,7 @@ static void flatten(struct flattening *state, const struct type *type, uint64_t 
 	case TYPE_OTHER:
 		if (type->is_vector)
 			return add_scalar(layout, SCALAR_VECTOR, type->size, bit, 0);
+		/* What remains must be a complex number, which counts as two floats. */
 		layout->is_unknown |= !type->is_complex;
 		add_scalar(layout, SCALAR_FLOAT, type->size / 2, bit, 0);
 		return add_scalar(layout, SCALAR_FLOAT, type->size / 2, bit + 4 * type->size, 0);
@@ -105,7 +109,7 @@ void layout_of(const struct type *type, struct layout *layout)
 {
 	*layout = (struct layout){ .type = type };
 	flatten(&(struct flattening){ .layout = layout }, type, 0, 0, 0);
-	/* The compiler's word for the whole outweighs any doubt about the parts. */
+	/* If the compiler says that the whole is passed by value, doubts about members are void. */
 	layout->may_be_nontrivial &= type->passing != PASSED_BY_VALUE;
 }
 
@@ -119,7 +123,10 @@ size_t homogeneous_count(const struct layout *layout, size_t most)
 	count = 8 * layout->type->size / first->bit_size;
 	if (count > most || 8 * layout->type->size % first->bit_size)
 		return 0;
-	/* The members of a union overlap, so it is the places that are counted. */
+	/*
+	 * The members of a union overlap, so count the positions that are filled,
+	 * not the scalars.
+	 */
 	for (const struct scalar *each = first; each < first + layout->count; each++) {
 		if (each->kind != first->kind || each->bit_size != first->bit_size)
 			return 0;

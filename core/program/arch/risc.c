@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Instructions of the architectures whose length shows in their first bits. Only branches,
- * address arithmetic and what the kernel refuses matter here, and each is a mask, as it is in the
- * kernel. Capstone 4 has no RISC-V, nor arm64's pointer authentication, which returns use.
+ * Decoders for arm64, arm, ppc64, s390 and RISC-V, where an instruction's length shows in
+ * its first bits.
+ *
+ * Only branches, address arithmetic and the instructions that the kernel refuses matter here. Each
+ * is recognised by a mask and a value, as in the kernel's own tables. Capstone 4 would not do: it
+ * has no RISC-V, and lacks arm64's pointer authentication, which returns use.
  */
 #include "program/arch/decoders.h"
 
@@ -18,14 +21,14 @@ static int64_t signed_field(uint64_t word, unsigned int shift, unsigned int widt
 	return sign_extend(word >> shift, width);
 }
 
-static void go(struct instruction *instruction, enum flow flow, int64_t distance)
+static void set_relative_flow(struct instruction *instruction, enum flow flow, int64_t distance)
 {
 	instruction->flow = flow;
 	instruction->target = instruction->address + distance;
 }
 
-static void refer(struct instruction *instruction, enum reference_kind kind, uint32_t destination,
-		  int64_t base, uint64_t value)
+static void set_reference(struct instruction *instruction, enum reference_kind kind,
+			  uint32_t destination, int64_t base, uint64_t value)
 {
 	instruction->reference = (struct reference){ .kind = kind,
 						     .base = (int)base,
@@ -33,6 +36,7 @@ static void refer(struct instruction *instruction, enum reference_kind kind, uin
 						     .value = (int64_t)value };
 }
 
+/* Reads an instruction of @length bytes. False if it is cut short, or at an odd address. */
 static bool read_word(struct bytes code, size_t length, bool big_endian,
 		      struct instruction *instruction, uint64_t *word)
 {
@@ -58,8 +62,8 @@ static bool arm64_loads_literal(uint32_t word)
 }
 
 /*
- * The kernel steps nop, xpaclri, the hints that sign a pointer, and bti. Those that authenticate
- * one it refuses.
+ * Whether the kernel can single-step this hint. It does so for nop, xpaclri, bti and the hints that
+ * sign a pointer. It refuses the rest, such as those that authenticate a pointer.
  */
 static bool arm64_hint_is_stepped(uint32_t number)
 {
@@ -74,8 +78,9 @@ static enum hazard arm64_hazard(uint32_t word)
 	if (arm64_is_hint(word))
 		return arm64_hint_is_stepped(field(word, 5, 7)) ? HAZARD_NONE : HAZARD_REFUSED;
 	/*
-	 * It overlooks literal loads of vector registers, and older kernels bc.cond, and runs them
-	 * elsewhere.
+	 * The kernel steps an instruction at another address, where one that is relative to the
+	 * program counter goes wrong. It overlooks that for literal loads of vector registers, and
+	 * older kernels do for bc.cond too.
 	 */
 	if ((arm64_loads_literal(word) && field(word, 26, 1)) || IS(word, 0xff000010, 0x54000010))
 		return HAZARD_RELOCATED;
@@ -93,8 +98,9 @@ static enum hazard arm64_hazard(uint32_t word)
 }
 
 /*
- * Lets a probe with arguments move past the refused instructions whose effects are plain. A write
- * to the link register stays unknown, since a return probe depends on it without naming it.
+ * Records what some of the hazardous instructions write, so that a probe with values can be moved
+ * past them. A load into the link register keeps the default of writing anything, since a return
+ * probe depends on that register without naming it as a value.
  */
 static void read_arm64_effects(uint32_t word, struct instruction *instruction)
 {
@@ -121,34 +127,40 @@ bool decode_arm64(UNUSED struct decoder *decoder, struct bytes code,
 	instruction->hazard = arm64_hazard(word);
 	read_arm64_effects(word, instruction);
 	page = (uint64_t)signed_field(word, 5, 19) << 2 | field(word, 29, 2);
-	if (IS(word, 0x7c000000, 0x14000000))
-		go(instruction, word >> 31 ? FLOW_CALL : FLOW_JUMP, 4 * signed_field(word, 0, 26));
+	if (IS(word, 0x7c000000, 0x14000000)) /* b, bl */
+		set_relative_flow(instruction, word >> 31 ? FLOW_CALL : FLOW_JUMP,
+				  4 * signed_field(word, 0, 26));
+	/* b.cond, cbz and cbnz */
 	else if (IS(word, 0xff000000, 0x54000000) || IS(word, 0x7e000000, 0x34000000))
-		go(instruction, FLOW_BRANCH, 4 * signed_field(word, 5, 19));
-	else if (IS(word, 0x7e000000, 0x36000000))
-		go(instruction, FLOW_BRANCH, 4 * signed_field(word, 5, 14));
-	else if (IS(word, 0xfe000000, 0xd6000000))
+		set_relative_flow(instruction, FLOW_BRANCH, 4 * signed_field(word, 5, 19));
+	else if (IS(word, 0x7e000000, 0x36000000)) /* tbz, tbnz */
+		set_relative_flow(instruction, FLOW_BRANCH, 4 * signed_field(word, 5, 14));
+	else if (IS(word, 0xfe000000, 0xd6000000)) /* ret, blr, br */
 		instruction->flow = field(word, 22, 1)	 ? FLOW_RETURN
 				    : field(word, 21, 1) ? FLOW_CALL
 							 : FLOW_INDIRECT_JUMP;
-	else if (IS(word, 0xffe00000, 0xd4200000) || word <= 0xffff)
+	else if (IS(word, 0xffe00000, 0xd4200000) || word <= 0xffff) /* brk, udf */
 		instruction->flow = FLOW_TRAP;
-	else if (IS(word, 0x9f000000, 0x90000000))
-		refer(instruction, REFERENCE_PARTIAL, field(word, 0, 5), NO_REGISTER,
-		      (instruction->address & ~UINT64_C(0xfff)) + (page << 12));
-	else if (IS(word, 0x9f000000, 0x10000000))
-		refer(instruction, REFERENCE_ADDRESS, field(word, 0, 5), NO_REGISTER,
-		      instruction->address + page);
-	else if (IS(word, 0xffc00000, 0x91000000))
-		refer(instruction, REFERENCE_ADDRESS, field(word, 0, 5), field(word, 5, 5),
-		      field(word, 10, 12));
-	else if (IS(word, 0xffc00000, 0xf9400000))
-		refer(instruction, REFERENCE_LOAD, field(word, 0, 5), field(word, 5, 5),
-		      UINT64_C(8) * field(word, 10, 12));
+	else if (IS(word, 0x9f000000, 0x90000000)) /* adrp */
+		set_reference(instruction, REFERENCE_PARTIAL, field(word, 0, 5), NO_REGISTER,
+			      (instruction->address & ~UINT64_C(0xfff)) + (page << 12));
+	else if (IS(word, 0x9f000000, 0x10000000)) /* adr */
+		set_reference(instruction, REFERENCE_ADDRESS, field(word, 0, 5), NO_REGISTER,
+			      instruction->address + page);
+	else if (IS(word, 0xffc00000, 0x91000000)) /* add with an immediate */
+		set_reference(instruction, REFERENCE_ADDRESS, field(word, 0, 5), field(word, 5, 5),
+			      field(word, 10, 12));
+	else if (IS(word, 0xffc00000, 0xf9400000)) /* ldr with an unsigned offset */
+		set_reference(instruction, REFERENCE_LOAD, field(word, 0, 5), field(word, 5, 5),
+			      UINT64_C(8) * field(word, 10, 12));
 	return !(instruction->address & 3);
 }
 
-/* The stack pointer can only be set by arithmetic, and "mov sp, xN" adds 0 to xN. */
+/*
+ * A load cannot target the stack pointer here, so a new stack arrives by "mov sp, xN", which is
+ * encoded as an addition of 0 to xN. Additions to x29 and above are passed over, since ordinary
+ * functions restore the stack pointer that way.
+ */
 size_t arm64_find_stack_load(UNUSED const struct arch *arch, struct bytes code)
 {
 	struct reader reader = reader_of(code, false);
@@ -174,16 +186,17 @@ bool decode_arm(struct decoder *decoder, struct bytes code, struct instruction *
 	instruction->is_padding = word == 0xe320f000;
 	if (IS(word, 0x0f800ff0, 0x01800f90) || IS(word, 0x0c000000, 0x0c000000))
 		instruction->hazard = HAZARD_REFUSED; /* exclusives; coprocessors and svc */
-	if (IS(word, 0x0e000000, 0x0a000000))
-		go(instruction,
-		   field(word, 24, 1) || word >> 28 == 0xf ? FLOW_CALL
-		   : is_always				   ? FLOW_JUMP
-							   : FLOW_BRANCH,
-		   8 + 4 * signed_field(word, 0, 24));
+	if (IS(word, 0x0e000000, 0x0a000000))	      /* b, bl, blx */
+		set_relative_flow(instruction,
+				  field(word, 24, 1) || word >> 28 == 0xf ? FLOW_CALL
+				  : is_always				  ? FLOW_JUMP
+									  : FLOW_BRANCH,
+				  8 + 4 * signed_field(word, 0, 24));
+	/* bx lr, the two forms of pop into pc, and mov pc, lr */
 	else if (IS(word, 0x0fffffff, 0x012fff1e) || IS(word, 0x0fff8000, 0x08bd8000) ||
 		 IS(word, 0x0fffffff, 0x049df004) || IS(word, 0x0fffffff, 0x01a0f00e))
 		instruction->flow = is_always ? FLOW_RETURN : FLOW_CONDITIONAL_RETURN;
-	else if (IS(word, 0x0fffffd0, 0x012fff10))
+	else if (IS(word, 0x0fffffd0, 0x012fff10)) /* bx or blx to a register */
 		instruction->flow = field(word, 5, 1) ? FLOW_CALL : FLOW_INDIRECT_JUMP;
 	return !(instruction->address & 3);
 }
@@ -192,15 +205,17 @@ static void decode_ppc64_branch(uint32_t word, struct instruction *instruction)
 {
 	bool links = word & 1, is_always = IS(word, 0x02800000, 0x02800000);
 
-	if (word >> 26 == 18)
-		go(instruction, links ? FLOW_CALL : FLOW_JUMP, 4 * signed_field(word, 2, 24));
-	else if (word >> 26 == 16)
-		go(instruction, links ? FLOW_CALL : FLOW_BRANCH, 4 * signed_field(word, 2, 14));
-	else if (field(word, 1, 10) == 16)
+	if (word >> 26 == 18) /* b */
+		set_relative_flow(instruction, links ? FLOW_CALL : FLOW_JUMP,
+				  4 * signed_field(word, 2, 24));
+	else if (word >> 26 == 16) /* bc */
+		set_relative_flow(instruction, links ? FLOW_CALL : FLOW_BRANCH,
+				  4 * signed_field(word, 2, 14));
+	else if (field(word, 1, 10) == 16) /* bclr */
 		instruction->flow = links	? FLOW_CALL
 				    : is_always ? FLOW_RETURN
 						: FLOW_CONDITIONAL_RETURN;
-	else if (field(word, 1, 10) == 528)
+	else if (field(word, 1, 10) == 528) /* bcctr */
 		instruction->flow = links ? FLOW_CALL : FLOW_INDIRECT_JUMP;
 }
 
@@ -217,7 +232,7 @@ bool decode_ppc64(struct decoder *decoder, struct bytes code, struct instruction
 	base = field(word, 16, 5) ? (int64_t)field(word, 16, 5) : NO_REGISTER;
 	instruction->operation = opcode;
 	instruction->is_padding = word == 0x60000000;
-	/* traps, sc, and reservations: lwarx, ldarx, stwcx. and stdcx. */
+	/* The kernel refuses traps, sc, and the reservations lwarx, ldarx, stwcx. and stdcx. */
 	if (opcode == 2 || opcode == 3 || opcode == 17 ||
 	    (opcode == 31 && (extended == 4 || extended == 68 || extended == 20 || extended == 84 ||
 			      extended == 150 || extended == 214)))
@@ -226,26 +241,28 @@ bool decode_ppc64(struct decoder *decoder, struct bytes code, struct instruction
 		instruction->length = 8; /* a prefixed instruction */
 	else if (opcode == 16 || opcode == 18 || opcode == 19)
 		decode_ppc64_branch(word, instruction);
-	else if (opcode == 15)
-		refer(instruction, REFERENCE_PARTIAL, field(word, 21, 5), base,
-		      (uint64_t)signed_field(word, 0, 16) << 16);
-	else if (opcode == 14 && base != NO_REGISTER)
-		refer(instruction, REFERENCE_ADDRESS, field(word, 21, 5), base,
-		      signed_field(word, 0, 16));
-	else if (opcode == 58 && !(word & 3))
-		refer(instruction, REFERENCE_LOAD, field(word, 21, 5), base,
-		      signed_field(word, 0, 16));
+	else if (opcode == 15) /* addis */
+		set_reference(instruction, REFERENCE_PARTIAL, field(word, 21, 5), base,
+			      (uint64_t)signed_field(word, 0, 16) << 16);
+	else if (opcode == 14 && base != NO_REGISTER) /* addi */
+		set_reference(instruction, REFERENCE_ADDRESS, field(word, 21, 5), base,
+			      signed_field(word, 0, 16));
+	else if (opcode == 58 && !(word & 3)) /* ld */
+		set_reference(instruction, REFERENCE_LOAD, field(word, 21, 5), base,
+			      signed_field(word, 0, 16));
 	else if (!word)
 		instruction->flow = FLOW_TRAP;
 	return !(instruction->address & 3) && instruction->length <= code.size;
 }
 
+/* @mask selects the condition codes on which it branches: 0 is never, and 15 always. */
 static void s390_branch(struct instruction *instruction, uint32_t mask, int64_t halfwords)
 {
 	if (mask)
-		go(instruction, mask == 15 ? FLOW_JUMP : FLOW_BRANCH, 2 * halfwords);
+		set_relative_flow(instruction, mask == 15 ? FLOW_JUMP : FLOW_BRANCH, 2 * halfwords);
 }
 
+/* @last is the last byte of an instruction that starts with 0xec, and completes its opcode. */
 static bool s390_compares_and_branches(uint32_t last)
 {
 	return IS(last, 0xfe, 0x64) || IS(last, 0xfe, 0x76) || IS(last, 0xfc, 0x7c) ||
@@ -277,28 +294,33 @@ bool decode_s390(UNUSED struct decoder *decoder, struct bytes code, struct instr
 	instruction->is_padding = opcode == 0x07 && !first;
 	if (s390_is_refused(opcode, code.at[1]))
 		instruction->hazard = HAZARD_REFUSED;
-	if (opcode == 0x07 && first && second == 14)
+	if (opcode == 0x07 && first && second == 14) /* bcr to %r14 */
 		instruction->flow = first == 15 ? FLOW_RETURN : FLOW_CONDITIONAL_RETURN;
 	else if ((opcode == 0x07 && first && second) || (opcode == 0x47 && first))
 		instruction->flow = FLOW_INDIRECT_JUMP;
-	else if (opcode == 0x0d && second)
+	else if (opcode == 0x0d && second) /* basr */
 		instruction->flow = FLOW_CALL;
-	else if ((opcode == 0xa7 || opcode == 0xc0) && second == 4)
+	else if ((opcode == 0xa7 || opcode == 0xc0) && second == 4) /* brc, brcl */
 		s390_branch(instruction, first, sign_extend(word, opcode == 0xa7 ? 16 : 32));
-	else if ((opcode == 0xa7 || opcode == 0xc0) && second == 5)
-		go(instruction, FLOW_CALL, 2 * sign_extend(word, opcode == 0xa7 ? 16 : 32));
+	else if ((opcode == 0xa7 || opcode == 0xc0) && second == 5) /* bras, brasl */
+		set_relative_flow(instruction, FLOW_CALL,
+				  2 * sign_extend(word, opcode == 0xa7 ? 16 : 32));
 	else if ((opcode == 0xa7 && IS(second, 14, 6)) || IS(opcode, 0xfe, 0x84))
 		s390_branch(instruction, 1, sign_extend(word, 16));
 	else if (opcode == 0xec && s390_compares_and_branches(word & 0xff))
 		s390_branch(instruction, 1, signed_field(word, 16, 16));
 	else if ((opcode == 0xc0 && !second) || (opcode == 0xc4 && second == 8)) /* larl, lgrl */
-		refer(instruction, second ? REFERENCE_LOAD : REFERENCE_ADDRESS, first, NO_REGISTER,
-		      instruction->address + 2 * sign_extend(word, 32));
+		set_reference(instruction, second ? REFERENCE_LOAD : REFERENCE_ADDRESS, first,
+			      NO_REGISTER, instruction->address + 2 * sign_extend(word, 32));
 	return true;
 }
 
-/* Gathers an immediate whose bits lie scattered: @places gives the bit for each from @top down. */
-static int64_t gather(uint32_t word, unsigned int top, const char *places)
+/*
+ * Collects a signed immediate whose bits RISC-V scatters over the instruction. @places has a
+ * character for each bit of @word, from bit @top downwards. 'a' sends it to bit 0 of the result,
+ * 'b' to bit 1 and so on, and '.' skips it. The first is the sign bit.
+ */
+static int64_t scattered_immediate(uint32_t word, unsigned int top, const char *places)
 {
 	uint64_t value = 0;
 
@@ -308,6 +330,7 @@ static int64_t gather(uint32_t word, unsigned int top, const char *places)
 	return sign_extend(value, places[0] - 'a' + 1);
 }
 
+/* A jalr is a call if it saves a return address, and otherwise a return if it goes to ra (x1). */
 static enum flow riscv_register_jump(uint32_t link, uint32_t base)
 {
 	return link ? FLOW_CALL : base == 1 ? FLOW_RETURN : FLOW_INDIRECT_JUMP;
@@ -317,14 +340,16 @@ static void decode_riscv_compressed(uint32_t word, struct instruction *instructi
 {
 	instruction->operation = word & 0xe003;
 	instruction->is_padding = word == 1;
-	if (word == 0x9002 || !word) {
+	if (word == 0x9002 || !word) { /* c.ebreak, or the illegal instruction */
 		instruction->flow = FLOW_TRAP;
 		instruction->hazard = HAZARD_REFUSED;
-	} else if (IS(word, 0xe003, 0xa001)) {
-		go(instruction, FLOW_JUMP, gather(word, 12, "lejikghdcbf"));
-	} else if (IS(word, 0xc003, 0xc001)) {
-		go(instruction, FLOW_BRANCH, gather(word, 12, "ied...hgcbf"));
-	} else if (IS(word, 0xe07f, 0x8002)) {
+	} else if (IS(word, 0xe003, 0xa001)) { /* c.j */
+		set_relative_flow(instruction, FLOW_JUMP,
+				  scattered_immediate(word, 12, "lejikghdcbf"));
+	} else if (IS(word, 0xc003, 0xc001)) { /* c.beqz, c.bnez */
+		set_relative_flow(instruction, FLOW_BRANCH,
+				  scattered_immediate(word, 12, "ied...hgcbf"));
+	} else if (IS(word, 0xe07f, 0x8002)) { /* c.jr, c.jalr */
 		instruction->flow = riscv_register_jump(field(word, 12, 1), field(word, 7, 5));
 	}
 }
@@ -347,19 +372,20 @@ bool decode_riscv(UNUSED struct decoder *decoder, struct bytes code,
 	instruction->is_padding = word == 0x13;
 	if (opcode == 0x73 || opcode == 0x0f || (opcode == 0x2f && field(word, 28, 4) == 1))
 		instruction->hazard = HAZARD_REFUSED; /* system, fence, lr and sc */
-	if (opcode == 0x6f)
-		go(instruction, destination ? FLOW_CALL : FLOW_JUMP,
-		   gather(word, 31, "ukjihgfedcbltsrqponm"));
-	else if (opcode == 0x63)
-		go(instruction, FLOW_BRANCH, gather(word, 31, "mkjihgf.............edcbl"));
-	else if (opcode == 0x67)
+	if (opcode == 0x6f)			      /* jal */
+		set_relative_flow(instruction, destination ? FLOW_CALL : FLOW_JUMP,
+				  scattered_immediate(word, 31, "ukjihgfedcbltsrqponm"));
+	else if (opcode == 0x63) /* conditional branches */
+		set_relative_flow(instruction, FLOW_BRANCH,
+				  scattered_immediate(word, 31, "mkjihgf.............edcbl"));
+	else if (opcode == 0x67) /* jalr */
 		instruction->flow = riscv_register_jump(destination, base);
 	else if (opcode == 0x17 || opcode == 0x37) /* auipc, lui */
-		refer(instruction, REFERENCE_PARTIAL, destination, NO_REGISTER,
-		      (opcode == 0x17 ? instruction->address : 0) +
-			      sign_extend(word & ~0xfffU, 32));
+		set_reference(instruction, REFERENCE_PARTIAL, destination, NO_REGISTER,
+			      (opcode == 0x17 ? instruction->address : 0) +
+				      sign_extend(word & ~0xfffU, 32));
 	else if (IS(word, 0x707f, 0x0013) || IS(word, 0x707f, 0x3003)) /* addi, ld */
-		refer(instruction, opcode == 0x13 ? REFERENCE_ADDRESS : REFERENCE_LOAD, destination,
-		      base, signed_field(word, 20, 12));
+		set_reference(instruction, opcode == 0x13 ? REFERENCE_ADDRESS : REFERENCE_LOAD,
+			      destination, base, signed_field(word, 20, 12));
 	return true;
 }

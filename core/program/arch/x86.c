@@ -1,8 +1,27 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * x86 instructions, by Capstone: unlike Zydis it has a static archive, which the static build
- * needs. Of the 335,186 instructions in glibc 2.36 it fails on 1,350, and all but three of those
- * are AVX-512; x86_vector.c reads that encoding.
+ * Decodes x86 instructions, and predicts what the kernel would do with a uprobe on each.
+ *
+ * The problem. A uprobe replaces an instruction with a breakpoint, and at each hit the kernel
+ * emulates the original or single-steps it at another address. It does not support every
+ * instruction, but looks only once a process maps the file, and may then drop the error. Worse, it
+ * mistakes a few for others and never runs them. So the verdict has to be known beforehand:
+ *
+ *	48 89 e5		mov %rsp,%rbp		HAZARD_NONE
+ *	f0 ff 0f		lock decl (%rdi)	HAZARD_REFUSED, for its prefix
+ *	49 90			xchg %rax,%r8		HAZARD_SKIPPED: taken for the nop, 90
+ *	c4 e2 7d 78 c0		vpbroadcastb		HAZARD_SKIPPED: taken for js, 78
+ *
+ * A probe on such an instruction can often be moved to a neighbour, provided that its values are
+ * the same there. That is one reason to record what each instruction may write.
+ *
+ * The method. The prefixes are read here, since the kernel's verdict depends on the raw bytes. An
+ * instruction in VEX or EVEX encoding then goes to x86_vector.c. All others, the "legacy" ones, go
+ * to Capstone, whose operands give the flow, the effects and the reference.
+ *
+ * Capstone is used because, unlike Zydis, it has a static archive, which the static build needs. Of
+ * the 335,186 instructions in glibc 2.36 it fails on 1,350. All but three of those are AVX-512,
+ * which is why the vector encodings are read by hand.
  */
 #include <capstone.h>
 
@@ -12,8 +31,8 @@
 
 struct x86_state {
 	csh handle;
-	cs_insn *decoded;
-	int8_t numbers[X86_REG_ENDING]; /* DWARF's, for Capstone's */
+	cs_insn *decoded; /* Capstone's buffer, which holds the latest instruction */
+	int8_t dwarf_numbers[X86_REG_ENDING]; /* the DWARF number of each of Capstone's registers */
 };
 
 static void close_capstone(void *resource)
@@ -41,10 +60,10 @@ static struct x86_state *open_capstone(struct decoder *decoder)
 		const char *name = cs_reg_name(state->handle, i);
 		struct register_part part;
 
-		state->numbers[i] = NO_REGISTER;
+		state->dwarf_numbers[i] = NO_REGISTER;
 		if (name && !strstr(name, "mm") && arch_find_register(arch, name, &part) &&
 		    part.number < FIRST_UNNUMBERED_REGISTER)
-			state->numbers[i] = (int8_t)part.number;
+			state->dwarf_numbers[i] = (int8_t)part.number;
 	}
 	return state;
 }
@@ -69,13 +88,15 @@ bool x86_opcode_is_refused(const struct arch *arch, uint8_t opcode, uint8_t modr
 }
 
 struct prefixes {
-	size_t length; /* with any REX */
-	bool is_refused, changes_size;
+	size_t length;	   /* in bytes, with any REX prefix */
+	bool is_refused;   /* the kernel refuses an instruction with one of them */
+	bool changes_size; /* the operand-size prefix, 66, is among them */
 	uint8_t rex;
 };
 
 static struct prefixes read_prefixes(struct bytes code, bool has_rex)
 {
+	/* lock, es, cs, ss and ds; then fs, gs, operand size, address size, repne and rep */
 	static const uint8_t refused[] = { 0xf0, 0x26, 0x2e, 0x36, 0x3e };
 	static const uint8_t accepted[] = { 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3 };
 	struct prefixes prefixes = {};
@@ -94,7 +115,10 @@ static struct prefixes read_prefixes(struct bytes code, bool has_rex)
 	return prefixes;
 }
 
-/* @code starts at the opcode, and ends with the instruction. */
+/*
+ * The hazard of an instruction whose prefixes the kernel accepts. @code starts at the opcode, and
+ * ends with the instruction.
+ */
 static enum hazard legacy_hazard(const struct arch *arch, const struct prefixes *prefixes,
 				 struct bytes code, const struct instruction *instruction)
 {
@@ -106,7 +130,7 @@ static enum hazard legacy_hazard(const struct arch *arch, const struct prefixes 
 	/* The kernel's decoder lacks AMD's extrq and insertq with immediates. */
 	if (opcode == 0x0f && next == 0x78)
 		return HAZARD_REFUSED;
-	/* Older kernels take AMD's XOP prefix for the pop whose opcode it has. */
+	/* AMD's XOP prefix shares its byte with pop, and older kernels take it for that. */
 	if (opcode == 0x8f && (next & 0x1f) >= 8)
 		return HAZARD_SKIPPED;
 	/* xchg %r8,%rax shares its opcode with the nop, which the kernel does not run. */
@@ -114,8 +138,8 @@ static enum hazard legacy_hazard(const struct arch *arch, const struct prefixes 
 }
 
 /*
- * Assemblers also pad with a lea of a register to itself, and to the kernel a jump over nothing is
- * a nop.
+ * Whether the instruction has no effect. Besides real nops, assemblers pad with a lea of a register
+ * to itself, and the kernel treats a jump to the next instruction as a nop.
  */
 static bool does_nothing(const struct x86_state *state, const struct instruction *instruction)
 {
@@ -128,7 +152,8 @@ static bool does_nothing(const struct x86_state *state, const struct instruction
 	return state->decoded->id == X86_INS_NOP || jumps_to_next(instruction);
 }
 
-static void mark_wide_nop(const struct x86_state *state, struct instruction *instruction)
+/* Finds the nops that some kernels turn into a call: see program/wide_nops.c. */
+static void detect_wide_nop(const struct x86_state *state, struct instruction *instruction)
 {
 	/* Of the ten-byte nops, the kernel takes only the one that assemblers pad with. */
 	static const uint8_t nop10[] = { 0x66, 0x2e, 0x0f, 0x1f, 0x84 };
@@ -175,8 +200,9 @@ static void read_flow(const struct x86_state *state, struct instruction *instruc
 }
 
 /*
- * Capstone 4's access flags have gaps, so a first operand counts as written
- * unless known not to be.
+ * Works out which registers and memory the instruction may write. Capstone 4's access flags have
+ * gaps, so the first operand always counts as written, and any other unless it is flagged as only
+ * read. The accumulator, which cmpxchg writes when it fails, is added by hand.
  */
 static void read_effects(const struct x86_state *state, struct instruction *instruction)
 {
@@ -204,10 +230,14 @@ static void read_effects(const struct x86_state *state, struct instruction *inst
 		instruction->may_write_memory |= operand->type == X86_OP_MEM;
 	}
 	for (int i = 0; i < written_count; i++)
-		if (state->numbers[written[i]] != NO_REGISTER)
-			instruction->may_write |= UINT64_C(1) << state->numbers[written[i]];
+		if (state->dwarf_numbers[written[i]] != NO_REGISTER)
+			instruction->may_write |= UINT64_C(1) << state->dwarf_numbers[written[i]];
 }
 
+/*
+ * Fills in the reference and the source. Memory that is addressed through %fs or %gs is left out,
+ * since the segment's base is not known.
+ */
 static void read_reference(const struct x86_state *state, struct instruction *instruction)
 {
 	const cs_insn *decoded = state->decoded;
@@ -215,13 +245,13 @@ static void read_reference(const struct x86_state *state, struct instruction *in
 	struct reference *reference = &instruction->reference;
 
 	if (x86->op_count && x86->operands[0].type == X86_OP_REG)
-		reference->destination = (int)state->numbers[x86->operands[0].reg];
+		reference->destination = (int)state->dwarf_numbers[x86->operands[0].reg];
 	if ((decoded->id == X86_INS_MOV || decoded->id == X86_INS_XCHG) &&
 	    x86->operands[1].type == X86_OP_REG)
-		instruction->source = (int)state->numbers[x86->operands[1].reg];
+		instruction->source = (int)state->dwarf_numbers[x86->operands[1].reg];
 	if (decoded->id == X86_INS_POP) {
 		reference->kind = REFERENCE_LOAD;
-		reference->base = (int)state->numbers[X86_REG_ESP];
+		reference->base = (int)state->dwarf_numbers[X86_REG_ESP];
 		return;
 	}
 	for (int i = 0; i < x86->op_count && decoded->id != X86_INS_NOP; i++) {
@@ -244,12 +274,12 @@ static void read_reference(const struct x86_state *state, struct instruction *in
 				reference->value = wrapping_add(
 					memory->disp, (int64_t)instruction_end(instruction));
 			else
-				reference->base = (int)state->numbers[memory->base];
+				reference->base = (int)state->dwarf_numbers[memory->base];
 		}
 	}
 }
 
-/* Moves and logic are left out, since scalar code uses them too. */
+/* Packed moves and bitwise operations do not count, since scalar code uses them too. */
 static bool is_packed_arithmetic(const char *mnemonic)
 {
 	static const char *const starts[] = { "padd", "psub", "pmul", "pmadd", "psll",	 "psr",
@@ -272,13 +302,14 @@ static void read_kind(const struct x86_state *state, struct instruction *instruc
 	instruction->is_packed = is_packed_arithmetic(decoded->mnemonic);
 }
 
-/* rdpkru, wrpkru and the other operand-less members of group 7, which Capstone 4 lacks. */
+/* Decodes rdpkru, wrpkru and their neighbours in group 7 (0f 01), which Capstone 4 lacks. */
 static bool decode_group7(struct bytes code, struct instruction *instruction)
 {
 	instruction->length = 3;
 	return code.size >= 3 && code.at[0] == 0x0f && code.at[1] == 0x01 && code.at[2] >= 0xe8;
 }
 
+/* Whether @code starts with a VEX or EVEX prefix. */
 static bool is_vector(struct bytes code, bool is_64_bit)
 {
 	/* In 32-bit code these bytes are also les, lds and bound, with a memory operand. */
@@ -306,7 +337,7 @@ static bool decode_legacy(struct decoder *decoder, struct bytes code,
 						   : legacy_hazard(decoder->arch, prefixes,
 								   unprefixed, instruction);
 	if (decoder->arch->word_size == 8)
-		mark_wide_nop(state, instruction);
+		detect_wide_nop(state, instruction);
 	return true;
 }
 
@@ -332,12 +363,16 @@ bool decode_x86(struct decoder *decoder, struct bytes code, struct instruction *
 	return true;
 }
 
-/* jcc, loop and jrcxz, jmp. */
+/* Whether this is jcc, loop, jrcxz or jmp with a distance of one byte. */
 static bool is_short_jump(uint8_t opcode)
 {
 	return (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0 || opcode == 0xeb;
 }
 
+/*
+ * Whether @code has @length bytes that start with @first_byte and end in the 32-bit distance from
+ * their end to the offset @target.
+ */
 static bool holds_long_jump(struct bytes code, uint8_t first_byte, size_t length, uint64_t target)
 {
 	const uint8_t *at = code.at, *end = code.at + code.size;
@@ -351,7 +386,10 @@ static bool holds_long_jump(struct bytes code, uint8_t first_byte, size_t length
 	return false;
 }
 
-/* A direct jump ends in its distance from that end, in one byte or four. */
+/*
+ * A direct jump ends with the distance from its own end to its target, in one byte or in four.
+ * Short jumps need only be sought near the target. The long ones are jmp (e9) and jcc (0f 8x).
+ */
 bool x86_may_jump_to(struct bytes code, uint64_t target)
 {
 	int64_t farthest = MINIMUM((int64_t)code.size, wrapping_add((int64_t)target, -INT8_MIN));

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Finds loads of the stack pointer by their bytes, since decoding a whole program takes seconds. */
+/*
+ * Finds the x86 instructions that may load the stack pointer, for program/code/stacks.c.
+ *
+ * Decoding a whole program takes seconds, so this searches the raw bytes, 16 at a time, for one of
+ * four opcodes followed by a ModRM byte that names register 4, the stack pointer. A match may be
+ * the middle of another instruction. The caller decodes the code around it to find out.
+ */
 #include "program/arch/decoders.h"
 
 typedef uint8_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
@@ -14,9 +20,13 @@ static bool addresses_frame(const uint8_t *modrm, uint8_t rex)
 	return !(rex & 1) && *modrm < 0xc0 && (base == 4 || (base == 5 && *modrm >= 0x40));
 }
 
-/* mov, lea and xchg to the stack pointer, but for the two that end most functions. */
+/*
+ * Whether this is a mov, lea or xchg to the stack pointer. The two that end ordinary functions are
+ * left out: mov %rbp,%rsp, and a lea from %rsp or %rbp.
+ */
 static bool sets_stack_pointer(const uint8_t *opcode, uint8_t rex)
 {
+	/* Either field of the ModRM byte can name register 4, which a REX bit would make %r12. */
 	bool is_in_reg = (opcode[1] & 0x38) == 0x20 && !(rex & 4);
 	bool is_in_rm = (opcode[1] & 0xc7) == 0xc4 && !(rex & 1);
 
@@ -34,7 +44,9 @@ static bool sets_stack_pointer(const uint8_t *opcode, uint8_t rex)
 	}
 }
 
-/* Whether any of the next 16 bytes is such an opcode, with register 4 in the ModRM byte after it.
+/*
+ * A quick test of 16 positions at once, for an odd opcode from 87 to 8f with register 4 in the
+ * ModRM byte after it. It reads 17 bytes.
  */
 static bool may_hold_load(const uint8_t *at)
 {
@@ -52,6 +64,7 @@ size_t x86_find_stack_load(const struct arch *arch, struct bytes code)
 	for (size_t block = rex_size; block + 3 <= code.size; block += sizeof(lanes)) {
 		if (block + sizeof(lanes) < code.size && !may_hold_load(code.at + block))
 			continue;
+		/* In 64-bit code the opcode must follow a REX.W prefix, 48 to 4f. */
 		for (size_t at = block; at < block + sizeof(lanes) && at + 3 <= code.size; at++)
 			if ((!rex_size || (code.at[at - 1] & 0xf8) == 0x48) &&
 			    sets_stack_pointer(code.at + at, rex_size ? code.at[at - 1] : 0))

@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The frame of a VEX or EVEX instruction, which is regular enough to read without opcode tables.
+ * Decodes x86 instructions in the VEX and EVEX encodings, which AVX and AVX-512 use. Their layout
+ * is regular enough to read without opcode tables:
  *
- * The kernel looks up such an instruction's opcode as if it were a one-byte opcode. So it refuses
- * vmovdqu (6f) as outs and vpmaskmovd (8e) from %ymm2 as a move to %ss, and takes vpbroadcastb (78)
- * for js, which it emulates and never runs.
+ *	prefix (c5, c4 or 62, and 1 to 3 bytes)  opcode  ModRM  [SIB]  [displacement]  [imm8]
+ *
+ * The prefix selects an opcode map. The kernel ignores that when it judges a uprobe, and looks
+ * up the opcode as if it were a one-byte opcode. So it refuses vmovdqu (6f) as outs, and
+ * vpmaskmovd (8e) from %ymm2 as a move to %ss. It takes vpbroadcastb (78) for js, which it
+ * emulates and never runs.
+ *
+ * Effects are worked out mainly for these hazardous instructions, so that a probe can be moved past
+ * them. Most others keep the default of writing anything.
  */
 #include "program/arch/decoders.h"
 
@@ -18,7 +25,7 @@ enum opcode_map {
 	MAP_0F = 1,
 	MAP_0F38,
 	MAP_0F3A,
-	MAP_HALF = 5,
+	MAP_HALF = 5, /* this and the next hold AVX-512's half-precision instructions */
 	MAP_HALF38,
 };
 
@@ -73,6 +80,7 @@ static bool writes_only_vectors(enum opcode_map map, uint8_t opcode, bool has_me
 	}
 }
 
+/* Steps over the ModRM byte, any SIB byte and any displacement. True if they address memory. */
 static bool skip_operand(struct reader *reader)
 {
 	unsigned int modrm = read_number(reader, 1), mode = modrm >> 6, base = modrm & 7;
@@ -85,8 +93,11 @@ static bool skip_operand(struct reader *reader)
 	return true;
 }
 
-/* vmovd and vmovq, to the register that ModRM names. */
-static uint64_t moved_to(const struct arch *arch, unsigned int number)
+/*
+ * The bit in may_write for the general register that instructions encode as @number. DWARF has
+ * another order for the first eight.
+ */
+static uint64_t register_bit(const struct arch *arch, unsigned int number)
 {
 	static const char *const names[] = { "ax", "cx", "dx", "bx", "sp", "bp", "si", "di" };
 
@@ -107,8 +118,9 @@ bool decode_x86_vector(const struct arch *arch, struct bytes code, struct instru
 	read_skip(&reader, lead == 0xc5 ? 0 : lead == 0xc4 ? 1 : 2);
 	opcode = read_number(&reader, 1);
 	modrm = reader.left ? *reader.at : 0;
-	if (map != MAP_0F || opcode != 0x77) /* vzeroupper */
+	if (map != MAP_0F || opcode != 0x77) /* all but vzeroupper have a ModRM byte */
 		has_memory = skip_operand(&reader);
+	/* These end with an immediate byte. */
 	if (map == MAP_0F3A || (map == MAP_0F && is_among(opcode, OPCODES(0x70, 0x71, 0x72, 0x73,
 									  0xc2, 0xc4, 0xc5, 0xc6))))
 		read_skip(&reader, 1);
@@ -121,10 +133,11 @@ bool decode_x86_vector(const struct arch *arch, struct bytes code, struct instru
 	}
 	if (is_masked_store(map, opcode))
 		instruction->may_write = 0;
+	/* vmovd and vmovq to a general register write only the one that ModRM names. */
 	if (map == MAP_0F && opcode == 0x7e && !has_memory && !reader.overrun) {
 		bool is_extended = lead != 0xc5 && !(first & 0x20);
 
-		instruction->may_write = moved_to(arch, (modrm & 7) + 8 * is_extended);
+		instruction->may_write = register_bit(arch, (modrm & 7) + 8 * is_extended);
 		instruction->may_write_memory = false;
 	}
 	return !reader.overrun;
