@@ -3,10 +3,14 @@
 
 #include "program/code/calls.h"
 
-#define TABLE_WINDOW 10
-#define LONGEST_TAIL_CHAIN 3
+#define TABLE_WINDOW 10 /* how many instructions before a jump may hold the load from its table */
+#define LONGEST_TAIL_CHAIN 3 /* how many tail calls in a row are followed */
 
-/* A switch jumps through a table of its own addresses, or of distances from the table. */
+/*
+ * Whether an indirect jump is that of a switch, and so stays within the function. It is taken to be
+ * if its target comes from an indexed load, and the function refers to a table whose first entry
+ * leads into the function, either as an address or as a distance from the table.
+ */
 static bool is_switch(const struct body *body, const struct instruction *jump)
 {
 	struct program *program = body->program;
@@ -40,6 +44,7 @@ static bool is_switch(const struct body *body, const struct instruction *jump)
 	return false;
 }
 
+/* Whether the function's frame is still set up at @address, which rules out a tail call. */
 static bool has_frame_at(struct program *program, vaddr_t address)
 {
 	struct cfa_rule rule;
@@ -106,6 +111,7 @@ bool is_known_to_read_return_address(const char *name)
 	       (after_prefix(name, "_Unwind_") || is_one_of(name + strspn(name, "_"), known));
 }
 
+/* Whether an x86 instruction loads the word just below the CFA, which is the return address. */
 static bool loads_return_address(struct program *program, const struct instruction *instruction)
 {
 	const struct reference *reference = &instruction->reference;
@@ -113,8 +119,8 @@ static bool loads_return_address(struct program *program, const struct instructi
 	struct cfa_rule rule;
 
 	/*
-	 * A CFA kept in another register is a realigned frame, which copies the
-	 * address harmlessly.
+	 * Only loads by way of sp or bp count. A function that realigns its stack keeps the CFA in
+	 * another register and copies the return address through that, which is harmless.
 	 */
 	if (reference->kind != REFERENCE_LOAD || reference->is_indexed || reference->value < 0 ||
 	    reference->destination == NO_REGISTER || reference->value % arch->word_size ||
@@ -125,8 +131,8 @@ static bool loads_return_address(struct program *program, const struct instructi
 	       rule.base == reference->base && rule.offset - arch->word_size == reference->value;
 }
 
-static bool reads_in_chain(struct program *program, vaddr_t entry, unsigned int depth,
-			   struct arena *arena, struct map *seen)
+static bool tail_chain_reads_address(struct program *program, vaddr_t entry, unsigned int depth,
+				     struct arena *arena, struct map *seen)
 {
 	struct body body;
 
@@ -139,13 +145,15 @@ static bool reads_in_chain(struct program *program, vaddr_t entry, unsigned int 
 		if ((jumps_directly(each) || each->flow == FLOW_INDIRECT_JUMP) &&
 		    !ranges_contain(&body.ranges, each->target))
 			callee = callee_of(program, each);
-		/* With a link register every function that calls another reads it; names must do
-		 * there. */
+		/*
+		 * With a link register, every function that calls another saves and reloads its
+		 * return address. A load proves nothing there, so only the names are used.
+		 */
 		if ((!arch_has_link_register(program->binary->arch) &&
 		     loads_return_address(program, each)) ||
 		    is_known_to_read_return_address(callee.name) ||
 		    (callee.address &&
-		     reads_in_chain(program, callee.address, depth + 1, arena, seen)))
+		     tail_chain_reads_address(program, callee.address, depth + 1, arena, seen)))
 			return true;
 	}
 	return false;
@@ -156,5 +164,5 @@ bool reads_return_address(struct program *program, vaddr_t entry)
 	SCRATCH(scratch, program->arena);
 	struct map seen = {};
 
-	return reads_in_chain(program, entry, 0, scratch, &seen);
+	return tail_chain_reads_address(program, entry, 0, scratch, &seen);
 }

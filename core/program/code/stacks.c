@@ -1,21 +1,32 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The kernel keeps a thread's pending return probes in one list, and expects them to return in
- * order. After a switch to another stack they do not, and the thread is sent to a wrong address or
- * killed. Coroutine libraries switch by hand, under any name or none, in a few instructions:
+ * Recognises code that switches stacks, by its instructions.
  *
- *	push %rbx ...		save the registers
- *	mov  %rsp, (%rdi)	keep this stack
- *	mov  (%rsi), %rsp	take the other
- *	pop  %rbx ...
+ * The problem. The kernel keeps a thread's pending return probes in one list, and expects them to
+ * return in order. After a switch to another stack they do not, and the thread is sent to a wrong
+ * address or killed. Coroutine libraries switch by hand, under any name or none, as on the left.
+ * But compilers load the stack pointer too, to undo an alloca() or an alignment, as on the right:
+ *
+ *	push %rbx ...					mov %rsp,%rbx
+ *	mov  %rsp,(%rdi)	save this stack		sub %rax,%rsp
+ *	mov  (%rsi),%rsp	take the other		...
+ *	pop  %rbx ...					mov %rbx,%rsp
  *	ret
  *
- * Compilers load the stack pointer too, to undo an alloca() or an alignment. What tells the two
- * apart is where the value comes from: a compiler's goes back to a copy that the same function
- * made of the stack pointer, and a switch's to an argument or to memory outside the frame.
+ * What tells the two apart is where the value comes from. A compiler's goes back to the function's
+ * own stack pointer, and is called "own" here. A switch's goes back to an argument, or to memory
+ * outside the frame.
  *
- * A sieve finds the few byte sequences that can be such a load, and only the functions around them
- * are decoded.
+ * The method. A "load" is any instruction that gives the stack pointer a new value from a register
+ * or from memory.
+ *
+ * 1. Search the raw bytes for the few sequences that can be a load (arch->find_stack_load), so that
+ *    only the functions around those have to be decoded.
+ * 2. Find the registers of the function that ever hold an address in its frame (read_frame()).
+ * 3. Trace the loaded value back through its basic block, and beyond that go by step 2. If it may
+ *    be the function's own, the stack is kept.
+ * 4. Otherwise it is a swap if the block has saved the old stack pointer. If not, what follows the
+ *    load decides: an indirect jump is what longjmp() does, and anything else enters the new stack.
  */
 #include "program/code/stacks.h"
 
@@ -24,16 +35,19 @@
 
 /* How far to decode around a load that no symbol and no unwind information covers. */
 #define WINDOW ((vaddr_t)128)
-/* Decoding is slow, and a longer function is read only if the load looks like a whole swap. */
+/*
+ * Decoding is slow, so a function of more bytes than this is decoded only if the block around the
+ * load looks like a swap by itself.
+ */
 #define LONGEST_ENTERING_FUNCTION 1024
 
 /* What one function does with its stack pointer. Registers go by their DWARF numbers. */
 struct frame {
 	const struct body *body;
 	int sp, fp;
-	uint64_t derived; /* a bit for each register that somewhere holds a place in the frame */
-	uint64_t written;
-	bool is_spilled; /* the stack pointer is stored in the frame */
+	uint64_t derived; /* a bit for each register that somewhere holds an address in the frame */
+	uint64_t written; /* a bit for each register that the function may write */
+	bool is_spilled;  /* an address in the frame is stored in the frame */
 };
 
 static uint64_t bit(int number)
@@ -57,7 +71,7 @@ static struct frame read_frame(const struct body *body)
 	struct frame frame = { .body = body, .sp = arch->stack_pointer, .fp = arch->frame_pointer };
 
 	frame.derived = bit(frame.sp);
-	/* Twice, since a copy of a copy may lie before the first. */
+	/* Go round twice, since a register may be set from one that is derived only further on. */
 	for (int round = 0; round < 2; round++) {
 		vec_each(each, &body->instructions) {
 			const struct reference *reference = &each->reference;
@@ -84,21 +98,26 @@ static bool continues_block(const struct body *body, const struct instruction *i
 static bool is_own_register(const struct frame *frame, const struct instruction *reader,
 			    int number);
 
-/* Whether the value that @writer puts in its destination can be a place in this frame. */
+/* Whether the value that @writer puts in its destination can be an address in this frame. */
 static bool is_own_value(const struct frame *frame, const struct instruction *writer)
 {
 	const struct reference *reference = &writer->reference;
-	bool has_copies = frame->derived & ~bit(frame->sp) & ~bit(frame->fp);
+	bool has_other_derived = frame->derived & ~bit(frame->sp) & ~bit(frame->fp);
 
 	if (reference->kind == REFERENCE_LOAD)
-		return (frame->is_spilled || has_copies) &&
+		return (frame->is_spilled || has_other_derived) &&
 		       (frame->derived & bit(reference->base)) &&
 		       is_own_register(frame, writer, reference->base);
 	if (copied_register(writer) != NO_REGISTER)
 		return is_own_register(frame, writer, copied_register(writer));
-	return !reference->kind && (has_copies || (frame->derived & bit(frame->fp)));
+	return !reference->kind && (has_other_derived || (frame->derived & bit(frame->fp)));
 }
 
+/*
+ * Whether register @number can hold an address in this frame when @reader runs. The last write to
+ * it in the same block decides, if that is a plain move or load. A register that is untouched since
+ * the function's entry holds an argument. Otherwise only the function as a whole can tell.
+ */
 static bool is_own_register(const struct frame *frame, const struct instruction *reader, int number)
 {
 	const struct arch *arch = frame->body->program->binary->arch;
@@ -106,7 +125,9 @@ static bool is_own_register(const struct frame *frame, const struct instruction 
 
 	if (number == frame->sp || number == NO_REGISTER)
 		return number == frame->sp;
-	/* arm64's decoder does not see every write, but its compilers always set up x29 for this.
+	/*
+	 * arm64's decoder does not see every write. But compilers there always set up the frame
+	 * pointer, x29, in a function that restores its stack pointer.
 	 */
 	if (arch_has_link_register(arch) && !(frame->derived & bit(frame->fp)))
 		return false;
@@ -127,19 +148,27 @@ static bool is_own_register(const struct frame *frame, const struct instruction 
 		(frame->is_spilled || (frame->derived & ~bit(frame->sp))));
 }
 
+/*
+ * Whether @instruction stores the stack pointer outside the frame, or puts it in a register other
+ * than the frame pointer.
+ */
 static bool saves_stack_pointer(const struct frame *frame, const struct instruction *instruction)
 {
 	const struct reference *reference = &instruction->reference;
 
 	if (reference->kind == REFERENCE_STORE)
 		return instruction->source == frame->sp && !(frame->derived & bit(reference->base));
-	/* Beyond the return address, it would be the address of a variable. */
+	/* With more than two words added, it is more likely the address of a variable. */
 	return copied_register(instruction) == frame->sp && reference->destination != frame->sp &&
 	       reference->destination != frame->fp &&
 	       (uint64_t)reference->value <= 2 * frame->body->program->binary->arch->word_size;
 }
 
-/* A stripped function's cold part is on its own, but its unwind information shows the frame. */
+/*
+ * In a stripped file a function's cold part looks like a function of its own, which restores the
+ * stack pointer from a frame pointer that it never set. Its unwind information shows that it runs
+ * in the frame of the main part.
+ */
 static bool is_in_inherited_frame(const struct frame *frame, const struct instruction *load)
 {
 	struct cfa_rule rule;
@@ -149,7 +178,7 @@ static bool is_in_inherited_frame(const struct frame *frame, const struct instru
 	       rule.base == frame->fp;
 }
 
-/* An xchg saves the stack pointer and loads it at once. Either operand can be that. */
+/* An xchg saves the stack pointer and loads it at once. The stack pointer may be either operand. */
 static enum stack_switching judge_exchange(const struct frame *frame,
 					   const struct instruction *load)
 {
@@ -159,6 +188,7 @@ static enum stack_switching judge_exchange(const struct frame *frame,
 									    : STACK_SWAPPED;
 }
 
+/* Steps 3 and 4 of the method. */
 static enum stack_switching judge_load(const struct frame *frame, const struct instruction *load)
 {
 	const struct body *body = frame->body;
@@ -166,6 +196,7 @@ static enum stack_switching judge_load(const struct frame *frame, const struct i
 
 	if (!(load->may_write & bit(frame->sp)))
 		return STACK_IS_KEPT;
+	/* Only an exchange writes its own source. */
 	if (load->may_write & bit(load->source))
 		return judge_exchange(frame, load);
 	if (load->reference.destination != frame->sp || is_own_value(frame, load) ||
@@ -186,7 +217,10 @@ static const struct instruction *starting_at(const struct body *body, vaddr_t ad
 	return instruction && instruction->address == address ? instruction : NULL;
 }
 
-/* The run of instructions around @address, found by decoding from wherever falls into step. */
+/*
+ * Finds the basic block around @address where no function is known. Decoding starts a little before
+ * it, and a byte later each time that it fails, until an instruction begins exactly at @address.
+ */
 static bool find_block(struct arena *arena, struct program *program,
 		       const struct code_section *code, vaddr_t address, struct range *block)
 {
@@ -213,7 +247,10 @@ static bool find_block(struct arena *arena, struct program *program,
 	return true;
 }
 
-/* Stripped assembly has no known extent. Part of a function shows nothing but a whole swap. */
+/*
+ * Judges a load by its basic block alone, for stripped assembly of unknown extent and for long
+ * functions. So little code can show a whole swap, but is no evidence of anything less.
+ */
 static enum stack_switching judge_fragment(struct program *program, const struct code_section *code,
 					   vaddr_t address)
 {
@@ -230,12 +267,17 @@ static enum stack_switching judge_fragment(struct program *program, const struct
 									    : STACK_IS_KEPT;
 }
 
+/* Whether the bytes before a match complete the first add, with the same REX prefix. */
 static bool follows_addition(const uint8_t *modrm, UNUSED void *data)
 {
 	return modrm[-1] == 0x01 && modrm[-2] == modrm[1];
 }
 
-/* greenlet copies stacks in and out, and then adds one distance to both %rsp and %rbp. */
+/*
+ * greenlet never loads the stack pointer. It copies stacks in and out, and then adds one distance
+ * to both %rsp and %rbp. This looks for "add %REG,%rsp; add %REG,%rbp" with any register. Each
+ * needle is the last four of those six bytes.
+ */
 static bool shifts_whole_frame(const struct arch *arch, struct bytes code)
 {
 	struct needles needles = {};
@@ -250,7 +292,10 @@ static bool shifts_whole_frame(const struct arch *arch, struct bytes code)
 					 follows_addition, NULL);
 }
 
-/* @frame is kept from one call to the next, since a function may have many loads. */
+/*
+ * Judges the bytes at @address, which may or may not be a load. @frame and @body are kept from one
+ * call to the next, since a function may have many loads.
+ */
 static enum stack_switching judge_candidate(struct program *program,
 					    const struct code_section *code, vaddr_t address,
 					    struct frame *frame, struct body *body)
@@ -272,7 +317,7 @@ static enum stack_switching judge_candidate(struct program *program,
 	return load ? judge_load(frame, load) : STACK_IS_KEPT;
 }
 
-static enum stack_switching scan(struct program *program, const struct code_section *code)
+static enum stack_switching judge_section(struct program *program, const struct code_section *code)
 {
 	const struct arch *arch = program->binary->arch;
 	enum stack_switching most = STACK_IS_KEPT;
@@ -308,12 +353,15 @@ enum stack_switching find_stack_switching(struct program *program)
 
 	if (program->stack_switching)
 		return program->stack_switching;
-	/* Go's runtime switches only among Go's own frames, for which there is a rule already. */
+	/*
+	 * Go's runtime switches stacks only among Go's own frames, and return probes on those are
+	 * handled by a rule of their own.
+	 */
 	if (program->binary->arch->find_stack_load && !program->go_version &&
 	    !program_is_c_library(program))
 		sections = program_code(scratch, program);
 	vec_each(section, &sections) {
-		enum stack_switching verdict = scan(program, section);
+		enum stack_switching verdict = judge_section(program, section);
 
 		most = MAXIMUM(most, verdict);
 	}

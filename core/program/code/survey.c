@@ -1,4 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Builds the survey of a construct, and answers questions about paths through it. survey.h explains
+ * the weights and has an example.
+ *
+ * The clues are first dealt out to the blocks that hold them. Then each loop around a weighty clue
+ * is judged: either it is part of the construct, as in a one-line "while (*p) p++;", or the
+ * construct runs anew on each turn. Last, the blocks that prove an execution are chosen.
+ */
 #include "program/code/survey.h"
 
 enum weight instruction_weight(const struct survey *survey, const struct instruction *instruction)
@@ -36,6 +44,7 @@ enum weight clue_weight(const struct survey *survey, const struct clue *clue)
 
 bool is_own(const struct share *share, const struct instruction *instruction)
 {
+	/* Clues are sorted so that an instruction's comes last among those at its address. */
 	size_t after = vec_partition(each, &share->clues, each->address <= instruction->address);
 
 	return after && share->clues.at[after - 1].address == instruction->address &&
@@ -75,7 +84,8 @@ block_set empty_set(const struct survey *survey)
 	return arena_alloc(survey->arena, survey->graph->order.count, sizeof(bool));
 }
 
-static block_set spread(const struct survey *survey, const bool *set, bool forwards)
+/* The blocks that can be reached from @set, along the edges or against them, within one turn. */
+static block_set reachable_from(const struct survey *survey, const bool *set, bool forwards)
 {
 	block_set reached = empty_set(survey);
 	struct blocks pending = {};
@@ -100,12 +110,12 @@ static block_set spread(const struct survey *survey, const bool *set, bool forwa
 
 block_set following(const struct survey *survey, const bool *set)
 {
-	return spread(survey, set, true);
+	return reachable_from(survey, set, true);
 }
 
 block_set preceding(const struct survey *survey, const bool *set)
 {
-	return spread(survey, set, false);
+	return reachable_from(survey, set, false);
 }
 
 bool always_precedes(const struct survey *survey, const struct block *block, const bool *set)
@@ -139,7 +149,8 @@ static int by_address(const void *a, const void *b)
 				  ?: COMPARE(left->kind, right->kind);
 }
 
-static void share_out(struct survey *survey, const struct clue *clue)
+/* Gives a clue to its block. One that is in no block, or within an instruction, is dropped. */
+static void add_to_share(struct survey *survey, const struct clue *clue)
 {
 	const struct block *block = graph_block_at(survey->graph, clue->address);
 	struct share *share = block ? share_of(survey, block) : NULL;
@@ -163,9 +174,11 @@ static bool has_own_branch(const struct survey *survey, const struct block *bloc
 	return block->successors.count > 1 && is_own(share_of(survey, block), block->last);
 }
 
-/* Whether control can go round the loop by the construct's own branches, past nobody else's work.
+/*
+ * Whether control can go round the loop by way of one of the construct's own branches, without
+ * passing a start of the construct or real work that belongs to another.
  */
-static bool circles_within(const struct survey *survey, const struct block *header)
+static bool loops_by_itself(const struct survey *survey, const struct block *header)
 {
 	struct VEC(const struct block *) pending = {};
 	bool has_circled = false, has_branch = false;
@@ -189,6 +202,7 @@ static bool circles_within(const struct survey *survey, const struct block *head
 	return has_circled && has_branch;
 }
 
+/* Whether the loop holds a start of the construct, or another construct's store or control flow. */
 static bool has_foreign_work(const struct survey *survey, const struct block *header)
 {
 	const struct blocks *order = &survey->graph->order;
@@ -201,7 +215,11 @@ static bool has_foreign_work(const struct survey *survey, const struct block *he
 	return false;
 }
 
-/* The line of a for or while ends the loop, is its first, and has code that runs before it. */
+/*
+ * Whether the construct is the line of the for or while statement that makes this loop. Such a line
+ * has code before the loop and a branch that leaves it, and no earlier line has a store or control
+ * flow in the loop.
+ */
 static bool is_loop_statement(const struct survey *survey, const struct block *header)
 {
 	const struct origin *line = survey->construct->line;
@@ -232,6 +250,10 @@ static bool is_loop_statement(const struct survey *survey, const struct block *h
 	return ends_loop;
 }
 
+/*
+ * Sets heads_own_loop and is_in_own_loop. A loop that the construct can go round by itself, but
+ * that has others' work on another path, gets heads_turns as well.
+ */
 static void find_own_loops(struct survey *survey)
 {
 	block_set judged = empty_set(survey);
@@ -248,7 +270,7 @@ static void find_own_loops(struct survey *survey)
 				head->heads_own_loop = true;
 				continue;
 			}
-			head->heads_own_loop = circles_within(survey, loop);
+			head->heads_own_loop = loops_by_itself(survey, loop);
 			head->heads_turns = head->heads_own_loop && has_foreign_work(survey, loop);
 		}
 	}
@@ -261,7 +283,11 @@ static void find_own_loops(struct survey *survey)
 	}
 }
 
-static void let_count(struct survey *survey, struct share *share, block_set counting)
+/*
+ * Makes a share count, and with it the heads of the construct's own loops around it. Any other loop
+ * around it runs the construct anew on each turn, unless that loop lies within an own one.
+ */
+static void make_counting(struct survey *survey, struct share *share, block_set counting)
 {
 	share->counts = counting[share->block->rank] = true;
 	for (const struct block *loop = share->block->loop; loop; loop = loop->outer) {
@@ -274,7 +300,10 @@ static void let_count(struct survey *survey, struct share *share, block_set coun
 	}
 }
 
-/* Lighter blocks count only where no heavier one is on the same path, and glue as a last resort. */
+/*
+ * Blocks with a store or control flow always count. A lighter block counts only if none of those is
+ * on a path with it, and glue only if the construct has nothing else.
+ */
 static void choose_counting_blocks(struct survey *survey)
 {
 	block_set counting = empty_set(survey), before, after;
@@ -282,7 +311,7 @@ static void choose_counting_blocks(struct survey *survey)
 
 	vec_each(each, &survey->holding)
 		if ((*each)->weight >= WEIGHT_STORE)
-			let_count(survey, *each, counting);
+			make_counting(survey, *each, counting);
 	if (!vec_find(each, &survey->holding, !(*each)->counts))
 		return;
 	before = preceding(survey, counting);
@@ -292,7 +321,7 @@ static void choose_counting_blocks(struct survey *survey)
 	vec_each(each, &survey->holding)
 		if ((*each)->weight >= least && !before[(*each)->block->rank] &&
 		    !after[(*each)->block->rank])
-			let_count(survey, *each, counting);
+			make_counting(survey, *each, counting);
 }
 
 struct survey survey_construct(struct arena *arena, struct construct *construct)
@@ -308,7 +337,7 @@ struct survey survey_construct(struct arena *arena, struct construct *construct)
 		share_of(&survey, *block)->block = *block;
 	vec_sort(&construct->clues, by_address);
 	vec_each(clue, &construct->clues)
-		share_out(&survey, clue);
+		add_to_share(&survey, clue);
 	find_own_loops(&survey);
 	choose_counting_blocks(&survey);
 	return survey;
