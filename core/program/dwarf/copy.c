@@ -1,7 +1,28 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What one copy of a function is, and where it is entered. */
+/*
+ * Describes one copy of a function's code: where it is entered, and what its compiler has told us.
+ *
+ * The problem. DWARF spreads a function over several DIEs. One that is both inlined and compiled
+ * out of line has at least three:
+ *
+ *	DW_TAG_subprogram "show"	the abstract origin: name and parameters, but no code
+ *	DW_TAG_subprogram		an out-of-line copy: code, and a reference to the origin
+ *	DW_TAG_subprogram "work"
+ *	  DW_TAG_inlined_subroutine	an inlined copy: likewise, and where it is called
+ *
+ * Much of what a probe depends on has no attribute that all compilers write: which address is the
+ * entry, whether the code is optimised, and whether "no parameters" is true or only means that they
+ * were not described.
+ *
+ * The method. index.c lists the DIEs and links each to its origin. copy_of_die() turns one that
+ * has code into a struct function_copy, on first use. What DWARF does not state is inferred
+ * from the producer string and from each compiler's habits, which are described where they are
+ * used. Questions that are slow or seldom asked have functions of their own, and their answers
+ * are not kept.
+ */
 #include "program/dwarf/internal.h"
 
+/* Every function_copy is the start of one of these, which keeps struct unit out of debuginfo.h. */
 struct copy_in_unit {
 	struct function_copy copy;
 	struct unit *unit;
@@ -17,7 +38,11 @@ bool die_of_copy(const struct function_copy *copy, Dwarf_Die *die)
 	return die_at(copy->debuginfo, copy->source->die, die);
 }
 
-/* Under LTO only the unit of the origin knows the language and the file. */
+/*
+ * Finds the DIE of the unit in whose source the function is written. Under LTO the code is in an
+ * artificial unit, and only the origin's unit knows the language and the file. If dwz has moved the
+ * origin to a partial unit, which knows neither, the code's unit is used.
+ */
 static bool source_unit_die(const struct function_copy *copy, Dwarf_Die *unit_die)
 {
 	Dwarf_Die die;
@@ -28,6 +53,7 @@ static bool source_unit_die(const struct function_copy *copy, Dwarf_Die *unit_di
 	return die_of_copy(copy, &die) && dwarf_diecu(&die, unit_die, NULL, NULL);
 }
 
+/* Ada and D count as C++, since their exceptions unwind the stack too. */
 static enum language_id language_of(Dwarf_Die *unit_die)
 {
 	switch (dwarf_srclang(unit_die)) {
@@ -53,7 +79,11 @@ static enum language_id language_of(Dwarf_Die *unit_die)
 	}
 }
 
-/* gcc lists the range with the entry first; an inlined copy from clang starts at its lowest. */
+/*
+ * The address at which a copy is entered, or 0. DW_AT_entry_pc gives it as an address or as an
+ * offset. Without that it is the start of the first range, since gcc lists the range with the entry
+ * first. An inlined copy from another compiler is taken to start at its lowest address.
+ */
 static vaddr_t entry_of(const struct function_copy *copy, Dwarf_Die *die)
 {
 	vaddr_t entry = copy->ranges.count ? copy->ranges.at[0].start : 0;
@@ -71,7 +101,11 @@ static vaddr_t entry_of(const struct function_copy *copy, Dwarf_Die *die)
 	return entry;
 }
 
-/* gcc records the call of a .part as made from the very spot where the function is declared. */
+/*
+ * gcc may split the later half off a function, as NAME.part.N, and then inline it back. That
+ * looks like a recursive call, except that it is made from the very line and column at which the
+ * function is declared.
+ */
 static bool is_rejoined_part(const struct function_copy *copy, Dwarf_Die *die)
 {
 	return copy->parent && copy->parent->function == copy->function &&
@@ -79,7 +113,10 @@ static bool is_rejoined_part(const struct function_copy *copy, Dwarf_Die *die)
 	       die_number(die, DW_AT_call_column, 0) == die_number(die, DW_AT_decl_column, 0);
 }
 
-/* gcc gives the function that resumes a coroutine the coroutine's own name. */
+/*
+ * gcc gives the function that resumes a coroutine the coroutine's own name. What sets it apart is
+ * that it is artificial, and that its first parameter is frame_ptr.
+ */
 static bool resumes_coroutine(Dwarf_Die *die)
 {
 	Dwarf_Die first;
@@ -101,6 +138,7 @@ static bool says_anything_of_types(Dwarf_Die *function)
 	       die_flag(function, DW_AT_prototyped);
 }
 
+/* Whether the unit has a base or pointer type at its top level. The answer is remembered. */
 static bool unit_has_types(struct debuginfo *debuginfo, Dwarf_Die *unit_die)
 {
 	static char yes, no;
@@ -121,14 +159,17 @@ static bool unit_has_types(struct debuginfo *debuginfo, Dwarf_Die *unit_die)
 }
 
 /*
- * A function that takes and returns nothing looks like one whose types were left out. But gcc names
- * its options, clang's -g1 leaves out linkage too, and rustc's level 1 has no type in any place.
+ * Whether the debug information has the function's parameters and types, which -g1 leaves out. A
+ * function that takes and returns nothing looks the same either way, so other evidence is needed.
+ * gcc lists its options in the producer string. clang's -g1 leaves out DW_AT_external too. And with
+ * rustc's level 1 there is no type anywhere in the unit.
  */
 static bool is_fully_described(const struct function_copy *copy, Dwarf_Die *die,
 			       Dwarf_Die *unit_die)
 {
 	const char *producer = die_string(unit_die, DW_AT_producer) ?: "";
 
+	/* Assemblers give this language for every architecture. */
 	if (dwarf_srclang(unit_die) == DW_LANG_Mips_Assembler)
 		return false;
 	if (copy->language == LANGUAGE_GO || says_anything_of_types(die))
@@ -140,7 +181,7 @@ static bool is_fully_described(const struct function_copy *copy, Dwarf_Die *die,
 	return unit_has_types(copy->debuginfo, unit_die);
 }
 
-static void describe(struct function_copy *copy, Dwarf_Die *die)
+static void read_attributes(struct function_copy *copy, Dwarf_Die *die)
 {
 	Dwarf_Die unit_die;
 
@@ -182,7 +223,8 @@ const struct function_copy *copy_of_die(struct debuginfo *debuginfo, struct unit
 
 	if (function->copy || !function->has_code)
 		return function->copy;
-	function->has_code = false; /* until it proves to be there */
+	/* Each failure below leaves this false, so that the DIE is not tried again. */
+	function->has_code = false;
 	if (function->is_inlined) {
 		if (function->parent)
 			copy->parent = copy_of_die(debuginfo, unit,
@@ -192,8 +234,8 @@ const struct function_copy *copy_of_die(struct debuginfo *debuginfo, struct unit
 	}
 	if (!die_at(debuginfo, function->die, &die))
 		return NULL;
-	describe(copy, &die);
-	/* The linker leaves discarded code at 0 or -1. */
+	read_attributes(copy, &die);
+	/* The linker gives code that it has discarded an address such as 0, 1 or -1. */
 	if (copy->entry <= 1 || !binary_is_code(debuginfo->binary, copy->entry))
 		return NULL;
 	function->has_code = true;
@@ -213,6 +255,7 @@ const char *qualified_name_of_copy(const struct function_copy *copy)
 		count = dwarf_getscopes_die(&die, &scopes);
 	if (count > 0)
 		arena_defer(name.arena, free, scopes);
+	/* The first of the scopes is the function itself, and the last is its unit. */
 	for (int i = count - 2; i > 0; i--) {
 		const char *scope = dwarf_diename(&scopes[i]);
 
@@ -225,7 +268,11 @@ const char *qualified_name_of_copy(const struct function_copy *copy)
 	return text_string(&name);
 }
 
-/* Even unoptimised, LLVM gives a list to a struct that is passed by hidden reference. */
+/*
+ * Whether a variable of the function has a location list, which is a sign of optimisation.
+ * Structs from LLVM do not count: even without optimising, it gives a list to one that is passed
+ * by hidden reference.
+ */
 static bool has_location_lists(const struct function_copy *copy, Dwarf_Die *function)
 {
 	Dwarf_Attribute attribute;
@@ -260,6 +307,7 @@ bool copy_is_optimised(const struct function_copy *copy)
 				      dwarf_hasattr(&die, DW_AT_GNU_all_call_sites));
 }
 
+/* Whether the parameter's only location is a general register that no argument arrives in. */
 static bool lives_in_a_saved_register(const struct arch *arch, Dwarf_Die *parameter)
 {
 	Dwarf_Attribute attribute;
@@ -275,8 +323,11 @@ static bool lives_in_a_saved_register(const struct arch *arch, Dwarf_Die *parame
 	       !register_is_among(&arch_in_kernel(arch)->c.arguments, number);
 }
 
-/* gcc also gives up on single functions. Then a parameter is said never to move, from a register
- * that no argument arrives in. */
+/*
+ * Besides obeying -fno-var-tracking, gcc gives up tracking variables in single functions. The sign
+ * of that is a parameter that is said to stay in one register throughout, although no argument
+ * arrives in that register.
+ */
 bool copy_is_untracked(const struct function_copy *function)
 {
 	Dwarf_Die die, child;
@@ -310,7 +361,7 @@ struct source_place declaration_of_copy(const struct function_copy *copy)
 
 	if (place.path && place.line)
 		return place;
-	/* Go and assemblers leave it to the line table. */
+	/* Go and assemblers give no place in the DIE, so take that of the entry's row. */
 	rows = statement_rows(outermost_copy(copy));
 	vec_each(row, &rows)
 		if (row->address == copy->entry)

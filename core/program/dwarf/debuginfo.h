@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What DWARF says of functions, lines and variables. No libdw type leaves this folder. */
+/*
+ * What DWARF says of functions, source lines and variables. Units are parsed only when a question
+ * needs them. No libdw type is visible outside this folder.
+ */
 #pragma once
 
 #include "model/location.h"
@@ -20,15 +23,16 @@ struct function_copy {
 	struct debuginfo *debuginfo;
 	const char *name;
 	const char *linkage_name;	    /* or NULL */
-	const void *function;		    /* the same for all copies of one function */
+	const void *function;		    /* the origin's DIE, the same for all copies */
 	const struct function_copy *parent; /* what it is inlined in; NULL if out of line */
 	vaddr_t entry;
-	unsigned int view; /* which of the statements that share the entry's address */
+	unsigned int view; /* which of the rows at the entry's address is the entry */
 	struct ranges ranges;
 	enum language_id language;
-	bool has_marked_entry; /* or else the entry is only where its code starts in the file */
-	bool is_external;
-	bool is_wrapper; /* an inline function that calls its namesake, as _FORTIFY_SOURCE adds */
+	/* DW_AT_entry_pc gives the entry. Otherwise it is only where the copy's code starts. */
+	bool has_marked_entry;
+	bool is_external; /* the function is not static */
+	bool is_wrapper;  /* an inline function that calls its namesake, as _FORTIFY_SOURCE adds */
 	bool is_rejoined_part;	 /* the later half of a split function or coroutine, inlined back */
 	bool is_trampoline;	 /* generated only to pass a call on, as Go's wrappers are */
 	bool has_own_convention; /* the compiler says that it changed the parameters */
@@ -36,7 +40,7 @@ struct function_copy {
 	bool forgoes_tracking; /* built with -fno-var-tracking */
 	bool is_nested;	  /* written within another function: a lambda, or a local class's method */
 	bool lacks_types; /* assembler or -g1: it only seems to take and return nothing */
-	struct function_die *source;
+	struct function_die *source; /* private to program/dwarf/ */
 };
 
 struct function_copies VEC(const struct function_copy *);
@@ -44,7 +48,7 @@ struct function_copies VEC(const struct function_copy *);
 /* @debug holds the DWARF of @binary, and may be the same file. */
 err_t debuginfo_open(const struct binary *binary, const struct binary *debug, struct frames *frames,
 		     struct debuginfo **debuginfo);
-/* Uses libdw alone, without the skimmer or its filters: the oracle of the tests. */
+/* Makes lookups use libdw alone, without the skimmer or the sieve. It is the tests' oracle. */
 void debuginfo_use_plain_walk(struct debuginfo *debuginfo);
 /* What could not be read so far, or NULL. */
 const char *debuginfo_damage(const struct debuginfo *debuginfo);
@@ -52,11 +56,15 @@ const char *debuginfo_damage(const struct debuginfo *debuginfo);
 /* False if no unit comes from clang or rustc. The first call searches all the strings. */
 bool debuginfo_may_be_from_llvm(struct debuginfo *debuginfo);
 
-/* Functions whose name, less template arguments, or whose linkage name is @identifier. */
+/*
+ * The copies of all functions whose name, without template arguments, or whose linkage
+ * name is @identifier.
+ */
 struct function_copies debuginfo_named(struct debuginfo *debuginfo, const char *identifier);
 /* Whether debuginfo_named() has met a definition of that name, even one without code. */
 bool debuginfo_defines(const struct debuginfo *debuginfo, const char *identifier);
 typedef bool name_test_fn(const char *name, const char *linkage_name, void *data);
+/* The copies of all functions whose names pass @test. */
 struct function_copies debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test,
 					  void *data);
 /* The out-of-line function at @address, or NULL. */
@@ -73,8 +81,9 @@ static inline const struct function_copy *outermost_copy(const struct function_c
 	return copy;
 }
 
-/* With its namespaces and classes, for a function that has no linkage name. */
+/* The name with its namespaces and classes, for a function that has no linkage name. */
 const char *qualified_name_of_copy(const struct function_copy *copy);
+/* Whether the out-of-line function that holds the copy appears to be optimised. */
 bool copy_is_optimised(const struct function_copy *copy);
 
 struct source_place {
@@ -82,6 +91,7 @@ struct source_place {
 	unsigned int line;
 };
 
+/* Where the function is written. The path is NULL if that is not known. */
 struct source_place declaration_of_copy(const struct function_copy *copy);
 /* Where an inlined copy is called. Its line is 0 if the copy stands for several calls. */
 struct source_place call_site_of_copy(const struct function_copy *copy);
@@ -103,20 +113,20 @@ struct line_row {
 
 struct line_rows VEC(struct line_row);
 
-/* Those that start a statement, in address order. */
+/* The function's rows that start a statement, in address order. */
 struct line_rows statement_rows(const struct function_copy *function);
-/* Also the others, whose line is 0 for code that belongs to none. */
+/* All of the function's rows. The line is 0 for code that belongs to none. */
 struct line_rows all_line_rows(const struct function_copy *function);
 /*
- * A line need have no row of its own for a call that is inlined. These are made up for it: one at
- * the entry of each inlined copy, under the line of its call.
+ * A line that only calls an inlined function may have no row of its own. This makes up rows for
+ * such calls: one at the entry of each inlined copy, with the line of its call.
  */
 struct line_rows inlined_call_rows(const struct function_copy *function);
 /* Only for speed: reads at once, in parallel, what statement_rows() will need for these. */
 void prepare_statement_rows(const struct function_copies *functions);
 /* The rows of all source files whose path ends with @tail. */
 struct line_rows debuginfo_file_rows(struct debuginfo *debuginfo, const char *tail);
-/* Where the parameters have been stored, or 0. */
+/* The address by which the prologue has stored the parameters, or 0. */
 vaddr_t prologue_end_of_copy(const struct function_copy *function);
 
 /* A place from which variables are looked up. locations.c explains views. */
@@ -129,8 +139,12 @@ struct code_point {
 
 /* Parameters in order, then locals; a name that is hidden here appears once, as the inner one. */
 struct variables debuginfo_variables(struct arena *arena, const struct code_point *point);
+/* The parameters and the result of the function, with their locations at @point. */
 struct prototype debuginfo_prototype(struct arena *arena, const struct code_point *point);
-/* Those of the function's own unit; with @name, that one only, from any unit if need be. */
+/*
+ * The global variables of the function's own unit. With @name it gives only those of that name, and
+ * looks for an external one in the other units if its own has none.
+ */
 struct variables debuginfo_globals(struct arena *arena, const struct code_point *point,
 				   const char *name);
 /* The parts of the function in which the variable has a location that @is_usable. */

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Reads call frame information. libdw runs the CFI programs and gives the rule at an address. The
+ * extents of functions are read from .eh_frame here, since libdw does not offer them.
+ */
 #include "program/dwarf/frames.h"
 
 #include <dwarf.h>
@@ -6,13 +10,14 @@
 
 #include "base/map.h"
 
+/* Bounds the walk through one function's rules. */
 #define MOST_RULES 4096
 
 struct frames {
 	const struct binary *binary;
 	Dwarf *dwarf;
 	Dwarf_CFI *eh_frame;
-	struct ranges extents;
+	struct ranges extents; /* of the entries in .eh_frame, sorted */
 	bool tried_eh_frame, has_extents;
 };
 
@@ -81,7 +86,11 @@ bool frames_settled_cfa(struct frames *frames, const struct ranges *function, in
 	if (frames_cfa_at(frames, prologue_end, rule) && rule->base == base && !rule->is_indirect &&
 	    (!is_stack_pointer || rule->offset != arch->entry_frame_size))
 		return true;
-	/* There is no frame, or it is set up later, on the paths that need it. */
+	/*
+	 * At the end of the prologue there is no frame: it is set up later, on the paths that
+	 * need it, or never. So go through all of the function's rules, and take the one with
+	 * the deepest frame.
+	 */
 	*rule = (struct cfa_rule){ .base = -1 };
 	vec_each(range, function) {
 		for (vaddr_t at = range->start; at < range->end && seen++ < MOST_RULES;
@@ -89,8 +98,10 @@ bool frames_settled_cfa(struct frames *frames, const struct ranges *function, in
 			if (!frames_cfa_at(frames, at, &each) || each.is_indirect ||
 			    (is_stack_pointer && each.base != base))
 				return false;
-			/* A rule for one byte is a push, or the pop by which i386 code finds
-			 * itself. */
+			/*
+			 * A rule that lasts for one byte does not describe a settled frame. It
+			 * covers a push, or the pop by which i386 code learns its address.
+			 */
 			if (each.base == base && (each.end > at + 1 || at == range->start) &&
 			    (rule->base < 0 || each.offset > rule->offset))
 				*rule = each;
@@ -99,6 +110,7 @@ bool frames_settled_cfa(struct frames *frames, const struct ranges *function, in
 	return rule->base == base;
 }
 
+/* Reads a number in one of the DW_EH_PE_ encodings. Adding its base is left to the caller. */
 static uint64_t read_encoded(struct reader *reader, unsigned int encoding, size_t word)
 {
 	static const uint8_t sizes[] = { 0, 0, 2, 4, 8, 0, 0, 0 };
@@ -111,6 +123,10 @@ static uint64_t read_encoded(struct reader *reader, unsigned int encoding, size_
 	return encoding & DW_EH_PE_signed ? (uint64_t)sign_extend(number, 8 * size) : number;
 }
 
+/*
+ * How the FDEs of a CIE encode their addresses. The augmentation data says so under the letter R,
+ * after the data of the letters before it.
+ */
 static unsigned int address_encoding(const struct binary *binary, const Dwarf_CIE *cie)
 {
 	struct reader data = binary_reader(
@@ -132,7 +148,10 @@ static int by_start(const void *a, const void *b)
 	return COMPARE(((const struct range *)a)->start, ((const struct range *)b)->start);
 }
 
-/* libdw tells the extent of a rule, but not that of the entry which holds it. */
+/*
+ * Lists the code that each FDE covers. libdw tells the extent of a single rule, but not that of the
+ * FDE which holds it.
+ */
 static void read_extents(struct frames *frames)
 {
 	const struct binary *binary = frames->binary;

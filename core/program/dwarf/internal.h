@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside dwarf/. */
+/*
+ * What the files of program/dwarf/ share, and nothing else may use: the units, the index of their
+ * functions, and helpers over libdw.
+ */
 #pragma once
 
 #include <dwarf.h>
@@ -14,38 +17,47 @@
 #define DEEPEST_DIE 256
 #define LONGEST_CHAIN 16
 
-/* A subprogram or inlined_subroutine. DIEs are known by the address of their bytes. */
+/*
+ * A subprogram or inlined_subroutine in the index. A DIE is identified by the address of its bytes
+ * in memory, which die_at() turns back into a Dwarf_Die.
+ */
 struct function_die {
 	const void *die;
-	const void
-		*origin; /* its abstract origin or specification; once linked, the last of them */
+	/* Its abstract origin or specification. Once it is linked, the end of that chain. */
+	const void *origin;
 	const char *name, *linkage_name;
-	const struct function_copy *copy;
-	uint32_t parent; /* 1 + the index of the function around it, or 0 */
+	const struct function_copy *copy; /* made on first use, by copy_of_die() */
+	uint32_t parent;		  /* 1 + the index of the function around it, or 0 */
 	bool is_inlined, has_code, is_declaration, is_nested;
 	bool is_linked; /* the names have been taken from the origins */
 };
 
 struct function_dies VEC(struct function_die);
 
+/* One range of a function's code, for looking it up by address. */
 struct function_span {
 	struct range range;
 	struct function_die *function;
 };
 
+/* A unit of .debug_info. All but its header is read on first use. */
 struct unit {
 	struct dwarf_image *image;
-	struct bytes bytes;
+	struct bytes bytes; /* all of it, with the header */
 	uint64_t header_size, abbrev_offset;
 	uint16_t version;
 	uint8_t address_size, offset_size;
-	bool is_indexed, needs_walk, has_spans, has_rows, tried_files, refers_outside;
+	bool is_indexed; /* functions is filled in */
+	bool needs_walk; /* the skimmer gave up on it, so libdw must list its functions */
+	bool has_spans, has_rows, tried_files; /* spans, rows and files have been read */
+	bool refers_outside;		       /* its DIEs may take their names from another unit */
 	struct source_files *files;
 	struct function_dies functions; /* in the order of their DIEs */
 	struct VEC(struct function_span) spans;
 	struct line_rows rows;
 };
 
+/* One range of a unit's code, for looking it up by address. */
 struct unit_span {
 	struct range range;
 	struct unit *unit;
@@ -68,13 +80,17 @@ struct debuginfo {
 	struct VEC(struct unit_span) unit_spans;
 	struct map by_identifier; /* of struct function_refs, once every unit is indexed */
 	struct map sifted;	  /* the same for the names asked for until then */
-	struct map paths, definitions, typed_units;
+	struct map paths;	  /* of source files, by the address of libdw's name for each */
+	struct map definitions;	  /* the searches for a declared type's definition, by name */
+	struct map typed_units;	  /* whether each unit has types, by the address of its DIE */
 	struct map scopes; /* the Dwarf_Die around each function and type, by the DIE's address */
-	unsigned int span_sources;
-	bool has_table, is_plain, knows_references;
+	unsigned int span_sources; /* how many of the ways to fill unit_spans have been tried */
+	bool has_table;		   /* by_identifier is complete */
+	bool is_plain;		   /* see debuginfo_use_plain_walk() */
+	bool knows_references;	   /* refers_outside has been set in every unit */
 	bool has_sought_llvm, may_be_from_llvm;
 	const char *split_origin; /* the path beside which libdw seeks split DWARF, once needed */
-	const char *damage;
+	const char *damage;	  /* see debuginfo_damage() */
 };
 
 /* The units, in units.c */
@@ -82,34 +98,39 @@ void record_damage(struct debuginfo *debuginfo, const char *what);
 /* For a skeleton, @die is that of the split unit and @skeleton its own. Either may be NULL. */
 bool unit_dies(struct debuginfo *debuginfo, const struct unit *unit, Dwarf_Die *die,
 	       Dwarf_Die *skeleton);
+/* The unit whose bytes hold @die. */
 struct unit *unit_holding(struct debuginfo *debuginfo, const void *die);
+/* The unit that describes the code at @address. */
 struct unit *unit_at(struct debuginfo *debuginfo, vaddr_t address);
 bool die_at(struct debuginfo *debuginfo, const void *address, Dwarf_Die *die);
 
 /* Split DWARF, in split.c */
 bool is_skeleton(Dwarf_Die *unit);
-/* On failure it records why as damage. */
+/* Finds the unit in a .dwo or .dwp file. A failure is recorded as damage. */
 bool find_split_unit(struct debuginfo *debuginfo, Dwarf_Die *skeleton, Dwarf_Die *split);
 /* The bytes that DW_AT_GNU_locviews counts from, for a DIE of a split unit. */
 struct bytes split_location_views(Dwarf_Die *die);
 
-/* Two ways to list a unit's functions. The skimmer gives up on whatever it does not know. */
+/*
+ * There are two ways to list a unit's functions. The walk goes through libdw. The skimmer reads the
+ * bytes itself and is faster, but returns false at whatever it does not know.
+ */
 void walk_unit(struct debuginfo *debuginfo, const struct unit *unit,
 	       struct function_dies *functions);
-/* Any thread may skim. */
+/* Unlike the walk, this may run in any thread. */
 bool skim_unit(struct arena *arena, const struct debuginfo *debuginfo, const struct unit *unit,
 	       struct function_dies *functions);
 
 /* What the unit's own DIE says. */
 struct unit_heading {
-	uint64_t line_offset;
-	const char *folder; /* where it was built, or NULL */
+	uint64_t line_offset; /* of its line table, in .debug_line */
+	const char *folder;   /* where it was built, or NULL */
 };
 
 bool skim_heading(struct arena *arena, const struct debuginfo *debuginfo, const struct unit *unit,
 		  struct unit_heading *heading);
 
-/* The sieve passes every unit that could matter, and few others. */
+/* A test of a unit's bytes that passes every unit which may mention a name: see sieve.c. */
 struct sieve {
 	struct needles needles;
 	bool is_selective; /* or else it passes everything */
@@ -118,19 +139,23 @@ struct sieve {
 struct sieve sieve_for_name(struct debuginfo *debuginfo, const char *identifier);
 struct sieve sieve_for_file(struct debuginfo *debuginfo, const char *file_name);
 bool sieve_passes(const struct sieve *sieve, struct bytes bytes);
-/* Finer: only the units that may define or inline the function. */
+/* A finer test, which passes only the units that may define or inline the function. */
 bool sieve_passes_function(struct arena *arena, const struct sieve *sieve, const struct unit *unit);
 
-/* NULL if the linker discarded its code. */
+/* The copy that @function describes. NULL if it has no code, or the linker discarded that. */
 const struct function_copy *copy_of_die(struct debuginfo *debuginfo, struct unit *unit,
 					struct function_die *function);
 bool die_of_copy(const struct function_copy *copy, Dwarf_Die *die);
 struct unit *unit_of_copy(const struct function_copy *copy);
-/* Whether a variable's register is only where it spends most of its time. */
+/*
+ * Whether gcc did not track the function's variables. The register that it gives for one is then
+ * only where the variable spends most of its time.
+ */
 bool copy_is_untracked(const struct function_copy *function);
 /* The absolute path of a file number in the unit that holds @attribute. */
 const char *file_of_attribute(struct debuginfo *debuginfo, Dwarf_Attribute *attribute);
 
+/* The type that the DW_AT_type of @holder refers to. */
 const struct type *type_of(struct debuginfo *debuginfo, Dwarf_Die *holder);
 const char *spell_type(struct arena *arena, Dwarf_Die *type, unsigned int dimension);
 /* A function's or a type's name with its scopes, as a demangler would write it. */
@@ -138,7 +163,7 @@ const char *die_source_name(struct arena *arena, struct debuginfo *debuginfo, Dw
 /* The length of an array's dimension, or 0. False if it has no such dimension. */
 bool array_dimension(Dwarf_Die *array, unsigned int dimension, uint64_t *length);
 
-/* Why a piece without operations is missing. */
+/* The reason given for a missing value whose piece of a location has no operations. */
 #define OPTIMISED_OUT "it is optimised out here"
 
 struct location evaluate_location(struct arena *arena, const struct code_point *point,

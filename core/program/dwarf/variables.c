@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The variables in scope at one place.
+ * Lists the variables in scope at one place: parameters, locals and globals.
  *
- * A copy of a function lists only what it kept, in any order; its abstract origin has the full
- * list, and the statics. So each scope is read from the origin and filled in from the copy.
+ * A copy of a function lists only the variables that the optimiser kept, in any order. Its abstract
+ * origin has the full list in the order of the source, and the statics, but no locations for the
+ * rest. So each scope is read from the origin, and the copy's DIE is used wherever there is one. A
+ * variable that was optimised out is thus still known, and a parameter keeps its position.
  */
 #include "program/dwarf/internal.h"
 #include "program/elf/names.h"
@@ -15,10 +17,11 @@ struct collector {
 	const struct code_point *point;
 	struct variables parameters, locals; /* locals: outermost first */
 	struct variables results;	     /* in Go */
-	struct map packed;		     /* the elements of parameter packs */
+	struct map packed;		     /* the set of DIEs in C++ parameter packs */
 	bool wants_locals, is_variadic;
 };
 
+/* Moves @die to the end of its chain of abstract origins. False if it has none. */
 static bool follow_origins(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
@@ -30,12 +33,14 @@ static bool follow_origins(Dwarf_Die *die)
 	return steps;
 }
 
-static const void *identity_of(Dwarf_Die die)
+/* What the DIEs of one variable have in common in all copies: the address of their origin. */
+static const void *origin_address(Dwarf_Die die)
 {
 	follow_origins(&die);
 	return die.addr;
 }
 
+/* Appends the variables directly in @scope to @dies. @depth is 1 within a parameter pack. */
 static void list_variables(struct collector *collector, Dwarf_Die *scope, struct dies *dies,
 			   unsigned int depth)
 {
@@ -66,6 +71,7 @@ static struct variable variable_of(struct arena *arena, const struct code_point 
 
 	if (point->copy->language == LANGUAGE_GO)
 		variable.location = correct_go_location(arena, point, die, &variable);
+	/* One that is only declared here may still be found by its symbol. */
 	if (!dwarf_hasattr_integrate(die, DW_AT_location) &&
 	    variable.location.kind == LOCATION_MISSING &&
 	    (kind == VARIABLE_GLOBAL || die_flag(die, DW_AT_external)))
@@ -73,7 +79,10 @@ static struct variable variable_of(struct arena *arena, const struct code_point 
 	return variable;
 }
 
-/* Go calls a variable that has moved to the heap &name, and says where the pointer to it is. */
+/*
+ * Go names a variable that has moved to the heap "&name", and describes the pointer to it. This
+ * turns that into the variable itself.
+ */
 static void follow_to_heap(struct arena *arena, unsigned int word_size, struct variable *variable)
 {
 	struct location *location = &variable->location;
@@ -100,7 +109,7 @@ static void add_variable(struct collector *collector, Dwarf_Die *die)
 		follow_to_heap(collector->arena, point->copy->debuginfo->binary->machine.word_size,
 			       &variable);
 	}
-	if (!variable.name && map_get_number(&collector->packed, (uintptr_t)identity_of(*die)))
+	if (!variable.name && map_get_number(&collector->packed, (uintptr_t)origin_address(*die)))
 		variable.name = "pack#";
 	if (is_parameter) {
 		vec_push(collector->arena, &collector->parameters, variable);
@@ -112,7 +121,10 @@ static void add_variable(struct collector *collector, Dwarf_Die *die)
 		vec_push(collector->arena, &collector->locals, variable);
 }
 
-/* gcc's variants of a constructor share one origin, which has the hidden parameters of them all. */
+/*
+ * gcc's variants of a constructor share one origin, which lists the hidden parameters of them all.
+ * One that a copy does not list was not optimised out: that variant never had it.
+ */
 static bool is_of_another_variant(Dwarf_Die *parameter)
 {
 	return die_flag(parameter, DW_AT_artificial) &&
@@ -120,30 +132,37 @@ static bool is_of_another_variant(Dwarf_Die *parameter)
 			 (const char *const[]){ "__in_chrg", "__vtt_parm", NULL });
 }
 
+/* Adds the variables of one scope: first those that its origin declares, then any others. */
 static void collect_scope(struct collector *collector, Dwarf_Die *scope)
 {
 	struct dies kept = {}, declared = {};
 	Dwarf_Die origin = *scope;
-	struct map copies = {};
+	struct map concrete_by_origin = {};
 
 	list_variables(collector, scope, &kept, 0);
 	if (follow_origins(&origin))
 		list_variables(collector, &origin, &declared, 0);
 	vec_each(die, &kept)
-		*map_place_number(collector->arena, &copies, (uintptr_t)identity_of(*die)) = die;
+		*map_place_number(collector->arena, &concrete_by_origin,
+				  (uintptr_t)origin_address(*die)) = die;
 	vec_each(die, &declared) {
-		Dwarf_Die *copy = map_get_number(&copies, (uintptr_t)die->addr);
+		Dwarf_Die *concrete = map_get_number(&concrete_by_origin, (uintptr_t)die->addr);
 
-		if (copy || !is_of_another_variant(die))
-			add_variable(collector, copy ?: die);
-		if (copy)
-			copy->addr = NULL;
+		if (concrete || !is_of_another_variant(die))
+			add_variable(collector, concrete ?: die);
+		/* Keep the loop below from adding it again. */
+		if (concrete)
+			concrete->addr = NULL;
 	}
 	vec_each(die, &kept)
 		if (die->addr)
 			add_variable(collector, die);
 }
 
+/*
+ * Adds the variables of the nested blocks that hold the address, outermost first. A block without
+ * addresses adds none of its own, but the blocks within it are searched.
+ */
 static void collect_blocks(struct collector *collector, Dwarf_Die *scope, unsigned int depth)
 {
 	Dwarf_Die block;
@@ -160,8 +179,9 @@ static void collect_blocks(struct collector *collector, Dwarf_Die *scope, unsign
 }
 
 /*
- * clang gives all the elements of a pack its name, and gcc none, or NAME#N.
- * Here they are NAME_N.
+ * Names the elements of a C++ parameter pack NAME_0, NAME_1 and so on. clang gives them
+ * all the pack's name, and gcc gives them NAME#N or no name. add_variable() has called
+ * the nameless "pack#".
  */
 static void name_pack_elements(struct collector *collector)
 {
@@ -221,6 +241,7 @@ struct variables debuginfo_variables(struct arena *arena, const struct code_poin
 	vec_each(local, &collector.locals)
 		vec_push(arena, all, *local);
 	vec_keep(variable, all, variable->name);
+	/* Inner variables come later, so the last of each name is the one that hides the others. */
 	vec_each(variable, all)
 		*map_place(arena, &innermost, variable->name) = (void *)variable->origin;
 	vec_keep(variable, all, map_get(&innermost, variable->name) == variable->origin);
@@ -232,9 +253,13 @@ struct global_search {
 	const struct code_point *point;
 	const char *name; /* or NULL for all */
 	struct variables found;
-	struct map places; /* the index in found, by name */
+	struct map index_by_name; /* the index in found, by name */
 };
 
+/*
+ * Adds @die to the result if it is a variable with the wanted name. A definition replaces a mere
+ * declaration that was found before it.
+ */
 static void consider_global(Dwarf_Die *die, const char *scope, void *data)
 {
 	struct global_search *search = data;
@@ -256,14 +281,14 @@ static void consider_global(Dwarf_Die *die, const char *scope, void *data)
 		return;
 	variable = variable_of(search->arena, search->point, die, VARIABLE_GLOBAL);
 	/*
-	 * A definition outside its namespace points back to the declaration,
-	 * which had the scope.
+	 * A definition outside its namespace points back to the declaration, which has been listed
+	 * with its scope already.
 	 */
 	if (dwarf_hasattr(die, DW_AT_specification) && !*scope && !search->name &&
 	    die_linkage_name(die))
 		return;
 	variable.name = full;
-	index = map_get(&search->places, variable.symbol ?: die_linkage_name(die) ?: full);
+	index = map_get(&search->index_by_name, variable.symbol ?: die_linkage_name(die) ?: full);
 	known = index ? &search->found.at[*index] : NULL;
 	if (known && known->symbol) {
 		variable.name = known->name;
@@ -271,19 +296,20 @@ static void consider_global(Dwarf_Die *die, const char *scope, void *data)
 	} else if (!known) {
 		vec_push(search->arena, &search->found, variable);
 
-		*map_place(search->arena, &search->places, die_linkage_name(die) ?: full) =
+		*map_place(search->arena, &search->index_by_name, die_linkage_name(die) ?: full) =
 			arena_make(search->arena, size_t, search->found.count - 1);
 	}
 }
 
-static void consider_placed_copy(Dwarf_Die *die, UNUSED const char *scope, void *data)
+/* If @die gives the location of a variable that was found without one, takes it from there. */
+static void take_location_from(Dwarf_Die *die, UNUSED const char *scope, void *data)
 {
 	struct global_search *search = data;
 
 	if (dwarf_tag(die) != DW_TAG_variable || !dwarf_hasattr(die, DW_AT_location))
 		return;
 	vec_each(variable, &search->found) {
-		if (variable->symbol && variable->origin == identity_of(*die)) {
+		if (variable->symbol && variable->origin == origin_address(*die)) {
 			variable->location = locate_variable(search->arena, search->point, die);
 			variable->symbol = NULL;
 		}
@@ -310,7 +336,7 @@ struct variables debuginfo_globals(struct arena *arena, const struct code_point 
 	if (unit_holding(debuginfo, point->copy->function) != unit_of_copy(point->copy))
 		search_unit_of(&search, point->copy->function, consider_global);
 	search_unit_of(&search, point->copy->source->die,
-		       search.found.count ? consider_placed_copy : consider_global);
+		       search.found.count ? take_location_from : consider_global);
 	if (!name || search.found.count)
 		return search.found;
 	sieve = sieve_for_name(debuginfo, strrchr(name, ':') ? strrchr(name, ':') + 1 : name);
@@ -326,7 +352,7 @@ struct variables debuginfo_globals(struct arena *arena, const struct code_point 
 				 die_flag(&unit_die, DW_AT_external));
 		if (search.found.count)
 			break;
-		search.places = (struct map){};
+		search.index_by_name = (struct map){};
 	}
 	return search.found;
 }
