@@ -1,11 +1,34 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* How places, data and prototypes are found in the kernel. No address is used, for KASLR's sake. */
+/*
+ * The operations of a kernel target: how to name a place or a variable to the kernel, and how to
+ * find a prototype without DWARF.
+ *
+ * The problem. An address in vmlinux is not the one in the running kernel, which KASLR moves at
+ * each boot, and a module has none until it is loaded. So the kernel has to be given a symbol and
+ * an offset. But static functions often share a name, and the kernel refuses such a name or takes
+ * the first that it finds. Suppose that a module has these, and that the place is 0x150:
+ *
+ *	0x100	open_port
+ *	0x140	show		one of two in the module
+ *	0x180	close_port
+ *
+ * "show+16" is ambiguous, but "open_port+80" is the same place and is not.
+ *
+ * The method. The "anchor" of an address is the nearest symbol at or before it whose name is
+ * unique. In a module the search goes back from symbol to symbol, but stays within the
+ * section, since sections are placed independently. The core kernel moves as a whole, so
+ * there only the nearest symbols are tried, and the fallback is an offset from _text. Data is
+ * named in the same way.
+ *
+ * Counting from another symbol needs true distances. With no file, and a /proc/kallsyms that hides
+ * its addresses, there are none, and a name that is not unique is refused.
+ */
 #include "program/elf/names.h"
 #include "program/kernel.h"
 
 #define MOST_ANCHOR_STEPS 64
 
-static struct kernel_target *own(struct target *target)
+static struct kernel_target *as_kernel_target(struct target *target)
 {
 	return (struct kernel_target *)target;
 }
@@ -22,6 +45,7 @@ static struct kallsyms *running_symbols(struct kernel_target *target)
 	return !target->module || kallsyms_module(kallsyms, target->module) ? kallsyms : NULL;
 }
 
+/* Whether just one symbol has that name: in the running kernel if possible, else in the file. */
 static bool is_unique(struct kernel_target *target, const char *module, const char *name)
 {
 	struct kallsyms *running = running_symbols(target);
@@ -36,6 +60,7 @@ static bool is_unique(struct kernel_target *target, const char *module, const ch
 	return count == 1;
 }
 
+/* Whether all that we have is a /proc/kallsyms with hidden addresses, which gives only an order. */
 static bool addresses_are_made_up(struct kernel_target *target)
 {
 	return !target->target.program && target->kernel->kallsyms->is_hidden;
@@ -82,6 +107,10 @@ static err_t no_anchor(struct kernel_target *target)
 	return fail(SDTPROBE_EREFUSED, "no symbol with a unique name leads to it");
 }
 
+/*
+ * Whether @address is in code that the kernel frees after booting, or after loading the module. A
+ * module that is not loaded yet still has its init code to run.
+ */
 static bool is_freed(struct kernel_target *target, vaddr_t address)
 {
 	const struct program *program = target->target.program;
@@ -97,6 +126,7 @@ static bool is_freed(struct kernel_target *target, vaddr_t address)
 	return !target->module && kallsyms->text_end && address >= kallsyms->text_end;
 }
 
+/* Refuses a place where the running kernel would not allow a kprobe. */
 static err_t check_allowed(struct kernel_target *target, vaddr_t address)
 {
 	struct kallsyms *running = running_symbols(target);
@@ -118,7 +148,7 @@ static err_t check_allowed(struct kernel_target *target, vaddr_t address)
 
 static err_t locate_in_kernel(struct target *base, struct site *site, bool is_unsafe)
 {
-	struct kernel_target *target = own(base);
+	struct kernel_target *target = as_kernel_target(base);
 	const struct symbol *anchor;
 
 	if (!base->context->opts.for_boot && is_freed(target, site->address))
@@ -134,7 +164,10 @@ static err_t locate_in_kernel(struct target *base, struct site *site, bool is_un
 			(struct kernel_place){ NULL, "_text", site->address - target->text };
 	else
 		return no_anchor(target);
-	/* Notes are for all to read, and where the kernel lies is a secret. */
+	/*
+	 * The site goes into a note that anybody can read, so it must not reveal
+	 * the KASLR offset.
+	 */
 	site->address = 0;
 	return NULL;
 }
@@ -147,7 +180,7 @@ static err_t refuse_per_cpu(void)
 
 err_t kernel_check_variable(struct target *target, const char *name)
 {
-	struct kernel *kernel = own(target)->kernel;
+	struct kernel *kernel = as_kernel_target(target)->kernel;
 	struct kallsyms *kallsyms;
 
 	if (!kernel->is_running || failed(kernel_symbols(kernel, &kallsyms)))
@@ -158,11 +191,12 @@ err_t kernel_check_variable(struct target *target, const char *name)
 static err_t find_data_in_kernel(struct arena *arena, struct target *base, vaddr_t address,
 				 const struct expr **live_address)
 {
-	struct kernel_target *target = own(base);
+	struct kernel_target *target = as_kernel_target(base);
 	const struct symbol *anchor = find_anchor(target, address, false);
 	const struct expr *symbol =
 		expr_node(arena, .kind = EXPR_SYMBOL, .text = anchor ? anchor->name : "_text");
 
+	/* On kernels that link per-CPU variables from address 0, they lie below _text. */
 	if (address < target->text ||
 	    (base->program &&
 	     vec_find(section, &base->program->binary->sections,
@@ -176,6 +210,10 @@ static err_t find_data_in_kernel(struct arena *arena, struct target *base, vaddr
 	return NULL;
 }
 
+/*
+ * Loads the target's BTF from its file, or else from /sys/kernel/btf. A module's BTF only adds to
+ * the core kernel's, which is therefore loaded first.
+ */
 static err_t load_btf(struct kernel_target *target)
 {
 	const struct context *context = target->target.context;
@@ -194,7 +232,10 @@ static err_t load_btf(struct kernel_target *target)
 	if (program && core)
 		own_base = section_bytes(program->binary,
 					 binary_section(program->binary, ".BTF.base"));
-	/* The kernel has relocated a loaded module's BTF itself, and shows the result. */
+	/*
+	 * BTF that is relative to a .BTF.base has to be relocated. If our libbpf cannot do that,
+	 * use the result that the kernel shows for a loaded module.
+	 */
 	if (own_base.size && !btf_can_relocate() && running_symbols(target))
 		bytes = (struct bytes){};
 	if (bytes.size && own_base.size)
@@ -211,6 +252,7 @@ static err_t load_btf(struct kernel_target *target)
 		core ? core->btf : NULL, &target->btf);
 }
 
+/* How many functions have that name, counting clones but not the parts split off from them. */
 static size_t count_definitions(struct target *target, const char *name)
 {
 	struct symbol_refs found = symbols_with_stem(target_symbols(target), name);
@@ -230,7 +272,7 @@ static err_t prototype_from_btf(struct target *base, const struct symbol *functi
 {
 	struct symbol_refs aliases =
 		symbols_starting_before(target_symbols(base), function->address, true);
-	struct kernel_target *target = own(base);
+	struct kernel_target *target = as_kernel_target(base);
 	enum part_kind kind;
 	err_t error;
 
@@ -251,13 +293,17 @@ static err_t prototype_from_btf(struct target *base, const struct symbol *functi
 			with_context(error, "%s has neither debug information nor BTF", base->name),
 			"install the kernel's debug package, or give %s",
 			option_name(base->context, "sdtprobe_opts.vmlinux"));
-	/* All wrappers have one prototype, but BTF lacks it for those with a weak twin. */
+	/*
+	 * All system call wrappers have one prototype, and BTF lacks it for those that also have a
+	 * weak definition. So take that of write().
+	 */
 	if (arch_syscall_prefix(base->arch, function->name) &&
 	    btf_prototype(target->btf,
 			  text_format(base->context->arena, "%ssys_write",
 				      base->arch->syscall_prefixes[0]),
 			  prototype))
 		return NULL;
+	/* BTF knows a function only by name, and may use any of the names at its address. */
 	vec_each(alias, &aliases) {
 		const char *name = source_name(base->context->arena, (*alias)->name, false);
 

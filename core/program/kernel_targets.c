@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Finds the kernel's and its modules' files, and checks them against what is running. */
+/*
+ * Opens the kernel and its modules as targets.
+ *
+ * A file with DWARF is preferred, and is sought where distributions install it and then through
+ * debuginfod. Its build id is checked against what is running, since a file from another build
+ * would put probes in the wrong places. Without a file, the symbols come from /proc/kallsyms.
+ */
 #include "program/kernel.h"
 
 #include <sys/utsname.h>
@@ -18,18 +24,20 @@ err_t kernel_symbols(struct kernel *kernel, struct kallsyms **kallsyms)
 	return NULL;
 }
 
+/* The build id of a loaded module, or of the kernel if @module is NULL. NULL if it is not shown. */
 static const char *running_build_id(struct arena *arena, const char *module)
 {
-	TEXT(notes, arena);
+	TEXT(elf_notes, arena);
 
 	if (failed(read_file(
 		    arena,
 		    module ? text_format(arena, "/sys/module/%s/notes/.note.gnu.build-id", module)
 			   : "/sys/kernel/notes",
-		    &notes)))
+		    &elf_notes)))
 		return NULL;
-	return find_build_id(arena, reader_of((struct bytes){ (uint8_t *)notes.at, notes.count },
-					      HOST_IS_BIG_ENDIAN));
+	return find_build_id(arena,
+			     reader_of((struct bytes){ (uint8_t *)elf_notes.at, elf_notes.count },
+				       HOST_IS_BIG_ENDIAN));
 }
 
 static struct kernel_target *new_target(struct kernel *kernel, const char *module,
@@ -77,6 +85,7 @@ static err_t use_kallsyms(struct kernel_target *own, struct symbols *symbols)
 	return NULL;
 }
 
+/* Refuses a file of another build than the @running one. That is NULL if it is not known. */
 static err_t check_build(const struct binary *binary, const char *running, const char *what)
 {
 	if (!running || equal(binary->build_id, running))
@@ -89,6 +98,7 @@ static err_t check_build(const struct binary *binary, const char *running, const
 
 static void search_vmlinux(struct kernel *kernel, struct debug_search *search)
 {
+	/* The kernel's release goes between the two halves of each path. */
 	static const char *const places[][2] = {
 		{ "/usr/lib/debug/boot/vmlinux-", "" },
 		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
@@ -142,6 +152,7 @@ static err_t open_core(struct kernel *kernel, struct kernel_target **result)
 	return NULL;
 }
 
+/* Fills in is_running and release. */
 static void learn_release(struct kernel *kernel)
 {
 	struct utsname system;
@@ -188,12 +199,12 @@ static const char *module_name(struct arena *arena, const char *path)
 	return name;
 }
 
-/* Its path below /lib/modules/RELEASE, or NULL. */
+/* The path of the module's file, as modules.dep in /lib/modules/RELEASE gives it, or NULL. */
 static const char *installed_module(struct kernel *kernel, const char *name)
 {
 	struct arena *arena = kernel->context->arena;
 	const char *list = text_format(arena, "/lib/modules/%s/modules.dep", kernel->release);
-	/* A flat folder need not hold the list too. */
+	/* A symfs folder may hold only the modules, so fall back on this machine's list. */
 	char *text = try_read_file(arena, symfs_path(kernel->context, list) ?: list)
 			     ?: try_read_file(arena, list);
 
@@ -228,6 +239,7 @@ static void search_module_dwarf(struct kernel_target *module, const char *instal
 	debug_search_debuginfod(search);
 }
 
+/* The name that the module gives itself in .modinfo, which holds even if its file was renamed. */
 static const char *declared_name(const struct binary *file)
 {
 	struct reader info =
@@ -282,8 +294,10 @@ static err_t open_module(struct kernel *kernel, const char *name, struct kernel_
 	module = *result = new_target(kernel, name, file ? file->build_id : running);
 	if (!file || !binary_has_dwarf(file))
 		search_module_dwarf(module, installed);
-	/* A debug file's addresses are made up from its own sections, so it stands in for the
-	 * module. */
+	/*
+	 * A module is not linked, so we make up addresses from the sections of its file. Those of a
+	 * debug file need not agree with the module's, so the debug file is used for everything.
+	 */
 	file = module->target.debug->with_dwarf ?: file;
 	if (!file)
 		return use_kallsyms(module, loaded);
@@ -304,6 +318,10 @@ err_t kernel_module(struct kernel *kernel, const char *name, struct kernel_targe
 	return NULL;
 }
 
+/*
+ * The loaded modules with a function whose name starts with @name, or matches it as a glob.
+ * kallsyms also lists BPF programs and the kernel's own trampolines as modules, which they are not.
+ */
 static struct targets modules_defining(struct target_set *set, const char *name)
 {
 	struct kernel *kernel = ((struct kernel_target *)set->all.at[0])->kernel;
@@ -325,6 +343,7 @@ static struct targets modules_defining(struct target_set *set, const char *name)
 	return found;
 }
 
+/* See survey_others in struct target_set. */
 static const char *survey_modules(struct target_set *set, struct suggestions *near)
 {
 	const struct kallsyms *kallsyms =

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What every kind of target offers: symbols, debug information and names, each read on first use.
- */
+/* What all kinds of target have in common: symbols, debug information and names. */
 #include "program/target.h"
 
 #include "model/names.h"
@@ -8,7 +7,7 @@
 #include "program/elf/golang.h"
 #include "program/elf/names.h"
 
-/* Keeps a note that can name function pointers to a few MiB. */
+/* These keep a note that lists a file's functions down to a few MiB. */
 #define MOST_NOTED_FUNCTIONS 60000
 #define LONGEST_NOTED_NAME 96
 
@@ -87,7 +86,7 @@ const char *target_function_name(struct arena *arena, struct target *target,
 
 	if (!name && mangling_of(symbol->name) && target_debuginfo(target))
 		copy = debuginfo_function_at(target->debuginfo, symbol->address);
-	/* Where functions were folded, the one at this address may be another. */
+	/* If the linker folded identical functions, DWARF may describe another at this address. */
 	if (copy && copy->linkage_name && after_prefix(symbol->name, copy->linkage_name))
 		name = source_name_of_copy(arena, copy, with_signature);
 	return name ?: source_name(arena, symbol->name, with_signature);
@@ -103,6 +102,7 @@ const char *target_describe(struct arena *arena, struct target *target, vaddr_t 
 	if (!symbol)
 		return NULL;
 	name = symbol->name;
+	/* A symbol with a suffix such as .cold stays as it is, since demangling would lose that. */
 	if (mangling_of(name) && !name[split_suffixes(name, &kind)])
 		name = target_function_name(arena, target, symbol, false);
 	if (is_brief && address == symbol_entry(symbol))
@@ -110,6 +110,7 @@ const char *target_describe(struct arena *arena, struct target *target, vaddr_t 
 	return text_format(arena, "%s+%ju", name, (uintmax_t)(address - symbol->address));
 }
 
+/* Of the symbols at one address, the preferred name comes first. */
 static int by_address(const void *a, const void *b)
 {
 	const struct symbol *left = *(const struct symbol *const *)a;

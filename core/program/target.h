@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What is probed. A target is one file, the kernel, or one module; what the user names may stand
- * for several. Kernel and user targets differ only in the operations below.
+ * What is probed. A target is one file, the kernel, or one module, and offers its symbols and
+ * debug information, each read on first use. What the user names may mean several targets, such
+ * as all the files of a process, and is a target set. Kernel and user targets differ only in
+ * the operations below.
  */
 #pragma once
 
@@ -17,12 +19,16 @@ struct loader;
 struct process;
 
 struct target_ops {
-	/* Fills in how the kernel is told of @site->address, or says why it would refuse. */
+	/*
+	 * Fills in how @site->address is named to the kernel: by a file offset, or by a symbol.
+	 * Fails if a probe there would be refused or could not work. @is_unsafe skips the checks
+	 * against the running kernel or process.
+	 */
 	err_t (*locate)(struct target *target, struct site *site, bool is_unsafe);
-	/* Where the data that was linked at @address is while the target runs. */
+	/* Gives an expression for the run-time address of the data that was linked at @address. */
 	err_t (*find_data)(struct arena *arena, struct target *target, vaddr_t address,
 			   const struct expr **live_address);
-	/* For a target without DWARF. NULL if there is no such source of types. */
+	/* Finds a function's prototype without DWARF. NULL if the target has no other source. */
 	err_t (*prototype)(struct target *target, const struct symbol *function,
 			   struct prototype *prototype);
 };
@@ -32,17 +38,18 @@ struct target {
 	const struct context *context;
 	const char *name; /* for messages */
 	bool is_kernel;
-	bool is_variant; /* another build of the target before it; the processor decides which runs
-			  */
-	const struct process *process; /* that is to be probed and maps it, or NULL */
+	/* Another build of the target before it. The processor decides which is loaded. */
+	bool is_variant;
+	const struct process *process; /* the process to be probed, if it maps the file */
 	const struct arch *arch;
 	struct machine machine;
-	struct program *program; /* NULL for a kernel known only by kallsyms */
-	struct symbols *listed;	 /* in that case */
-	struct debug_search *debug;
+	struct program *program;    /* NULL for a kernel known only by kallsyms */
+	struct symbols *listed;	    /* the symbols from kallsyms, in that case */
+	struct debug_search *debug; /* the search for DWARF; if NULL, the program's is used */
 	struct probed_file file;
+	/* The rest is filled in on first use. */
 	struct debuginfo *debuginfo;
-	const char *debuginfo_problem;
+	const char *debuginfo_problem; /* why it could not be opened, or NULL */
 	bool tried_debuginfo;
 	struct symbol_refs mangled;
 	const struct function_table *go_table;
@@ -53,18 +60,21 @@ struct targets VEC(struct target *);
 
 struct target_set {
 	struct targets all;
-	const char *group; /* NULL where each target has its own */
+	const char *group; /* of its events; NULL where each target has its own */
 	/* Other targets that may define a name: needed libraries, or loaded modules. */
 	struct targets (*others)(struct target_set *set, const char *name);
-	bool others_count_too; /* even if the name is found in the set itself */
-	/* Offers the names of the others' functions, and says what those others are, or NULL. */
+	bool others_count_too; /* search the others even if the set itself has the name */
+	/*
+	 * For a name that was not found: offers the names of the others' functions to @near, and
+	 * returns a phrase for the others, such as "its loaded modules", or NULL.
+	 */
 	const char *(*survey_others)(struct target_set *set, struct suggestions *near);
 	const char *label;	       /* a command, as it was typed; else NULL */
 	struct loader *loader;	       /* of the program whose libraries the others are */
 	const struct process *process; /* or NULL */
-	bool follows_process;	       /* as against only finding files as it would */
-	struct targets needed;	       /* found when first asked for */
-	struct programs neighbours;    /* likewise */
+	bool follows_process;	       /* its hits are wanted, and not just its view of the files */
+	struct targets needed;	       /* the libraries, found when first asked for */
+	struct programs neighbours;    /* see target_set_neighbours() */
 	bool has_needed, has_neighbours;
 	struct strings unreadable; /* why some of its files could not be opened */
 };
@@ -81,12 +91,13 @@ static inline bool target_set_has_libraries(const struct target_set *set)
 }
 
 struct symbols *target_symbols(struct target *target);
-/* Those with C++ or Rust names. */
+/* The function symbols that have mangled C++ or Rust names. */
 const struct symbol_refs *target_mangled(struct target *target);
-/* NULL unless it is a Go program. */
+/* Go's own table of functions. NULL unless it is a Go program. */
 const struct function_table *target_go_table(struct target *target);
 /* NULL if there is none, or if it is damaged; target_lacks_debuginfo() then says which. */
 struct debuginfo *target_debuginfo(struct target *target);
+/* The error for something that needed debug information and did not find it. */
 MUST_CHECK err_t target_lacks_debuginfo(struct target *target);
 /* As source_name(), but what does not demangle is taken from the debug information. */
 const char *target_function_name(struct arena *arena, struct target *target,
@@ -94,17 +105,26 @@ const char *target_function_name(struct arena *arena, struct target *target,
 /* "function+offset", or NULL. The offset is left out if it is 0 and @is_brief. */
 const char *target_describe(struct arena *arena, struct target *target, vaddr_t address,
 			    bool is_brief);
-/* Fills in target->file.functions. */
+/*
+ * Fills in target->file.functions, with which a note lets the plugin name the addresses in a
+ * recording. Does nothing for the kernel.
+ */
 void target_list_functions(struct target *target);
-/* probe_libc for libc.so.6 */
+/* The default group for a file's events: probe_libc for libc.so.6. */
 const char *group_for_file(struct arena *arena, const char *path);
 const char *group_for_target(struct arena *arena, const struct target_set *set,
 			     const struct target *target);
 
-/* @reach is a path that leads to it from our root, if its own may not. */
+/*
+ * Makes a target of a program or library. @reach is a path that leads to the file from our root, in
+ * case its own does not, and may be NULL.
+ */
 struct target *user_target_new(struct binary *binary, const char *reach);
-/* A file, a process or a command. */
+/* Fills @set with the file, the process or the command that @opts names. */
 err_t open_user_targets(const struct context *context, const struct sdtprobe_target_opts *opts,
 			struct target_set *set);
-/* The files that are known to share a process with a user set's. Its own may be among them. */
+/*
+ * The files that are known to be loaded in one process with those of a user set, and whose code can
+ * therefore make a return probe unsafe. The set's own files may be among them.
+ */
 const struct programs *target_set_neighbours(struct target_set *set);

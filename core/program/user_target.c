@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Programs and libraries as targets. */
+/* A program or a library as a target. The kernel is told of a place in it by a file offset. */
 #include "base/clock.h"
 #include "program/live_code.h"
 #include "program/target.h"
@@ -16,7 +16,11 @@ static err_t locate_in_file(struct target *target, struct site *site, bool is_un
 		       : NULL;
 }
 
-/* The executable may hold a copy of a library's exported variable; the GOT knows which is live. */
+/*
+ * The GOT slot of the exported variable at @address in a library, or NULL. A copy relocation may
+ * have moved such a variable into the executable, leaving the library's own unused. The slot points
+ * to whichever is live.
+ */
 static const struct slot *slot_of_variable(struct program *program, vaddr_t address)
 {
 	struct symbol_refs found;
@@ -64,6 +68,10 @@ struct target *user_target_new(struct binary *binary, const char *reach)
 	};
 	struct stat there;
 
+	/*
+	 * If the path does not lead us to this file, as for one that is deleted or in a container,
+	 * the kernel is given our descriptor of it.
+	 */
 	if (stat(binary->path, &there) || !same_file(status, &there))
 		file.kernel_path = file.descriptor_path;
 	else

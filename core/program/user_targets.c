@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Which files a name, a process or a command stands for, and which libraries come with them. */
+/*
+ * Opens a file, a process or a command as a set of targets.
+ *
+ * - A file's name gives one target, or one for each build of a library that has several. It is
+ *   looked up as the dynamic loader of the process or command would, if there is one.
+ * - A process gives all the ELF files that it maps, its program first.
+ * - A command gives its program.
+ *
+ * The libraries that a file or a command needs are not in the set. They are opened as its "others"
+ * only when they are asked for.
+ */
 #include "program/loader/locate.h"
 #include "program/process.h"
 #include "program/target.h"
@@ -17,7 +27,10 @@ static struct target *new_target(const struct target_set *set, struct binary *bi
 	return target;
 }
 
-/* A process goes on running the file that it mapped, whatever has replaced that since. */
+/*
+ * The file that the process has mapped under the path of @binary. That is another one if the file
+ * has been replaced since, as by an upgrade, for the process goes on running the old one.
+ */
 static struct binary *as_mapped(const struct process *process, struct binary *binary)
 {
 	const struct mapping *mapping = process ? process_mapping_of(process, binary) : NULL;
@@ -35,7 +48,10 @@ static bool holds_file(const struct targets *targets, const struct binary *binar
 			same_file(&(*each)->program->binary->status, &binary->status));
 }
 
-/* A file that the program does not load at its start gets the libraries that it needs itself. */
+/*
+ * The loader that knows the libraries of @binary. That is the set's if the program loads the file
+ * at its start. Any other file gets a loader of its own.
+ */
 static struct loader *loader_for(struct target_set *set, struct binary *binary)
 {
 	const struct loaded_objects *objects = loader_objects(set->loader);
@@ -73,6 +89,7 @@ static struct targets needed_libraries(struct target_set *set, UNUSED const char
 	return set->needed;
 }
 
+/* See survey_others in struct target_set. */
 static const char *survey_libraries(struct target_set *set, struct suggestions *near)
 {
 	struct strings names = {};
@@ -105,10 +122,14 @@ static err_t add_mapped_files(struct target_set *set)
 			vec_push(arena, &set->all, new_target(set, binary));
 			continue;
 		}
+		/* The first is the program, without which there is no point in going on. */
 		if (mapping == process->files.at)
 			return error;
 		say(process->context, SDTPROBE_DETAIL, "%s", sdtprobe_error_message(error));
-		/* The rest are no ELF files, such as the memory of a just-in-time compiler. */
+		/*
+		 * Other failures mean that it is no ELF file, such as the memory
+		 * of a JIT compiler.
+		 */
 		if (sdtprobe_error_code(error) == SDTPROBE_EPERMISSION)
 			vec_push(arena, &set->unreadable, error_text(arena, error));
 		else
@@ -171,6 +192,7 @@ static err_t check_runnable(const struct binary *binary)
 			 option_name(binary->context, "sdtprobe_target_opts.module"));
 }
 
+/* Makes a target of each build of the file called @name. All but the first are variants. */
 static err_t use_builds(struct target_set *set, const char *name, const struct binaries *builds)
 {
 	struct arena *arena = set->loader->launch.context->arena;
@@ -186,7 +208,10 @@ static err_t use_builds(struct target_set *set, const char *name, const struct b
 	return NULL;
 }
 
-/* People reach into a container by /proc/PID/root, which means nothing inside it. */
+/*
+ * People name a container's file as /proc/PID/root/PATH. The name is looked up within the
+ * container, where that prefix means nothing, so it is taken off.
+ */
 static const char *without_proc_root(const struct process *process, const char *name)
 {
 	const char *inside = after_prefix(
