@@ -16,12 +16,13 @@ struct filter {
 struct parser {
 	struct arena *arena;
 	const char *at;
-	unsigned int depth;
+	unsigned int depth; /* the next character to read */
 	bool is_too_deep;
 };
 
 static const struct filter *parse_joined(struct parser *parser, char sign);
 
+/* Skips blanks, and consumes @c if it comes next. With '\0' it tests for the end of the text. */
 static bool take(struct parser *parser, char c)
 {
 	while (is_blank(*parser->at))
@@ -32,6 +33,7 @@ static bool take(struct parser *parser, char c)
 	return true;
 }
 
+/* A glob ends at a blank or an operator, unless that is escaped or within [...]. */
 static const struct filter *parse_glob(struct parser *parser)
 {
 	const char *start = parser->at, *end = start;
@@ -48,6 +50,7 @@ static const struct filter *parse_glob(struct parser *parser)
 			  .glob = text_slice(parser->arena, start, end - start));
 }
 
+/* Parses a negation, a filter in parentheses or a glob. NULL if it is malformed. */
 static const struct filter *parse_operand(struct parser *parser)
 {
 	const struct filter *filter;
@@ -71,6 +74,7 @@ static const struct filter *parse_operand(struct parser *parser)
 	return filter;
 }
 
+/* Parses operands that are joined by @sign. Those of '|' may in turn be joined by '&'. */
 static const struct filter *parse_joined(struct parser *parser, char sign)
 {
 	struct filter *joined = arena_make(parser->arena, struct filter, .sign = sign);

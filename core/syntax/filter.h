@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Globs joined by ! & | and parentheses, as perf takes them. */
+/*
+ * Filters on names, as perf takes them: globs joined by ! & | and parentheses. For example, "str* &
+ * !(*_l | *cmp)". ! binds tightest, and | loosest.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -7,7 +10,10 @@
 struct filter;
 
 err_t parse_filter(struct arena *arena, const char *text, const struct filter **filter);
-/* A glob holds if it matches any of @names, which ends with NULL. A NULL filter passes all. */
+/*
+ * Whether something that goes by all of @names passes. A glob holds if it matches any of them. The
+ * list ends with NULL. A NULL filter passes everything.
+ */
 bool filter_passes_any(const struct filter *filter, const char *const *names);
 
 #define filter_passes(filter, ...) \

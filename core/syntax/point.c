@@ -1,4 +1,24 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Parses a point: a name, and then suffixes that each begin with a sign.
+ *
+ *	NAME [@QUALIFIER] [+OFFSET | :LINE | ;PATTERN | %return[(MAXACTIVE)]]
+ *	FILE:LINE	FILE;PATTERN	0xNUMBER[%addr | %offset]	%[PROVIDER:]NAME
+ *
+ * The problem. The grammar is perf's, which was made for C. Names in C++, Rust and Go hold the very
+ * signs that start a suffix:
+ *
+ *	written			name			suffix
+ *	Vec::operator+=+4	Vec::operator+=		+4
+ *	f<a::b>(int) const:3	f<a::b>(int) const	:3
+ *	cart.c++:12		cart.c++		:12
+ *
+ * The method. find_mark() finds where a name ends. It passes over whatever is in brackets or after
+ * a backslash, over "::" and "->", and over the signs of an operator's name. The kind of point is
+ * decided from the text alone: it is a file if the name has a dot and a line or a pattern follows.
+ * That is wrong for Go's main.work:3, which resolve/ puts right once it has the symbols. The
+ * suffixes are then read in any order, and their combination is checked at the end.
+ */
 #include "syntax/point.h"
 
 #include <limits.h>
@@ -6,8 +26,10 @@
 
 #include "base/text.h"
 
+/* The kernel's limit on the calls that a kretprobe follows at once. */
 #define MOST_MAXACTIVE 4096
 
+/* What follows @word in @text, or NULL unless @text starts with that whole word. */
 static const char *after_word(const char *text, const char *word)
 {
 	const char *rest = after_prefix(text, word);
@@ -15,7 +37,10 @@ static const char *after_word(const char *text, const char *word)
 	return rest && !is_word_char(*rest) ? rest : NULL;
 }
 
-/* Steps over what follows the word "operator". */
+/*
+ * Steps over the rest of an operator's name, after the word "operator". The blank in "operator<
+ * <int>" is passed over too, since it does not end the name.
+ */
 static const char *skip_operator(const char *text)
 {
 	static const char *const signs[] = { "<=>", "<<=", ">>=", "->*", "()", "[]", "->",
@@ -40,6 +65,7 @@ static const char *skip_operator(const char *text)
 	return *word == '(' ? word : text + 1 + word_length(text + 1);
 }
 
+/* Steps over the const, volatile, & and && that may follow a method's parameters. */
 static const char *skip_qualifiers(const char *text)
 {
 	for (const char *rest;; text = rest) {
@@ -111,6 +137,7 @@ const char *past_column(const char *text)
 	return *rest ? text : rest;
 }
 
+/* A marker starts with '%', or is written sdt_PROVIDER:NAME. But sdt_f:3 is a function's line. */
 static bool is_marker(const char *text)
 {
 	const char *colon = find_mark(text, ":;+@%");
@@ -136,6 +163,10 @@ static err_t parse_marker(struct arena *arena, const char *text, struct point *p
 	return NULL;
 }
 
+/*
+ * Parses %return, %return(N), or after a number %addr or %offset. Like the other parsers of a
+ * suffix, it is called with *text at the sign, and leaves it after the suffix.
+ */
 static err_t parse_percent(struct arena *arena, const char **text, struct point *point)
 {
 	const char *word = text_slice(arena, *text + 1, word_length(*text + 1));
@@ -221,12 +252,15 @@ static err_t parse_suffix(struct arena *arena, const char **text, struct point *
 	}
 }
 
-/* perf wants f\@V and f\@\@V for versions; they come to the same as f@V and f@@V. */
+/*
+ * perf wants a symbol's version written as f\@V or f\@\@V. This rewrites those as f@V and f@@V, and
+ * records that V is a version and not a source file.
+ */
 static const char *unescape_version(struct arena *arena, const char *text, struct point *point)
 {
 	const char *escape = strstr(text, "\\@"), *rest;
 
-	/* In a pattern or in a file's name, the escape is only an escape. */
+	/* In a pattern or in a file's name, \@ is only a literal '@'. */
 	if (!escape || find_mark(text, ";") < escape || find_mark(text, "@") + 1 < escape ||
 	    *text == '@')
 		return text;
@@ -245,8 +279,8 @@ bool names_a_file(const char *text)
 }
 
 /*
- * perf's ways to say which a name is, whatever it looks like: FUNC@* is a function, and @FILE a
- * file.
+ * Applies perf's ways to say what a name is, whatever it looks like: FUNC@* is a function, and
+ * @FILE with no name before it is a file.
  */
 static err_t settle_qualifier(struct point *point)
 {

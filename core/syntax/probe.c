@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Parses a whole probe, and the range of lines that -L takes. This file splits the text into its
+ * parts: point.c parses the point, and value.c each value.
+ */
 #include "syntax/probe.h"
 
 #include "base/text.h"
 #include "syntax/point.h"
 
+/* Refuses text that is too long, or has characters that only get there by accident. */
 static err_t check_text(const char *text)
 {
 	static const char *const curly_quotes[] = { "\u2018", "\u2019", "\u201c", "\u201d" };
@@ -20,6 +25,7 @@ static err_t check_text(const char *text)
 	return NULL;
 }
 
+/* Parses [GROUP:]EVENT. The kernel allows a group to hold '-', which is checked here as '_'. */
 static err_t parse_event_name(struct arena *arena, const char *name, struct probe_spec *probe)
 {
 	const char *colon = strchr(name, ':');
@@ -40,7 +46,10 @@ static err_t parse_event_name(struct arena *arena, const char *name, struct prob
 	return NULL;
 }
 
-/* A pattern is source text, whose brackets need not balance; it ends at the first blank. */
+/*
+ * A point ends at the first blank outside its name. A pattern is source text, whose brackets need
+ * not balance, so there any blank that is not escaped ends it.
+ */
 static const char *end_of_point(const char *text)
 {
 	const char *end = find_mark(text, BLANKS ";");
@@ -62,6 +71,7 @@ err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *prob
 	*probe = (struct probe_spec){ .text = text_copy(arena, text) };
 	if (!*text)
 		return syntax_error("the probe is empty");
+	/* An '=' ends the event's name only if no blank or suffix comes before it. */
 	equals = find_mark(text, BLANKS "=;@%+");
 	if (*equals == '=') {
 		TRY(parse_event_name(arena, text_slice(arena, text, equals - text), probe));
@@ -70,7 +80,7 @@ err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *prob
 	end = end_of_point(text);
 	point = text_slice(arena, text, end - text);
 	words = text_split(arena, end, BLANKS);
-	/* No register is called that, so a blank before it changes nothing. */
+	/* Take "f %return" for "f%return". No register has that name, so it cannot be a value. */
 	if (words.count &&
 	    (equal(words.at[0], "%return") || after_prefix(words.at[0], "%return("))) {
 		point = text_format(arena, "%s%s", point, *words.at++);
@@ -87,6 +97,7 @@ err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *prob
 	return NULL;
 }
 
+/* Parses N, N-M or N+COUNT. */
 static err_t parse_span(const char *text, struct line_range *range)
 {
 	const char *rest = text;

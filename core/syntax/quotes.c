@@ -1,32 +1,38 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Quoted names. They are rewritten with backslashes first, so the parser knows only those. */
+/*
+ * Quoted names in a point. They are rewritten with backslashes before anything else is parsed, so
+ * the parser has only one kind of escape to know: "a+b.c":8 becomes a\+b.c:8.
+ */
 #include "base/text.h"
 #include "syntax/point.h"
 
 /*
- * Escapes the marks that would otherwise end the name, and no others: "ns::f(int, char)" needs
- * none.
+ * Appends @name with a backslash before each sign that would otherwise end it, and before no other.
+ * "ns::f(int, char)" needs none.
  */
-static void add_quoted(struct text *text, const char *name)
+static void add_escaped(struct text *text, const char *name)
 {
-	static const char marks[] = BLANKS ":;+@%=";
-	/* After a bracket that is never closed, find_mark() would see no mark at all. */
+	static const char signs[] = BLANKS ":;+@%=";
+	/*
+	 * After a bracket that is never closed, find_mark() sees no sign at all, so then the
+	 * brackets are escaped too. A sentinel at the end of the name shows whether that is so.
+	 */
 	bool is_balanced = *find_mark(text_format(text->arena, "%s\1", name), "\1");
 
 	while (*name) {
-		const char *mark = is_balanced ? find_mark(name, marks)
+		const char *sign = is_balanced ? find_mark(name, signs)
 					       : name + strcspn(name, BLANKS ":;+@%=(<[{");
 
-		text_add_bytes(text, name, mark - name);
-		if (*mark)
-			text_addf(text, "\\%c", *mark++);
-		name = mark;
+		text_add_bytes(text, name, sign - name);
+		if (*sign)
+			text_addf(text, "\\%c", *sign++);
+		name = sign;
 	}
 }
 
 /*
- * An apostrophe within a name is part of it, as in bob's.c, and so is a double quote without a
- * partner.
+ * Whether the character at @quote begins a quoted part. An apostrophe within a name is part of the
+ * name, as in bob's.c, and so is a double quote without a partner.
  */
 static bool opens_quote(const char *probe, const char *quote)
 {
@@ -35,7 +41,10 @@ static bool opens_quote(const char *probe, const char *quote)
 	return *quote == '"' && quote[1 + strcspn(quote + 1, BLANKS "\"")] == '"';
 }
 
-/* "a@b.c":3 is a file, and "f@V_1.2":3 a function's version. */
+/*
+ * Tells a file such as "a@b.c":3 from a function with a version, such as "f@V_1.2":3. @after is the
+ * text that follows the closing quote.
+ */
 static bool is_file_with_at_sign(const char *name, const char *after)
 {
 	const char *dot = strrchr(name, '.');
@@ -49,7 +58,8 @@ err_t unquote_point(struct arena *arena, const char **probe)
 	TEXT(text, arena);
 
 	/*
-	 * The search starts afresh after the event's name, or it would not know an operator there.
+	 * Stop at '=' as well as at quotes. find_mark() recognises "operator" only at the start of
+	 * a name, so it has to begin again after the event's name.
 	 */
 	while (quote = find_mark(rest, BLANKS ";=\"'"), *quote && strchr("=\"'", *quote)) {
 		bool is_literal = *quote == '=' || !opens_quote(*probe, quote);
@@ -70,7 +80,7 @@ err_t unquote_point(struct arena *arena, const char **probe)
 		if ((quote == *probe || quote[-1] == '=') &&
 		    is_file_with_at_sign(text_string(&name), rest))
 			text_add_char(&text, '@');
-		add_quoted(&text, text_string(&name));
+		add_escaped(&text, text_string(&name));
 	}
 	text_add(&text, rest);
 	*probe = text_string(&text);
