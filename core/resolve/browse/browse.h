@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Looking around: -F, -S, -L and -V. Whatever these give can be given back as a probe. */
+/*
+ * Lists what can be probed: functions (-F), markers (-S), lines (-L) and variables (-V). Each calls
+ * @each for every item. Names are spelt so that they can be given back in a probe.
+ */
 #pragma once
 
 #include "resolve/resolver.h"

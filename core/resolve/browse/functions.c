@@ -1,4 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Lists a target's functions (-F), under the names that a probe would take.
+ *
+ * Demangling is the slow part, so the symbols are named and filtered in parallel, each into its own
+ * slot of an array. They are then sorted by name, and those that share one are told apart by
+ * signature or by version.
+ */
 #include "base/parallel.h"
 #include "resolve/browse/browse.h"
 
@@ -6,7 +13,7 @@
 #include "program/elf/names.h"
 #include "syntax/filter.h"
 
-/* One name takes about as long as inflating this much. */
+/* threads_for() measures work in bytes to inflate. Demangling one name costs about this many. */
 #define DEMANGLING_IN_BYTES 256
 
 struct listed {
@@ -18,9 +25,9 @@ struct listed {
 struct lister {
 	struct arena *arena;
 	const struct sdtprobe_list_opts *opts;
-	const struct filter *filter; /* or NULL, which hides reserved names */
-	struct VEC(struct listed) found;
-	struct strings names;
+	const struct filter *filter;	 /* or NULL, which hides reserved names */
+	struct VEC(struct listed) found; /* a slot for each symbol; no name if it is not listed */
+	struct strings names;		 /* the result */
 	struct target *target;
 	const struct symbols *symbols;
 };
@@ -30,7 +37,7 @@ static int by_name(const void *a, const void *b)
 	return strcmp(((const struct listed *)a)->name, ((const struct listed *)b)->name);
 }
 
-/* Mangled names only look reserved. */
+/* Whether the name starts with '_' in the source. Every mangled name does, which does not count. */
 static bool is_reserved(struct arena *arena, const char *name, bool is_raw, enum part_kind kind)
 {
 	if (is_raw)
@@ -45,12 +52,15 @@ static bool is_wanted(struct arena *arena, const struct lister *lister, const ch
 			      : !is_reserved(arena, name, is_raw && lister->opts->raw_names, kind);
 }
 
-/* Fills in the symbol's own place in found, if it is to be listed. */
-static void consider(struct arena *own, size_t index, void *data)
+/* Fills in the symbol's slot in lister->found, if it is to be listed. It runs in any thread. */
+static void name_symbol(struct arena *thread_arena, size_t index, void *data)
 {
 	const struct lister *lister = data;
 	const struct symbol *symbol = &lister->symbols->all.at[index];
-	/* "virtual thunk to f" and its like are not names that can be given back. */
+	/*
+	 * Thunks and guards (_ZT, _ZG) stay mangled: a probe would not take
+	 * "virtual thunk to f".
+	 */
 	bool is_raw = mangling_of(symbol->name) &&
 		      (lister->opts->raw_names || strchr("TG", symbol->name[2]));
 	enum part_kind kind;
@@ -60,14 +70,15 @@ static void consider(struct arena *own, size_t index, void *data)
 	if (!symbol_is_code(symbol) || kind == PART_COLD || kind == PART_HELPER || symbol->is_thumb)
 		return;
 	if (is_raw)
-		name = text_slice(own, name, length);
+		name = text_slice(thread_arena, name, length);
 	else if (kind != PART_SPLIT)
-		name = (mangling_of(name) ? demangled_name : source_name)(own, name, false);
-	if (!name || is_wanted(own, lister, name, is_raw, kind))
+		name = (mangling_of(name) ? demangled_name : source_name)(thread_arena, name,
+									  false);
+	if (!name || is_wanted(thread_arena, lister, name, is_raw, kind))
 		lister->found.at[index] = (struct listed){ name, symbol, !name };
 }
 
-/* libdw is not thread-safe, so this follows the shared work. */
+/* Names a symbol that does not demangle. libdw is not thread-safe, so this is done afterwards. */
 static void name_from_debuginfo(struct lister *lister, struct listed *listed)
 {
 	const char *name =
@@ -79,7 +90,10 @@ static void name_from_debuginfo(struct lister *lister, struct listed *listed)
 		listed->name = name;
 }
 
-/* A version or a signature is added only where the name has several. */
+/*
+ * Lists the symbols from @first to before @end, which share a name. A signature or a version is
+ * added only where the name has several.
+ */
 static void add_namesakes(struct lister *lister, const struct listed *first,
 			  const struct listed *end)
 {
@@ -129,7 +143,7 @@ static void list_target(struct lister *lister, struct target *target)
 	lister->found.at = arena_alloc(lister->arena, symbols->all.count, sizeof(struct listed));
 	lister->found.count = symbols->all.count;
 	run_pieces(lister->arena, threads_for(target_mangled(target)->count * DEMANGLING_IN_BYTES),
-		   symbols->all.count, consider, lister);
+		   symbols->all.count, name_symbol, lister);
 	vec_each(each, &lister->found)
 		if (each->needs_debuginfo)
 			name_from_debuginfo(lister, each);
@@ -142,6 +156,7 @@ static void list_target(struct lister *lister, struct target *target)
 			end++;
 		add_namesakes(lister, lister->found.at + start, lister->found.at + end);
 	}
+	/* PLT stubs have no symbols, and are listed only if the filter mentions them. */
 	if (!target->is_kernel && lister->opts->filter && strstr(lister->opts->filter, "plt"))
 		stubs = plt_stubs(target->program);
 	vec_each(stub, &stubs) {

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* Lists the source of a function or a file (-L), and says which lines have code to probe. */
 #include "resolve/browse/browse.h"
 #include "resolve/place/functions.h"
 #include "resolve/place/places.h"
 #include "resolve/place/source.h"
 
+/* How far past a function's last line with code its closing brace is sought. */
 #define CLOSING_LINES 3
 
 struct listing {
 	struct target *target;
 	const struct line_rows *rows;
-	struct sdtprobe_line line;
+	struct sdtprobe_line line; /* what the callback gets, updated for each line */
 	unsigned int first, last;
-	bool is_open_ended;
+	bool is_open_ended; /* no last line was given */
 };
 
 /* The closing brace often has no code, and belongs in the listing all the same. */
@@ -24,8 +26,9 @@ static unsigned int with_closing_brace(const struct strings *text, unsigned int 
 	return last;
 }
 
-static err_t show(struct resolver *resolver, struct listing *listing, sdtprobe_line_fn *each,
-		  void *data)
+/* Reports each line of the listing. Without the source, it reports only those that have code. */
+static err_t show_listing(struct resolver *resolver, struct listing *listing,
+			  sdtprobe_line_fn *each, void *data)
 {
 	struct sdtprobe_line *line = &listing->line;
 	unsigned int last_with_code = line->function_line;
@@ -84,7 +87,7 @@ static err_t show_functions(struct resolver *resolver, const struct line_range *
 						   .last = base + range->last,
 						   .is_open_ended = !range->has_last };
 
-			TRY(show(resolver, &listing, each, data));
+			TRY(show_listing(resolver, &listing, each, data));
 		}
 	}
 	return NULL;
@@ -101,6 +104,7 @@ err_t browse_lines(struct resolver *resolver, const char *text, sdtprobe_line_fn
 	TRY(parse_line_range(resolver->arena, text, &range));
 	spec.point = range.point;
 	resolver->spec = arena_copy(resolver->arena, &spec, sizeof(spec));
+	/* A Go function such as main.work parses as a file, so ask the symbols too. */
 	if (range.point.kind == POINT_FUNCTION ||
 	    symbols_find(target_symbols(resolver->targets->all.at[0]), range.point.name))
 		return show_functions(resolver, &range, each, data);
@@ -111,5 +115,5 @@ err_t browse_lines(struct resolver *resolver, const char *text, sdtprobe_line_fn
 				    .first = MAXIMUM(range.first, 1),
 				    .last = range.last,
 				    .is_open_ended = !range.has_last };
-	return show(resolver, &listing, each, data);
+	return show_listing(resolver, &listing, each, data);
 }

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Lists the SDT markers of the targets (-S): each site, with its arguments and with the reason for
+ * any that cannot be captured.
+ */
 #include "resolve/place/markers.h"
 #include "resolve/bind/capture.h"
 #include "resolve/bind/marker_operands.h"
@@ -13,8 +17,8 @@ static int by_name(const void *a, const void *b)
 							  COMPARE(left->address, right->address);
 }
 
-static void describe(const struct resolver *resolver, struct target *target,
-		     const struct marker *marker, sdtprobe_marker_fn *each, void *data)
+static void report_marker(const struct resolver *resolver, struct target *target,
+			  const struct marker *marker, sdtprobe_marker_fn *each, void *data)
 {
 	SCRATCH(arena, resolver->arena);
 	struct marker_operands operands = marker_operands(arena, resolver->engine, target, marker);
@@ -74,9 +78,13 @@ err_t browse_markers(struct resolver *resolver, const struct sdtprobe_list_opts 
 				text_format(arena, "%%%s:%s", marker->provider, marker->name);
 			const char *grouped = text_format(arena, "%%sdt_%s", plain + 1);
 
+			/*
+			 * The filter may use any spelling that a probe takes, or
+			 * the event's name.
+			 */
 			if (filter_passes(filter, marker->name, plain, plain + 1, grouped,
 					  grouped + 1))
-				describe(resolver, *target, marker, each, data);
+				report_marker(resolver, *target, marker, each, data);
 		}
 	}
 	if (!total)

@@ -1,8 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Finds places that are given as a number. Whether the number is the start of an instruction is
+ * checked later, in resolve/safety/.
+ */
 #include "resolve/place/address.h"
 
 #include "program/elf/names.h"
 
+/*
+ * A bare number may be a link address or a file offset. It is taken for whichever is code, and
+ * refused if both are and they differ. %addr and %offset settle the matter.
+ */
 static err_t choose_address(const struct binary *binary, const struct point *point,
 			    vaddr_t *address)
 {
@@ -29,6 +37,10 @@ static err_t choose_address(const struct binary *binary, const struct point *poi
 	return NULL;
 }
 
+/*
+ * Whether the spot is a function's entry. Without a symbol it must start a range of the unwind
+ * table, and have no frame set up yet, which rules out a cold part.
+ */
 static bool starts_function(struct spot *spot)
 {
 	struct program *program = spot->target->program;

@@ -1,5 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Turns a function's name into subjects: which targets to search, which matches to keep. */
+/*
+ * Finds the functions that a name or a wildcard means, and makes a subject of each.
+ *
+ * 1. Search the targets of the set. Then search its "others": needed libraries if nothing
+ *    was found, and loaded modules for a plain name in any case. matches.c does the search
+ *    within one target.
+ * 2. Keep only the matches that fit best, so that "add" means a function of just that name if there
+ *    is one, and Cart::add otherwise.
+ * 3. Group the matches by function. Code that has several names goes to the preferred one.
+ *
+ * The middle of the file is for when nothing matches, and works out the most helpful thing to say.
+ */
 #include "resolve/place/functions.h"
 
 #include "base/match.h"
@@ -12,12 +23,16 @@ static bool may_be_literal(const char *name)
 	       strstr(name, "[abi:") || (strchr(name, '[') && strchr(name, '.'));
 }
 
+/* The symbol that matched the name, which need not be the one at the spot. It may be NULL. */
 static const struct symbol *naming_symbol(const struct match *match)
 {
 	return match->named_by ?: match->spot.symbol;
 }
 
-/* Another file's DWARF is opened only if its symbols say that it is worth it. */
+/*
+ * Whether the target's symbols alone have a match. Opening the DWARF of every library would be
+ * slow, so this is asked first.
+ */
 static bool has_symbol_for(struct resolver *resolver, struct target *target,
 			   const struct point *point, bool as_glob, bool must_export)
 {
@@ -29,7 +44,11 @@ static bool has_symbol_for(struct resolver *resolver, struct target *target,
 	return vec_find(match, &matches, !must_export || naming_symbol(match)->is_exported);
 }
 
-/* Needed libraries, or loaded modules. */
+/*
+ * Searches the needed libraries or the loaded modules. Among libraries the first that exports the
+ * name wins, with its other builds, as it would in the dynamic loader. Wildcards do not reach into
+ * libraries, and reach into modules only if the kernel itself has no match.
+ */
 static void search_others(struct resolver *resolver, const struct point *point, bool as_glob,
 			  struct matches *matches)
 {
@@ -59,8 +78,8 @@ static void search_others(struct resolver *resolver, const struct point *point, 
 		       strings_join(resolver->arena, &files, " and ", SIZE_MAX));
 }
 
-static void search(struct resolver *resolver, const struct point *point, bool as_glob,
-		   struct matches *matches)
+static void search_targets(struct resolver *resolver, const struct point *point, bool as_glob,
+			   struct matches *matches)
 {
 	const struct targets *targets = &resolver->targets->all;
 
@@ -72,7 +91,10 @@ static void search(struct resolver *resolver, const struct point *point, bool as
 	search_others(resolver, point, as_glob, matches);
 }
 
-/* Offers every function's name, and returns the signatures that there are if @query has one. */
+/*
+ * Offers every function's name to @near as a suggestion. If @query has a signature, returns the
+ * signatures that exist under its name.
+ */
 static struct strings survey_functions(struct resolver *resolver, const struct name_query *query,
 				       struct suggestions *near)
 {
@@ -102,6 +124,7 @@ static struct strings survey_functions(struct resolver *resolver, const struct n
 	return signatures;
 }
 
+/* Says what was searched, to complete "no function 'f' in ...". */
 static const char *describe_search(struct resolver *resolver, const char *others)
 {
 	const struct target_set *set = resolver->targets;
@@ -124,8 +147,8 @@ static const char *describe_search(struct resolver *resolver, const char *others
 	return text_string(&text);
 }
 
-/* The name is simply not there, so the best help is a similar one. */
-static err_t plain_miss(struct resolver *resolver, const char *name)
+/* The error for a name that is simply not there, where the best help is a similar one. */
+static err_t no_such_function(struct resolver *resolver, const char *name)
 {
 	struct name_query query = name_query(resolver->arena, name, false);
 	struct suggestions near = suggestions_for(resolver->arena, query.name);
@@ -147,6 +170,7 @@ static err_t plain_miss(struct resolver *resolver, const char *name)
 	return with_suggestions(error, &near);
 }
 
+/* The error for a function that exists, but not with the version or file given after '@'. */
 static err_t wrong_qualifier(struct resolver *resolver, const struct point *point,
 			     const struct matches *unqualified)
 {
@@ -185,7 +209,10 @@ static err_t wrong_qualifier(struct resolver *resolver, const struct point *poin
 		known.count ? strings_join(resolver->arena, &known, ", ", 8) : point->name);
 }
 
-/* Says what the name is instead, where the file shows that. */
+/*
+ * The error for a name without a match. Where the file shows it, this says what the name is
+ * instead: data, an import, or a function that was optimised away.
+ */
 static err_t not_found(struct resolver *resolver, const struct point *point)
 {
 	const struct targets *targets = &resolver->targets->all;
@@ -196,8 +223,8 @@ static err_t not_found(struct resolver *resolver, const struct point *point)
 	const char *gone;
 
 	if (point->qualifier)
-		search(resolver, &(struct point){ .name = point->name },
-		       !may_be_literal(point->name), &wider);
+		search_targets(resolver, &(struct point){ .name = point->name },
+			       !may_be_literal(point->name), &wider);
 	if (wider.count)
 		return wrong_qualifier(resolver, point, &wider);
 	if (other)
@@ -217,7 +244,7 @@ static err_t not_found(struct resolver *resolver, const struct point *point)
 		return fail(SDTPROBE_ENOTFOUND,
 			    "%s was optimised away: %s has its definition, but no code for it",
 			    gone, target->name);
-	return plain_miss(resolver, point->name);
+	return no_such_function(resolver, point->name);
 }
 
 /* At each address the best name comes first, and so gets the code that aliases share. */
@@ -241,6 +268,10 @@ static int by_name(const void *a, const void *b)
 	return strcmp(left->name, right->name) ?: strcmp(left->group, right->group);
 }
 
+/*
+ * The subject of the match's function, made on first use. Where each target has a group of its own,
+ * functions of one name in different groups are different subjects.
+ */
 static struct subject *subject_for(struct resolver *resolver, struct map *known,
 				   const struct match *match)
 {
@@ -267,7 +298,10 @@ static void group_matches(struct resolver *resolver, struct matches *matches,
 	vec_sort(matches, by_preference);
 	vec_each(match, matches) {
 		const struct spot *spot = &match->spot;
-		/* Inlined copies may share an address, and each is a call. */
+		/*
+		 * Each address of a target is taken once. Inlined copies are told apart by the copy
+		 * instead, since several may share an address and each is a call.
+		 */
 		uint64_t key = spot->kind == SPOT_INLINED
 				       ? (uintptr_t)spot->copy | UINT64_C(1) << 63
 				       : spot->address ^ (uintptr_t)spot->target << 20;
@@ -309,6 +343,10 @@ static err_t check_one_scope(struct resolver *resolver, const char *name,
 	return NULL;
 }
 
+/*
+ * Deals with functions whose code is not theirs alone, or that can be entered elsewhere: adds the
+ * thunks that hold a body, and tells the user of the other cases.
+ */
 static void account_for_shared_code(struct resolver *resolver, struct subjects *subjects)
 {
 	struct targets targets = {};
@@ -334,10 +372,10 @@ err_t find_functions(struct resolver *resolver, const struct point *point,
 	enum fit best = FIT_NONE;
 
 	if (may_be_literal(point->name))
-		search(resolver, point, false, &matches);
+		search_targets(resolver, point, false, &matches);
 	resolver_set_wildcard(resolver, !matches.count && is_glob(point->name));
 	if (resolver_has_wildcard(resolver))
-		search(resolver, point, true, &matches);
+		search_targets(resolver, point, true, &matches);
 	if (!matches.count)
 		return resolver->context->is_glance ? fail(SDTPROBE_ENOTFOUND, "no such function")
 						    : not_found(resolver, point);

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Works out which source lines a point means, and explains it when they have no code. Choosing the
+ * instructions to probe for each line is left to add_line(), in statements.c.
+ */
 #include "resolve/place/lines.h"
 
 #include "base/match.h"
@@ -8,7 +12,10 @@
 #include "resolve/place/inlined_calls.h"
 #include "resolve/place/source.h"
 
-/* @base is the function's line for FUNCTION:N, and 0 for FILE:LINE. */
+/*
+ * The error for a line without code, with the nearest lines that have some. @base is the function's
+ * line for FUNCTION:N, and 0 for FILE:LINE.
+ */
 static err_t no_code(struct resolver *resolver, const char *name, const struct line_rows *rows,
 		     unsigned int base)
 {
@@ -34,6 +41,7 @@ static err_t no_code(struct resolver *resolver, const char *name, const struct l
 			 strings_join(resolver->arena, &nearest, ", ", 2));
 }
 
+/* Patterns ignore blanks, escaped ones too, so both sides are compared without them. */
 static const char *without_blanks(struct arena *arena, const char *text)
 {
 	TEXT(kept, arena);
@@ -44,6 +52,7 @@ static const char *without_blanks(struct arena *arena, const char *text)
 	return text_string(&kept);
 }
 
+/* Adds the spots of each line that has one of @rows and whose text matches the pattern. */
 static err_t add_pattern(struct resolver *resolver, struct target *target,
 			 const struct line_rows *rows, struct spots *spots)
 {
@@ -70,7 +79,10 @@ static err_t no_match(const struct point *point)
 			 ends_with(point->pattern, "*") ? "" : ": try a * at its end");
 }
 
-/* A line without code may be past the function's end, or in a lambda within it. Says so. */
+/*
+ * FUNCTION:N may have no code because it is past the function's end, or in a lambda within it.
+ * Fails with that explanation if the line has code in another function.
+ */
 static err_t check_not_elsewhere(struct resolver *resolver, const struct written_function *function)
 {
 	unsigned int line = function->place.line + resolver->spec->point.line;
@@ -94,6 +106,7 @@ err_t move_to_lines(struct resolver *resolver, struct subject *subject)
 	struct written_functions functions;
 	struct spots spots = {};
 
+	/* FUNCTION:0 is the entry, which needs no line table. */
 	if (point->has_line && !point->line) {
 		move_to_call_starts(resolver, subject);
 		return NULL;
@@ -116,7 +129,7 @@ err_t move_to_lines(struct resolver *resolver, struct subject *subject)
 	return no_code(resolver, subject->name, &functions.at[0].rows, functions.at[0].place.line);
 }
 
-/* main.work:3 reads like a file's line, but in Go it is a function's. */
+/* Whether what was parsed as a file is a function's name, as in Go's main.work:3. */
 static bool names_function(struct resolver *resolver, const char *name)
 {
 	struct target *target = resolver->targets->all.at[0];
@@ -181,6 +194,7 @@ err_t find_file_lines(struct resolver *resolver, struct subjects *subjects)
 		return point->pattern ? no_match(point) : no_code(resolver, point->name, &rows, 0);
 	drop_lines_of_go_wrappers(&subject.spots);
 	move_to_call_starts(resolver, &subject);
+	/* The event is named after the function that holds the first spot. */
 	first = subject.spots.at;
 	subject.name = generic_name(
 		resolver->arena,

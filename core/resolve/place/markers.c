@@ -1,12 +1,24 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Finds the SDT markers that a point names, and makes a subject of each, with a spot for each site.
+ *
+ * Every site is described by an ELF note. When lld discards a function, it keeps the ELF notes of
+ * its markers, with a small bogus address. In a position-independent file that address may lie in
+ * other code, even within an instruction, where a probe would corrupt the program. Such "lost"
+ * sites are recognised on x86 by what is at the address, and left out.
+ */
 #include "resolve/place/markers.h"
 
 #include "base/match.h"
 #include "model/names.h"
 
-/* lld leaves a discarded site's offset within its lost section, and no section is this long. */
+/*
+ * The address that lld gives a lost site is its offset within the discarded section. No such
+ * section is expected to be this long, so a higher address is believed without a check.
+ */
 #define LONGEST_LOST_SECTION ((vaddr_t)1 << 20)
 
+/* A provider may also be written as the group of its events, sdt_PROVIDER. */
 static bool provider_fits(const char *wanted, const char *provider)
 {
 	return !wanted || glob_matches(wanted, provider) ||
@@ -27,7 +39,10 @@ static bool name_fits(struct arena *arena, const char *wanted, const char *name)
 	return glob_matches(text_string(&doubled), name);
 }
 
-/* @body is kept from one call to the next, since a function's markers come together. */
+/*
+ * False only if decoding shows that @address is within an instruction. @body is kept from one call
+ * to the next, since a function's markers come together.
+ */
 static bool may_start_instruction(struct arena *scratch, struct program *program, vaddr_t address,
 				  struct body *body)
 {
@@ -49,7 +64,7 @@ static bool is_nop(struct program *program, vaddr_t address)
 	return program_decode(program, address, &there) && there.is_padding;
 }
 
-/* The other linkers drop an ELF note together with its code. */
+/* Only lld loses sites. The other linkers drop an ELF note together with its code. */
 static bool is_from_lld(const struct binary *binary)
 {
 	struct bytes comment = section_bytes(binary, binary_section(binary, ".comment"));
@@ -58,8 +73,9 @@ static bool is_from_lld(const struct binary *binary)
 }
 
 /*
- * <sys/sdt.h> puts a nop at every site, but other producers mark an instruction of the program's
- * own. Such a site is believed unless the marker has nops elsewhere, or the linker loses sites.
+ * Whether a site that is not at a nop can still be real. <sys/sdt.h> puts a nop at every site, but
+ * other producers point at one of the program's own instructions. Such a site is believed unless
+ * the same marker has a nop elsewhere, or the file was linked by lld.
  */
 static bool may_lack_nop(struct program *program, const struct markers *all,
 			 const struct marker *marker)
@@ -95,7 +111,10 @@ static bool is_same_marker(const struct marker *a, const struct marker *b)
 	       equal(a->operands, b->operands);
 }
 
-/* A linker that folds identical functions leaves all their ELF notes, at one address. */
+/*
+ * Warns if a wanted site shares its address with a different marker. A linker that folds identical
+ * functions keeps the ELF notes of them all, so the probe would fire for both.
+ */
 static void mention_folding(struct resolver *resolver, const struct markers *all,
 			    const struct markers *wanted)
 {
@@ -114,6 +133,10 @@ static void mention_folding(struct resolver *resolver, const struct markers *all
 	}
 }
 
+/*
+ * Adds a site to its marker's subject, which is made on first use. @known gives the index of each
+ * subject by "provider:name".
+ */
 static err_t add_spot(struct resolver *resolver, struct target *target, const struct marker *marker,
 		      struct map *known, struct subjects *subjects)
 {
@@ -148,9 +171,9 @@ static err_t add_spot(struct resolver *resolver, struct target *target, const st
 struct marker_search {
 	struct subjects *subjects;
 	struct map known; /* the index of each marker's subject */
-	size_t total;	  /* of the markers in all that was searched */
+	size_t total;	  /* how many markers the searched files have */
 	struct suggestions near;
-	const struct marker *namesake; /* with another provider */
+	const struct marker *namesake; /* one with the right name but another provider */
 	const struct marker *lost;     /* one that fits, in case all their sites are dropped */
 };
 
