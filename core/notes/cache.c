@@ -30,7 +30,7 @@ struct events cache_read(struct arena *arena, const char *build_id)
 
 	if (!failed(open_private_folder(arena, cache_folder(arena), false, &folder)))
 		notes_read_file(arena, folder, file_name(arena, build_id), &events);
-	/* The name of a file proves nothing. */
+	/* The file may have been renamed, so check the build id that each site records. */
 	vec_keep(event, &events,
 		 !vec_find(site, &(*event)->sites, !equal(site->file->build_id, build_id)));
 	return events;
@@ -45,15 +45,20 @@ struct events cache_read_all(struct arena *arena)
 	return notes.events;
 }
 
-static bool is_superseded(const struct event *kept, const struct event *model, bool by_probe)
+static bool is_superseded(const struct event *kept, const struct event *changed, bool by_probe)
 {
-	return by_probe ? equal(kept->probe, model->probe)
-			: equal(kept->group, model->group) && equal(kept->name, model->name);
+	return by_probe ? equal(kept->probe, changed->probe)
+			: equal(kept->group, changed->group) && equal(kept->name, changed->name);
 }
 
-static err_t rewrite(struct arena *arena, const struct event *model, const struct events *added)
+/*
+ * Rewrites the cache of the build that @changed is for, under a lock. The events in @added replace
+ * those of the same probe text. If there are none, @changed itself is removed.
+ */
+static err_t update_cache_file(struct arena *arena, const struct event *changed,
+			       const struct events *added)
 {
-	const char *name = file_name(arena, build_id_of(model));
+	const char *name = file_name(arena, build_id_of(changed));
 	struct events events = {};
 	SCOPED_FD(folder, -1);
 
@@ -65,7 +70,7 @@ static err_t rewrite(struct arena *arena, const struct event *model, const struc
 		return with_hint(fail(SDTPROBE_EFILE, "%s/%s is damaged, or from a later release",
 				      cache_folder(arena), name),
 				 "remove it to start afresh");
-	vec_keep(event, &events, !is_superseded(*event, model, added->count));
+	vec_keep(event, &events, !is_superseded(*event, changed, added->count));
 	vec_each(event, added)
 		vec_push(arena, &events, *event);
 	if (events.count)
@@ -76,10 +81,10 @@ static err_t rewrite(struct arena *arena, const struct event *model, const struc
 
 err_t cache_store(struct arena *arena, const struct events *events)
 {
-	return rewrite(arena, events->at[0], events);
+	return update_cache_file(arena, events->at[0], events);
 }
 
 err_t cache_remove(struct arena *arena, const struct event *event)
 {
-	return rewrite(arena, event, &(struct events){});
+	return update_cache_file(arena, event, &(struct events){});
 }

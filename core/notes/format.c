@@ -1,4 +1,21 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Writes and reads the text of a note. Each line has columns that are separated by tabs, and the
+ * first says what kind of line it is. A line belongs to the latest one of the kind above it here:
+ *
+ *	sdtprobe-notes 1
+ *	file			numbered from 0, in order
+ *		function
+ *	event
+ *		field
+ *			enumerator
+ *		site		refers to a file by its number
+ *			fetch	one for each field
+ *	end CHECKSUM
+ *
+ * The checksum shows a note that was cut short or edited. The reader does not stop at each column
+ * to check it: the take_*() functions set is_damaged, and return something harmless.
+ */
 #include "notes/format.h"
 
 #include <inttypes.h>
@@ -18,6 +35,7 @@ static const char *const display_names[] = {
 	[SHOW_SYMBOL] = "symbol", [SHOW_STRING] = "string", [SHOW_CALLER] = "caller",
 };
 
+/* Appends a column. A tab, a newline or '=' in it is written as '=' and two hex digits. */
 static void put_text(struct text *text, const char *column)
 {
 	text_add_char(text, '\t');
@@ -135,6 +153,7 @@ struct note_reader {
 	struct events events;
 };
 
+/* Takes the line's next column, and undoes its escapes in place. */
 static const char *take_text(struct note_reader *reader)
 {
 	char *column = strsep(&reader->columns, "\t"), *out;
@@ -153,6 +172,7 @@ static const char *take_text(struct note_reader *reader)
 	return column ?: "";
 }
 
+/* The same for a column in which empty text means NULL. */
 static const char *take_optional(struct note_reader *reader)
 {
 	const char *column = take_text(reader);
@@ -224,6 +244,7 @@ static void read_field(struct note_reader *reader, struct event *event)
 			field.display.kind = i;
 	field.display.bits = take_number(reader) % 128;
 	field.display.is_signed = take_number(reader);
+	/* This column is optional. */
 	if (reader->columns)
 		field.display.length = take_number(reader);
 	vec_push(reader->arena, &event->fields, field);
@@ -275,6 +296,7 @@ static void read_line(struct note_reader *reader, const char *kind)
 		vec_push(reader->arena, &vec_last(&event->sites)->fetches, take_text(reader));
 }
 
+/* Removes the last line of @text, and says whether it held the checksum of the rest. */
 static bool cut_off_checksum(struct arena *arena, char *text)
 {
 	size_t length = strlen(text);

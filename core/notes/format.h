@@ -8,10 +8,10 @@
 #define NOTE_SUFFIX ".sdtnote"
 #define LARGEST_NOTE ((size_t)32 << 20)
 
-/* Leaves out the events that have no sites. */
+/* The text of a note on @events. Those that have no sites are left out. */
 const char *note_write(struct arena *arena, const struct events *events);
 /*
- * Appends to @events, or adds nothing if the note is damaged or of a later
- * version. Cuts up @text.
+ * Appends the events of a note to @events. Returns false, and adds nothing, if the note is damaged
+ * or of a later version. @text is cut up in place, and the events point into it.
  */
 bool note_read(struct arena *arena, char *text, struct events *events);

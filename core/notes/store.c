@@ -1,4 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Keeps the notes in a folder, one file each.
+ *
+ * Root reads and writes here, and other users must not be able to redirect that or to plant a note.
+ * So the path is walked one name at a time, checking who owns each link, and all later work goes
+ * through the folder's descriptor.
+ */
 #include "notes/store.h"
 
 #include <errno.h>
@@ -11,6 +18,7 @@
 #include "base/file.h"
 
 #define DEFAULT_FOLDER "/var/lib/sdtprobe"
+/* The folder is pruned when it has more notes or bytes than this. */
 #define MOST_NOTES 1000
 #define MOST_NOTE_BYTES ((off_t)32 << 20)
 #define MOST_LINKS 16
@@ -34,8 +42,11 @@ static bool is_ours(const struct stat *status)
 	return !status->st_uid || status->st_uid == geteuid();
 }
 
-/* Steps from *fd to its entry @name, following only links that are ours or root's. */
-static bool descend(struct arena *arena, int *fd, const char *path, bool create, int *links_left)
+/*
+ * Moves *fd along @path, following only links that are ours or root's. With @create it makes the
+ * folders that are missing. On failure errno is set, to ELOOP for a link that was refused.
+ */
+static bool walk_path(struct arena *arena, int *fd, const char *path, bool create, int *links_left)
 {
 	struct strings names = text_split(arena, path, "/");
 
@@ -59,7 +70,7 @@ static bool descend(struct arena *arena, int *fd, const char *path, bool create,
 
 			errno = ELOOP;
 			if (!is_ours(&status) || !target || !(*links_left)-- ||
-			    !descend(arena, fd, target, false, links_left))
+			    !walk_path(arena, fd, target, false, links_left))
 				return false;
 			continue;
 		}
@@ -85,12 +96,12 @@ err_t open_private_folder(struct arena *arena, const char *path, bool create, in
 	int links_left = MOST_LINKS;
 	struct stat status;
 
-	/* With capabilities another user could make it, and root would then never trust it. */
+	/* A user with capabilities could make the default folder, but root would never trust it. */
 	if (create && geteuid() && after_prefix(path, DEFAULT_FOLDER) &&
 	    !may_access(DEFAULT_FOLDER, F_OK))
 		return fail(SDTPROBE_EPERMISSION,
 			    DEFAULT_FOLDER " does not exist, and must belong to root");
-	if (!descend(arena, &at, path, create, &links_left) || fstat(at, &status))
+	if (!walk_path(arena, &at, path, create, &links_left) || fstat(at, &status))
 		return cannot_open_folder(path, create);
 	if (!is_ours(&status) || (status.st_mode & S_IWOTH) ||
 	    ((status.st_mode & S_IWGRP) && status.st_gid != getegid()))
@@ -159,6 +170,10 @@ static struct stored_notes list_notes(struct arena *arena, int folder)
 	return notes;
 }
 
+/*
+ * Reads the newest notes, up to a limit in bytes. With @owner, only ours, root's
+ * and that user's.
+ */
 static void load_folder(struct arena *arena, int folder, const uid_t *owner, struct notes *notes)
 {
 	struct stored_notes stored = list_notes(arena, folder);
@@ -206,7 +221,11 @@ const struct events *notes_named(struct arena *arena, const struct notes *notes,
 	return map_get(&notes->by_name, event_key(arena, group, name)) ?: &none;
 }
 
-/* Only the newest note on a live event is protected, or re-adding one name would fill the disk. */
+/*
+ * Whether the note is the first to describe some live event, and must be kept. Notes come newest
+ * first, and @described collects the events seen so far. If older notes on an event were kept too,
+ * adding one name again and again would fill the disk.
+ */
 static bool describes_live_event(struct arena *arena, int folder, const char *name,
 				 const struct map *live, struct map *described)
 {
@@ -234,7 +253,10 @@ static void prune(struct arena *arena, int folder, const struct map *live)
 		bytes += note->status.st_size;
 	if (stored.count <= MOST_NOTES && bytes <= MOST_NOTE_BYTES)
 		return;
-	/* Down to three quarters, so that this reading of every note is rare. */
+	/*
+	 * Pruning reads every note, so go down to three quarters of the limits to make it rare. The
+	 * newest note always stays.
+	 */
 	bytes = 0;
 	vec_each(note, &stored) {
 		bool is_needed = describes_live_event(arena, folder, note->name, live, &described);
@@ -253,6 +275,7 @@ err_t notes_save(struct arena *arena, const struct events *events, const struct 
 	SCOPED_FD(folder, -1);
 
 	TRY(open_private_folder(scratch, notes_folder(), true, &folder));
+	/* A note is named after its checksum, which is the last column of its text. */
 	TRY(notes_write_file(scratch, folder,
 			     text_format(scratch, "%.16s" NOTE_SUFFIX, strrchr(content, '\t') + 1),
 			     content));
@@ -284,7 +307,7 @@ const char *file_staleness(const struct probed_file *file)
 
 	if (!file->reach)
 		return NULL;
-	/* A process that has ended takes its view of the files with it. */
+	/* A path through /proc/PID goes when the process ends, which says nothing of the file. */
 	if (stat(file->reach, &status))
 		return errno == ENOENT && equal(file->reach, file->path)
 			       ? "the file has been deleted or moved"

@@ -6,8 +6,10 @@
 
 #define MOST_PROGRAMS 256
 
+/* Its address is stored for a file that could not be opened, so that it is tried only once. */
 static struct program unreadable;
 
+/* Opens a mapped file: in the process's root, in ours, or through the link to the mapping. */
 static struct program *open_program(struct symboliser *symboliser, struct arena *scratch,
 				    const struct mapped_file *file)
 {
@@ -16,7 +18,10 @@ static struct program *open_program(struct symboliser *symboliser, struct arena 
 	const char *paths[] = { text_format(scratch, "/proc/%d/root%s", pid, mapping->path),
 				mapping->path, mapping_link(scratch, pid, mapping) };
 
-	/* The path may have come to mean another file, and a wrong name is worse than none. */
+	/*
+	 * A path may lead to another file by now, and a wrong name is worse than none. So check the
+	 * build id, or else the inode.
+	 */
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		struct binary *binary;
 		int fd;

@@ -23,6 +23,7 @@ static void add_signed(struct text *out, int64_t number)
 	text_add_decimal(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
+/* JSON has no hexadecimal numbers, so there it is decimal. */
 static void add_hex(struct text *out, uint64_t number, const struct value_style *style)
 {
 	if (style->is_json)
@@ -31,12 +32,13 @@ static void add_hex(struct text *out, uint64_t number, const struct value_style 
 		text_addf(out, "0x%" PRIx64, number);
 }
 
+/* Adds a name, which is bare in text and a string in JSON. */
 static void add_word(struct text *out, const char *word, const struct value_style *style)
 {
 	(style->is_json ? text_add_json : text_add_printable)(out, word);
 }
 
-/* The fewest digits that read back as the same number. */
+/* Prints the float of @width bits with the fewest digits that read back as the same number. */
 static void add_float(struct text *out, uint64_t bits, unsigned int width,
 		      const struct value_style *style)
 {
@@ -59,7 +61,7 @@ static void add_float(struct text *out, uint64_t bits, unsigned int width,
 				: strtod(digits, NULL) == number)
 			break;
 	}
-	/* The reader that loaded the plugin may have set a locale. */
+	/* The program that loaded the plugin may have set a locale with a decimal comma. */
 	for (char *comma = digits; (comma = strchr(comma, ','));)
 		*comma = '.';
 	text_add(out, digits);
@@ -93,6 +95,7 @@ static void add_enum(struct text *out, const struct display *display, uint64_t b
 		     const struct value_style *style)
 {
 	int64_t value = display->is_signed ? sign_extend(bits, display->bits) : (int64_t)bits;
+	/* An enumerator may have been read with the other signedness, so compare its bits too. */
 	const struct enumerator *found =
 		vec_find(each, &display->enumerators,
 			 each->value == value || (display->bits >= 32 &&
@@ -149,6 +152,7 @@ static void add_scalar(struct text *out, const struct display *display, struct r
 	}
 }
 
+/* A string that was read has at least its NUL, so no bytes at all means a fault. */
 static void add_string(struct text *out, struct raw_value value, const struct value_style *style)
 {
 	void (*add)(struct text *, const char *) = style->is_json ? text_add_json : text_add_quoted;
