@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * "0 hits" reads as "it was never called". Often the truth is that the calls went to another file:
- * a wrapper started a program with a library of its own, or the command was only the client of a
+ * "0 hits" reads as "it was never called". Often the truth is that the calls went elsewhere: a
+ * wrapper started a program with a library of its own, or the command was only the client of a
  * daemon that was running already.
+ *
+ * So this asks whether the traced processes ever mapped the probed file, whether a file that they
+ * did map has a place of the same name, and which processes that were not traced use the file.
  */
 #include "engine/silence.h"
 
@@ -14,7 +17,8 @@
 #include "base/process.h"
 #include "resolve/namesakes.h"
 
-#define MOST_GLANCES 256
+/* How many mapped files are opened in the search for a namesake. */
+#define MOST_FILES_SEARCHED 256
 #define MOST_NAMED_PROCESSES 3
 
 static bool is_on_overlay(const struct probed_file *file)
@@ -25,7 +29,10 @@ static bool is_on_overlay(const struct probed_file *file)
 	       system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
-/* A mapping's own device will not tell: on btrfs and overlayfs it is not the one of stat(). */
+/*
+ * Whether the mapped file only happens to have the probed file's inode number, on another file
+ * system. The device in the mapping cannot tell: on btrfs and overlayfs it is not that of stat().
+ */
 static bool has_inode_elsewhere(const struct mapping *mapping, const struct probed_file *file)
 {
 	struct stat status;
@@ -34,8 +41,11 @@ static bool has_inode_elsewhere(const struct mapping *mapping, const struct prob
 	       status.st_dev != file->device && !is_on_overlay(file);
 }
 
-/* A record that has a build id has no inode, and on overlayfs it may have the layer's. */
-static bool is_file(const struct mapping *mapping, const struct probed_file *file)
+/*
+ * Whether @mapping is of the probed file. The inode does not always settle it: perf's record of a
+ * mapping has none if it has a build id, and on overlayfs it may be that of the underlying layer.
+ */
+static bool maps_file(const struct mapping *mapping, const struct probed_file *file)
 {
 	struct stat status;
 
@@ -48,7 +58,8 @@ static bool is_file(const struct mapping *mapping, const struct probed_file *fil
 
 static bool has_file_of(const struct mappings *mappings, const struct silent_probe *probe)
 {
-	return vec_find(mapping, mappings, vec_find(file, &probe->files, is_file(mapping, *file)));
+	return vec_find(mapping, mappings,
+			vec_find(file, &probe->files, maps_file(mapping, *file)));
 }
 
 static bool has_another_root(const struct silence *silence)
@@ -59,29 +70,32 @@ static bool has_another_root(const struct silence *silence)
 	       process.root != OUR_ROOT;
 }
 
-/* A mapped file other than the probe's own that has its place too, or NULL. */
+/* The path of another mapped file that also has the probe's place, or NULL. */
 static const char *find_namesake(struct arena *arena, const struct silence *silence,
 				 const struct silent_probe *probe)
 {
 	const char *own = base_name(probe->files.at[0]->path);
 	/* A container's paths mean something only while there is a process to look through. */
 	pid_t viewer = has_another_root(silence) ? silence->pid : 0;
-	size_t glances = 0;
+	size_t files_searched = 0;
 	struct probe_spec spec;
 
 	if (failed(parse_probe(arena, probe->text, &spec)))
 		return NULL;
-	/* Another copy of the same library is the likeliest. */
-	for (int is_alike = 1; is_alike >= 0; is_alike--) {
+	/* Files of the same name go first, since another build of the library is the likeliest. */
+	for (int has_same_name = 1; has_same_name >= 0; has_same_name--) {
 		vec_each(mapping, silence->mapped) {
 			struct sdtprobe_target_opts opts = { .file = mapping->path,
 							     .namespace_pid = viewer };
 
-			/* glibc's loader has private copies of many functions. */
-			if (equal(base_name(mapping->path), own) == is_alike &&
+			/*
+			 * glibc's loader is passed over: it has its own version
+			 * of many functions.
+			 */
+			if (equal(base_name(mapping->path), own) == has_same_name &&
 			    !after_prefix(base_name(mapping->path), "ld-linux") &&
-			    !vec_find(file, &probe->files, is_file(mapping, *file)) &&
-			    glances++ < MOST_GLANCES &&
+			    !vec_find(file, &probe->files, maps_file(mapping, *file)) &&
+			    files_searched++ < MOST_FILES_SEARCHED &&
 			    file_with_place(silence->context, &opts, false, &spec))
 				return mapping->path;
 		}
@@ -89,7 +103,7 @@ static const char *find_namesake(struct arena *arena, const struct silence *sile
 	return NULL;
 }
 
-/* Processes that were not followed. */
+/* The ids of processes that were not followed, by what they have to do with the probed file. */
 struct bystanders {
 	struct strings using;	 /* they map the file */
 	struct strings running;	 /* it is their program */
@@ -146,6 +160,7 @@ static void add_bystanders(struct text *text, const struct context *context,
 			  describe_processes(text->arena, pids));
 }
 
+/* For a trace of every process: warns if none has the file mapped. */
 static void explain_for_system(struct arena *arena, const struct silence *silence,
 			       const struct silent_probe *probe)
 {
@@ -159,6 +174,10 @@ static void explain_for_system(struct arena *arena, const struct silence *silenc
 	say(silence->context, SDTPROBE_WARNING, "%s", text_string(&text));
 }
 
+/*
+ * For a trace of one process or command. If it did map the file, having no hits is nothing odd, and
+ * is mentioned only if there is a namesake or another process that runs the file.
+ */
 static void explain_for_process(struct arena *arena, const struct silence *silence,
 				const struct silent_probe *probe, bool was_mapped)
 {

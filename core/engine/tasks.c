@@ -1,4 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Keeps a table of tasks, which starts from /proc and follows the records that sideband.c reads.
+ *
+ * Memory must not grow with the length of a trace. So tasks that have exited wait in a ring of
+ * fixed size and are then used again, and each address space has an arena that goes with its last
+ * thread. If records were lost, everything is forgotten and read from /proc anew as it is needed.
+ */
 #include "engine/tasks.h"
 
 #include <stdio.h>
@@ -15,29 +22,29 @@
 /* Shared by the threads of a process. */
 struct address_space {
 	struct arena *arena;
-	unsigned int users;
-	bool is_known;
+	unsigned int users;		      /* how many tasks refer to it */
+	bool is_known;			      /* files is complete, and /proc need not be read */
 	struct VEC(struct mapped_file) files; /* the newest last */
 };
 
 struct known_task {
 	struct task task;
 	struct known_task *next_free;
-	size_t death; /* 1 + its place among the dead */
+	size_t death; /* 1 + its index in tasks->dead, or 0 while it is alive */
 };
 
 struct tasks {
 	const struct context *context;
-	struct arena *arena; /* of all that is known */
-	struct sideband *sideband;
+	struct arena *arena;	   /* holds all that is known, and is reset after a gap */
+	struct sideband *sideband; /* NULL if perf's records are not to be had */
 	struct map by_tid;
 	struct known_task *free, *dead[REMEMBERED_DEAD];
-	size_t deaths;
-	bool met_gap;
+	size_t deaths; /* how many so far, which gives the next place in the ring */
+	bool met_gap;  /* some records were lost */
 	bool follows_all;
 	enum mapping_detail detail;
-	struct mappings files;
-	struct map file_keys;
+	struct mappings files; /* see tasks_mapped_files() */
+	struct map file_keys;  /* the set of their hashes, to list each only once */
 };
 
 static struct address_space *new_space(struct tasks *tasks, bool is_known)
@@ -48,6 +55,7 @@ static struct address_space *new_space(struct tasks *tasks, bool is_known)
 			  .is_known = is_known);
 }
 
+/* Gives the task another address space, or none, and frees the old one if it was its last user. */
 static void use_space(struct task *task, struct address_space *space)
 {
 	if (space)
@@ -57,13 +65,14 @@ static void use_space(struct task *task, struct address_space *space)
 	task->space = space;
 }
 
+/* Adds a mapping, and drops those that it covers entirely. */
 static void add_file(struct address_space *space, struct mapped_file file)
 {
 	const struct mapping *added = &file.mapping;
 	const struct mapped_file *same =
 		vec_find(each, &space->files, equal(each->mapping.path, added->path));
 
-	/* A library that is loaded again and again must not grow this. */
+	/* Share the strings, so that loading a library again and again does not grow the arena. */
 	file.mapping.path = same ? same->mapping.path : text_copy(space->arena, added->path);
 	if (file.build_id)
 		file.build_id = same && equal(same->build_id, file.build_id)
@@ -75,7 +84,7 @@ static void add_file(struct address_space *space, struct mapped_file file)
 		vec_push(space->arena, &space->files, file);
 }
 
-static void note_file(struct tasks *tasks, const struct mapping *mapping)
+static void remember_mapped_file(struct tasks *tasks, const struct mapping *mapping)
 {
 	uint64_t key = stable_hash(mapping->path) + mapping->inode;
 
@@ -104,7 +113,8 @@ static void forget(struct tasks *tasks, struct known_task *known)
 	tasks->free = known;
 }
 
-static void bury(struct tasks *tasks, struct known_task *known)
+/* Puts the task in the ring of the dead, and forgets the one that has been there longest. */
+static void record_exit(struct tasks *tasks, struct known_task *known)
 {
 	size_t place = tasks->deaths++ % REMEMBERED_DEAD;
 
@@ -116,6 +126,7 @@ static void bury(struct tasks *tasks, struct known_task *known)
 	known->death = place + 1;
 }
 
+/* Makes a blank task. It replaces any that had the same id, which the kernel may have reused. */
 static struct known_task *new_task(struct tasks *tasks, pid_t pid, pid_t tid)
 {
 	struct known_task *known = map_get_number(&tasks->by_tid, tid);
@@ -131,6 +142,7 @@ static struct known_task *new_task(struct tasks *tasks, pid_t pid, pid_t tid)
 
 static struct known_task *find_task(struct tasks *tasks, pid_t tid);
 
+/* Learns of a task from /proc. Its mappings are left until they are needed. */
 static struct known_task *read_task(struct tasks *tasks, pid_t tid)
 {
 	SCRATCH(scratch, tasks->arena);
@@ -148,9 +160,12 @@ static struct known_task *read_task(struct tasks *tasks, pid_t tid)
 			 comm);
 	else if (!tid)
 		snprintf(known->task.comm, sizeof(known->task.comm), "<idle>");
-	/* No record will tell of its end. */
+	/*
+	 * No record will tell of its exit, so count it as dead now, or it would be
+	 * kept for ever.
+	 */
 	if (tid && (!status || !tasks->sideband))
-		bury(tasks, known);
+		record_exit(tasks, known);
 	return known;
 }
 
@@ -192,6 +207,7 @@ const struct mapped_file *task_mapping(struct tasks *tasks, const struct task *t
 
 static void apply_fork(struct tasks *tasks, const struct task_change *change)
 {
+	/* The parent is taken by value, since making the child may forget it. */
 	struct task parent = find_task(tasks, change->parent_tid)->task, *child;
 	struct address_space *space = parent.space;
 
@@ -207,7 +223,10 @@ static void apply_fork(struct tasks *tasks, const struct task_change *change)
 	memcpy(child->comm, parent.comm, sizeof(child->comm));
 }
 
-/* Any task may have become another program unseen, and no name is better than a wrong one. */
+/*
+ * Forgets everything after records were lost. Any task may have become another program in the gap,
+ * and no name is better than a wrong one.
+ */
 static void start_afresh(struct tasks *tasks)
 {
 	if (!tasks->met_gap)
@@ -238,7 +257,7 @@ static void apply_mapping(struct tasks *tasks, const struct task_change *change)
 	const struct known_task *known = map_get_number(&tasks->by_tid, change->tid);
 
 	if (tasks->follows_all || (known && known->task.is_followed))
-		note_file(tasks, &change->file.mapping);
+		remember_mapped_file(tasks, &change->file.mapping);
 	if (tasks->detail == ALL_MAPPINGS)
 		add_file(find_task(tasks, change->tid)->task.space, change->file);
 }
@@ -255,7 +274,7 @@ static void apply(struct tasks *tasks, const struct task_change *change)
 	case TASK_MAP:
 		return apply_mapping(tasks, change);
 	case TASK_EXIT:
-		return bury(tasks, find_task(tasks, change->tid));
+		return record_exit(tasks, find_task(tasks, change->tid));
 	default:
 		known = change->kind == TASK_EXEC ? apply_exec(tasks, change)
 						  : find_task(tasks, change->tid);
@@ -271,7 +290,7 @@ void tasks_advance(struct tasks *tasks, uint64_t time_ns)
 		apply(tasks, &change);
 }
 
-static void read_thread(struct tasks *tasks, const char *tid)
+static void follow_thread(struct tasks *tasks, const char *tid)
 {
 	struct task *task = &find_task(tasks, (pid_t)strtol(tid, NULL, 10))->task;
 	SCRATCH(scratch, tasks->arena);
@@ -283,7 +302,7 @@ static void read_thread(struct tasks *tasks, const char *tid)
 	if (tasks->detail && !tasks->follows_all && task->tid == task->pid &&
 	    !failed(read_mappings(scratch, live_thread_of(scratch, task->pid), &mappings)))
 		vec_each(mapping, &mappings)
-			note_file(tasks, mapping);
+			remember_mapped_file(tasks, mapping);
 }
 
 static struct strings all_threads(struct arena *arena)
@@ -317,6 +336,6 @@ struct tasks *tasks_open(const struct context *context, pid_t pid, enum mapping_
 	}
 	threads = pid ? live_tasks(scratch, pid, true) : all_threads(scratch);
 	vec_each(thread, &threads)
-		read_thread(tasks, *thread);
+		follow_thread(tasks, *thread);
 	return tasks;
 }

@@ -10,27 +10,31 @@
 
 #include "program/process.h"
 
+/* A process's mappings. Only tasks.c looks inside. */
 struct address_space;
 
+/* A thread, as it was at the time that tasks_advance() has reached. */
 struct task {
 	pid_t pid, tid;
 	char comm[16];
-	bool is_followed;
+	bool is_followed; /* it is, or descends from, one that tasks_open() started with */
 	struct address_space *space;
 };
 
 struct tasks;
 
+/* How much is kept of the tasks' mappings. */
 enum mapping_detail {
 	NO_MAPPINGS,
 	MAPPED_FILES, /* only which files the followed tasks have had */
-	ALL_MAPPINGS, /* where, too, for task_mapping() */
+	ALL_MAPPINGS, /* also at which addresses, for task_mapping() */
 };
 
 /* Starts from what /proc shows: of @pid and its descendants, or with 0 of every process. */
 struct tasks *tasks_open(const struct context *context, pid_t pid, enum mapping_detail detail);
-/* Applies what happened up to that time, which never goes back. */
+/* Applies the records up to @time_ns, which must not be earlier than in the call before. */
 void tasks_advance(struct tasks *tasks, uint64_t time_ns);
+/* Never NULL. A thread that is not known is read from /proc, or else is called "<...>". */
 const struct task *tasks_find(struct tasks *tasks, pid_t tid);
 
 struct mapped_file {
@@ -38,6 +42,7 @@ struct mapped_file {
 	const char *build_id; /* or NULL */
 };
 
+/* The file that the task has mapped at @address, or NULL. */
 const struct mapped_file *task_mapping(struct tasks *tasks, const struct task *task,
 				       uint64_t address);
 

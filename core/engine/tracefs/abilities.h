@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the destination kernel accepts, as plain data. */
+/*
+ * What the kernel that is to get the definitions accepts. It is plain data, so that definitions can
+ * be made offline too. tracefs.c fills it in for the running kernel.
+ */
 #pragma once
 
 #include <stdbool.h>
 
-/* On one fetch argument. */
+/* The kernel's limits on one fetch argument. */
 struct fetch_limits {
 	unsigned int length;  /* in characters, with the type */
 	unsigned int nesting; /* of +OFFSET(...) */
@@ -16,12 +19,17 @@ struct fetch_limits {
 
 struct abilities {
 	bool kprobes, uprobes, fprobes;
-	bool several_sites, semaphores, constants, user_strings;
-	bool symbol_strings, dentry_names, arguments_at_return;
-	bool excludes_pids; /* set_event_notrace_pid */
-	bool panics_on_warning;
+	bool several_sites;	  /* a definition can be appended to an event */
+	bool semaphores;	  /* a uprobe can raise a marker's semaphore */
+	bool constants;		  /* \42 as a fetch argument */
+	bool user_strings;	  /* the type ustring */
+	bool symbol_strings;	  /* the type symstr */
+	bool dentry_names;	  /* the types %pd and %pD */
+	bool arguments_at_return; /* $argN in a kretprobe */
+	bool excludes_pids;	  /* it has set_event_notrace_pid */
+	bool panics_on_warning;	  /* panic_on_warn or warn_limit is set */
 	struct fetch_limits fetch;
-	const char *tracefs; /* NULL when working offline */
+	const char *tracefs; /* where it is mounted; NULL when working offline */
 };
 
 /* What is assumed offline. */

@@ -56,7 +56,7 @@ int remove_definition(int fd, const char *group, const char *name)
 	    snprintf(line, sizeof(line), "-:%s/%s\n", group, name) >= (int)sizeof(line))
 		return EINVAL;
 	number = put_whole(fd, line);
-	/* Undoing has no fallback, so a failure that may pass gets a second try. */
+	/* Nothing else can undo a change, so try again after a failure that may be transient. */
 	return !number || number == EBUSY || number == ENOENT ? number : put_whole(fd, line);
 }
 

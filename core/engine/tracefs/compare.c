@@ -14,7 +14,10 @@ struct listed_sites sites_of_event(struct arena *arena, const struct listed_site
 	return sites;
 }
 
-/* An enabled probe keeps running the instruction that it displaced, whatever is written over it. */
+/*
+ * Whether these are one file with the same contents. The inode alone is not enough: an enabled
+ * probe keeps running the instruction that it displaced, whatever is written over the file.
+ */
 static bool is_same_code(const struct probed_file *a, const struct probed_file *b)
 {
 	return a->inode == b->inode && a->device == b->device && a->size == b->size &&
@@ -32,6 +35,7 @@ static bool is_same_place(struct arena *arena, const struct notes *notes,
 	if (site->offset.bytes != listed->offset.bytes ||
 	    site->semaphore.bytes != listed->semaphore.bytes)
 		return false;
+	/* The kernel lists the path as it was written. Only a note says which file that was. */
 	noted = notes_site(arena, notes, listed->group, listed->name, listed->place,
 			   listed->offset);
 	if (!noted)

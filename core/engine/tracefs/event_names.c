@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Reusing a name would append to somebody else's event, so every name is checked first. */
+/*
+ * Settles the names of the events that are about to be added.
+ *
+ * The kernel takes a definition under an existing name for one more site of that event, which may
+ * be somebody else's. So every name is checked first, against the kernel and against the other new
+ * events. A name that is taken is an error, unless the options say to replace the event or to add a
+ * suffix such as _1.
+ */
 #include "engine/tracefs/add.h"
 #include "engine/tracefs/compare.h"
 #include "engine/tracefs/event_users.h"
@@ -11,13 +18,18 @@
 struct namer {
 	const struct context *context;
 	struct arena *arena;
-	const struct change *change;
-	struct map planned; /* the event that has each name */
-	struct map groups, in_kernel, listed;
+	const struct change *change; /* NULL if the kernel is not to be consulted */
+	struct map planned;	     /* the new event that has each "group/name" */
+	struct map groups;	     /* the set of groups whose folders have been read */
+	struct map in_kernel;	     /* the set of "group/name" in those folders */
+	struct map listed;	     /* struct listed_sites of each probe event, by "group/name" */
 	struct notes notes;
 };
 
-/* The folders show every kind of event, static ones too. */
+/*
+ * Whether any event has the name @key. The list of definitions has only probes, so this also reads
+ * the group's folder, which shows static events too.
+ */
 static bool exists_in_kernel(struct namer *namer, const char *group, const char *key)
 {
 	struct arena *arena = namer->arena;
@@ -33,7 +45,7 @@ static bool exists_in_kernel(struct namer *namer, const char *group, const char 
 	return map_get(&namer->in_kernel, key) || map_get(&namer->listed, key);
 }
 
-/* Completes "delete it with". */
+/* The option that deletes the event, to complete a hint that says "delete it with". */
 static const char *deletion_of(const struct namer *namer, const struct event *event)
 {
 	return text_format(namer->arena, "%s %s:%s",
@@ -41,6 +53,7 @@ static const char *deletion_of(const struct namer *namer, const struct event *ev
 			   event->name);
 }
 
+/* Decides whether the existing event can stay or must be replaced. An enabled one cannot be. */
 static err_t plan_replacement(struct namer *namer, struct lowered_event *lowered,
 			      const struct listed_sites *listed)
 {

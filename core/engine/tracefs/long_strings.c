@@ -6,7 +6,7 @@ bool warn_of_long_strings(const struct tracefs *tracefs, const char *probe, cons
 	SCRATCH(scratch, tracefs->context->arena);
 	struct strings words = text_split(scratch, arguments, " ");
 
-	/* A task's name is short. */
+	/* $comm does not count, since a task's name is short. */
 	if (!vec_find(word, &words,
 		      (strstr(*word, ":string") || strstr(*word, ":ustring")) &&
 			      !strstr(*word, "$comm")))

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside kernel/: whose hits an instance keeps. */
+/* Chooses whose hits an instance keeps, through its pid filters. Only for engine/tracefs/. */
 #pragma once
 
 #include "engine/tracefs/tracefs.h"
 
-/* Only the threads of @pid and of its descendants. The instance must follow forks already. */
+/*
+ * Keeps only the hits of the threads of @pid and of its descendants. The instance must have
+ * event-fork set already, so that the kernel adds those that start later.
+ */
 err_t filter_for_process(const struct tracefs *tracefs, const char *instance, pid_t pid);
-/* All but this process. */
+/* Keeps the hits of every process but this one. */
 err_t filter_out_self(const struct tracefs *tracefs, const char *instance);
 /* How many of the threads that filter_for_process() follows are alive. */
 size_t count_followed(const struct tracefs *tracefs, const char *instance);

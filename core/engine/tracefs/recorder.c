@@ -13,9 +13,11 @@
 #include "engine/tracefs/pids.h"
 #include "engine/tracefs/private_names.h"
 
+/* The default size for each CPU, which is reduced where all together would exceed the second. */
 #define DEFAULT_BUFFER_KB ((size_t)16384)
 #define ALL_BUFFERS_KB ((size_t)262144)
 #define SMALLEST_DEFAULT_KB ((size_t)1024)
+/* The kernel's internal errno, which libc has no name for. */
 #define ENOTSUPP 524
 
 struct recorder {
@@ -23,11 +25,11 @@ struct recorder {
 	struct arena *arena;
 	const char *name; /* of the instance, and of the events' group */
 	struct tracefs_instance *instance;
-	int claim; /* while this is open the kernel will not remove the instance */
+	int claim; /* a file in the instance; while it is open, nobody can remove that */
 	struct tep_handle *formats;
 	struct buffers *buffers;
 	struct map existing;	/* the names of other events that it records */
-	uint64_t missed_before; /* when recording began */
+	uint64_t missed_before; /* the kprobes' count of misses when recording began */
 	const char *enabled;	/* the file by which it last enabled events */
 	bool is_on, is_closed;
 	/* Taking it all down must work without memory, so what that needs is made beforehand. */
@@ -35,7 +37,8 @@ struct recorder {
 	struct events events;
 };
 
-static err_t put(struct recorder *recorder, const char *file, const char *text)
+/* Writes to a file of the instance. After a failure, errno says why. */
+static err_t write_setting(struct recorder *recorder, const char *file, const char *text)
 {
 	SCRATCH(scratch, recorder->arena);
 
@@ -44,14 +47,15 @@ static err_t put(struct recorder *recorder, const char *file, const char *text)
 	return errno ? fail_errno("cannot write '%.40s' to %s", text, file) : NULL;
 }
 
+/* A size that was asked for must be had. The default is halved until the kernel has the memory. */
 static err_t size_buffers(struct recorder *recorder, size_t wanted_kb)
 {
 	size_t share = ALL_BUFFERS_KB / MAXIMUM(sysconf(_SC_NPROCESSORS_CONF), 1);
 	size_t kb = wanted_kb ?: MAXIMUM(MINIMUM(DEFAULT_BUFFER_KB, share), SMALLEST_DEFAULT_KB);
 
 	for (;; kb /= 2) {
-		err_t error =
-			put(recorder, "buffer_size_kb", text_format(recorder->arena, "%zu", kb));
+		err_t error = write_setting(recorder, "buffer_size_kb",
+					    text_format(recorder->arena, "%zu", kb));
 
 		if (!error || errno != ENOMEM || wanted_kb || kb <= SMALLEST_DEFAULT_KB)
 			return error;
@@ -88,12 +92,12 @@ static err_t set_up(struct recorder *recorder, struct lowered_events *events, si
 	clear_abandoned(&change);
 	TRY(create_instance(recorder));
 	TRY(recorder_switch(recorder, false));
-	TRY(put(recorder, "trace_clock", "mono"));
+	TRY(write_setting(recorder, "trace_clock", "mono"));
 	/* A full buffer turns new hits away, and counts them. */
-	TRY(put(recorder, "options/overwrite", "0"));
-	/* A new instance takes these over from the top level. Not every kernel has them. */
-	sdtprobe_error_free(put(recorder, "options/stacktrace", "0"));
-	sdtprobe_error_free(put(recorder, "options/userstacktrace", "0"));
+	TRY(write_setting(recorder, "options/overwrite", "0"));
+	/* A new instance inherits these from the top level. Not every kernel has them. */
+	sdtprobe_error_free(write_setting(recorder, "options/stacktrace", "0"));
+	sdtprobe_error_free(write_setting(recorder, "options/userstacktrace", "0"));
 	TRY(size_buffers(recorder, buffer_kb));
 	TRY(buffers_open(recorder->arena, recorder->instance, &recorder->buffers));
 	vec_each(lowered, events) {
@@ -148,6 +152,7 @@ err_t recorder_format(struct recorder *recorder, const char *group, const char *
 	*format = *format ?: tep_find_event_by_name(recorder->formats, group, name);
 	if (!*format)
 		return fail(SDTPROBE_EKERNEL, "the format of %s:%s cannot be parsed", group, name);
+	/* libtraceevent stops at a field that it cannot parse, so count those in the text. */
 	for (const char *field = text.at; (field = strstr(field, "\tfield:")); field++)
 		declared++;
 	if (declared > (*format)->format.nr_common + (*format)->format.nr_fields)
@@ -162,11 +167,14 @@ err_t recorder_follow(struct recorder *recorder, pid_t pid)
 {
 	if (!pid)
 		return filter_out_self(recorder->tracefs, recorder->name);
-	TRY(put(recorder, "options/event-fork", "1"));
+	TRY(write_setting(recorder, "options/event-fork", "1"));
 	return filter_for_process(recorder->tracefs, recorder->name, pid);
 }
 
-/* NAME HITS MISSED. It shows no groups, so private events carry theirs in their names. */
+/*
+ * Sums the misses of our events in kprobe_profile, whose lines are NAME HITS MISSED. It shows no
+ * groups, which is why the name of a private event starts with that of its group.
+ */
 static uint64_t missed_by_kprobes(const struct recorder *recorder)
 {
 	SCRATCH(scratch, recorder->arena);
@@ -195,7 +203,7 @@ err_t recorder_enable(struct recorder *recorder, const char *group, const char *
 		set_add(arena, &recorder->existing, name);
 	recorder->enabled = group ? text_format(arena, "events/%s/%s/enable", group, name)
 				  : text_format(arena, "events/%s/enable", recorder->name);
-	error = put(recorder, recorder->enabled, "1");
+	error = write_setting(recorder, recorder->enabled, "1");
 	if (!error || (errno != ENOTSUPP && errno != EINTR))
 		return error;
 	sdtprobe_error_free(error);
@@ -208,7 +216,7 @@ err_t recorder_switch(struct recorder *recorder, bool is_on)
 {
 	if (is_on)
 		recorder->missed_before = missed_by_kprobes(recorder);
-	TRY(put(recorder, "tracing_on", is_on ? "1" : "0"));
+	TRY(write_setting(recorder, "tracing_on", is_on ? "1" : "0"));
 	recorder->is_on = is_on;
 	if (recorder->buffers)
 		buffers_set_live(recorder->buffers, is_on);
@@ -260,16 +268,16 @@ static int remove_instance(const struct recorder *recorder)
 
 static int remove_events(const struct recorder *recorder)
 {
-	int problem = 0;
+	int last_error = 0;
 
 	vec_each(event, &recorder->events) {
 		SCOPED_FD(fd, open(recorder->events_files[kind_of_event(*event)],
 				   O_WRONLY | O_APPEND | O_CLOEXEC));
 		int number = fd < 0 ? errno : remove_definition(fd, recorder->name, (*event)->name);
 
-		problem = number && number != ENOENT ? number : problem;
+		last_error = number && number != ENOENT ? number : last_error;
 	}
-	return problem;
+	return last_error;
 }
 
 void recorder_abandon(const struct recorder *recorder)
@@ -281,6 +289,7 @@ void recorder_abandon(const struct recorder *recorder)
 	remove_events(recorder);
 }
 
+/* Measures the other buffers, so that the user can be told if removing the events empties one. */
 static void try_measuring(struct arena *arena, const struct tracefs *tracefs,
 			  struct buffer_fills *fills)
 {
@@ -288,9 +297,11 @@ static void try_measuring(struct arena *arena, const struct tracefs *tracefs,
 }
 
 /*
- * The names are this process's own, so the lock only keeps another sdtprobe from taking them for a
- * killed trace's. Removing the instance before the events spares the top-level buffer, which a
- * deletion would empty.
+ * Removes the instance and then the events, and returns 0 or an errno. In the other order the
+ * deletion would empty the top-level buffer.
+ *
+ * It goes ahead even without the lock. The names are this process's own, so the lock only keeps
+ * another sdtprobe from taking them for those of a killed trace.
  */
 static int tear_down(struct recorder *recorder)
 {
@@ -298,7 +309,7 @@ static int tear_down(struct recorder *recorder)
 	struct buffer_fills fills = {};
 	int number;
 
-	/* These go first, in case it was descriptors that ran out. */
+	/* Close our descriptors first, in case it was descriptors that ran out. */
 	buffers_close(recorder->buffers);
 	tracefs_instance_free(recorder->instance);
 	put_at_path(recorder->enable_file, "0");

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A private tracing instance, with private events, and its ring buffers. */
+/*
+ * Records hits for a live trace, in a tracefs instance and with events that are private to this
+ * process. Other users of tracefs are not disturbed, and everything is removed at the end.
+ *
+ * Open it, say whom to follow, enable the events, switch it on, read the records, and close it.
+ */
 #pragma once
 
 #include <event-parse.h>
@@ -7,7 +12,10 @@
 #include "engine/tracefs/lowering.h"
 #include "engine/tracefs/tracefs.h"
 
-/* How long a record is held back, since a virtual CPU can stall for a whole time slice. */
+/*
+ * How long a record is held back, in case an older one is yet to appear in another CPU's buffer. It
+ * is this long because a virtual CPU can stall for a whole time slice.
+ */
 #define RECORDER_MARGIN_NS UINT64_C(200000000)
 
 struct record {
@@ -19,7 +27,10 @@ struct record {
 
 struct recorder;
 
-/* Defines @events under a private group. First clears up after traces that were killed. */
+/*
+ * Makes the instance, switched off, and defines @events under a private group, which renames them.
+ * First clears up after traces that were killed. @buffer_kb is for each CPU, or 0 for a default.
+ */
 err_t recorder_open(const struct tracefs *tracefs, struct lowered_events *events, size_t buffer_kb,
 		    struct recorder **recorder);
 /* The layout of an event's records. */
@@ -27,19 +38,29 @@ err_t recorder_format(struct recorder *recorder, const char *group, const char *
 		      struct tep_event **format);
 /* Keeps the hits of @pid, its threads and its children; with 0, of all but this process. */
 err_t recorder_follow(struct recorder *recorder, pid_t pid);
-/* With a NULL group, the private events. */
+/* Enables an existing event in the instance or, with a NULL group, all the private events. */
 err_t recorder_enable(struct recorder *recorder, const char *group, const char *name);
+/* Starts or stops recording. */
 err_t recorder_switch(struct recorder *recorder, bool is_on);
 /* How many of the threads that it follows are alive. */
 size_t recorder_survivors(const struct recorder *recorder);
 /* Whether somebody else has switched it off, or removed its events. */
 bool recorder_was_silenced(const struct recorder *recorder);
 
-/* Gives the oldest record, until the next call. While recording, recent ones are held back. */
+/*
+ * Gives the oldest record, which is valid until the next call. False if none is ready: while
+ * recording, recent ones are held back.
+ */
 bool recorder_next(struct recorder *recorder, struct record *record);
-/* All that the buffers took or turned away, and the hits that kprobes missed in any process. */
+/*
+ * *offered is the number of records that the buffers took or turned away. *missed is the number of
+ * hits that the kprobes missed, in any process.
+ */
 void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *missed);
-/* Also for a recorder that failed to open, or NULL. It may be called again, and never unwinds. */
+/*
+ * Removes the instance and the events. It also takes NULL or a recorder that failed to open, may be
+ * called again, and never unwinds.
+ */
 err_t recorder_close(struct recorder *recorder);
 /* The same from a signal handler, in a process that has closed its descriptors and will now die. */
 void recorder_abandon(const struct recorder *recorder);

@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Why the kernel refused a definition. It logs only some reasons; the rest are worked out. */
+/*
+ * Explains why the kernel refused a definition. A write gives only an errno. The kernel puts some
+ * reasons in error_log, and the rest are inferred from the errno and from the other definitions.
+ */
 #include <errno.h>
 #include <tracefs.h>
 
 #include "engine/tracefs/add.h"
 #include "engine/tracefs/spelling.h"
 
-/* "[time] trace_uprobe: error: REASON\n  Command: LINE\n  ^" */
+/*
+ * The reason in the last entry of error_log, or NULL unless that entry is about @definition. An
+ * entry reads "[time] trace_uprobe: error: REASON\n  Command: LINE\n  ^".
+ */
 static const char *logged_reason(struct arena *arena, const char *definition)
 {
 	char *entry = tracefs_error_last(NULL);
@@ -16,7 +22,7 @@ static const char *logged_reason(struct arena *arena, const char *definition)
 		return NULL;
 	arena_defer(arena, free, entry);
 	reason = strstr(entry, "error: ");
-	/* The log is shared, and its commands are cut short. */
+	/* The entry may be somebody else's. Compare only the start, as long commands are cut. */
 	if (!reason ||
 	    !strstr(entry, text_slice(arena, definition, MINIMUM(strlen(definition), 120))))
 		return NULL;
@@ -32,6 +38,10 @@ static bool is_same_file(const struct listed_site *listed, const struct probed_f
 	       status.st_dev == file->device;
 }
 
+/*
+ * The kernel wants all uprobes on one instruction to have the same semaphore, or none, and reports
+ * a clash only in dmesg. Returns a hint that names the other event, or NULL.
+ */
 static const char *semaphore_clash(struct change *change, const struct event_site *site)
 {
 	const struct listed_site *other = NULL;
@@ -39,7 +49,7 @@ static const char *semaphore_clash(struct change *change, const struct event_sit
 
 	if (failed(tracefs_list(change->arena, change->tracefs, &now)))
 		return NULL;
-	/* The last, since the first may be an id holder of this very command. */
+	/* Take the last, since the first may be one of our own temporary id holders (ids.h). */
 	vec_each(each, &now)
 		if (each->kind == UPROBE && each->offset.bytes == site->offset.bytes &&
 		    each->semaphore.bytes != site->semaphore.bytes &&

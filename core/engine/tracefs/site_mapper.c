@@ -9,6 +9,7 @@ struct opened_file {
 	struct owner_cache owners;
 };
 
+/* Turns "a=%di:s32 b=%si:u64" into "a b". */
 static const char *argument_names(struct arena *arena, const char *arguments)
 {
 	TEXT(names, arena);
@@ -30,7 +31,7 @@ static struct opened_file *open_once(struct site_mapper *mapper, const char *pat
 
 	if (!*file) {
 		*file = arena_alloc(arena, 1, sizeof(**file));
-		/* Such a path meant something only to whoever wrote it. */
+		/* A relative path, or one in /proc/self, meant something only to its writer. */
 		if (*path == '/' && !after_prefix(path, "/proc/self/") &&
 		    !failed(binary_open(mapper->context, OUR_ROOT, path, &binary)))
 			(*file)->target = user_target_new(binary, NULL);
@@ -38,8 +39,12 @@ static struct opened_file *open_once(struct site_mapper *mapper, const char *pat
 	return *file;
 }
 
-/* function:line, if a statement starts exactly there; of an inlined function, if the event is for
- * it. */
+/*
+ * Sets site->source, and improves site->point to FUNCTION:LINE if a statement starts exactly at
+ * @address. Rows of several functions can share an address, where one is inlined in another. The
+ * one whose name is in the event's name is then preferred. At the entry of an out-of-line function,
+ * a row counts only if its function is named so.
+ */
 static void describe_by_line(struct arena *arena, struct target *target, struct owner_cache *owners,
 			     vaddr_t address, struct sdtprobe_site *site)
 {
@@ -73,13 +78,14 @@ static void describe_by_line(struct arena *arena, struct target *target, struct 
 				      : text_format(arena, "%s:%u", owner->name, line - place.line);
 }
 
-static void describe(struct arena *arena, struct target *target, struct owner_cache *owners,
-		     vaddr_t address, struct sdtprobe_site *site)
+static void describe_address(struct arena *arena, struct target *target, struct owner_cache *owners,
+			     vaddr_t address, struct sdtprobe_site *site)
 {
 	site->point = target_describe(arena, target, address, true) ?: site->point;
 	describe_by_line(arena, target, owners, address, site);
 }
 
+/* How the file has changed since it was probed, or NULL. The answer is remembered. */
 static const char *staleness_of(struct site_mapper *mapper, const struct probed_file *file)
 {
 	void **known =
@@ -89,7 +95,10 @@ static const char *staleness_of(struct site_mapper *mapper, const struct probed_
 		const char *why = file_staleness(file);
 		const struct target *now = why ? open_once(mapper, file->reach)->target : NULL;
 
-		/* Touched, or overwritten by the same build. */
+		/*
+		 * It does no harm if the file was only touched, or overwritten by
+		 * the same build.
+		 */
 		if (now && now->file.inode == file->inode && file->build_id &&
 		    equal(now->file.build_id, file->build_id) && now->file.size == file->size)
 			why = NULL;
@@ -114,6 +123,7 @@ static void map_uprobe(struct site_mapper *mapper, const struct listed_site *lis
 	site->file = noted ? noted->file->path : listed->place;
 	site->stale = noted ? staleness_of(mapper, noted->file) : NULL;
 	site->build_id = noted ? noted->file->build_id : NULL;
+	/* Go by the note if the file is changed or out of reach, or if the site is a marker's. */
 	if (noted && (site->stale || !noted->file->reach || *noted->point == '%')) {
 		site->point =
 			text_slice(arena, noted->point,
@@ -126,7 +136,7 @@ static void map_uprobe(struct site_mapper *mapper, const struct listed_site *lis
 	file = open_once(mapper, noted ? noted->file->reach : listed->place);
 	if (file->target &&
 	    binary_address_of(file->target->program->binary, listed->offset, &address))
-		describe(arena, file->target, &file->owners, address, site);
+		describe_address(arena, file->target, &file->owners, address, site);
 	if (!site->point)
 		site->point = noted && !listed->is_return
 				      ? noted->point
@@ -160,8 +170,8 @@ static void map_kprobe(struct site_mapper *mapper, const struct listed_site *lis
 		return;
 	symbol = symbols_find(target_symbols(&owner->target), name);
 	if (symbol)
-		describe(arena, &owner->target, &(struct owner_cache){}, symbol->address + distance,
-			 site);
+		describe_address(arena, &owner->target, &(struct owner_cache){},
+				 symbol->address + distance, site);
 }
 
 struct sdtprobe_site map_listed_site(struct site_mapper *mapper, const struct listed_site *listed)

@@ -59,11 +59,12 @@ err_t explain_denial(struct arena *arena, const struct tracefs *tracefs, err_t e
 		"a boot without lockdown= or Secure Boot lifts");
 }
 
-static bool is_set(struct arena *arena, const char *sysctl)
+static bool sysctl_is_set(struct arena *arena, const char *sysctl)
 {
 	return strtol(try_read_file(arena, sysctl) ?: "", NULL, 10);
 }
 
+/* The kernel has no list of features, so most are told by phrases in tracefs's README. */
 static struct abilities read_abilities(struct arena *arena, const struct tracefs *tracefs,
 				       const char *readme)
 {
@@ -80,8 +81,8 @@ static struct abilities read_abilities(struct arena *arena, const struct tracefs
 		.arguments_at_return = strstr(readme, "kernel return probes support"),
 		.excludes_pids =
 			may_access(tracefs_path(arena, tracefs, "set_event_notrace_pid"), F_OK),
-		.panics_on_warning = is_set(arena, "/proc/sys/kernel/panic_on_warn") ||
-				     is_set(arena, "/proc/sys/kernel/warn_limit"),
+		.panics_on_warning = sysctl_is_set(arena, "/proc/sys/kernel/panic_on_warn") ||
+				     sysctl_is_set(arena, "/proc/sys/kernel/warn_limit"),
 		/* The README states no limits, but this fetch form came with the new ones. */
 		.fetch = strstr(readme, "this_cpu_read(") ? NEWER_FETCH_LIMITS : USUAL_FETCH_LIMITS,
 		.tracefs = tracefs->path,
@@ -104,7 +105,10 @@ static err_t not_mounted(struct arena *arena)
 err_t tracefs_connect(const struct context *context, bool may_mount, struct tracefs *tracefs)
 {
 	struct arena *arena = context->arena;
-	/* libtracefs makes a new string each time, and does not say whose it is. */
+	/*
+	 * libtracefs makes a new string each time and does not say who frees it,
+	 * so ask only once.
+	 */
 	static const char *path;
 	TEXT(readme, arena);
 	err_t error;
@@ -146,6 +150,7 @@ int tracefs_put(struct arena *arena, const struct tracefs *tracefs, const char *
 	return put_at_path(tracefs_path(arena, tracefs, name), text);
 }
 
+/* Parses PATH:0xOFFSET[(0xSEMAPHORE)], and cuts @place down to the path, which may hold colons. */
 static bool parse_uprobe_place(char *place, struct listed_site *site)
 {
 	char *colon = strrchr(place, ':'), *end;
@@ -159,7 +164,7 @@ static bool parse_uprobe_place(char *place, struct listed_site *site)
 	return end > colon + 1;
 }
 
-/* p|r|f|t[MAXACTIVE]:GROUP/EVENT PLACE [ARGUMENTS] */
+/* A line reads: p|r|f|t[MAXACTIVE]:GROUP/EVENT PLACE [ARGUMENTS] */
 bool parse_listed_site(struct arena *arena, const char *line, struct listed_site *site)
 {
 	char *rest = text_copy(arena, line), *letter = strsep(&rest, ":"), *place;
@@ -178,7 +183,7 @@ bool parse_listed_site(struct arena *arena, const char *line, struct listed_site
 		*strchrnul(place, '%') = '\0';
 		return true;
 	}
-	/* The kernel takes no uprobe's path without a slash, and no symbol has one. */
+	/* A uprobe's path always has a slash, or the kernel would refuse it. A symbol never has. */
 	site->kind = strchr(place, '/') ? UPROBE : KPROBE;
 	return site->kind == KPROBE || parse_uprobe_place(place, site);
 }
@@ -201,9 +206,7 @@ static err_t list_file(struct arena *arena, const struct tracefs *tracefs, const
 err_t tracefs_list(struct arena *arena, const struct tracefs *tracefs, struct listed_sites *sites)
 {
 	*sites = (struct listed_sites){};
-	/*
-	 * fprobes have no file of their own, and the one that lists them lists all the others too.
-	 */
+	/* fprobes are listed only in dynamic_events, which has all the other kinds too. */
 	if (tracefs->abilities.fprobes)
 		return list_file(arena, tracefs, events_files[FPROBE], sites);
 	if (tracefs->abilities.kprobes)
