@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Listing and deleting, in the kernel or in the cache. */
+/* The public calls that list and delete events, in the kernel or in the cache. */
 #include "api/session.h"
 #include "engine/tracefs/delete.h"
 #include "engine/tracefs/private_names.h"
 #include "engine/tracefs/site_mapper.h"
 #include "notes/cache.h"
 
+/* The lines point into the text that was read, so an event's sites keep the kernel's order. */
 static int by_event(const void *a, const void *b)
 {
 	const struct listed_site *left = a, *right = b;
+	int order = strcmp(left->group, right->group) ?: strcmp(left->name, right->name);
 
-	return strcmp(left->group, right->group) ?: strcmp(left->name, right->name) ?: COMPARE(left->line, right->line);
+	return order ?: COMPARE(left->line, right->line);
 }
 
 static struct events cached_events(struct arena *arena, const struct filter *filter)

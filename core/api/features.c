@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What this kernel, these privileges and this installation allow. Nothing is changed or mounted. */
+/*
+ * sdtprobe_features(): reports what this kernel, these privileges and this installation allow, and
+ * how to get what is missing. Nothing is changed or mounted.
+ */
 #include <unistd.h>
 
 #include "api/session.h"
@@ -16,14 +19,16 @@ struct reporter {
 	void *data;
 };
 
+/* Reports one feature, with what it @gives if it is available, and otherwise with the @remedy. */
 static void report(const struct reporter *reporter, const char *name, bool available,
-		   const char *gives, const char *mend)
+		   const char *gives, const char *remedy)
 {
-	reporter->each(&(struct sdtprobe_feature){ name, available, available ? gives : mend },
+	reporter->each(&(struct sdtprobe_feature){ name, available, available ? gives : remedy },
 		       reporter->data);
 }
 
-static const char *explain(struct arena *arena, err_t error)
+/* Consumes @error, and returns its message and its hint as one text. */
+static const char *message_with_hint(struct arena *arena, err_t error)
 {
 	const char *hint = text_copy(arena, sdtprobe_error_hint(error) ?: "");
 
@@ -37,7 +42,8 @@ static void report_tracefs(const struct reporter *reporter, const struct context
 	err_t error = tracefs_connect(context, false, &tracefs);
 
 	if (error)
-		return report(reporter, "tracefs", false, NULL, explain(reporter->arena, error));
+		return report(reporter, "tracefs", false, NULL,
+			      message_with_hint(reporter->arena, error));
 	report(reporter, "tracefs", true, tracefs.path, NULL);
 	report(reporter, "uprobes", can->uprobes, "probes in programs and libraries",
 	       "needs a kernel with CONFIG_UPROBE_EVENTS");
@@ -60,7 +66,7 @@ static void report_other_roots(const struct reporter *reporter)
 	err_t error = check_other_roots();
 
 	report(reporter, "other-roots", !error, "finding files as a container would",
-	       error ? explain(reporter->arena, error) : NULL);
+	       error ? message_with_hint(reporter->arena, error) : NULL);
 }
 
 static void report_kernel(const struct reporter *reporter, struct sdtprobe *session)
@@ -97,7 +103,7 @@ static bool has_plugin(struct arena *arena, const char *folder)
 	return folder && may_access(text_format(arena, "%s/" PLUGIN, folder), R_OK);
 }
 
-/* An older perf has a copy of libtraceevent built in, which knows no system folder. */
+/* An older perf has libtraceevent built in, and looks for plugins in no system folder. */
 static bool perf_uses_system_library(const struct context *context)
 {
 	struct launch launch = launch_from_here(context);
@@ -111,30 +117,36 @@ static bool perf_uses_system_library(const struct context *context)
 	return vec_find(name, &needed, library_is_called(*name, "libtraceevent"));
 }
 
+/*
+ * Both readers look in $TRACEEVENT_PLUGIN_DIR and in the user's own folder. The system folder
+ * serves trace-cmd, but perf only if it uses the system's libtraceevent.
+ */
 static void report_plugin(const struct reporter *reporter, const struct context *context)
 {
 	struct arena *arena = reporter->arena;
 	const char *program = folder_of(arena, read_link(arena, "/proc/self/exe") ?: "");
 	const char *personal =
 		text_format(arena, "%s/.local/lib/traceevent/plugins", getenv("HOME") ?: "~");
-	const char *homes[] = { text_format(arena, "%s/plugins", program),
-				text_format(arena, "%s/../lib/traceevent/plugins", program),
-				TRACEEVENT_PLUGIN_DIR };
+	const char *install_folders[] = {
+		text_format(arena, "%s/plugins", program),
+		text_format(arena, "%s/../lib/traceevent/plugins", program), TRACEEVENT_PLUGIN_DIR
+	};
 	bool is_in_system_folder = has_plugin(arena, TRACEEVENT_PLUGIN_DIR);
-	bool all_find =
+	bool both_readers_find =
 		has_plugin(arena, getenv("TRACEEVENT_PLUGIN_DIR")) || has_plugin(arena, personal);
-	const char *mend = PLUGIN " is not installed: run make install";
+	const char *remedy = PLUGIN " is not installed: run make install";
 
-	for (size_t i = ARRAY_SIZE(homes); i--;)
-		if (has_plugin(arena, homes[i]))
-			mend = text_format(arena, "run: mkdir -p %s && ln -s %s/" PLUGIN " %s/",
-					   personal, real_path(arena, OUR_ROOT, homes[i]),
-					   personal);
-	report(reporter, "plugin-trace-cmd", all_find || is_in_system_folder,
-	       "readable values in trace-cmd report", mend);
+	/* Go backwards, so that the remedy names the first folder that has the plugin. */
+	for (size_t i = ARRAY_SIZE(install_folders); i--;)
+		if (has_plugin(arena, install_folders[i]))
+			remedy = text_format(
+				arena, "run: mkdir -p %s && ln -s %s/" PLUGIN " %s/", personal,
+				real_path(arena, OUR_ROOT, install_folders[i]), personal);
+	report(reporter, "plugin-trace-cmd", both_readers_find || is_in_system_folder,
+	       "readable values in trace-cmd report", remedy);
 	report(reporter, "plugin-perf",
-	       all_find || (is_in_system_folder && perf_uses_system_library(context)),
-	       "readable values in perf script", mend);
+	       both_readers_find || (is_in_system_folder && perf_uses_system_library(context)),
+	       "readable values in perf script", remedy);
 }
 
 static void report_notes(const struct reporter *reporter)
@@ -150,7 +162,7 @@ static void report_notes(const struct reporter *reporter)
 				 : "the folder cannot be written"));
 }
 
-/* Capabilities, or the permissions that tracefs was mounted with, can stand in for root. */
+/* Capabilities, or the permissions that tracefs was mounted with, can do in place of root. */
 static bool has_privileges(const struct context *context)
 {
 	struct tracefs tracefs;

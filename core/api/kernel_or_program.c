@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A name without a file may be the kernel's or the traced program's. Under a command the kernel
- * has the first pick, and under a running process the process.
+ * Resolves a probe that names no file, and so may be meant for the kernel or the traced program.
+ *
+ * With a command the kernel is tried first, and with a running process the process. If that fails
+ * the other may be tried, and the user is told which was taken. If both fail, the two errors are
+ * made into one.
  */
 #include "api/session.h"
 #include "resolve/namesakes.h"
@@ -9,11 +12,15 @@
 /* One try at resolving the probe. Its error is kept as text, since there may be another. */
 struct attempt {
 	struct resolver resolver;
-	const char *where;
+	const char *where;	 /* the target's name, for messages */
 	enum sdtprobe_code code; /* 0 after a success */
 	const char *message, *hint;
 };
 
+/*
+ * Resolves the probe in @set, with a resolver like @model. An empty set means the kernel, which is
+ * opened only now.
+ */
 static struct attempt try_in(struct sdtprobe_plan *plan, struct target_set *set,
 			     const struct resolver *model, struct lowered_events *events)
 {
@@ -40,6 +47,7 @@ static err_t error_of(const struct attempt *attempt)
 	return attempt->hint ? with_hint(error, "%s", attempt->hint) : error;
 }
 
+/* The error for a place that neither has. Two plain misses are joined into one sentence. */
 static err_t missed_in_both(const struct attempt *first, const struct attempt *second)
 {
 	const struct attempt *both[] = { first, second };
@@ -58,7 +66,10 @@ static err_t missed_in_both(const struct attempt *first, const struct attempt *s
 	return hints.count ? with_hint(error, "%s", text_string(&hints)) : error;
 }
 
-/* The error that helps most is from where the place was found. */
+/*
+ * Chooses the error to give. The one that helps most is from where the place was found, and a usage
+ * error, such as asking the kernel for a marker, helps least.
+ */
 static err_t failed_in_both(const struct attempt *first, const struct attempt *second)
 {
 	if (first->resolver.has_place && second->resolver.has_place)
@@ -74,6 +85,7 @@ static err_t failed_in_both(const struct attempt *first, const struct attempt *s
 	return missed_in_both(first, second);
 }
 
+/* The probe went to the kernel. Warns if the command or one of its libraries has the place too. */
 static void warn_of_namesake(const struct sdtprobe_target *target, const struct resolver *resolver)
 {
 	const char *file = file_with_place(
@@ -100,7 +112,10 @@ err_t resolve_in_either(struct sdtprobe_plan *plan, struct sdtprobe_target *targ
 		return NULL;
 	if (target->command_problem && !first.resolver.has_place)
 		return with_context(error_of(&first), "%s", target->command_problem);
-	/* What a process has is what was meant, even if it cannot be probed. */
+	/*
+	 * There is no second try without a program, or after a syntax error. Nor is there if the
+	 * process has the place: that is what was meant, even if it cannot be probed.
+	 */
 	if (target->command_problem || first.code == SDTPROBE_ESYNTAX ||
 	    (!is_kernel_first && first.code != SDTPROBE_ENOTFOUND && first.code != SDTPROBE_EUSAGE))
 		return error_of(&first);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The public calls that make and free a session, and that open a target in it. */
 #include "api/session.h"
 
 #include <unistd.h>
@@ -22,6 +23,7 @@ err_t copy_opts(void *ours, size_t our_size, const void *theirs)
 	return NULL;
 }
 
+/* Frees the arena of a session that was not completed. Success sets the pointer to NULL. */
 static void free_unless_taken(void *arena)
 {
 	arena_free(*(struct arena **)arena);
@@ -85,6 +87,10 @@ static const char *const *copy_words(struct arena *arena, const char *const *wor
 	return copy.at;
 }
 
+/*
+ * Says which file a bare name such as "libc" was taken for. If that is simply the file in the
+ * current folder, it is only a detail.
+ */
 static void tell_which_file(const struct context *context, const char *name,
 			    const struct targets *builds)
 {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside api/: what the public handles are. Every public call runs under guarded(). */
+/*
+ * The structs behind the public handles, and what the files of api/ share. Every public call runs
+ * under guarded(), which turns running out of memory or descriptors into an error.
+ */
 #pragma once
 
 #include "engine/tracefs/lowering.h"
@@ -9,8 +12,8 @@
 
 struct sdtprobe {
 	struct context context;
-	struct tracefs tracefs; /* its path is NULL until connected */
-	struct abilities abilities;
+	struct tracefs tracefs;	    /* its path is NULL until connected */
+	struct abilities abilities; /* the kernel's once connected, and until then the usual ones */
 	struct kernel kernel;
 	bool is_spoilt; /* see reading_files() */
 };
@@ -18,8 +21,8 @@ struct sdtprobe {
 struct sdtprobe_target {
 	struct sdtprobe *session;
 	struct target_set set;
-	bool or_kernel;
-	/* The rest is for that case. */
+	bool or_kernel; /* a probe may be for the kernel instead of the set */
+	/* The rest is used only with or_kernel. */
 	struct target_set kernel; /* opened when it is first needed */
 	const char *const *command;
 	const char *command_problem; /* why it could not be opened; then the set is the kernel */
@@ -29,7 +32,7 @@ struct sdtprobe_plan {
 	struct sdtprobe *session;
 	struct sdtprobe_plan_opts opts;
 	struct lowered_events events;
-	struct VEC(struct events) to_cache; /* for each probe */
+	struct VEC(struct events) to_cache; /* the events of each probe that is to be cached */
 	bool is_applied;
 };
 
@@ -48,8 +51,10 @@ struct sdtprobe_plan {
 		(session)->is_spoilt |= !has_returned_;                              \
 		result_;                                                             \
 	})
+/* The error that such a session gives from then on. */
 MUST_CHECK err_t spoilt_session(void);
 
+/* Connects to tracefs, mounting it if need be, unless that has been done. Fails when offline. */
 err_t session_connect(struct sdtprobe *session);
 
 /* Resolves resolver->spec in resolver->targets, and lowers it; or takes it from the cache. */
@@ -59,12 +64,17 @@ err_t resolve_for_plan(struct sdtprobe_plan *plan, struct resolver *resolver,
 err_t resolve_in_either(struct sdtprobe_plan *plan, struct sdtprobe_target *target,
 			const struct resolver *model, struct lowered_events *events);
 
-/* Takes options from a caller that was built against an older or a newer header. */
+/*
+ * Copies options from a caller that may have been built against an older or a newer header. Their
+ * first member is their size. Members that they lack become zero, and those that we lack must be
+ * zero. @theirs may be NULL.
+ */
 err_t copy_opts(void *ours, size_t our_size, const void *theirs);
+/* Declares @name as our own version of the options @given, or returns the error. */
 #define TAKE_OPTS(type, name, given) \
 	struct type name;            \
 	TRY(copy_opts(&(name), sizeof(name), given))
 
-/* Describes a site of a plan or of the cache. */
+/* Describes a site of a plan or of the cache to the callback @each. */
 void report_site(struct arena *arena, const struct lowered_event *lowered,
 		 const struct event_site *site, sdtprobe_site_fn *each, void *data);

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The event-format plugin for perf script, trace-cmd report and KernelShark.
+ * The libtraceevent plugin that shows our events readably in perf script, trace-cmd report and
+ * KernelShark. This file registers the handlers, and printer.c prints the records.
  *
- * Readers load plugins before they know the recording's events, and a handler is for one exact
- * name. So the names come from the notes. perf 6.1 has a private libtraceevent and exports only 24
- * of its symbols: link to no copy of that library, and use no others.
+ * These readers load plugins before they know the recording's events, and a handler is for one
+ * exact name. So a handler is registered for every name in the notes: those beside the recording,
+ * which may have come from another machine, and those of this system.
+ *
+ * perf 6.1 has a private libtraceevent, and exports only 24 of its symbols to plugins. The plugin
+ * must use no others, and must not be linked to that library itself.
  */
 #include <trace-seq.h>
 
@@ -12,6 +16,7 @@
 #include "printer.h"
 
 #define EXPORTED __attribute__((visibility("default")))
+/* What a handler returns to have the reader print the record in its own way. */
 #define USE_STOCK_OUTPUT 1
 
 /* The notes on one name. Those beside the recording win, if one of them fits. */
@@ -20,6 +25,7 @@ struct handler {
 	const struct events *beside, *system;
 };
 
+/* The state for one tep_handle. A reader may have several recordings open. */
 struct plugin {
 	struct plugin *next;
 	struct tep_handle *tep;
@@ -50,7 +56,12 @@ static int print_event(struct trace_seq *sequence, struct tep_record *record,
 	return is_printed ? 0 : USE_STOCK_OUTPUT;
 }
 
-/* Nothing tells a plugin what is being read, so it looks at the reader's command line. */
+/*
+ * Guesses the path of the recording, and fills in @status for it. Nothing tells a plugin what is
+ * being read, so this looks at the reader's command line: for -i or --input, else for a word that
+ * names a file, else for the default files. Only the path's folder is used, so "trace.dat" does
+ * for perf.data too.
+ */
 static const char *recording_path(struct arena *arena, struct stat *status)
 {
 	const char *found = NULL, *before = "";
@@ -75,6 +86,7 @@ static const char *recording_path(struct arena *arena, struct stat *status)
 	return !stat("trace.dat", status) || !stat("perf.data", status) ? "trace.dat" : NULL;
 }
 
+/* Registers a handler for each event in @notes whose name is not yet in @seen. */
 static void register_notes(struct plugin *plugin, const struct notes *notes, struct map *seen)
 {
 	vec_each(event, &notes->events) {
@@ -130,8 +142,8 @@ void TEP_PLUGIN_UNLOADER(struct tep_handle *tep)
 		if (plugin->tep != tep)
 			continue;
 		/*
-		 * Newest first, as the library keeps them, or each search would
-		 * pass all the rest.
+		 * The library searches its list from the newest handler. Removing them in that
+		 * order keeps this from taking quadratic time.
 		 */
 		for (size_t i = plugin->handlers.count; i--;) {
 			struct handler *handler = plugin->handlers.at[i];

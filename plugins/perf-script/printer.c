@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A recording holds an event's name, id and layout, but not its definition. So a note fits a record
- * if those agree and, for a uprobe, the hit is at a noted site's offset within its page. Where
- * several fit, only what they all agree on is believed.
+ * A recording holds an event's name, id and layout, but not its definition, and a name may have
+ * been used for different probes over time. So a note is taken to fit a record if all three
+ * agree. For a uprobe the hit must also be at a noted site's offset within its page, which is
+ * the part of an address that loading does not change. Where several fit, only what they all
+ * agree on is believed.
  */
 #include "printer.h"
 
@@ -13,6 +15,7 @@
 
 #define PAGE_MASK 0xfff
 
+/* A noted event, and the site of it, that the record may have come from. */
 struct candidate {
 	const struct event *event;
 	const struct event_site *site; /* NULL for a kprobe */
@@ -23,10 +26,11 @@ struct recorded_hit {
 	struct tep_event *format;
 	struct bytes record;
 	bool big_endian;
-	uint64_t address, return_address;
+	uint64_t address, return_address; /* at run time; the second is 0 except at a return */
 	struct VEC(struct candidate) candidates;
 };
 
+/* The first field after those that the kernel adds to every probe, such as __probe_ip. */
 static const struct tep_format_field *first_argument(const struct tep_event *format)
 {
 	const struct tep_format_field *field = format->format.fields;
@@ -36,6 +40,7 @@ static const struct tep_format_field *first_argument(const struct tep_event *for
 	return field;
 }
 
+/* Whether the recorded event has the noted id, if there is one, and exactly the noted fields. */
 static bool has_layout(const struct event *event, struct tep_event *format)
 {
 	const struct tep_format_field *field = first_argument(format);
@@ -71,8 +76,13 @@ static void find_candidates(struct recorded_hit *hit, const struct events *noted
 	}
 }
 
-static const char *name_by(const struct recorded_hit *hit, const struct candidate *candidate,
-			   uint64_t address, uint64_t within)
+/*
+ * The name of @address if @candidate is the right one, or NULL. A kernel address is looked up in
+ * the recording's own symbols, and any other among the functions in the note.
+ */
+static const char *name_for_candidate(const struct recorded_hit *hit,
+				      const struct candidate *candidate, uint64_t address,
+				      uint64_t within)
 {
 	const struct named_range *function = NULL;
 	const struct probed_file *file;
@@ -100,21 +110,23 @@ static const char *name_by(const struct recorded_hit *hit, const struct candidat
 	return text_string(&name);
 }
 
+/* The name_address of struct value_style. It gives a name only if all candidates agree on it. */
 static bool name_address(uint64_t address, uint64_t within, struct text *out, void *data)
 {
 	const struct recorded_hit *hit = data;
-	const char *name = name_by(hit, &hit->candidates.at[0], address, within);
+	const char *name = name_for_candidate(hit, &hit->candidates.at[0], address, within);
 
-	if (!name || vec_find(other, &hit->candidates,
-			      other > hit->candidates.at &&
-				      !equal(name_by(hit, other, address, within), name)))
+	if (!name ||
+	    vec_find(other, &hit->candidates,
+		     other > hit->candidates.at &&
+			     !equal(name_for_candidate(hit, other, address, within), name)))
 		return false;
 	text_add(out, name);
 	return true;
 }
 
-static const char *shown_by(struct recorded_hit *hit, const struct field *field,
-			    const struct tep_format_field *format)
+static const char *format_field(struct recorded_hit *hit, const struct field *field,
+				const struct tep_format_field *format)
 {
 	struct shape shape = shape_of(&field->storage, &field->display);
 	TEXT(text, hit->arena);
@@ -124,6 +136,7 @@ static const char *shown_by(struct recorded_hit *hit, const struct field *field,
 	return text_string(&text);
 }
 
+/* Formats a field as the notes say. If they disagree, it goes by the kernel's type alone. */
 static const char *show_field(struct recorded_hit *hit, size_t index,
 			      const struct tep_format_field *format)
 {
@@ -136,7 +149,7 @@ static const char *show_field(struct recorded_hit *hit, size_t index,
 						  : field.storage.kind == STORE_HEX
 							  ? SHOW_HEX
 							  : SHOW_UNSIGNED };
-	return shown_by(hit, &field, format);
+	return format_field(hit, &field, format);
 }
 
 static void add_address(struct text *out, struct recorded_hit *hit, uint64_t address)
@@ -149,7 +162,10 @@ static void add_address(struct text *out, struct recorded_hit *hit, uint64_t add
 		text_addf(out, "0x%jx", (uintmax_t)address);
 }
 
-/* A noted point is "function", "function+12", "function%return" or a marker. */
+/*
+ * Adds the place of the hit, as "function+0xc" or as a marker. A noted point is "function",
+ * "function+12", "function%return" or a marker. If the candidates disagree, the address is used.
+ */
 static void add_site(struct text *out, struct recorded_hit *hit)
 {
 	const struct event_site *site = hit->candidates.at[0].site;
