@@ -7,13 +7,13 @@ PROGRAM = """
 f.isra.0: nop; ret
     .type f.isra.0, @function; .size f.isra.0, 2
     .section .debug_abbrev
-    .byte 1, 0x11, 1, 0x11, 1, 0x12, 0x0b, 0, 0
+    .byte 1, 0x11, 1, 0x25, 8, 0x11, 1, 0x12, 0x0b, 0, 0
     .byte 2, 0x0f, 0, 0, 0
     .byte 3, 0x2e, 1, 3, 8, 0x11, 1, 0x12, 0x0b, 0, 0
     .byte 4, 0x05, 0, 3, 8, 0x49, 0x13, 2, 0x18, 0, 0, 0
     .section .debug_info
 unit: .long end - unit - 4; .short 4; .long 0; .byte 4
-    .byte 1; .long f.isra.0; .byte 2
+    .byte 1; .string "GNU C -O2"; .long f.isra.0; .byte 2
 pointer: .byte 2
     .byte 3; .string "f"; .long f.isra.0; .byte 2
     .byte 4; .string "p"; .long pointer - unit
@@ -21,7 +21,7 @@ pointer: .byte 2
     .byte 0, 0
 end:
 """
-BREG_BX, DEREF, LIT8, SHR, STACK_VALUE = [0x73, 0], [6], [0x38], [0x25], [0x9f]
+BREG_AX, DEREF, LIT8, SHR, STACK_VALUE = [0x70, 0], [6], [0x38], [0x25], [0x9f]
 
 
 class OddLocations(ToolTest):
@@ -37,12 +37,12 @@ class OddLocations(ToolTest):
                    saying="it is computed")
 
     def test_a_plain_one_is_read(self):
-        self.assertEqual(self.fetches(self.program(BREG_BX), "f p"),
-                         ["p=+0(%bx):x32"])
+        self.assertEqual(self.fetches(self.program(BREG_AX), "f p"),
+                         ["p=+0(%ax):x32"])
 
     def test_chains_around_the_limit_of_a_tree(self):
         for count in range(1020, 1026):
-            self.fails("-x", self.program(BREG_BX + DEREF * count), "-D",
+            self.fails("-x", self.program(BREG_AX + DEREF * count), "-D",
                        "f +0($arg1)", saying="it is computed|32-bit process")
 
     def test_a_shift_of_a_constant_that_is_wider_than_a_word(self):
@@ -51,4 +51,4 @@ class OddLocations(ToolTest):
 
     def test_a_piece_beyond_its_word(self):
         bit_piece = [0x9d, 32, 32]
-        self.refuses(BREG_BX + DEREF + STACK_VALUE + bit_piece, "f p")
+        self.refuses(BREG_AX + DEREF + STACK_VALUE + bit_piece, "f p")
