@@ -12,7 +12,7 @@ struct context {
 	 * Set for a side lookup whose answer only improves a message. Slow steps, such as a
 	 * download from debuginfod, are then left out.
 	 */
-	bool is_glance;
+	bool is_side_lookup;
 };
 
 /* Passes a message to the session's on_message callback, if it has one. */

@@ -19,8 +19,8 @@
 enum expr_kind {
 	EXPR_CONSTANT,	  /* number */
 	EXPR_UNAVAILABLE, /* the value does not exist here; text says why */
-	EXPR_OPAQUE, /* made from its operands, if any, in a way that has no node; text may say what
-			it is */
+	/* Made from its operands, if any, in a way that has no node. text may say what it is. */
+	EXPR_OPAQUE,
 
 	/* What the thread has at the hit: */
 	EXPR_REGISTER,	     /* reg */

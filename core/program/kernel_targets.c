@@ -343,7 +343,7 @@ static struct targets modules_defining(struct target_set *set, const char *name)
 	return found;
 }
 
-/* See survey_others in struct target_set. */
+/* See suggest_from_others in struct target_set. */
 static const char *survey_modules(struct target_set *set, struct suggestions *near)
 {
 	const struct kallsyms *kallsyms =
@@ -366,7 +366,7 @@ err_t open_kernel_targets(struct kernel *kernel, const char *module, struct targ
 	vec_push(kernel->context->arena, &set->all, &target->target);
 	set->group = "probe";
 	set->others = module ? NULL : modules_defining;
-	set->survey_others = module ? NULL : survey_modules;
+	set->suggest_from_others = module ? NULL : survey_modules;
 	set->others_count_too = true;
 	return NULL;
 }

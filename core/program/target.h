@@ -68,7 +68,7 @@ struct target_set {
 	 * For a name that was not found: offers the names of the others' functions to @near, and
 	 * returns a phrase for the others, such as "its loaded modules", or NULL.
 	 */
-	const char *(*survey_others)(struct target_set *set, struct suggestions *near);
+	const char *(*suggest_from_others)(struct target_set *set, struct suggestions *near);
 	const char *label;	       /* a command, as it was typed; else NULL */
 	struct loader *loader;	       /* of the program whose libraries the others are */
 	const struct process *process; /* or NULL */

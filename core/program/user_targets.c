@@ -89,7 +89,7 @@ static struct targets needed_libraries(struct target_set *set, UNUSED const char
 	return set->needed;
 }
 
-/* See survey_others in struct target_set. */
+/* See suggest_from_others in struct target_set. */
 static const char *survey_libraries(struct target_set *set, struct suggestions *near)
 {
 	struct strings names = {};
@@ -204,7 +204,7 @@ static err_t use_builds(struct target_set *set, const char *name, const struct b
 	}
 	set->group = group_for_file(arena, name);
 	set->others = needed_libraries;
-	set->survey_others = survey_libraries;
+	set->suggest_from_others = survey_libraries;
 	return NULL;
 }
 

@@ -17,7 +17,7 @@ const char *file_with_place(const struct context *context, const struct sdtprobe
 			    bool needed_too, const struct probe_spec *spec)
 {
 	SCRATCH(scratch, context->arena);
-	struct context quiet = { .arena = scratch, .opts = context->opts, .is_glance = true };
+	struct context quiet = { .arena = scratch, .opts = context->opts, .is_side_lookup = true };
 	struct target_set set = {};
 	struct resolver resolver = resolver_for(&quiet, &set, NULL, NULL);
 	const struct subject *found;

@@ -13,7 +13,7 @@
  *	f<a::b>(int) const:3	f<a::b>(int) const	:3
  *	cart.c++:12		cart.c++		:12
  *
- * The method. find_mark() finds where a name ends. It passes over whatever is in brackets or after
+ * The method. find_sign() finds where a name ends. It passes over whatever is in brackets or after
  * a backslash, over "::" and "->", and over the signs of an operator's name. The kind of point is
  * decided from the text alone: it is a file if the name has a dot and a line or a pattern follows.
  * That is wrong for Go's main.work:3, which resolve/ puts right once it has the symbols. The
@@ -76,7 +76,7 @@ static const char *skip_qualifiers(const char *text)
 	}
 }
 
-const char *find_mark(const char *text, const char *marks)
+const char *find_sign(const char *text, const char *signs)
 {
 	const char *start = text;
 	size_t depth = 0;
@@ -89,7 +89,7 @@ const char *find_mark(const char *text, const char *marks)
 		else if ((*text == '\\' && text[1]) || after_prefix(text, "::") ||
 			 after_prefix(text, "->"))
 			text += 2;
-		else if (!depth && strchr(marks, *text))
+		else if (!depth && strchr(signs, *text))
 			break;
 		else {
 			depth += !!strchr("(<[{", *text);
@@ -140,7 +140,7 @@ const char *past_column(const char *text)
 /* A marker starts with '%', or is written sdt_PROVIDER:NAME. But sdt_f:3 is a function's line. */
 static bool is_marker(const char *text)
 {
-	const char *colon = find_mark(text, ":;+@%");
+	const char *colon = find_sign(text, ":;+@%");
 
 	return *text == '%' || (after_prefix(text, "sdt_") && *colon == ':' && !is_digit(colon[1]));
 }
@@ -203,8 +203,8 @@ static err_t parse_qualifier(struct arena *arena, const char **text, struct poin
 		start++;
 	}
 	/* A '+' that starts no number belongs to the name of a file, such as a.c++. */
-	for (end = find_mark(start, ":;+@%"); *end == '+' && !is_digit(end[1]);)
-		end = find_mark(end + 1, ":;+@%");
+	for (end = find_sign(start, ":;+@%"); *end == '+' && !is_digit(end[1]);)
+		end = find_sign(end + 1, ":;+@%");
 	if (end == start)
 		return syntax_error("'@' needs a version or a source file after it in '%s'",
 				    point->text);
@@ -261,7 +261,7 @@ static const char *unescape_version(struct arena *arena, const char *text, struc
 	const char *escape = strstr(text, "\\@"), *rest;
 
 	/* In a pattern or in a file's name, \@ is only a literal '@'. */
-	if (!escape || find_mark(text, ";") < escape || find_mark(text, "@") + 1 < escape ||
+	if (!escape || find_sign(text, ";") < escape || find_sign(text, "@") + 1 < escape ||
 	    *text == '@')
 		return text;
 	point->is_version = true;
@@ -272,7 +272,7 @@ static const char *unescape_version(struct arena *arena, const char *text, struc
 
 bool names_a_file(const char *text)
 {
-	const char *end = find_mark(text, ":;@%");
+	const char *end = find_sign(text, ":;@%");
 
 	return (*end == ':' || *end == ';') && memchr(text, '.', end - text) &&
 	       !memchr(text, '(', end - text) && !memmem(text, end - text, "::", 2);
@@ -305,7 +305,7 @@ err_t parse_point(struct arena *arena, const char *text, struct point *point)
 		return parse_marker(arena, text, point);
 	text = unescape_version(arena, text, point);
 	point->kind = names_a_file(text) ? POINT_FILE : POINT_FUNCTION;
-	end = find_mark(text, point->kind == POINT_FILE ? ":;" : ":;+@%");
+	end = find_sign(text, point->kind == POINT_FILE ? ":;" : ":;+@%");
 	point->name = unescape(arena, text, end);
 	if (!*point->name && *end != '@')
 		return syntax_error("'%s' names no function, line or marker", point->text);

@@ -7,11 +7,11 @@
 #define BLANKS " \t\n\r\v\f"
 
 /*
- * The first of the signs in @marks that @text has outside a name, or else the end of @text.
+ * The first of the signs in @signs that @text has outside a name, or else the end of @text.
  * Names may hold almost any sign: ns::f<int, 2>(char const*) const, operator+=, main.(*T).F,
  * <T as Trait>::m.
  */
-const char *find_mark(const char *text, const char *marks);
+const char *find_sign(const char *text, const char *signs);
 /* The text from @start to @end without its backslashes, except those that escape a glob's signs. */
 const char *unescape(struct arena *arena, const char *start, const char *end);
 /*

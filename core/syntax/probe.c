@@ -52,7 +52,7 @@ static err_t parse_event_name(struct arena *arena, const char *name, struct prob
  */
 static const char *end_of_point(const char *text)
 {
-	const char *end = find_mark(text, BLANKS ";");
+	const char *end = find_sign(text, BLANKS ";");
 
 	if (*end == ';')
 		while (*end && !is_blank(*end))
@@ -72,7 +72,7 @@ err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *prob
 	if (!*text)
 		return syntax_error("the probe is empty");
 	/* An '=' ends the event's name only if no blank or suffix comes before it. */
-	equals = find_mark(text, BLANKS "=;@%+");
+	equals = find_sign(text, BLANKS "=;@%+");
 	if (*equals == '=') {
 		TRY(parse_event_name(arena, text_slice(arena, text, equals - text), probe));
 		text = equals + 1;
@@ -131,7 +131,7 @@ err_t parse_line_range(struct arena *arena, const char *text, struct line_range 
 	TRY(check_text(text));
 	TRY(unquote_point(arena, &text));
 	*range = (struct line_range){};
-	colon = find_mark(text, ":");
+	colon = find_sign(text, ":");
 	if (*colon)
 		TRY(parse_span(colon + 1, range));
 	name = text_slice(arena, text, colon - text);

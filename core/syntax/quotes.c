@@ -14,13 +14,13 @@ static void add_escaped(struct text *text, const char *name)
 {
 	static const char signs[] = BLANKS ":;+@%=";
 	/*
-	 * After a bracket that is never closed, find_mark() sees no sign at all, so then the
+	 * After a bracket that is never closed, find_sign() sees no sign at all, so then the
 	 * brackets are escaped too. A sentinel at the end of the name shows whether that is so.
 	 */
-	bool is_balanced = *find_mark(text_format(text->arena, "%s\1", name), "\1");
+	bool is_balanced = *find_sign(text_format(text->arena, "%s\1", name), "\1");
 
 	while (*name) {
-		const char *sign = is_balanced ? find_mark(name, signs)
+		const char *sign = is_balanced ? find_sign(name, signs)
 					       : name + strcspn(name, BLANKS ":;+@%=(<[{");
 
 		text_add_bytes(text, name, sign - name);
@@ -58,10 +58,10 @@ err_t unquote_point(struct arena *arena, const char **probe)
 	TEXT(text, arena);
 
 	/*
-	 * Stop at '=' as well as at quotes. find_mark() recognises "operator" only at the start of
+	 * Stop at '=' as well as at quotes. find_sign() recognises "operator" only at the start of
 	 * a name, so it has to begin again after the event's name.
 	 */
-	while (quote = find_mark(rest, BLANKS ";=\"'"), *quote && strchr("=\"'", *quote)) {
+	while (quote = find_sign(rest, BLANKS ";=\"'"), *quote && strchr("=\"'", *quote)) {
 		bool is_literal = *quote == '=' || !opens_quote(*probe, quote);
 		TEXT(name, arena);
 

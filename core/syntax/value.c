@@ -237,13 +237,13 @@ static char *find_type_colon(char *text)
 err_t parse_request(struct arena *arena, const char *word, struct request *request)
 {
 	/* An '=' after a backslash is within a string. */
-	char *text = text_copy(arena, word), *mark = text + strcspn(text, "=\\");
+	char *text = text_copy(arena, word), *sign = text + strcspn(text, "=\\");
 
 	*request = (struct request){};
-	if (*mark == '=') {
-		*mark = '\0';
+	if (*sign == '=') {
+		*sign = '\0';
 		request->name = text;
-		text = mark + 1;
+		text = sign + 1;
 		if (!is_identifier(request->name))
 			return syntax_error("the argument name '%s' is not a C identifier",
 					    request->name);
@@ -252,10 +252,10 @@ err_t parse_request(struct arena *arena, const char *word, struct request *reque
 		request->is_user = true;
 		*strrchr(text, '@') = '\0';
 	}
-	mark = find_type_colon(text);
-	if (mark) {
-		*mark = '\0';
-		request->suffix_text = mark + 1;
+	sign = find_type_colon(text);
+	if (sign) {
+		*sign = '\0';
+		request->suffix_text = sign + 1;
 		TRY(parse_type_suffix(request->suffix_text, &request->suffix));
 	}
 	request->text = text;

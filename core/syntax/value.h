@@ -5,8 +5,7 @@
  *	[NAME=] TERM [:TYPE] [@user]
  *
  * A term is a variable with its members and elements, or the kernel's own fetch syntax, which perf
- * probe passes through. The tree holds what was written. Only resolve/bind/ finds out what it
- *means.
+ * probe passes through. The tree holds what was written, and resolve/bind/ gives it a meaning.
  */
 #pragma once
 

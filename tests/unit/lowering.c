@@ -96,7 +96,8 @@ static void what_the_kernel_cannot_do_is_refused(void)
 	CU_ASSERT_PTR_NOT_NULL(strstr(lowered(&site, deep, 64), "more than 14 dereferences"));
 }
 
-/* What the kernel would fetch for a term in the made-up process. Only its last load is not a word.
+/*
+ * What the kernel would fetch for a term in the made-up process. Only its last load is not a word.
  */
 static uint64_t fetched_by_kernel(const struct term *term, unsigned int size)
 {

@@ -5,7 +5,7 @@
 #include "syntax/probe.h"
 #include "unit.h"
 
-static void names_keep_their_marks(void)
+static void names_keep_their_signs(void)
 {
 	static const char *const names[] = {
 		"ns::C::f(int, char const*) const",
@@ -54,7 +54,7 @@ static void kinds_of_point(void)
 	CU_ASSERT_EQUAL(spec.point.kind, POINT_FUNCTION);
 }
 
-static void quotes_protect_marks(void)
+static void quotes_protect_signs(void)
 {
 	static const char *const names[] = { "a b", "a+1", "a:1", "a%return",	     "a;b",
 					     "a=b", "a(b", "a'b", "ns::f(int, char)" };
@@ -190,6 +190,6 @@ static void any_name_cleans_to_an_identifier(void)
 	}
 }
 
-SUITE(syntax, TEST(names_keep_their_marks), TEST(kinds_of_point), TEST(quotes_protect_marks),
+SUITE(syntax, TEST(names_keep_their_signs), TEST(kinds_of_point), TEST(quotes_protect_signs),
       TEST(bad_probes), TEST(line_ranges), TEST(and_binds_tighter_than_or),
       TEST(values_become_trees), TEST(any_name_cleans_to_an_identifier));

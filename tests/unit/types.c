@@ -167,7 +167,8 @@ static void cxx_template_arguments_are_types_values_and_packs(void)
 
 		expect_text(describe_arguments(vector), "_Tp=int; _Alloc=std::allocator<int>");
 		expect_text(describe_variants(vector), "");
-		/* _Elements is a pack, and the constructor's own template parameters do not count.
+		/*
+		 * _Elements is a pack, and the constructor's own template parameters do not count.
 		 */
 		expect_text(describe_arguments(tuple), "_Idx=0; _Elements=int&");
 		/* Its last parameter is a bool without a name, which g++ leaves out. */

@@ -101,7 +101,8 @@ static err_t write_event(struct transaction *transaction, struct step *step)
 	return NULL;
 }
 
-/* Deleting the old event may empty trace buffers, so the new one is first tried under another name.
+/*
+ * Deleting the old event may empty trace buffers, so the new one is first tried under another name.
  */
 static err_t try_out(struct transaction *transaction, struct step *real)
 {

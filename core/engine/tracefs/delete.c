@@ -61,7 +61,7 @@ static const char *remove_event(struct change *change, const struct listed_site 
 	const char *why;
 	int error_number;
 
-	if (!opts->dry_run && is_of_running_trace(change, site->group))
+	if (!opts->dry_run && clear_unless_running(change, site->group))
 		return text_format(change->arena,
 				   "it is in use by a running %s, which will remove it",
 				   option_name(change->tracefs->context, "sdtprobe_trace"));
@@ -81,7 +81,7 @@ static const char *remove_event(struct change *change, const struct listed_site 
 		return why;
 	if (vec_find(holder, &holders,
 		     opts->dry_run ? is_private_name(base_name(*holder))
-				   : is_of_running_trace(change, base_name(*holder))))
+				   : clear_unless_running(change, base_name(*holder))))
 		return text_format(change->arena, "it is in use by a running %s",
 				   option_name(change->tracefs->context, "sdtprobe_trace"));
 	if (opts->dry_run && (opts->force || !holders.count))

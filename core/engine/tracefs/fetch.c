@@ -9,7 +9,8 @@
 
 #define refuse(...) fail(SDTPROBE_EREFUSED, __VA_ARGS__)
 
-/* The kernel cannot do arithmetic. What is best said of that depends on where the tree came from.
+/*
+ * The kernel cannot do arithmetic. What is best said of that depends on where the tree came from.
  */
 struct wording {
 	const char *formula;

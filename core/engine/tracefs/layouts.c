@@ -184,7 +184,8 @@ static err_t check_events(const struct lowering *lowering, const struct lowered_
 err_t lower_event(const struct lowering *lowering, const struct planned_event *planned,
 		  struct remarks *remarks, struct lowered_events *events)
 {
-	/* Our own trace prints each hit by its site's layout, under one name, so it merges nothing.
+	/*
+	 * Our own trace prints each hit by its site's layout, under one name, so it merges nothing.
 	 */
 	bool merges = lowering->keeps_events && planned->sites.count > 1;
 	struct arena *arena = lowering->context->arena;

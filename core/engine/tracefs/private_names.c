@@ -67,7 +67,7 @@ void clear_abandoned(struct change *change)
 	}
 }
 
-bool is_of_running_trace(struct change *change, const char *group)
+bool clear_unless_running(struct change *change, const char *group)
 {
 	return is_private_name(group) && remove_instance(change->arena, change->tracefs, group);
 }

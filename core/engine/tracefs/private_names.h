@@ -26,7 +26,7 @@ bool is_abandoned(struct arena *arena, const char *group);
 void mention_abandoned_instances(struct arena *arena, const struct tracefs *tracefs,
 				 const struct listed_sites *sites);
 /*
- * Whether a running trace owns the group. The test is an attempt to remove its instance, so that of
- * a killed trace is removed as a side effect.
+ * Tries to remove the instance of the trace that owns the group, which the kernel allows only if
+ * that trace was killed. Returns whether it is still running.
  */
-bool is_of_running_trace(struct change *change, const char *group);
+bool clear_unless_running(struct change *change, const char *group);

@@ -51,7 +51,8 @@ struct field field_of_format(const struct tep_format_field *format)
 		unsigned long bits =
 			strtoul(format->type + strcspn(format->type, "0123456789"), NULL, 10);
 
-		/* A probe's array has no declared length, so libtraceevent misjudges its elements.
+		/*
+		 * A probe's array has no declared length, so libtraceevent misjudges its elements.
 		 */
 		field.storage.size = bits == 16 || bits == 32 || bits == 64 ? bits / 8
 				     : format->arraylen && format->size / format->arraylen <= 8

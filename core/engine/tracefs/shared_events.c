@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "engine/tracefs/fetch.h"
 
-/* Padding costs time at every hit, so events with more fields than this share only among
- * themselves. */
+/*
+ * Padding costs time at every hit, so events with more fields than this share only among
+ * themselves.
+ */
 #define MOST_PLAIN_FIELDS 8
 /* Half of what the kernel takes, which also keeps a padded line within its length. */
 #define MOST_SLOTS 64

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside tracefs/: gives each timed function one name of its own, by which its calls are tallied.
+/*
+ * Inside tracefs/: gives each timed function one name of its own, by which its calls are tallied.
  */
 #pragma once
 

@@ -19,7 +19,8 @@
 /* The register at that index of other_registers. */
 #define UNNUMBERED(index) (FIRST_UNNUMBERED_REGISTER + (index))
 
-/* DWARF's numbers. On the other architectures they are the ones in the manuals: x3, r3 and so on.
+/*
+ * DWARF's numbers. On the other architectures they are the ones in the manuals: x3, r3 and so on.
  */
 enum {
 	X64_AX,

@@ -70,9 +70,8 @@ struct arch {
 	struct relocation_types relocations;
 	bool (*decode)(struct decoder *decoder, struct bytes code, struct instruction *instruction);
 	/*
-	 * Where decoding is slow, a quick search of the bytes that is false only if no jump leads
-	 * to
-	 * @target, which counts from the start of @code. Else NULL.
+	 * Where decoding is slow, a quick search of the bytes; else NULL. It is false only if no
+	 * jump leads to @target, which counts from the start of @code.
 	 */
 	bool (*may_jump_to)(struct bytes code, uint64_t target);
 	/*

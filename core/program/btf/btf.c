@@ -308,7 +308,8 @@ bool btf_prototype(struct btf_info *info, const char *function, struct prototype
 	for (int i = 0; i < btf_vlen(raw); i++) {
 		const struct btf_param *parameter = &btf_params(raw)[i];
 
-		/* BTF writes the "..." of a variadic function as a last parameter without a type.
+		/*
+		 * BTF writes the "..." of a variadic function as a last parameter without a type.
 		 */
 		prototype->is_variadic = !parameter->type;
 		if (parameter->type)

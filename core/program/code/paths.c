@@ -71,7 +71,7 @@ static struct addresses follow_paths(struct search *search, const struct address
 	return reached;
 }
 
-struct addresses first_reached_from(const struct body *body, const struct addresses *marks,
+struct addresses first_reached_from(const struct body *body, const struct addresses *goals,
 				    const struct addresses *others)
 {
 	struct search search = { .body = body };
@@ -80,10 +80,10 @@ struct addresses first_reached_from(const struct body *body, const struct addres
 		if (body_at(body, *other))
 			add_successors(&search, body_at(body, *other));
 	vec_push(body->arena, &search.pending, body->ranges.at[0].start);
-	return follow_paths(&search, marks);
+	return follow_paths(&search, goals);
 }
 
-struct addresses first_reached(const struct body *body, const struct addresses *marks)
+struct addresses first_reached(const struct body *body, const struct addresses *goals)
 {
-	return first_reached_from(body, marks, &(struct addresses){});
+	return first_reached_from(body, goals, &(struct addresses){});
 }

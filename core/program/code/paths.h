@@ -5,10 +5,9 @@
 #include "program/code/body.h"
 
 /*
- * Those of the addresses in @marks that some path from the entry reaches before any other of them.
- * They can be any instructions, and need have nothing to do with gcc's marks.
+ * Those of the addresses in @goals that some path from the entry reaches before any other of them.
  */
-struct addresses first_reached(const struct body *body, const struct addresses *marks);
+struct addresses first_reached(const struct body *body, const struct addresses *goals);
 /* The same, but paths also begin just after each of the instructions at @others. */
-struct addresses first_reached_from(const struct body *body, const struct addresses *marks,
+struct addresses first_reached_from(const struct body *body, const struct addresses *goals,
 				    const struct addresses *others);

@@ -24,14 +24,14 @@ enum weight instruction_weight(const struct survey *survey, const struct instruc
 	if (instruction->flow != FLOW_NEXT || !survey->construct->is_optimised)
 		return WEIGHT_CONTROL;
 	if (instruction->is_comparison || is_on_stack)
-		return WEIGHT_COPY;
+		return WEIGHT_MOVE;
 	if (reference->kind && reference->kind != REFERENCE_ADDRESS &&
 	    reference->destination == NO_REGISTER && instruction->may_write_memory)
 		return WEIGHT_STORE;
 	if (reference->kind == REFERENCE_CONSTANT || instruction->source != NO_REGISTER ||
 	    (reference->kind == REFERENCE_ADDRESS && reference->base == NO_REGISTER &&
 	     !reference->is_indexed))
-		return WEIGHT_COPY;
+		return WEIGHT_MOVE;
 	return WEIGHT_COMPUTING;
 }
 
@@ -67,7 +67,7 @@ enum weight foreign_weight(const struct survey *survey, const struct block *bloc
 
 struct start start_in(const struct survey *survey, const struct share *share)
 {
-	enum weight least = share->weight > WEIGHT_GLUE ? WEIGHT_COPY : WEIGHT_GLUE;
+	enum weight least = share->weight > WEIGHT_GLUE ? WEIGHT_MOVE : WEIGHT_GLUE;
 	const struct clue *clue = vec_find(each, &share->clues, clue_weight(survey, each) >= least);
 
 	return clue ? (struct start){ .address = clue->address, .view = clue->view }
@@ -316,7 +316,7 @@ static void choose_counting_blocks(struct survey *survey)
 		return;
 	before = preceding(survey, counting);
 	after = following(survey, counting);
-	least = vec_find(each, &survey->holding, (*each)->weight > WEIGHT_GLUE) ? WEIGHT_COPY
+	least = vec_find(each, &survey->holding, (*each)->weight > WEIGHT_GLUE) ? WEIGHT_MOVE
 										: WEIGHT_GLUE;
 	vec_each(each, &survey->holding)
 		if ((*each)->weight >= least && !before[(*each)->block->rank] &&

@@ -8,7 +8,7 @@
  * no side effect. So each has a weight. For the line "if (a[i] > limit * 2)" in a loop:
  *
  *	A:	add %esi,%esi		WEIGHT_COMPUTING	hoisted out of the loop
- *	B:	cmp %esi,(%rdi)		WEIGHT_COPY
+ *	B:	cmp %esi,(%rdi)		WEIGHT_MOVE
  *		jle D			WEIGHT_CONTROL
  *	C:	call report		another line's
  *	D:	add $4,%rdi		another line's
@@ -31,7 +31,7 @@
 enum weight {
 	WEIGHT_NONE,	  /* padding, or another construct's */
 	WEIGHT_GLUE,	  /* a jump within the function, or code without a line */
-	WEIGHT_COPY,	  /* a move, comparison or stack access, redone wherever it is needed */
+	WEIGHT_MOVE,	  /* a move, comparison or stack access, redone wherever it is needed */
 	WEIGHT_COMPUTING, /* arithmetic or a load, which may have been hoisted or sunk */
 	WEIGHT_STORE,	  /* to memory that is not addressed by the stack pointer */
 	WEIGHT_CONTROL,	  /* a call, a branch, a return or a mark */

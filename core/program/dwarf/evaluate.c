@@ -345,7 +345,8 @@ static void apply(struct evaluation *state, const Dwarf_Op *op)
 {
 	struct arena *arena = state->arena;
 
-	/* What came before is an offset in the file's thread-local block, however it was written.
+	/*
+	 * What came before is an offset in the file's thread-local block, however it was written.
 	 */
 	if (op->atom == DW_OP_form_tls_address || op->atom == DW_OP_GNU_push_tls_address) {
 		start_piece(state);

@@ -100,7 +100,7 @@ void debug_search_debuginfod(struct debug_search *search)
 {
 	const char *path;
 
-	if (search->with_dwarf || !search->build_id || search->context->is_glance ||
+	if (search->with_dwarf || !search->build_id || search->context->is_side_lookup ||
 	    !debuginfod_is_configured())
 		return;
 	path = debuginfod_fetch(search->context, search->build_id, NULL);

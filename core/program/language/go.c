@@ -95,7 +95,8 @@ static const struct location *first_piece(const struct location *location)
 		       : location;
 }
 
-/* Of a value on the stack, Go may give the place of any one part, so only registers are compared.
+/*
+ * Of a value on the stack, Go may give the place of any one part, so only registers are compared.
  */
 static bool contradicts(const struct location *said, const struct location *placed)
 {

@@ -53,8 +53,10 @@ const char *available_lines(const struct scope *scope, const struct variable *va
 		if (!ranges_contain(&ranges, row->address) || !equal(row->path, place.path) ||
 		    row->line < place.line || lines.count > MOST_LINES)
 			continue;
-		/* A range knows nothing of views or of scopes, so each line is asked as a probe
-		 * would. */
+		/*
+		 * A range knows nothing of views or of scopes, so each line is asked as a probe
+		 * would.
+		 */
 		visible = debuginfo_variables(resolver->arena, &there);
 		if (vec_find(each, &visible,
 			     each->origin == variable->origin && is_capturable(each, resolver)))

@@ -16,7 +16,7 @@ static bool names_function(const struct resolver *resolver, const char *name)
 	struct subjects subjects = {};
 
 	quiet.opts.on_message = NULL;
-	quiet.is_glance = true;
+	quiet.is_side_lookup = true;
 	other.spec = &spec;
 	return !failed(find_functions(&other, &spec.point, &subjects));
 }

@@ -118,8 +118,10 @@ err_t scope_variables(const struct scope *scope, struct variables *variables)
 	return NULL;
 }
 
-/* For a global that DWARF only declares. It may be in the symbol table, or imported through the
- * GOT. */
+/*
+ * For a global that DWARF only declares. It may be in the symbol table, or imported through the
+ * GOT.
+ */
 static void locate_by_symbol(const struct scope *scope, struct variable *variable)
 {
 	struct arena *arena = scope->resolver->arena;

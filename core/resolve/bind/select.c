@@ -131,7 +131,8 @@ static err_t select_in_bytes(const struct walk *walk, const struct part *part, u
 	return NULL;
 }
 
-/* One side of a value that is split. Whether it matters that a side is gone is the engine's to say.
+/*
+ * One side of a value that is split. Whether it matters that a side is gone is the engine's to say.
  */
 static const struct expr *select_side(struct walk walk, unsigned int skipped, unsigned int width)
 {

@@ -102,7 +102,8 @@ static err_t store_array(struct walk *walk, const struct type_suffix *suffix,
 			     &value->expr);
 }
 
-/* For gcc's scalar_storage_order. It lays bitfields out from the other end, which no node undoes.
+/*
+ * For gcc's scalar_storage_order. It lays bitfields out from the other end, which no node undoes.
  */
 static const struct expr *swap_bytes(const struct walk *walk, const struct expr *stored,
 				     unsigned int width)

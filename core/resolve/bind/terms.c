@@ -6,7 +6,8 @@
 #include "resolve/bind/marker_operands.h"
 #include "resolve/bind/select.h"
 
-/* The size of a number that has no type. An errno is mostly an int, whose upper half is undefined.
+/*
+ * The size of a number that has no type. An errno is mostly an int, whose upper half is undefined.
  */
 static unsigned int size_for_display(enum display_kind display, unsigned int otherwise)
 {

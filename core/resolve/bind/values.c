@@ -101,7 +101,8 @@ static err_t add_if_capturable(struct binder *binder, struct value value)
 	return NULL;
 }
 
-/* argv:string[2] is two values, argv_0 and argv_1: no reader of recordings can parse such an array.
+/*
+ * argv:string[2] is two values, argv_0 and argv_1: no reader of recordings can parse such an array.
  */
 static err_t add_each_string(struct binder *binder, const struct value *array)
 {
@@ -258,7 +259,8 @@ static const struct term *with_root_at(struct arena *arena, const struct term *t
 	return arena_copy(arena, &copy, sizeof(copy));
 }
 
-/* Finds the variable that a request starts from. main.Counter may be a package's, and not a member.
+/*
+ * Finds the variable that a request starts from. main.Counter may be a package's, and not a member.
  */
 static err_t find_root(struct binder *binder, struct request *request, struct variable *root)
 {

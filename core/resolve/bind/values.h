@@ -4,7 +4,8 @@
 
 #include "resolve/spot.h"
 
-/* A site at the spot's address, with all that an engine must know to judge a value, and no values.
+/*
+ * A site at the spot's address, with all that an engine must know to judge a value, and no values.
  */
 struct site site_at(const struct spot *spot);
 

@@ -95,8 +95,8 @@ static void search_targets(struct resolver *resolver, const struct point *point,
  * Offers every function's name to @near as a suggestion. If @query has a signature, returns the
  * signatures that exist under its name.
  */
-static struct strings survey_functions(struct resolver *resolver, const struct name_query *query,
-				       struct suggestions *near)
+static struct strings suggest_functions(struct resolver *resolver, const struct name_query *query,
+					struct suggestions *near)
 {
 	struct strings signatures = {};
 
@@ -152,14 +152,15 @@ static err_t no_such_function(struct resolver *resolver, const char *name)
 {
 	struct name_query query = name_query(resolver->arena, name, false);
 	struct suggestions near = suggestions_for(resolver->arena, query.name);
-	struct strings signatures = survey_functions(resolver, &query, &near);
+	struct strings signatures = suggest_functions(resolver, &query, &near);
 	struct target_set *set = resolver->targets;
 	err_t error;
 
-	resolver->searched = describe_search(
-		resolver, set->survey_others && (may_be_literal(name) || set->others_count_too)
-				  ? set->survey_others(set, &near)
-				  : NULL);
+	resolver->searched =
+		describe_search(resolver, set->suggest_from_others && (may_be_literal(name) ||
+								       set->others_count_too)
+						  ? set->suggest_from_others(set, &near)
+						  : NULL);
 	error = fail(SDTPROBE_ENOTFOUND, "no function %s'%s' in %s",
 		     may_be_literal(name) ? "" : "matches ", name, resolver->searched);
 	if (after_prefix(name, "*0x"))
@@ -377,15 +378,16 @@ err_t find_functions(struct resolver *resolver, const struct point *point,
 	if (resolver_has_wildcard(resolver))
 		search_targets(resolver, point, true, &matches);
 	if (!matches.count)
-		return resolver->context->is_glance ? fail(SDTPROBE_ENOTFOUND, "no such function")
-						    : not_found(resolver, point);
+		return resolver->context->is_side_lookup
+			       ? fail(SDTPROBE_ENOTFOUND, "no such function")
+			       : not_found(resolver, point);
 	vec_each(match, &matches)
 		best = MAXIMUM(best, match->fit);
 	vec_keep(match, &matches, match->fit == best);
 	if (best <= FIT_TAIL)
 		TRY(check_one_scope(resolver, point->name, &matches));
 	group_matches(resolver, &matches, subjects);
-	if (!resolver->context->is_glance)
+	if (!resolver->context->is_side_lookup)
 		account_for_shared_code(resolver, subjects);
 	return NULL;
 }

@@ -218,7 +218,8 @@ static const char *remote_hazard(struct resolver *resolver, struct spot *spot)
 	void **known = map_place_number(resolver->arena, &resolver->remote_hazards,
 					(uintptr_t)spot->target);
 
-	/* A hit on a signal stack above the thread's own makes the kernel forget pending returns.
+	/*
+	 * A hit on a signal stack above the thread's own makes the kernel forget pending returns.
 	 */
 	if (!*known && uses(spot->target->program, "sigaltstack"))
 		*known = "the program handles signals on another stack";

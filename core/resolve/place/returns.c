@@ -53,8 +53,10 @@ static err_t add_return_instructions(struct resolver *resolver, const struct sub
 	exits = body_exits(&body);
 	vec_each(exit, &exits.unseen)
 		vec_push(resolver->arena, missed, describe_exit(resolver, entry, *exit));
-	/* Elsewhere the warning below can offer the kernel's probe, but here that is certain to
-	 * kill. */
+	/*
+	 * Elsewhere the warning below can offer the kernel's probe, but here that is certain to
+	 * kill.
+	 */
 	if (exits.unseen.count && language_moves_stacks(spot_language(entry)))
 		return unsafe_return(resolver, subject->name, hazard,
 				     text_format(scratch, "its return instructions miss %s",

@@ -172,7 +172,7 @@ void add_stand_ins(struct line_search *search)
 		return;
 	run = neighbouring_lines(search);
 	vec_each(line, &run)
-		add_rows_of_line(search, *line);
+		add_spots_of_line(search, *line);
 	search->function = search->function ?: declaring_function(search);
 	if (!search->function)
 		return;

@@ -281,7 +281,7 @@ static void prefer_statement_to_lambda(struct resolver *resolver, struct owned_r
 	vec_keep(each, rows, !is_of_lambda_on_line(each));
 }
 
-void add_rows_of_line(struct line_search *search, unsigned int line)
+void add_spots_of_line(struct line_search *search, unsigned int line)
 {
 	struct resolver *resolver = search->resolver;
 	unsigned int first_column = UINT32_MAX;
@@ -332,7 +332,7 @@ void add_line(struct resolver *resolver, struct target *target, const struct lin
 		.resolver = resolver, .target = target, .rows = rows, .line = line, .spots = &own
 	};
 
-	add_rows_of_line(&search, line);
+	add_spots_of_line(&search, line);
 	/*
 	 * gcc's mark outlasts its statement's code. So if the line has a mark in any copy, a copy
 	 * without one never runs the line, and needs no stand-in. Nor is one sought if the line was

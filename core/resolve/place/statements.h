@@ -24,7 +24,7 @@ struct spot line_spot(const struct line_search *search, const struct function_co
  * Adds spots at the starts of @line, in each copy that is not yet placed. @line is either the one
  * that was asked for, or a candidate to stand in for it.
  */
-void add_rows_of_line(struct line_search *search, unsigned int line);
+void add_spots_of_line(struct line_search *search, unsigned int line);
 /*
  * False if the copy is placed already. Also false if it is one of LLVM's merged copies, which
  * is only a piece of a call, or if such a copy in the same host has the line's code and so

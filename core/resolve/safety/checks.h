@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Whether a probe would harm its program. The kernel checks next to nothing about a uprobe's place.
+/*
+ * Whether a probe would harm its program. The kernel checks next to nothing about a uprobe's place.
  */
 #pragma once
 

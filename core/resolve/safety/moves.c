@@ -14,7 +14,8 @@ struct needs needs_of(const struct spot *spot, const struct values *values)
 				   : 0;
 	struct expr_inputs inputs = {};
 
-	/* Its values are read at the return. Here the kernel only has to find the return address.
+	/*
+	 * Its values are read at the return. Here the kernel only has to find the return address.
 	 */
 	if (spot->kind == SPOT_RETURN)
 		return (struct needs){ .registers = UINT64_C(1) << arch->stack_pointer };
