@@ -43,4 +43,4 @@ err_t kernel_module(struct kernel *kernel, const char *name, struct kernel_targe
 /* Refuses an @SYMBOL that the running kernel would look up by itself, and read wrongly. */
 err_t kernel_check_variable(struct target *target, const char *name);
 
-extern const struct target_ops kernel_ops;
+extern const struct target_kind kernel_kind;

@@ -322,4 +322,13 @@ static err_t prototype_from_btf(struct target *base, const struct symbol *functi
 		    function->name);
 }
 
-const struct target_ops kernel_ops = { locate_in_kernel, find_data_in_kernel, prototype_from_btf };
+const struct target_kind kernel_kind = {
+	.vets_probes = true,
+	.patches_own_code = true,
+	.looks_up_symbols = true,
+	.has_system_calls = true,
+	.is_all_c = true,
+	.locate = locate_in_kernel,
+	.find_data = find_data_in_kernel,
+	.prototype = prototype_from_btf,
+};

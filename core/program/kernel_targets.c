@@ -47,7 +47,7 @@ static struct kernel_target *new_target(struct kernel *kernel, const char *modul
 	const char *name = module ? text_format(context->arena, "module %s", module) : "the kernel";
 
 	return arena_make(context->arena, struct kernel_target,
-			  .target = { .ops = &kernel_ops,
+			  .target = { .kind = &kernel_kind,
 				      .context = context,
 				      .name = name,
 				      .is_kernel = true,

@@ -43,6 +43,27 @@ static const struct debug_search *search_of(struct target *target)
 	return target->debug ?: program_debug(target->program);
 }
 
+/* kallsyms gives a symbol's module in place of its source file. */
+const char *target_source_of_symbol(const struct target *target, const struct symbol *symbol)
+{
+	return symbol && !target->is_kernel ? symbol->file : NULL;
+}
+
+struct plt_stubs target_plt_stubs(struct target *target)
+{
+	return target->kind->has_linkage_tables ? plt_stubs(target->program) : (struct plt_stubs){};
+}
+
+const struct slot *target_got_slot(struct target *target, const char *variable)
+{
+	const struct slots *slots;
+
+	if (!target->kind->has_linkage_tables)
+		return NULL;
+	slots = program_slots(target->program);
+	return vec_find(each, slots, each->is_got && equal(each->symbol, variable));
+}
+
 struct debuginfo *target_debuginfo(struct target *target)
 {
 	const struct binary *debug;

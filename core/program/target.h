@@ -2,14 +2,14 @@
 /*
  * What is probed. A target is one file, the kernel, or one module, and offers its symbols and
  * debug information, each read on first use. What the user names may mean several targets, such
- * as all the files of a process, and is a target set. Kernel and user targets differ only in
- * the operations below.
+ * as all the files of a process, and is a target set.
  */
 #pragma once
 
 #include "base/match.h"
 #include "model/plan.h"
 #include "program/btf/btf.h"
+#include "program/code/linkage.h"
 #include "program/code/program.h"
 #include "program/dwarf/debuginfo.h"
 
@@ -18,7 +18,30 @@ struct function_table;
 struct loader;
 struct process;
 
-struct target_ops {
+/*
+ * The descriptor of a kind of target. There are two: a program or library, and the kernel or a
+ * module. Ask for the trait that is meant, and keep target->is_kernel for what follows from the
+ * address space or from the kind of probe, kprobe or uprobe.
+ */
+struct target_kind {
+	/*
+	 * The kernel refuses a place in itself where a probe would do harm, so our safety checks
+	 * are not needed. A uprobe goes wherever it is told.
+	 */
+	bool vets_probes;
+	/* Its file does not show the instructions that run. */
+	bool patches_own_code;
+	/* A site is named by its offset in the file, and not by a symbol. */
+	bool has_file_offsets;
+	/* It reaches other files through a PLT and a GOT. */
+	bool has_linkage_tables;
+	/* A variable that is named to it is looked up when the probe is added, in every module. */
+	bool looks_up_symbols;
+	bool has_markers;
+	bool has_system_calls;
+	/* Every function is taken for C, whatever its name or its DWARF says. */
+	bool is_all_c;
+
 	/*
 	 * Fills in how @site->address is named to the kernel: by a file offset, or by a symbol.
 	 * Fails if a probe there would be refused or could not work. @is_unsafe skips the checks
@@ -34,7 +57,7 @@ struct target_ops {
 };
 
 struct target {
-	const struct target_ops *ops;
+	const struct target_kind *kind;
 	const struct context *context;
 	const char *name; /* for messages */
 	bool is_kernel;
@@ -95,6 +118,11 @@ struct symbols *target_symbols(struct target *target);
 const struct symbol_refs *target_mangled(struct target *target);
 /* Go's own table of functions. NULL unless it is a Go program. */
 const struct function_table *target_go_table(struct target *target);
+/* The source file that the symbol table gives for a local symbol, or NULL. @symbol may be NULL. */
+const char *target_source_of_symbol(const struct target *target, const struct symbol *symbol);
+struct plt_stubs target_plt_stubs(struct target *target);
+/* The GOT slot through which it reaches another file's variable, or NULL. */
+const struct slot *target_got_slot(struct target *target, const char *variable);
 /* NULL if there is none, or if it is damaged; target_lacks_debuginfo() then says which. */
 struct debuginfo *target_debuginfo(struct target *target);
 /* The error for something that needed debug information and did not find it. */

@@ -49,7 +49,13 @@ static err_t find_data_in_file(struct arena *arena, struct target *target, vaddr
 	return NULL;
 }
 
-static const struct target_ops user_ops = { locate_in_file, find_data_in_file, NULL };
+static const struct target_kind user_kind = {
+	.has_file_offsets = true,
+	.has_linkage_tables = true,
+	.has_markers = true,
+	.locate = locate_in_file,
+	.find_data = find_data_in_file,
+};
 
 struct target *user_target_new(struct binary *binary, const char *reach)
 {
@@ -76,7 +82,7 @@ struct target *user_target_new(struct binary *binary, const char *reach)
 		file.kernel_path = file.descriptor_path;
 	else
 		file.reach = binary->path;
-	return arena_make(arena, struct target, .ops = &user_ops, .context = binary->context,
+	return arena_make(arena, struct target, .kind = &user_kind, .context = binary->context,
 			  .name = binary->path, .arch = binary->arch, .machine = binary->machine,
 			  .program = program_new(binary), .file = file);
 }

@@ -57,11 +57,11 @@ static struct draft draft_for(const struct site_maker *maker, const struct spot 
 	draft.site.semaphore = semaphore_of(spot);
 	if (policy->pairs_calls && spot->kind == SPOT_RETURN)
 		draft.site.popped = popped_by_return(maker->resolver, &draft.spot);
-	/* Only the kernel judges a place for itself, when the probe is added. */
-	if (spot->target->is_kernel && spot->kind == SPOT_INLINED &&
-	    maker->subject->spots.count > 1)
+	if (!spot->target->kind->vets_probes)
+		return draft;
+	if (spot->kind == SPOT_INLINED && maker->subject->spots.count > 1)
 		draft.site.when_refused = SKIP_THE_SITE;
-	else if (spot->target->is_kernel && policy->skips_failures)
+	else if (policy->skips_failures)
 		draft.site.when_refused = SKIP_THE_EVENT;
 	return draft;
 }
@@ -73,7 +73,7 @@ static err_t locate(const struct site_maker *maker, struct draft *draft)
 
 	draft->site.address = draft->spot.address;
 	draft->site.point = describe_point(maker, &draft->spot);
-	error = target->ops->locate(target, &draft->site, maker->resolver->policy.is_forced);
+	error = target->kind->locate(target, &draft->site, maker->resolver->policy.is_forced);
 	return error ? with_context(error, "cannot probe %s",
 				    spot_describe(maker->resolver->arena, &draft->spot))
 		     : NULL;
@@ -184,7 +184,7 @@ static bool has_conventional_entry(const struct resolver *resolver, struct draft
 err_t make_sites(struct resolver *resolver, const struct subject *subject, struct sites *sites)
 {
 	struct site_maker maker = { .resolver = resolver, .subject = subject };
-	bool is_kernel = subject->spots.at[0].target->is_kernel;
+	bool vets_probes = subject->spots.at[0].target->kind->vets_probes;
 	SCRATCH(scratch, resolver->arena);
 	const char *unsafe = NULL;
 	struct drafts drafts = {};
@@ -193,7 +193,7 @@ err_t make_sites(struct resolver *resolver, const struct subject *subject, struc
 	vec_each(spot, &subject->spots)
 		vec_push(scratch, &drafts, draft_for(&maker, spot));
 	maker.has_conventional_entry = has_conventional_entry(resolver, &drafts);
-	if (is_kernel)
+	if (vets_probes)
 		TRY(drop_forbidden(&maker, &drafts));
 	vec_reserve(resolver->arena, sites, drafts.count);
 	vec_each(draft, &drafts) {
@@ -212,7 +212,8 @@ err_t make_sites(struct resolver *resolver, const struct subject *subject, struc
 		TRY(error);
 		if (!claim_address(resolver, draft, &taken))
 			continue;
-		if (!is_kernel || draft->spot.address != asked)
+		/* What drop_forbidden() has located is located again only if it has moved. */
+		if (!vets_probes || draft->spot.address != asked)
 			TRY(locate(&maker, draft));
 		vec_push(resolver->arena, sites, draft->site);
 	}

@@ -74,7 +74,7 @@ static bool is_go_name(const struct spot *spot)
 
 static enum language_id language_id_of(struct spot *spot)
 {
-	if (spot->target->is_kernel)
+	if (spot->target->kind->is_all_c)
 		return LANGUAGE_C;
 	if (is_go_name(spot))
 		return LANGUAGE_GO;

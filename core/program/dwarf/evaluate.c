@@ -91,7 +91,9 @@ static void apply(struct evaluation *state, const Dwarf_Op *op);
 static const struct expr *computed_frame_base(struct evaluation *state, Dwarf_Attribute *attribute,
 					      const Dwarf_Op *ops, size_t count)
 {
-	struct evaluation inner = { state->frame, state->arena, state->arch,
+	struct evaluation inner = { .frame = state->frame,
+				    .arena = state->arena,
+				    .arch = state->arch,
 				    .attribute = attribute };
 	const struct expr *base;
 

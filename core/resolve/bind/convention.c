@@ -85,7 +85,7 @@ static err_t argument_by_parameter(const struct scope *scope, uint64_t number,
 
 static bool wraps_system_call(const struct spot *spot)
 {
-	return spot->target->is_kernel && spot->symbol &&
+	return spot->target->kind->has_system_calls && spot->symbol &&
 	       arch_syscall_prefix(spot->target->arch, spot->symbol->name);
 }
 

@@ -59,8 +59,8 @@ err_t scope_prototype(const struct scope *scope, struct prototype *prototype)
 
 	if (point.copy)
 		*prototype = debuginfo_prototype(scope->resolver->arena, &point);
-	else if (target->ops->prototype && spot->symbol)
-		TRY(target->ops->prototype(target, spot->symbol, prototype));
+	else if (target->kind->prototype && spot->symbol)
+		TRY(target->kind->prototype(target, spot->symbol, prototype));
 	else
 		return target_lacks_debuginfo(target);
 	if (is_at_entry(spot))
@@ -129,7 +129,6 @@ static void locate_by_symbol(const struct scope *scope, struct variable *variabl
 	struct symbols *symbols = target_symbols(spot->target);
 	struct symbol_refs all = symbols_with_stem(symbols, variable->symbol);
 	const struct symbol *symbol = symbols_find(symbols, variable->symbol);
-	struct program *program = spot->target->program;
 	const struct expr *address = NULL;
 	const struct slot *slot = NULL;
 	size_t namesakes = 0;
@@ -141,11 +140,8 @@ static void locate_by_symbol(const struct scope *scope, struct variable *variabl
 		symbol = all.at[0];
 	else if (symbol && symbol->is_local && namesakes)
 		symbol = NULL;
-	if (!all.count && !spot->target->is_kernel) {
-		const struct slots *slots = program_slots(program);
-
-		slot = vec_find(each, slots, each->is_got && equal(each->symbol, variable->symbol));
-	}
+	if (!all.count)
+		slot = target_got_slot(spot->target, variable->symbol);
 	if (symbol && symbol->kind == SYMBOL_THREAD_LOCAL)
 		address = expr_thread_local(arena);
 	else if (symbol)

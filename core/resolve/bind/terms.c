@@ -130,8 +130,7 @@ static err_t find_symbol(const struct scope *scope, const char *name, const stru
 	struct target *target = scope->spot->target;
 	const struct symbol *symbol = symbols_find(target_symbols(target), name);
 
-	/* The kernel itself looks in every module. */
-	if (target->is_kernel && (!symbol || !target->program)) {
+	if (target->kind->looks_up_symbols && (!symbol || !target->program)) {
 		*address = expr_node(arena, .kind = EXPR_SYMBOL, .text = name);
 		return kernel_check_variable(target, name);
 	}
@@ -189,9 +188,9 @@ static err_t bind_base(const struct scope *scope, const struct term *term, const
 		return NULL;
 	case TERM_AT_FILE_OFFSET:
 		*base = expr_node(arena, .kind = EXPR_FILE_START);
-		return scope->spot->target->is_kernel
-			       ? fail(SDTPROBE_EREFUSED, "@+OFFSET is for uprobes only")
-			       : NULL;
+		return scope->spot->target->kind->has_file_offsets
+			       ? NULL
+			       : fail(SDTPROBE_EREFUSED, "@+OFFSET is for uprobes only");
 	case TERM_AT_SYMBOL:
 		return find_symbol(scope, term->name, base);
 	default:
@@ -302,7 +301,7 @@ static const struct expr *bind_node(const struct expr *node, void *data)
 	if (node->kind != EXPR_LOAD || binding->error)
 		return node;
 	if (address->kind == EXPR_LINK_ADDRESS) {
-		binding->error = target->ops->find_data(arena, target, address->number, &address);
+		binding->error = target->kind->find_data(arena, target, address->number, &address);
 		return load_at(arena, address, 0, node->width / 8, false);
 	}
 	/* In a program there is only one address space. */

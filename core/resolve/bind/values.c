@@ -393,7 +393,7 @@ struct site site_at(const struct spot *spot)
 			     .address = spot->address,
 			     .is_return_probe = spot->kind == SPOT_RETURN };
 
-	if (!target->is_kernel) {
+	if (target->kind->has_file_offsets) {
 		site.is_at_fixed_address = target->program->binary->header.e_type == ET_EXEC;
 		binary_offset_of(target->program->binary, spot->address, &site.offset);
 	}

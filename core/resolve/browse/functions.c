@@ -9,7 +9,6 @@
 #include "base/parallel.h"
 #include "resolve/browse/browse.h"
 
-#include "program/code/linkage.h"
 #include "program/elf/names.h"
 #include "syntax/filter.h"
 
@@ -157,8 +156,8 @@ static void list_target(struct lister *lister, struct target *target)
 		add_namesakes(lister, lister->found.at + start, lister->found.at + end);
 	}
 	/* PLT stubs have no symbols, and are listed only if the filter mentions them. */
-	if (!target->is_kernel && lister->opts->filter && strstr(lister->opts->filter, "plt"))
-		stubs = plt_stubs(target->program);
+	if (lister->opts->filter && strstr(lister->opts->filter, "plt"))
+		stubs = target_plt_stubs(target);
 	vec_each(stub, &stubs) {
 		const char *name = text_format(lister->arena, "%s@plt", stub->slot->symbol);
 

@@ -58,7 +58,7 @@ err_t browse_markers(struct resolver *resolver, const struct sdtprobe_list_opts 
 	const struct filter *filter = NULL;
 	size_t total = 0;
 
-	if (resolver->targets->all.at[0]->is_kernel)
+	if (!resolver->targets->all.at[0]->kind->has_markers)
 		return with_hint(
 			fail(SDTPROBE_EUSAGE, "markers are in programs, and no program was named"),
 			"give %s or %s",

@@ -77,10 +77,10 @@ err_t find_address(struct resolver *resolver, struct subjects *subjects)
 			     base_name(target->name)),
 			"give that one's path with %s",
 			option_name(resolver->context, "sdtprobe_target_opts.file"));
-	if (!target->is_kernel)
+	if (target->kind->has_file_offsets)
 		TRY(choose_address(target->program->binary, point, &spot.address));
 	spot.symbol = symbols_function_at(target_symbols(target), spot.address);
-	if (target->is_kernel && !spot.symbol)
+	if (!target->kind->has_file_offsets && !spot.symbol)
 		return fail(SDTPROBE_ENOTFOUND, "%s is in no function of %s, going by %s",
 			    point->name, target->name,
 			    target->program ? target->program->binary->path : "/proc/kallsyms");

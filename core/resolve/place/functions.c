@@ -189,7 +189,7 @@ static err_t wrong_qualifier(struct resolver *resolver, const struct point *poin
 				 text_format(resolver->arena, "%s@%s%s", match->function,
 					     symbol->is_default_version ? "@" : "",
 					     symbol->version));
-		else if (file || (symbol && symbol->file && !target->is_kernel))
+		else if (file || target_source_of_symbol(target, symbol))
 			vec_push(resolver->arena, &known,
 				 text_format(resolver->arena, "%s@%s", match->function,
 					     base_name(file ?: symbol->file)));

@@ -241,7 +241,7 @@ err_t find_markers(struct resolver *resolver, struct subjects *subjects)
 	struct target_set *set = resolver->targets;
 	struct targets libraries = {};
 
-	if (set->all.at[0]->is_kernel)
+	if (!set->all.at[0]->kind->has_markers)
 		return with_hint(
 			fail(SDTPROBE_EUSAGE, "markers are in programs, and no program was named"),
 			"give %s or %s before %s",

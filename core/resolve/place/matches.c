@@ -33,7 +33,6 @@
 #include "resolve/place/matches.h"
 
 #include "base/match.h"
-#include "program/code/linkage.h"
 #include "program/dwarf/naming.h"
 #include "resolve/place/go_wrappers.h"
 
@@ -183,10 +182,8 @@ static bool search_exact_symbols(struct search *search, bool labels)
 /* For NAME@plt. The stubs have no symbols, so one is made up for each. */
 static void search_plt_stubs(struct search *search)
 {
-	struct plt_stubs stubs = {};
+	struct plt_stubs stubs = target_plt_stubs(search->target);
 
-	if (!search->target->is_kernel)
-		stubs = plt_stubs(search->target->program);
 	vec_each(stub, &stubs) {
 		struct arena *arena = search->resolver->arena;
 		const char *function;
@@ -454,11 +451,11 @@ static void assume_undecided_fit(struct search *search)
 static bool is_in_file(struct spot *spot, const char *file)
 {
 	const struct function_copy *copy = copy_at_spot(spot);
+	const char *listed = target_source_of_symbol(spot->target, spot->symbol);
 	const char *declared, *compiled;
 
 	if (!copy)
-		return !spot->target->is_kernel && spot->symbol && spot->symbol->file &&
-		       equal(base_name(spot->symbol->file), base_name(file));
+		return listed && equal(base_name(listed), base_name(file));
 	declared = declaration_of_copy(copy).path;
 	compiled = unit_name_of_copy(outermost_copy(copy));
 	return (declared && path_ends_with(declared, file)) ||
@@ -509,7 +506,7 @@ void match_in_target(struct resolver *resolver, struct target *target, const str
 	if (as_glob || !point->name[split_suffixes(point->name, &kind)] ||
 	    !search_exact_symbols(&search, false)) {
 		search_symbols(&search);
-		if (target->is_kernel && after_prefix(point->name, "sys_"))
+		if (target->kind->has_system_calls && after_prefix(point->name, "sys_"))
 			search_system_calls(&search);
 		if (resolver->symbols_only) {
 			assume_undecided_fit(&search);

@@ -151,7 +151,7 @@ err_t move_to_returns(struct resolver *resolver, struct subject *subject)
 		       subject->name, count, plural(count));
 	vec_each(spot, &subject->spots) {
 		TRY(check_entry(resolver, spot));
-		if (!hazard && !spot->target->is_kernel && !resolver->policy.is_forced)
+		if (!hazard && !spot->target->kind->vets_probes && !resolver->policy.is_forced)
 			hazard = return_probe_hazard(resolver, spot);
 	}
 	if (resolver->spec->point.maxactive && !subject->spots.at[0].target->is_kernel)

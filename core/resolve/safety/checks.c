@@ -58,7 +58,7 @@ err_t check_cached_site(struct resolver *resolver, struct target *target, const 
 	struct spot spot = { .target = target, .address = site->address };
 	struct instruction instruction;
 
-	if (target->is_kernel || resolver->opts.unsafe ||
+	if (target->kind->vets_probes || resolver->opts.unsafe ||
 	    !program_decode(target->program, site->address, &instruction))
 		return NULL;
 	warn_of_moving_code(resolver, target);
@@ -116,7 +116,7 @@ err_t make_safe(struct resolver *resolver, struct spot *spot, const struct needs
 	const struct symbol *function = spot->symbol;
 	struct instruction instruction;
 
-	if (spot->target->is_kernel)
+	if (spot->target->kind->vets_probes)
 		return NULL;
 	if (binary_is_debug_only(program->binary))
 		return with_hint(fail(SDTPROBE_EUNSAFE,

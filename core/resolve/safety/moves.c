@@ -158,8 +158,7 @@ bool step_to_free_address(struct resolver *resolver, struct spot *spot, const st
 	struct outline outline;
 	vaddr_t address;
 
-	/* The kernel patches its own code, so its file does not show what is there. */
-	if (!spot_is_within_function(spot) || !spot->copy || spot->target->is_kernel)
+	if (!spot_is_within_function(spot) || !spot->copy || spot->target->kind->patches_own_code)
 		return false;
 	if (!outline_read(resolver, scratch, spot->target, outermost_copy(spot->copy), &outline))
 		return false;
