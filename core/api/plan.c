@@ -3,6 +3,7 @@
 #include "api/cached_probes.h"
 #include "api/session.h"
 #include "engine/tracefs/add.h"
+#include "engine/tracefs/event_names.h"
 #include "engine/tracefs/long_strings.h"
 #include "engine/tracefs/spelling.h"
 #include "notes/cache.h"

@@ -37,8 +37,8 @@ struct sdtprobe_plan {
 };
 
 /*
- * Like guarded(), for a call that reads symbols or debug information. If it unwinds, a table may be
- * left half read, and would give wrong answers. So the session takes no such call again.
+ * Like guarded(), for a call that reads symbols or debug information. If it bails out, a table may
+ * be left half read, and would give wrong answers. So the session takes no such call again.
  */
 #define reading_files(session, call)                                                 \
 	({                                                                           \

@@ -6,11 +6,11 @@
  * and puts its temporary data in a SCRATCH() arena, which ends when the function returns. An arena
  * must not be used by two threads at once.
  *
- * Allocation never returns NULL: running out of memory unwinds, as base/unwind.h describes.
+ * Allocation never returns NULL: running out of memory bails out, as base/exhaustion.h describes.
  */
 #pragma once
 
-#include "base/unwind.h"
+#include "base/exhaustion.h"
 
 struct arena;
 

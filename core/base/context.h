@@ -22,7 +22,7 @@ void say(const struct context *context, enum sdtprobe_level level, const char *f
 /*
  * Between these calls, this thread's messages are queued instead of delivered. The callback may
  * block, on a full pipe for example, and must not do that while the tracefs lock is held.
- * release_messages() delivers the queue and never unwinds, so it can be part of a cleanup.
+ * release_messages() delivers the queue and never bails out, so it can be part of a cleanup.
  */
 void hold_messages(void);
 void release_messages(void);

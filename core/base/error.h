@@ -3,7 +3,7 @@
  * Errors as values: a code, a message, and perhaps a hint at what the user can do.
  *
  * A function that can fail returns err_t. Errors are on the heap, not in an arena, because they
- * outlive the work that failed. Making one never unwinds: without memory, the result is a static
+ * outlive the work that failed. Making one never bails out: without memory, the result is a static
  * "out of memory" error.
  */
 #pragma once
@@ -23,10 +23,10 @@ MUST_CHECK err_t fail_errno(const char *format, ...) PRINTF_LIKE(1);
 MUST_CHECK err_t with_hint(err_t error, const char *format, ...) PRINTF_LIKE(2);
 /* Puts "text: " before the message. */
 MUST_CHECK err_t with_context(err_t error, const char *format, ...) PRINTF_LIKE(2);
-/* For guarded(): the error that describes an unwind, whose cause is in errno. */
+/* For guarded(): the error that says why the call bailed out; the cause is in errno. */
 MUST_CHECK err_t exhaustion(void);
 
-/* Frees the error and returns its message. The static "out of memory" error unwinds instead. */
+/* Frees the error and returns its message. The static "out of memory" error bails out instead. */
 const char *error_text(struct arena *arena, err_t error);
 /* Whether there is an error, for a caller that has no use for the reason. Frees it. */
 static inline bool failed(err_t error)
@@ -46,14 +46,15 @@ static inline bool failed(err_t error)
 	} while (0)
 
 /*
- * Evaluates @call, an err_t. If it unwinds (base/unwind.h), the result is an error that says why.
+ * Evaluates @call, an err_t. If it bails out (base/exhaustion.h), the result is an error that says
+ * why.
  */
 #define guarded(call)                            \
 	({                                       \
 		struct guard guard_;             \
 		err_t volatile outcome_;         \
 		guard_enter(&guard_);            \
-		if (setjmp(guard_.unwind))       \
+		if (setjmp(guard_.way_out))      \
 			outcome_ = exhaustion(); \
 		else                             \
 			outcome_ = (call);       \
@@ -61,5 +62,5 @@ static inline bool failed(err_t error)
 		outcome_;                        \
 	})
 
-/* Evaluates @call, discards its result, and carries on even if it unwinds. */
+/* Evaluates @call, discards its result, and carries on even if it bails out. */
 #define best_effort(call) sdtprobe_error_free(guarded(((call), NULL)))

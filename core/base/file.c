@@ -39,7 +39,7 @@ static int open_path_only(int root, const char *path)
 				  : (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 
 	if (fd < 0)
-		unwind_if_exhausted();
+		bail_out_if_exhausted();
 	return fd;
 }
 
@@ -91,7 +91,7 @@ static err_t cannot_open(int root, const char *path)
 	unsigned long system;
 	int number = errno;
 
-	unwind_if_exhausted();
+	bail_out_if_exhausted();
 	system = number == EACCES ? file_system_on_way_to(root, path) : 0;
 	if (system == FUSE_SUPER_MAGIC && !geteuid())
 		return with_hint(
@@ -239,7 +239,7 @@ struct strings list_folder(struct arena *arena, const char *path)
 	ON_SCOPE_EXIT(folder, close_folder, folder);
 
 	if (!folder) {
-		unwind_if_exhausted();
+		bail_out_if_exhausted();
 		return names;
 	}
 	for (struct dirent *entry; (entry = readdir(folder));)

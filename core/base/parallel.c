@@ -21,7 +21,7 @@ struct job {
 	void *data;
 	size_t count, run_length; /* pieces in all, and how many a thread takes at a time */
 	atomic_size_t next;	  /* the first piece that no thread has taken */
-	atomic_bool is_exhausted; /* a piece has unwound */
+	atomic_bool is_exhausted; /* a piece has bailed out */
 };
 
 struct worker {
@@ -50,7 +50,7 @@ static err_t take_pieces(struct worker *worker)
 	return NULL;
 }
 
-/* Unwinding cannot cross threads, so each has its own guard and leaves a flag for the caller. */
+/* Bailing out cannot cross threads, so each has its own guard and leaves a flag for the caller. */
 static void *run_worker(void *data)
 {
 	struct worker *worker = data;

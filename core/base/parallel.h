@@ -14,6 +14,6 @@ typedef void piece_fn(struct arena *own, size_t index, void *data);
 size_t threads_for(size_t bytes);
 /*
  * Calls @work for each index below @count, in no fixed order, on at most @threads threads, of which
- * the caller's is one. If a piece unwinds, this call unwinds too, once all have ended.
+ * the caller's is one. If a piece bails out, this call bails out too, once all have ended.
  */
 void run_pieces(struct arena *arena, size_t threads, size_t count, piece_fn *work, void *data);

@@ -83,7 +83,7 @@ static bool walk_path(struct arena *arena, int *fd, const char *path, bool creat
 
 static err_t cannot_open_folder(const char *path, bool create)
 {
-	unwind_if_exhausted();
+	bail_out_if_exhausted();
 	if (errno == ELOOP)
 		return fail(SDTPROBE_EPERMISSION, "%s is reached through another user's link",
 			    path);
@@ -120,7 +120,7 @@ bool notes_read_file(struct arena *arena, int folder, const char *name, struct e
 		return false;
 	fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0)
-		unwind_if_exhausted();
+		bail_out_if_exhausted();
 	return fd >= 0 && !failed(read_fd(arena, fd, name, LARGEST_NOTE, &content)) &&
 	       note_read(arena, content.at, events);
 }

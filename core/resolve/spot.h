@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "program/code/executions.h"
 #include "program/elf/markers.h"
 #include "program/language/language.h"
+#include "program/starts/executions.h"
 #include "resolve/resolver.h"
 
 enum spot_kind {
@@ -35,7 +35,7 @@ struct spot {
 
 	/* What it stands for, by its kind. */
 	const struct marker *marker;
-	struct start start; /* of a line or an inlined call, as code/executions.h found it */
+	struct start start; /* of a line or an inlined call, as starts/executions.h found it */
 	unsigned int line;
 	unsigned int stand_in; /* the line whose start is probed, if that one has no code here */
 };

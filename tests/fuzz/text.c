@@ -3,7 +3,7 @@
 #include <elf.h>
 
 #include "fuzz.h"
-#include "program/arch/operand.h"
+#include "program/arch/marker_operands.h"
 #include "program/elf/query.h"
 #include "syntax/filter.h"
 #include "syntax/probe.h"

@@ -3,7 +3,7 @@
 #include <endian.h>
 
 #include "program/arch/instruction.h"
-#include "program/arch/operand.h"
+#include "program/arch/marker_operands.h"
 #include "unit.h"
 
 /* The symbol, if there is one, and then the value or "at" and its address. */

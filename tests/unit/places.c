@@ -12,7 +12,7 @@
  */
 #include <stdio.h>
 
-#include "program/code/executions.h"
+#include "program/starts/executions.h"
 #include "unit.h"
 
 #define BASE 0x1000

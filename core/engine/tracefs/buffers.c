@@ -64,7 +64,7 @@ err_t buffers_open(struct arena *arena, struct tracefs_instance *instance, struc
 		cpu->file = tracefs_cpu_open(instance, (int)strtol(*name + strlen("cpu"), NULL, 10),
 					     true);
 		if (!cpu->file) {
-			unwind_if_exhausted();
+			bail_out_if_exhausted();
 			return fail_errno("cannot open the trace buffer of %s", *name);
 		}
 		cpu->page = arena_alloc(arena, 1, tracefs_cpu_read_size(cpu->file));

@@ -16,7 +16,7 @@ err_t change_begin(struct arena *arena, const struct tracefs *tracefs, struct ch
 
 		change->files[kind] = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 		if (change->files[kind] < 0 && errno != ENOENT) {
-			unwind_if_exhausted();
+			bail_out_if_exhausted();
 			return explain_denial(arena, tracefs,
 					      fail_errno("cannot write to %s", path));
 		}

@@ -2,7 +2,7 @@
 /*
  * A change to the kernel's definitions. It holds the lock, the open events files and the list of
  * what was defined at the start, so that names can be checked and then written without a race.
- * Undoing a failed change is up to the caller.
+ * It undoes nothing by itself: transaction.c does that for an add.
  */
 #pragma once
 

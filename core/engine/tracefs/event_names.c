@@ -7,7 +7,8 @@
  * events. A name that is taken is an error, unless the options say to replace the event or to add a
  * suffix such as _1.
  */
-#include "engine/tracefs/add.h"
+#include "engine/tracefs/event_names.h"
+
 #include "engine/tracefs/compare.h"
 #include "engine/tracefs/event_users.h"
 #include "model/names.h"

@@ -46,7 +46,7 @@ struct buffer_fills VEC(struct buffer_fill);
 struct buffer_fills measure_buffers(struct arena *arena, const struct tracefs *tracefs);
 /*
  * The kernel empties each instance in which a deleted event was ever enabled. Warns of each whose
- * count has fallen since @before. Never unwinds.
+ * count has fallen since @before. Never bails out.
  */
 void report_emptied_buffers(struct arena *arena, const struct tracefs *tracefs,
 			    const struct buffer_fills *before);

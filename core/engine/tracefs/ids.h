@@ -20,5 +20,5 @@ struct id_holders {
 
 /* Occupies the ids that other probes had under these names. */
 void reserve_old_ids(struct id_holders *holders, const struct lowered_events *events);
-/* Never unwinds. */
+/* Never bails out. */
 void release_ids(void *holders);

@@ -31,7 +31,7 @@ struct lock {
 err_t lock_take(const struct tracefs *tracefs, struct lock *lock);
 /*
  * For cleaning up, which another process must not be able to delay: waits half a second at most,
- * and then returns without the lock. Never unwinds.
+ * and then returns without the lock. Never bails out.
  */
 void lock_take_if_free(const struct tracefs *tracefs, struct lock *lock);
 /* Whether one of the interrupting signals is pending. */

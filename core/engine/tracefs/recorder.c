@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "base/map.h"
-#include "engine/tracefs/add.h"
 #include "engine/tracefs/buffers.h"
 #include "engine/tracefs/event_users.h"
 #include "engine/tracefs/pids.h"
 #include "engine/tracefs/private_names.h"
+#include "engine/tracefs/transaction.h"
 
 /* The default size for each CPU, which is reduced where all together would exceed the second. */
 #define DEFAULT_BUFFER_KB ((size_t)16384)

@@ -59,7 +59,7 @@ bool recorder_next(struct recorder *recorder, struct record *record);
 void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *missed);
 /*
  * Removes the instance and the events. It also takes NULL or a recorder that failed to open, may be
- * called again, and never unwinds.
+ * called again, and never bails out.
  */
 err_t recorder_close(struct recorder *recorder);
 /* The same from a signal handler, in a process that has closed its descriptors and will now die. */

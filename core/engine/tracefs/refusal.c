@@ -3,10 +3,11 @@
  * Explains why the kernel refused a definition. A write gives only an errno. The kernel puts some
  * reasons in error_log, and the rest are inferred from the errno and from the other definitions.
  */
+#include "engine/tracefs/refusal.h"
+
 #include <errno.h>
 #include <tracefs.h>
 
-#include "engine/tracefs/add.h"
 #include "engine/tracefs/spelling.h"
 
 /*

@@ -6,13 +6,13 @@
 
 #include "base/clock.h"
 
-#include "engine/silence.h"
 #include "engine/tracefs/compare.h"
 #include "engine/tracefs/decoder.h"
 #include "engine/tracefs/delete.h"
 #include "engine/tracefs/long_strings.h"
 #include "engine/tracefs/private_names.h"
 #include "engine/tracefs/spelling.h"
+#include "engine/why_no_hits.h"
 #include "notes/store.h"
 
 struct trace {
@@ -234,7 +234,7 @@ static err_t stop_and_count(struct trace *trace)
 	return stopping;
 }
 
-/* Apart from its caller, whose variables gcc would otherwise fear that the unwinding clobbers. */
+/* Apart from its caller, whose variables gcc would otherwise fear that bailing out clobbers. */
 static err_t stop_and_count_guarded(struct trace *trace)
 {
 	return guarded(stop_and_count(trace));

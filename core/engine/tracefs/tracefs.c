@@ -117,7 +117,7 @@ err_t tracefs_connect(const struct context *context, bool may_mount, struct trac
 	if (!path && tracefs_tracing_dir_is_mounted(false, &path) <= 0)
 		path = may_mount ? tracefs_tracing_dir() : NULL;
 	if (!path) {
-		unwind_if_exhausted();
+		bail_out_if_exhausted();
 		return not_mounted(arena);
 	}
 	*tracefs = (struct tracefs){ .context = context, .path = text_copy(arena, path) };

@@ -72,7 +72,7 @@ static bool arm64_hint_is_stepped(uint32_t number)
 	return memchr(stepped, (int)number, sizeof(stepped));
 }
 
-/* The kernel's rules are in arch/arm64/kernel/probes/decode-insn.c. */
+/* The kernel's rules are in its arch/arm64/kernel/probes/decode-insn.c. */
 static enum hazard arm64_hazard(uint32_t word)
 {
 	if (arm64_is_hint(word))

@@ -68,7 +68,7 @@ static struct x86_state *open_capstone(struct decoder *decoder)
 	return state;
 }
 
-/* The kernel's lists are in arch/x86/kernel/uprobes.c. */
+/* The kernel's lists are in its arch/x86/kernel/uprobes.c. */
 bool x86_opcode_is_refused(const struct arch *arch, uint8_t opcode, uint8_t modrm)
 {
 	/* pop to a segment register, port I/O, interrupts, hlt, cli and sti */

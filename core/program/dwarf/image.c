@@ -312,7 +312,7 @@ err_t image_open(const struct binary *file, struct dwarf_image *image)
 	errno = 0;
 	TRY(open_elf(image, &elf));
 	if (!elf) {
-		unwind_if_exhausted();
+		bail_out_if_exhausted();
 		return fail(SDTPROBE_EFILE, "cannot read %s: %s", file->path, elf_errmsg(-1));
 	}
 	arena_defer(arena, end_elf, elf);
@@ -335,7 +335,7 @@ err_t image_open(const struct binary *file, struct dwarf_image *image)
 			    file->path);
 	image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (!image->dwarf)
-		unwind_if_exhausted();
+		bail_out_if_exhausted();
 	if (!image->dwarf && image->info.size)
 		return fail(SDTPROBE_EFILE, "the DWARF of %s is damaged: %s", file->path,
 			    dwarf_errmsg(-1));

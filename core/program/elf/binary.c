@@ -182,7 +182,7 @@ static err_t read_headers(struct binary *binary)
 	if (binary->elf)
 		arena_defer(binary->context->arena, end_elf, binary->elf);
 	else
-		unwind_if_exhausted();
+		bail_out_if_exhausted();
 	if (!binary->elf || !gelf_getehdr(binary->elf, header))
 		return damaged(binary, "its ELF header cannot be read");
 	binary->machine = (struct machine){ header->e_ident[EI_DATA] == ELFDATA2MSB,
@@ -228,7 +228,7 @@ err_t binary_adopt(const struct context *context, int root, const char *path, in
 				     MAP_PRIVATE | MAP_NORESERVE, fd, 0);
 
 		if (mapping == MAP_FAILED) {
-			unwind_if_exhausted();
+			bail_out_if_exhausted();
 			return fail_errno("cannot map %s", path);
 		}
 		*image = (struct bytes){ mapping, binary->status.st_size };

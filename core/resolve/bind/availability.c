@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "resolve/bind/availability.h"
 
-#include "resolve/bind/capture.h"
+#include "resolve/bind/ask_engine.h"
 
 #define MOST_LINES 256
 

@@ -2,8 +2,8 @@
 #include "resolve/bind/scope.h"
 
 #include "base/match.h"
+#include "resolve/bind/ask_engine.h"
 #include "resolve/bind/availability.h"
-#include "resolve/bind/capture.h"
 #include "resolve/bind/convention_quirks.h"
 #include "resolve/bind/location_quirks.h"
 #include "resolve/bind/object.h"

@@ -2,8 +2,8 @@
 #include "resolve/bind/terms.h"
 
 #include "program/kernel.h"
-#include "resolve/bind/convention.h"
-#include "resolve/bind/marker_operands.h"
+#include "resolve/bind/arguments_and_result.h"
+#include "resolve/bind/operand_symbols.h"
 #include "resolve/bind/select.h"
 
 /*

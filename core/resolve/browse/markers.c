@@ -4,8 +4,8 @@
  * any that cannot be captured.
  */
 #include "resolve/place/markers.h"
-#include "resolve/bind/capture.h"
-#include "resolve/bind/marker_operands.h"
+#include "resolve/bind/ask_engine.h"
+#include "resolve/bind/operand_symbols.h"
 #include "resolve/browse/browse.h"
 #include "syntax/filter.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include "resolve/bind/ask_engine.h"
 #include "resolve/bind/availability.h"
-#include "resolve/bind/capture.h"
 #include "resolve/browse/browse.h"
 #include "resolve/place/places.h"
 #include "syntax/filter.h"

@@ -17,13 +17,13 @@
  *
  * The method. A copy's "host" is the out-of-line function that holds its code. For each host:
  *
- * 1. Find gcc's marks of each copy's entries, if it has any (see program/code/marks.c).
+ * 1. Find gcc's marks of each copy's entries, if it has any (see program/starts/gcc_marks.c).
  * 2. Make a construct of each copy, from its instructions and the marks within it.
  * 3. Tell each construct of the other copies that may be part of the same call. A "fragment" is a
  *    copy that is only a piece of one call or more, as copy 3 is. It gets the code of the whole
  *    copies as CLUE_SIBLING, and that of other fragments as CLUE_FRAGMENT, and so counts only the
  *    calls that pass none of them first. A marked copy gets the others' marks as CLUE_SIBLING.
- * 4. Let program/code/executions.c find the starts, which replace the entry that DWARF lists.
+ * 4. Let program/starts/executions.c find the starts, which replace the entry that DWARF lists.
  *
  * Where a host cannot be decoded, or gcc has inlined the function into too many to check, the marks
  * or the listed entries are taken as they are.

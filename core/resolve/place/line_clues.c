@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Turns a line's rows in one copy of its function into clues for program/code/executions.h.
+ * Turns a line's rows in one copy of its function into clues for program/starts/executions.h.
  *
  * A line is more than the instructions that the line table gives it. For
  *
@@ -18,9 +18,10 @@
  *
  * So the clues are the line's own instructions, those of the calls that are inlined on it, and the
  * marks of its first statement. A mark is a row with no instruction, by which optimising gcc says
- * where a statement begins (see program/code/marks.c). The second statement's is left out, or each
- * execution would count twice. LLVM and Go write no marks, and g++ writes none in templates. For a
- * line that gcc has not marked, the marked entries of the calls inlined on it serve as inner marks.
+ * where a statement begins (see program/starts/gcc_marks.c). The second statement's is left out, or
+ *each execution would count twice. LLVM and Go write no marks, and g++ writes none in templates.
+ *For a line that gcc has not marked, the marked entries of the calls inlined on it serve as inner
+ *marks.
  *
  * The end of the file has what else DWARF shows about a line: reasons to doubt its count, and
  * whether it can stand in for a later one.

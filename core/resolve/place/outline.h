@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The outline of an out-of-line function: its control-flow graph, with the line and the
- * inlined copy that each instruction comes from. It joins DWARF to program/code/executions.h,
+ * inlined copy that each instruction comes from. It joins DWARF to program/starts/executions.h,
  * which knows none.
  */
 #pragma once
 
-#include "program/code/executions.h"
+#include "program/starts/executions.h"
 #include "resolve/place/source.h"
 
 /*

@@ -37,7 +37,7 @@
  * 2. If the line is the one that declares the owner, it means the owner's entry.
  * 3. Group the other rows by host, whose code is then decoded once (outline.c), and by owner.
  * 4. In each owner the line is one construct. line_clues.c turns its rows into clues, and
- *    program/code/executions.c finds the starts. Each start becomes a spot, each doubt a warning.
+ *    program/starts/executions.c finds the starts. Each start becomes a spot, each doubt a warning.
  * 5. In a copy where the line has no code, another line that runs as often may be probed in its
  *    place. stand_ins.c picks such "stand-ins", and they go through steps 1, 3 and 4 in turn.
  *

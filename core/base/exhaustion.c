@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "base/unwind.h"
+#include "base/exhaustion.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -33,23 +33,23 @@ void guard_leave(struct guard *guard)
 	innermost_guard = guard->outer;
 }
 
-static _Noreturn void unwind(int cause)
+static _Noreturn void bail_out(int cause)
 {
 	if (!innermost_guard)
 		abort();
 	while (innermost_cleanup != innermost_guard->cleanups)
 		cleanup_pop(innermost_cleanup);
 	errno = cause;
-	longjmp(innermost_guard->unwind, 1);
+	longjmp(innermost_guard->way_out, 1);
 }
 
 _Noreturn void out_of_memory(void)
 {
-	unwind(ENOMEM);
+	bail_out(ENOMEM);
 }
 
-void unwind_if_exhausted(void)
+void bail_out_if_exhausted(void)
 {
 	if (innermost_guard && (errno == ENOMEM || errno == EMFILE || errno == ENFILE))
-		unwind(errno);
+		bail_out(errno);
 }

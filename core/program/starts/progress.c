@@ -20,7 +20,7 @@
  * loop around the construct, a counting block makes it BEGUN, and a block gets the union of what
  * its edges bring. Back edges bring nothing, so one pass in reverse postorder is enough.
  */
-#include "program/code/progress.h"
+#include "program/starts/progress.h"
 
 /*
  * Whether each turn of this loop begins fresh. Not if gcc has marked the construct, since its marks

@@ -49,12 +49,12 @@
  * the code of the others among its clues, so that the call is counted only once.
  *
  * Where no exact places exist, the result has a doubt. Where gcc has marked the starts itself,
- * marks.c only checks them, in place of steps 4 and 5. tests/unit/places.c has small examples, and
- * tests/real measures all this against gcov.
+ * gcc_marks.c only checks them, in place of steps 4 and 5. tests/unit/places.c has small examples,
+ * and tests/real measures all this against gcov.
  */
-#include "program/code/marks.h"
-#include "program/code/operations.h"
-#include "program/code/progress.h"
+#include "program/starts/gcc_marks.h"
+#include "program/starts/operations.h"
+#include "program/starts/progress.h"
 
 /* How many blocks further back than the nearest an approach may lie. */
 #define FARTHEST_APPROACH 4

@@ -25,9 +25,9 @@
  * Only marks are used as evidence, since an instruction in merged code keeps the line of just one
  * of its sources.
  */
-#include "program/code/marks.h"
+#include "program/starts/gcc_marks.h"
 
-#include "program/code/progress.h"
+#include "program/starts/progress.h"
 
 /*
  * Where gcc has merged the code of two copies, the first one's mark is left on the jump to the

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Whether an execution of the construct has begun, at each basic block. For use
- * within program/code/ only.
+ * within program/starts/ only.
  */
 #pragma once
 
-#include "program/code/survey.h"
+#include "program/starts/survey.h"
 
 /* The state on one path. A block has the set of the states of all the paths that lead to it. */
 enum progress {

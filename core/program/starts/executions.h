@@ -21,9 +21,9 @@ struct origin {
 };
 
 /*
- * A mark is gcc's record of where a statement or an inlined call begins (see marks.c). Siblings and
- * fragments are about inlined calls, one of which may be spread over several copies of the callee:
- * they show where the other copies are, so that such a call is counted in only one.
+ * A mark is gcc's record of where a statement or an inlined call begins (see gcc_marks.c). Siblings
+ * and fragments are about inlined calls, one of which may be spread over several copies of the
+ * callee: they show where the other copies are, so that such a call is counted in only one.
  */
 enum clue_kind {
 	CLUE_START,	  /* a mark that says that an execution begins here */

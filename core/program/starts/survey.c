@@ -7,7 +7,7 @@
  * is judged: either it is part of the construct, as in a one-line "while (*p) p++;", or the
  * construct runs anew on each turn. Last, the blocks that prove an execution are chosen.
  */
-#include "program/code/survey.h"
+#include "program/starts/survey.h"
 
 enum weight instruction_weight(const struct survey *survey, const struct instruction *instruction)
 {

@@ -7,7 +7,7 @@
  * operator can need two instructions of a kind. A single pair of like instructions therefore proves
  * little, and is_unrolled() asks that most of a block repeats.
  */
-#include "program/code/operations.h"
+#include "program/starts/operations.h"
 
 /* Comparing all pairs of a longer block's instructions would take too long. */
 #define LONGEST_COMPARED 2000

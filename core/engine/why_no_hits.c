@@ -7,7 +7,7 @@
  * So this asks whether the traced processes ever mapped the probed file, whether a file that they
  * did map has a place of the same name, and which processes that were not traced use the file.
  */
-#include "engine/silence.h"
+#include "engine/why_no_hits.h"
 
 #include <linux/magic.h>
 #include <sys/statfs.h>

@@ -4,7 +4,7 @@
  * for it: "-4@8(%rdi)" is a signed 4-byte value, 8 bytes past rdi. So this reads a little of each
  * architecture's assembler syntax.
  */
-#include "program/arch/operand.h"
+#include "program/arch/marker_operands.h"
 
 #define NOT_UNDERSTOOD "this form of operand is not understood"
 /* Nothing is mapped below this, so a smaller bare number is no address. */

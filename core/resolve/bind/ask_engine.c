@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "resolve/bind/capture.h"
+#include "resolve/bind/ask_engine.h"
 
 /* NULL if the engine can work out an expression of that form. */
 static const char *refusal_of(struct arena *arena, const struct engine *engine,

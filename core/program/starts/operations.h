@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Recognises instructions that are duplicates of one operation in the source. For use
- * within program/code/ only.
+ * within program/starts/ only.
  */
 #pragma once
 
-#include "program/code/survey.h"
+#include "program/starts/survey.h"
 
 /* Whether both do the same kind of thing, for the same line and column of the same copy. */
 bool is_same_operation(const struct survey *survey, const struct instruction *a,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "resolve/bind/marker_operands.h"
+#include "resolve/bind/operand_symbols.h"
 
 #include "program/elf/names.h"
-#include "resolve/bind/capture.h"
+#include "resolve/bind/ask_engine.h"
 
 /* Narrows namesakes to the one that the marker's own unit defines or declares. */
 static void keep_those_of_unit(struct arena *arena, struct target *target,

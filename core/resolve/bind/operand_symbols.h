@@ -2,7 +2,7 @@
 /* A marker's operands, with the symbols that they name looked up in its file. */
 #pragma once
 
-#include "program/arch/operand.h"
+#include "program/arch/marker_operands.h"
 #include "resolve/spot.h"
 
 /* Their locations are limited to what @engine can use. */

@@ -5,8 +5,7 @@
  * Either can happen almost anywhere, and most callers would mistake the failure for an answer: a
  * library that cannot be opened looks like one that lacks the function. So neither is returned to
  * the caller. Control jumps back to the innermost guarded() (base/error.h), which every public
- * entry point sets up, and becomes an error there. That jump is what "unwinding" means in this
- * code; it has nothing to do with walking a traced program's stack.
+ * entry point sets up, and becomes an error there. That jump is called bailing out.
  *
  *	static err_t work(struct arena *arena)
  *	{
@@ -25,7 +24,7 @@
  * The jump is a longjmp(), which does not run the compiler's cleanup attribute. So whatever a
  * function must undo is declared with ON_SCOPE_EXIT(), as both macros above do. That also links the
  * cleanup into a list that each thread keeps. A normal exit from the block unlinks and runs it.
- * Unwinding runs all that were linked since the guard was entered, newest first, and only then
+ * Bailing out runs all that were linked since the guard was entered, newest first, and only then
  * jumps, so their stack frames are still intact.
  */
 #pragma once
@@ -36,7 +35,7 @@
 
 struct cleanup {
 	struct cleanup *outer;
-	void (*run)(void *object); /* it must not unwind */
+	void (*run)(void *object); /* it must not bail out */
 	void *object;
 };
 
@@ -46,7 +45,7 @@ struct cleanup *cleanup_push(struct cleanup *cleanup);
 void cleanup_pop(struct cleanup *cleanup);
 
 /*
- * Calls function(object) when the block is left, normally or by unwinding. @object is evaluated
+ * Calls function(object) when the block is left, normally or by bailing out. @object is evaluated
  * here, not then. @name only has to be unique within the block.
  */
 #define ON_SCOPE_EXIT(name, function, object)                                                      \
@@ -54,9 +53,9 @@ void cleanup_pop(struct cleanup *cleanup);
 		__attribute__((cleanup(cleanup_pop))) = { cleanup_push(&name##_cleanup), function, \
 							  object }
 
-/* A place that unwinding can jump to. Use it through guarded(). */
+/* A place that bailing out can jump to. Use it through guarded(). */
 struct guard {
-	jmp_buf unwind;
+	jmp_buf way_out;
 	struct guard *outer;
 	struct cleanup *cleanups; /* those that were pending when it was entered */
 };
@@ -64,10 +63,10 @@ struct guard {
 void guard_enter(struct guard *guard);
 void guard_leave(struct guard *guard);
 
-/* Unwinds, with ENOMEM in errno. Outside any guard it aborts. */
+/* Bails out, with ENOMEM in errno. Outside any guard it aborts. */
 _Noreturn void out_of_memory(void);
 /*
- * To be called after a libc function has failed: unwinds if errno says that memory or descriptors
+ * To be called after a libc function has failed: bails out if errno says that memory or descriptors
  * ran out. Outside any guard it does nothing.
  */
-void unwind_if_exhausted(void);
+void bail_out_if_exhausted(void);

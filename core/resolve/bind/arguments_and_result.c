@@ -5,9 +5,9 @@
  * known, the parameter that travels there gives $argN its type. Where there is no convention, in an
  * inlined copy or a clone, $argN is that parameter wherever DWARF says that it is.
  */
-#include "resolve/bind/convention.h"
+#include "resolve/bind/arguments_and_result.h"
 
-#include "resolve/bind/capture.h"
+#include "resolve/bind/ask_engine.h"
 #include "resolve/bind/convention_quirks.h"
 #include "resolve/place/go_wrappers.h"
 
