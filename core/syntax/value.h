@@ -39,9 +39,9 @@ enum term_kind {
 
 struct term {
 	enum term_kind kind;
+	bool is_user;
 	const char *name; /* of a $ word too, with its $ */
 	int64_t number;
-	bool is_user;
 	const struct term *operand;
 };
 

@@ -151,7 +151,8 @@ class Manners(LibraryTest):
             r"^--no-inlines %s$|ln -s|mkdir -p", text)}, set())
 
     def test_every_named_option_exists_and_has_a_flag(self):
-        sources = "".join(path.read_text() for path in ROOT.glob("core/**/*.c"))
+        sources = "".join(
+            path.read_text() for path in ROOT.glob("core/**/*.c"))
         used = set(re.findall(r'option_(?:name|with)\([^"]*"(.*?)"', sources))
         table = (ROOT / "core/cli/flags.c").read_text()
         used = {name for name in used if name.lower().startswith("sdtprobe_")}

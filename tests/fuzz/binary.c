@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The ELF, DWARF, marker and Go readers, and all that resolves probes from them. */
+#include "engine/tracefs/lowering.h"
 #include "engine/tracefs/spelling.h"
 #include "fuzz.h"
 #include "program/elf/golang.h"
 #include "resolve/browse/browse.h"
+#include "resolve/resolve.h"
+
+static const struct abilities abilities = USUAL_ABILITIES;
 
 static void ignore_function(UNUSED const struct sdtprobe_function *function, UNUSED void *data)
 {
@@ -14,17 +18,19 @@ static void ignore_scope(UNUSED const struct sdtprobe_scope *scope, UNUSED void 
 }
 
 /* Whatever the file says, a definition stays one line within the kernel's limit. */
-static err_t resolve_one(struct resolver resolver, const char *text)
+static err_t resolve_one(const struct context *context, struct target_set *set, const char *text)
 {
+	struct lowering lowering = lowering_start(context, &abilities, true);
+	struct resolver resolver = resolver_for(context, set, &lowering.engine, NULL);
 	struct probe_spec spec;
-	struct events events;
 
 	resolver.spec = &spec;
 	TRY(parse_probe(resolver.arena, text, &spec));
-	TRY(resolve_probe(&resolver, &events));
-	vec_each(event, &events) {
-		vec_each(site, &(*event)->sites) {
-			const char *line = spell_definition(resolver.arena, *event, site);
+	TRY(resolve_probe(&resolver));
+	lowering_finish(&lowering);
+	vec_each(lowered, &lowering.events) {
+		vec_each(site, &lowered->event->sites) {
+			const char *line = spell_definition(resolver.arena, lowered->event, site);
 
 			if (strpbrk(line, "\n#") || strlen(line) > 4094)
 				abort();
@@ -45,8 +51,9 @@ static err_t exercise(const struct context *context, struct bytes image)
 					      "*%return $retval",
 					      "%*:*",
 					      "*@plt" };
-	struct target_set set = { .group = "g", .abilities = &USUAL_ABILITIES };
-	struct resolver resolver = { .context = context, .arena = context->arena, .targets = &set };
+	struct lowering lowering = lowering_start(context, &abilities, true);
+	struct target_set set = { .group = "g" };
+	struct resolver resolver = resolver_for(context, &set, &lowering.engine, NULL);
 	struct sdtprobe_list_opts opts = { .ranges = true, .externs = true };
 	struct binary *binary;
 
@@ -54,7 +61,7 @@ static err_t exercise(const struct context *context, struct bytes image)
 	vec_push(context->arena, &set.all, user_target_new(binary, NULL));
 	symbols_read_go(&(struct symbols){ .arena = context->arena }, binary);
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
-		sdtprobe_error_free(resolve_one(resolver, probes[i]));
+		sdtprobe_error_free(resolve_one(context, &set, probes[i]));
 	TRY(browse_functions(&resolver, &opts, ignore_function, NULL));
 	return browse_variables(&resolver, "visit", &opts, ignore_scope, NULL);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What surrounds the transaction that adds a user's events: their names, their ids and their notes.
- */
+/* The steps around the transaction that adds a user's events: their names, ids and notes. */
 #include "engine/tracefs/add.h"
 
 #include "engine/tracefs/event_names.h"

@@ -20,7 +20,7 @@ struct assignment {
 /* Returns the offset of the value in an area that has @used bytes so far. */
 static uint64_t reserve(struct assignment *state, uint64_t *used, uint64_t size, uint64_t alignment)
 {
-	uint64_t offset = round_up_to(*used, MINIMUM(alignment ?: 1, state->arch->word_size));
+	uint64_t offset = round_up_to(*used, MINIMUM(alignment, state->arch->word_size));
 
 	state->frame->has_padding |= offset != *used;
 	*used = offset + size;

@@ -43,7 +43,8 @@ void layout_of(const struct type *type, struct layout *layout);
  */
 size_t homogeneous_count(const struct layout *layout, size_t most);
 
+/* An alignment of 0 is none. */
 static inline uint64_t round_up_to(uint64_t size, uint64_t alignment)
 {
-	return (size + alignment - 1) / alignment * alignment;
+	return alignment ? (size + alignment - 1) / alignment * alignment : size;
 }

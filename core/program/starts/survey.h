@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The working state of find_starts(), for use within program/starts/ only. A survey records what
- *each basic block holds of one construct, which blocks prove that it is being executed, and whose
- *the loops are. These are steps 1 and 2 of the primer in executions.c.
+ * each basic block holds of one construct, which blocks prove that it is being executed, and whose
+ * the loops are. These are steps 1 and 2 of the primer in executions.c.
  *
  * Not every instruction of a construct is evidence that it runs, since the optimiser moves what has
  * no side effect. So each has a weight. For the line "if (a[i] > limit * 2)" in a loop:

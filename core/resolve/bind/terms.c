@@ -200,6 +200,7 @@ static err_t bind_base(const struct scope *scope, const struct term *term, const
 	/* As for $arg1:x8[1], so that a pointer marked __user is read from user memory. */
 	TRY(bind_argument_or_result(scope, &first_byte, &value));
 	/* A tree that has grown too large is no load but opaque, which every engine refuses. */
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it thinks that fail() may give NULL
 	*base = value.expr->kind == EXPR_LOAD ? value.expr->operands[0] : value.expr;
 	*is_user |= value.expr->is_user;
 	return NULL;

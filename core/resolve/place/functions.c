@@ -184,15 +184,16 @@ static err_t wrong_qualifier(struct resolver *resolver, const struct point *poin
 			match->problem ? NULL : copy_at_spot(&match->spot);
 		const char *file = copy ? declaration_of_copy(copy).path : NULL;
 
+		file = file ?: target_source_of_symbol(target, symbol);
 		if (symbol && symbol->version)
 			vec_push(resolver->arena, &known,
 				 text_format(resolver->arena, "%s@%s%s", match->function,
 					     symbol->is_default_version ? "@" : "",
 					     symbol->version));
-		else if (file || target_source_of_symbol(target, symbol))
+		else if (file)
 			vec_push(resolver->arena, &known,
 				 text_format(resolver->arena, "%s@%s", match->function,
-					     base_name(file ?: symbol->file)));
+					     base_name(file)));
 	}
 	strings_sort_unique(&known);
 	if (equal(point->qualifier, "plt"))

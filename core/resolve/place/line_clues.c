@@ -19,9 +19,9 @@
  * So the clues are the line's own instructions, those of the calls that are inlined on it, and the
  * marks of its first statement. A mark is a row with no instruction, by which optimising gcc says
  * where a statement begins (see program/starts/gcc_marks.c). The second statement's is left out, or
- *each execution would count twice. LLVM and Go write no marks, and g++ writes none in templates.
- *For a line that gcc has not marked, the marked entries of the calls inlined on it serve as inner
- *marks.
+ * each execution would count twice. LLVM and Go write no marks, and g++ writes none in templates.
+ * For a line that gcc has not marked, the marked entries of the calls inlined on it serve as inner
+ * marks.
  *
  * The end of the file has what else DWARF shows about a line: reasons to doubt its count, and
  * whether it can stand in for a later one.
