@@ -190,3 +190,8 @@ static inline bool type_is_scalar(const struct type *type)
 {
 	return type->kind >= TYPE_INTEGER && type->kind <= TYPE_REFERENCE;
 }
+
+static inline bool type_is_indirect(const struct type *type)
+{
+	return type->kind == TYPE_POINTER || type->kind == TYPE_REFERENCE;
+}

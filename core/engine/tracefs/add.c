@@ -62,11 +62,8 @@ err_t apply_events(const struct tracefs *tracefs, struct lowered_events *events,
 	if (!opts->dry_run)
 		clear_abandoned(&change);
 	TRY(settle_names(tracefs->context, scratch, &change, events, opts));
-	if (opts->dry_run) {
-		vec_each(lowered, events)
-			TRY(check_supported(&tracefs->abilities, lowered->event));
-		return NULL;
-	}
+	if (opts->dry_run)
+		return check_supported(&tracefs->abilities, events);
 	if (vec_find(lowered, events, lowered->state == SDTPROBE_REPLACED))
 		fills = measure_buffers(scratch, tracefs);
 	error = add_with_new_ids(&change, events);

@@ -120,9 +120,12 @@ bool decode_record(struct record_decoder *decoder, const struct record *record, 
 	const struct kernel_event *event = map_get_number(&decoder->by_id, read_number(&id, 2));
 	struct record_layout *layout = event ? event->layout : NULL;
 
-	if (event && event->selector &&
-	    number_in(event->selector, bytes) < decoder->own_layouts.count)
-		layout = &decoder->own_layouts.at[number_in(event->selector, bytes)];
+	if (event && event->selector) {
+		uint64_t selected = number_in(event->selector, bytes);
+
+		if (selected < decoder->own_layouts.count)
+			layout = &decoder->own_layouts.at[selected];
+	}
 	if (!layout)
 		return false;
 	layout->had_hits = true;

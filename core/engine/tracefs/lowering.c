@@ -4,6 +4,7 @@
 #include "engine/tracefs/fetch.h"
 #include "engine/tracefs/layouts.h"
 #include "model/names.h"
+#include "notes/store.h"
 
 #define LONGEST_ARRAY 64
 
@@ -93,9 +94,8 @@ void lowering_finish(struct lowering *lowering)
 		struct event *event = lowered->event;
 		const char *base = event->name;
 
-		for (unsigned int n = 1; !set_add(
-			     arena, &taken, text_format(arena, "%s/%s", event->group, event->name));
-		     n++)
+		for (unsigned int n = 1;
+		     !set_add(arena, &taken, event_key(arena, event->group, event->name)); n++)
 			event->name = clean_name(arena, base, text_format(arena, "_%u", n),
 						 LONGEST_EVENT_NAME);
 	}

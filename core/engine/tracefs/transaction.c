@@ -254,14 +254,17 @@ static err_t roll_back(struct transaction *transaction, err_t error)
 	return error;
 }
 
-err_t check_supported(const struct abilities *abilities, const struct event *event)
+err_t check_supported(const struct abilities *abilities, const struct lowered_events *events)
 {
-	if (event->is_kernel ? abilities->kprobes : abilities->uprobes)
+	const struct lowered_event *refused = vec_find(
+		each, events, !(each->event->is_kernel ? abilities->kprobes : abilities->uprobes));
+
+	if (!refused)
 		return NULL;
 	return with_hint(fail(SDTPROBE_EKERNEL, "this kernel has no %s events",
-			      probe_kind_name(kind_of_event(event))),
+			      probe_kind_name(kind_of_event(refused->event))),
 			 "it must be built with CONFIG_%cPROBE_EVENTS",
-			 event->is_kernel ? 'K' : 'U');
+			 refused->event->is_kernel ? 'K' : 'U');
 }
 
 err_t add_events(struct change *change, struct lowered_events *events)
@@ -269,11 +272,10 @@ err_t add_events(struct change *change, struct lowered_events *events)
 	struct transaction transaction = { .change = change };
 	err_t error;
 
-	vec_each(lowered, events) {
-		TRY(check_supported(&change->tracefs->abilities, lowered->event));
+	TRY(check_supported(&change->tracefs->abilities, events));
+	vec_each(lowered, events)
 		vec_push(change->arena, &transaction.steps,
 			 (struct step){ .event = lowered->event, .state = lowered->state });
-	}
 	vec_push(change->arena, &transaction.steps, (struct step){}); /* for trials */
 	error = run_steps_guarded(&transaction);
 	if (error)

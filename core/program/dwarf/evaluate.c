@@ -80,11 +80,6 @@ static const struct expr *pop(struct evaluation *state)
 			    : expr_unavailable(state->arena, MALFORMED);
 }
 
-static const struct expr *in_register(const struct evaluation *state, uint64_t number)
-{
-	return expr_register(state->arena, arch_dwarf_register(state->arena, state->arch, number));
-}
-
 static void apply(struct evaluation *state, const Dwarf_Op *op);
 
 /* The frame base as any other expression. clang 19 writes some as a sum: the CFA less a word. */
@@ -128,7 +123,8 @@ static const struct expr *frame_base(struct evaluation *state)
 	if (count == 1 && ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31)
 		return settled_register(&state->frame, ops->atom - DW_OP_reg0);
 	if (count == 1 && ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31)
-		return expr_offset(state->arena, in_register(state, ops->atom - DW_OP_breg0),
+		return expr_offset(state->arena,
+				   frame_register(&state->frame, ops->atom - DW_OP_breg0),
 				   (int64_t)ops->number);
 	return computed_frame_base(state, &attribute, ops, count);
 }
@@ -140,7 +136,7 @@ static const struct expr *base_register(struct evaluation *state, int number)
 
 	if (number == state->arch->stack_pointer && !dwarf_formblock(state->attribute, &block))
 		return settled_register(&state->frame, number);
-	return in_register(state, number);
+	return frame_register(&state->frame, number);
 }
 
 /* A narrow load is the low bits of a word, as the fields of released events have it. */
@@ -171,7 +167,7 @@ static void push_entry_value(struct evaluation *state, const Dwarf_Op *op)
 		 ops->atom > DW_OP_reg31)
 		push(state, expr_opaque(state->arena, NULL, NULL));
 	else
-		push(state, in_register(state, ops->atom - DW_OP_reg0));
+		push(state, frame_register(&state->frame, ops->atom - DW_OP_reg0));
 }
 
 static void push_address(struct evaluation *state, const Dwarf_Op *op)
@@ -283,13 +279,14 @@ static void apply_single(struct evaluation *state, const Dwarf_Op *op)
 	case DW_OP_GNU_addr_index:
 		return push_address(state, op);
 	case DW_OP_regx:
-		return set_value(state, in_register(state, op->number));
+		return set_value(state, frame_register(&state->frame, op->number));
 	case DW_OP_bregx:
-		return push(state, expr_offset(arena, in_register(state, op->number),
+		return push(state, expr_offset(arena, frame_register(&state->frame, op->number),
 					       (int64_t)op->number2));
 	case DW_OP_regval_type:
 	case DW_OP_GNU_regval_type:
-		return push(state, expr_opaque(arena, in_register(state, op->number), NULL));
+		return push(state,
+			    expr_opaque(arena, frame_register(&state->frame, op->number), NULL));
 	case DW_OP_fbreg:
 		return push(state, expr_offset(arena, frame_base(state), (int64_t)op->number));
 	case DW_OP_call_frame_cfa:
@@ -364,7 +361,7 @@ static void apply(struct evaluation *state, const Dwarf_Op *op)
 	else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
 		push(state, expr_constant(arena, (int64_t)op->number));
 	else if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
-		set_value(state, in_register(state, op->atom - DW_OP_reg0));
+		set_value(state, frame_register(&state->frame, op->atom - DW_OP_reg0));
 	else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
 		push(state, expr_offset(arena, base_register(state, op->atom - DW_OP_breg0),
 					(int64_t)op->number));

@@ -6,7 +6,7 @@ static const struct arch *arch_of(const struct stack_frame *frame)
 	return frame->function->debuginfo->binary->arch;
 }
 
-static const struct expr *in_register(const struct stack_frame *frame, int number)
+const struct expr *frame_register(const struct stack_frame *frame, uint64_t number)
 {
 	return expr_register(frame->arena,
 			     arch_dwarf_register(frame->arena, arch_of(frame), number));
@@ -31,7 +31,7 @@ const struct expr *canonical_frame_address(const struct stack_frame *frame)
 	if (!find_cfa_rule(frame, &rule))
 		return expr_unavailable(frame->arena, "it is in the stack frame, and no call frame "
 						      "information says where that is");
-	sum = expr_offset(frame->arena, in_register(frame, rule.base), rule.offset);
+	sum = expr_offset(frame->arena, frame_register(frame, rule.base), rule.offset);
 	return rule.is_indirect ? expr_load(frame->arena, sum, arch_of(frame)->word_size) : sum;
 }
 
@@ -45,7 +45,7 @@ const struct expr *settled_register(struct stack_frame *frame, int number)
 	struct cfa_rule here, settled;
 
 	if (!find_cfa_rule(frame, &here))
-		return in_register(frame, number);
+		return frame_register(frame, number);
 	if (frames_settled_cfa(function->debuginfo->frames, &function->ranges, number,
 			       prologue_end_of_copy(function), &settled))
 		return expr_offset(frame->arena, canonical_frame_address(frame),
@@ -55,7 +55,7 @@ const struct expr *settled_register(struct stack_frame *frame, int number)
 		frame->is_unstored = true;
 	else if (here.base == number && here.offset == arch_of(frame)->entry_frame_size)
 		return expr_unavailable(frame->arena, "its stack frame is not set up here");
-	return in_register(frame, number);
+	return frame_register(frame, number);
 }
 
 /* At the entry, what lies below the CFA is whatever an earlier call left there. */

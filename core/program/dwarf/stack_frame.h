@@ -32,3 +32,5 @@ const struct expr *canonical_frame_address(const struct stack_frame *frame);
 const struct expr *settled_register(struct stack_frame *frame, int number);
 /* Sets frame->is_unstored if the prologue has yet to store what belongs at @address. */
 void check_stored(struct stack_frame *frame, const struct expr *address);
+/* The register with that DWARF number, as it is at this point. */
+const struct expr *frame_register(const struct stack_frame *frame, uint64_t number);

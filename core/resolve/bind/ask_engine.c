@@ -54,7 +54,7 @@ const char *why_uncapturable(struct arena *arena, const struct engine *engine,
 	case LOCATION_UNSTORED:
 		return WHY_UNSTORED;
 	case LOCATION_VALUE:
-		if (type->kind == TYPE_POINTER || type->kind == TYPE_REFERENCE)
+		if (type_is_indirect(type))
 			return NULL;
 		return refusal_of(arena, engine, location->expr, false);
 	case LOCATION_PIECES:

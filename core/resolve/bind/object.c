@@ -34,11 +34,6 @@ err_t walk_dereference(struct walk *walk)
 	return NULL;
 }
 
-static bool is_indirect(const struct type *type)
-{
-	return type->kind == TYPE_POINTER || type->kind == TYPE_REFERENCE;
-}
-
 struct member_search {
 	const char *name;
 	struct suggestions near;
@@ -91,7 +86,7 @@ err_t walk_member(struct walk *walk, const char *name, bool is_arrow)
 	if (is_arrow && holder->kind == TYPE_STRUCT)
 		return fail(SDTPROBE_EREFUSED, "%s is not a pointer: write .%s",
 			    type_spelling(holder), name);
-	if (is_indirect(holder) || (is_arrow && holder->kind == TYPE_ARRAY))
+	if (type_is_indirect(holder) || (is_arrow && holder->kind == TYPE_ARRAY))
 		holder = type_inner(holder);
 	if (holder->kind != TYPE_STRUCT)
 		return fail(SDTPROBE_EREFUSED, "%s has no members", type_spelling(holder));
@@ -106,7 +101,7 @@ err_t walk_member(struct walk *walk, const char *name, bool is_arrow)
 		return fail(SDTPROBE_EREFUSED,
 			    "'%s' is in a virtual base class, whose place is computed at run time",
 			    name);
-	if (is_indirect(object->type))
+	if (type_is_indirect(object->type))
 		TRY(walk_dereference(walk));
 	object->type = search.found.type;
 	object->bit_offset = wrapping_add(object->bit_offset, (int64_t)search.found.bit_offset);
