@@ -26,9 +26,9 @@ SOURCES := $(wildcard core/*/*.c core/*/*/*.c)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(filter-out core/cli/%,$(SOURCES)))
 CLI_OBJECTS := $(call objects,$(filter-out %/main.c,$(wildcard core/cli/*.c)))
-PLUGIN_OBJECTS := $(call objects,$(wildcard plugins/perf-script/*.c core/base/*.c) \
-	$(addprefix core/,model/names.c model/shape.c model/storage.c syntax/type_suffix.c notes/format.c \
-	notes/store.c engine/tracefs/record_format.c report/value.c))
+PLUGIN_OBJECTS := $(call objects,$(wildcard plugins/perf-script/*.c core/base/*.c core/model/*.c) \
+	$(addprefix core/,syntax/type_suffix.c notes/columns.c notes/format.c notes/formulas.c notes/store.c \
+	engine/tracefs/record_format.c report/scalar.c report/value.c))
 
 PRODUCTS := $(addprefix $(BUILD)/,libsdtprobe.a $(SONAME) sdtprobe trace-cmd plugins/plugin_sdtprobe.so)
 

@@ -338,6 +338,13 @@ struct sdtprobe_plan_opts {
 	 * where that build has no debug information. The cache is read with or without this.
 	 */
 	bool cache;
+	/* The most bytes of one string or sequence within a whole value, up to 65,536; 0 is 256. */
+	size_t max_bytes;
+	/*
+	 * In a trace, show the contents of what is otherwise one number unless it has :whole. That
+	 * is a struct of up to 8 bytes, a reference to a struct, and Rust's references, Box and char.
+	 */
+	bool whole_values;
 };
 
 /* Without force or replace, an event whose name is taken is an error. */
@@ -535,10 +542,43 @@ struct sdtprobe_count {
 	uint64_t hits;
 };
 
-/* One recorded value of a hit. */
+/* Which members of a struct sdtprobe_value hold it. Later releases may add kinds. */
+enum sdtprobe_value_kind {
+	SDTPROBE_VALUE_MISSING,	 /* none; flaws says why */
+	SDTPROBE_VALUE_SIGNED,	 /* number, as an int64_t; label, if it is an enumerator */
+	SDTPROBE_VALUE_UNSIGNED, /* likewise as a uint64_t. Characters and addresses are these */
+	SDTPROBE_VALUE_BOOL,	 /* number */
+	SDTPROBE_VALUE_FLOAT,	 /* real */
+	SDTPROBE_VALUE_BYTES,	 /* bytes: a string without its NUL, or what :bytes gave */
+	SDTPROBE_VALUE_SEQUENCE, /* parts: an array, a slice or a tuple */
+	SDTPROBE_VALUE_RECORD,	 /* parts, which have names */
+	SDTPROBE_VALUE_VARIANT,	 /* label, and one part: a sequence or a record of its fields */
+	SDTPROBE_VALUE_DYNAMIC,	 /* a Go interface: label is the type of its one part */
+	SDTPROBE_VALUE_NOTHING,	 /* label: nil, nullopt, nullptr or NULL */
+};
+
+/* The ways in which a value may fall short of the whole truth. */
+enum sdtprobe_flaw {
+	SDTPROBE_CUT = 1,	 /* it is longer, or has more parts, than was recorded */
+	SDTPROBE_UNREADABLE = 2, /* it could not be read, or a part of it could not */
+	SDTPROBE_UNVERIFIED = 4, /* it rests on zeroes, which a failed read would have left too */
+};
+
+/* One recorded value of a hit, or a part of one. */
 struct sdtprobe_value {
-	const char *name;
-	const char *text; /* already quoted and escaped, for a terminal or as JSON */
+	const char *name; /* NULL for an element of a sequence */
+	/* Already quoted and escaped, for a terminal or as JSON. NULL for a part. */
+	const char *text;
+	enum sdtprobe_value_kind kind;
+	unsigned int flaws; /* enum sdtprobe_flaw, of itself and of all its parts */
+	uint64_t number;
+	uint64_t high; /* bits 64 to 127 of number, which has the lowest */
+	double real;
+	const char *label;
+	const uint8_t *bytes;
+	size_t byte_count;
+	const struct sdtprobe_value *const *parts;
+	size_t part_count;
 };
 
 /* Which end of a call a hit is. A trace says so only if its plan is for latency. */

@@ -7,8 +7,8 @@ enum style {
 	JSON,
 };
 
-/* The length of the well-formed UTF-8 sequence at @bytes, or 0. */
-static size_t decode_utf8(const unsigned char *bytes, uint32_t *code)
+/* The length of the well-formed UTF-8 sequence among the @size @bytes, or 0. */
+static size_t decode_utf8(const unsigned char *bytes, size_t size, uint32_t *code)
 {
 	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	size_t length = *bytes >= 0xf0 ? 4 : *bytes >= 0xe0 ? 3 : 2;
@@ -16,7 +16,7 @@ static size_t decode_utf8(const unsigned char *bytes, uint32_t *code)
 	*code = *bytes;
 	if (*bytes < 0x80)
 		return 1;
-	if (*bytes < 0xc0 || *bytes > 0xf4)
+	if (*bytes < 0xc0 || *bytes > 0xf4 || length > size)
 		return 0;
 	*code &= 0xff >> (length + 1);
 	for (size_t i = 1; i < length; i++) {
@@ -45,12 +45,12 @@ static bool is_plain(char c)
 }
 
 /* Adds the first character of @string, escaped if need be. Returns how many bytes it took. */
-static size_t add_special(struct text *text, const char *string, enum style style)
+static size_t add_special(struct text *text, const char *string, size_t size, enum style style)
 {
 	static const char named[] = "\"\\\n\t\r", letters[] = "\"\\ntr";
-	const char *name = style == PRINTABLE ? NULL : strchr(named, *string);
+	const char *name = style == PRINTABLE || !*string ? NULL : strchr(named, *string);
 	uint32_t code;
-	size_t length = decode_utf8((const unsigned char *)string, &code);
+	size_t length = decode_utf8((const unsigned char *)string, size, &code);
 
 	if (name)
 		text_addf(text, "\\%c", letters[name - named]);
@@ -65,19 +65,21 @@ static size_t add_special(struct text *text, const char *string, enum style styl
 	return length;
 }
 
-static void add_escaped(struct text *text, const char *string, enum style style)
+static void add_escaped(struct text *text, const char *string, size_t size, enum style style)
 {
+	const char *end = string + size;
+
 	if (style != PRINTABLE)
 		text_add_char(text, '"');
-	while (*string) {
+	while (string < end) {
 		size_t plain = 0;
 
-		while (is_plain(string[plain]))
+		while (string + plain < end && is_plain(string[plain]))
 			plain++;
 		text_add_bytes(text, string, plain);
 		string += plain;
-		if (*string)
-			string += add_special(text, string, style);
+		if (string < end)
+			string += add_special(text, string, end - string, style);
 	}
 	if (style != PRINTABLE)
 		text_add_char(text, '"');
@@ -85,15 +87,20 @@ static void add_escaped(struct text *text, const char *string, enum style style)
 
 void text_add_printable(struct text *text, const char *string)
 {
-	add_escaped(text, string, PRINTABLE);
+	add_escaped(text, string, strlen(string), PRINTABLE);
 }
 
-void text_add_quoted(struct text *text, const char *string)
+void text_add_quoted_bytes(struct text *text, const char *bytes, size_t size)
 {
-	add_escaped(text, string, QUOTED);
+	add_escaped(text, bytes ?: "", size, QUOTED);
 }
 
 void text_add_json(struct text *text, const char *string)
 {
-	add_escaped(text, string, JSON);
+	add_escaped(text, string, strlen(string), JSON);
+}
+
+void text_add_json_bytes(struct text *text, const char *bytes, size_t size)
+{
+	add_escaped(text, bytes ?: "", size, JSON);
 }

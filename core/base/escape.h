@@ -9,7 +9,8 @@
 
 /* Control codes and broken UTF-8 become \xNN. */
 void text_add_printable(struct text *text, const char *string);
-/* As a C string literal. */
-void text_add_quoted(struct text *text, const char *string);
+/* As a C string literal. The bytes may hold NULs. */
+void text_add_quoted_bytes(struct text *text, const char *bytes, size_t size);
 /* As a JSON string. A byte that is not UTF-8 becomes the text \xNN. */
 void text_add_json(struct text *text, const char *string);
+void text_add_json_bytes(struct text *text, const char *bytes, size_t size);

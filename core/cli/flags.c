@@ -20,6 +20,7 @@ static const struct {
 	{ "sdtprobe_opts.source_dir", "-s" },
 	{ "sdtprobe_opts.vmlinux", "-k" },
 	{ "sdtprobe_plan_add()", "-a" },
+	{ "sdtprobe_plan_opts.max_bytes", "--max-bytes" },
 	{ "sdtprobe_plan_opts.max_sites", "--max-probes" },
 	{ "sdtprobe_plan_opts.no_inlines", "--no-inlines" },
 	{ "sdtprobe_plan_opts.unsafe", "--unsafe" },

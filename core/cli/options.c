@@ -22,6 +22,7 @@ enum {
 	BARE_WORD = 1,
 	OPT_FILTER = 256,
 	OPT_MAX_PROBES,
+	OPT_MAX_BYTES,
 	OPT_TARGET_NS,
 	OPT_SYMFS,
 	OPT_DEBUG_DIR,
@@ -69,6 +70,10 @@ static const struct option long_options[] = {
 	{ "help", no_argument, NULL, 'h' },
 	{ "filter", required_argument, NULL, OPT_FILTER },
 	{ "max-probes", required_argument, NULL, OPT_MAX_PROBES },
+	/* perf probe has no other option that begins so, and takes these for that one. */
+	{ "max", required_argument, NULL, OPT_MAX_PROBES },
+	{ "max-", required_argument, NULL, OPT_MAX_PROBES },
+	{ "max-bytes", required_argument, NULL, OPT_MAX_BYTES },
 	{ "target-ns", required_argument, NULL, OPT_TARGET_NS },
 	{ "symfs", required_argument, NULL, OPT_SYMFS },
 	{ "debug-dir", required_argument, NULL, OPT_DEBUG_DIR },
@@ -239,6 +244,8 @@ static err_t take_setting(struct parser *parser, int code, const char *value)
 		return take_pid("--target-ns", value, &options->namespace_pid);
 	case OPT_MAX_PROBES:
 		return take_count("--max-probes", value, &options->max_probes);
+	case OPT_MAX_BYTES:
+		return take_count("--max-bytes", value, &options->max_bytes);
 	case OPT_BUFFER_SIZE:
 		return take_count("--buffer-size", value, &options->buffer_kb);
 	case OPT_SYMFS:

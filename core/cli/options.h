@@ -48,7 +48,7 @@ struct options {
 	struct strings debug_dirs;	       /* ends with NULL */
 	const char *vmlinux, *source_dir, *symfs, *events, *output, *recording;
 	pid_t pid, namespace_pid;
-	size_t max_probes, buffer_kb;
+	size_t max_probes, max_bytes, buffer_kb;
 	char **command; /* of a trace: the words after "--", ending with NULL */
 	bool verbose, quiet, force, dry_run, replace, unsafe, json, cache, bootconfig;
 	bool externs, range, no_inlines, no_demangle, demangle_kernel, symfs_is_flat;

@@ -42,6 +42,24 @@ static void add_seconds(struct text *text, uint64_t ns)
 	text->at[text->count - 7] = '.';
 }
 
+/* The key is there only if some value has that flaw. */
+static void add_flawed_names(struct text *text, const struct sdtprobe_hit *hit, const char *key,
+			     enum sdtprobe_flaw flaw)
+{
+	bool has_any = false;
+
+	for (size_t i = 0; i < hit->value_count; i++) {
+		if (!(hit->values[i]->flaws & flaw))
+			continue;
+		if (!has_any)
+			json_open(text, key, '[');
+		has_any = true;
+		json_text(text, NULL, hit->values[i]->name);
+	}
+	if (has_any)
+		text_add_char(text, ']');
+}
+
 static void add_json_hit(struct text *text, const struct sdtprobe_hit *hit)
 {
 	text_add(text, "{\"time\":");
@@ -53,7 +71,11 @@ static void add_json_hit(struct text *text, const struct sdtprobe_hit *hit)
 	json_open(text, "args", '{');
 	for (size_t i = 0; i < hit->value_count; i++)
 		json_raw(text, hit->values[i]->name, hit->values[i]->text);
-	text_add(text, "}}");
+	text_add_char(text, '}');
+	add_flawed_names(text, hit, "cut", SDTPROBE_CUT);
+	add_flawed_names(text, hit, "unreadable", SDTPROBE_UNREADABLE);
+	add_flawed_names(text, hit, "unverified", SDTPROBE_UNVERIFIED);
+	text_add_char(text, '}');
 }
 
 static void add_text_hit(struct text *text, const struct sdtprobe_hit *hit, uint64_t start_ns)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/formula.h"
 #include "model/plan.h"
 
 struct field {
@@ -22,7 +23,7 @@ struct event_site {
 	vaddr_t address;   /* 0 in the kernel */
 	struct file_offset offset, semaphore;
 	const char *symbol;	/* a kprobe's place: [MODULE:]SYMBOL+OFFSET */
-	struct strings fetches; /* one for each field */
+	struct strings fetches; /* one for each field; one with a colon has a type of its own */
 	enum when_refused when_refused;
 };
 
@@ -34,6 +35,11 @@ struct event {
 	unsigned int maxactive;
 	enum sdtprobe_edge edge;
 	struct fields fields;
+	/*
+	 * None if each field is a value. Sites may differ in how their values are made, and then
+	 * the last field has the index of the formula that holds.
+	 */
+	struct VEC(struct formula) formulas;
 	struct VEC(struct event_site) sites; /* none, once the kernel has refused the event */
 	unsigned int id; /* the kernel's, which recordings hold too; 0 if not known */
 };

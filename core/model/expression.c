@@ -86,7 +86,33 @@ const struct expr *expr_offset(struct arena *arena, const struct expr *base, int
 /* All the bits above this many are 0. */
 static unsigned int significant_bits(const struct expr *expr)
 {
+	if (expr->kind == EXPR_BINARY && is_comparison(expr->op))
+		return 1;
 	return expr->kind == EXPR_BITS || expr->kind == EXPR_LOAD ? expr->width : 64;
+}
+
+/* The right operand, if @expr is @op with a constant there; else 0. */
+static uint64_t constant_operand(const struct expr *expr, enum binary_op op)
+{
+	return expr->kind == EXPR_BINARY && expr->op == op &&
+			       expr->operands[1]->kind == EXPR_CONSTANT
+		       ? expr->operands[1]->number
+		       : 0;
+}
+
+const struct expr *expr_sign_extend(struct arena *arena, const struct expr *whole,
+				    unsigned int width)
+{
+	uint64_t earlier = constant_operand(whole, OPERATOR_SIGN_EXTEND);
+
+	if (whole->kind == EXPR_CONSTANT)
+		return expr_constant(arena, sign_extend(whole->number, width));
+	if (whole->kind == EXPR_UNAVAILABLE || !width || width >= 64 ||
+	    significant_bits(whole) < width || (earlier && earlier <= width))
+		return whole;
+	return expr_node(arena, .kind = EXPR_BINARY, .op = OPERATOR_SIGN_EXTEND,
+			 .operands = { expr_bits(arena, whole, 0, width),
+				       expr_constant(arena, width) });
 }
 
 const struct expr *expr_bits(struct arena *arena, const struct expr *whole, unsigned int shift,
@@ -102,45 +128,34 @@ const struct expr *expr_bits(struct arena *arena, const struct expr *whole, unsi
 	if (whole->kind == EXPR_CONSTANT)
 		return expr_constant(arena,
 				     (int64_t)low_bits((uint64_t)whole->number >> shift, width));
+	if (shift + width <= constant_operand(whole, OPERATOR_SIGN_EXTEND))
+		return expr_bits(arena, whole->operands[0], shift, width);
 	if (whole->kind == EXPR_BITS)
 		shift += whole->shift;
 	return expr_node(arena, .kind = EXPR_BITS, .shift = shift, .width = width,
 			 .operands = { expr_without_bits(whole) });
 }
 
-uint64_t apply_operator(enum binary_op op, uint64_t left, uint64_t right)
-{
-	switch (op) {
-	case OPERATOR_ADD:
-		return left + right;
-	case OPERATOR_SUBTRACT:
-		return left - right;
-	case OPERATOR_MULTIPLY:
-		return left * right;
-	case OPERATOR_AND:
-		return left & right;
-	case OPERATOR_OR:
-		return left | right;
-	case OPERATOR_SHIFT_LEFT:
-		return right < 64 ? left << right : 0;
-	case OPERATOR_SHIFT_RIGHT:
-		return right < 64 ? left >> right : 0;
-	}
-	__builtin_unreachable();
-}
-
 static bool is_commutative(enum binary_op op)
 {
 	return op == OPERATOR_ADD || op == OPERATOR_MULTIPLY || op == OPERATOR_AND ||
-	       op == OPERATOR_OR;
+	       op == OPERATOR_OR || op == OPERATOR_XOR || op == OPERATOR_EQUAL;
 }
 
 /* Sums become offsets, and masks and right shifts become bit extractions. Otherwise NULL. */
 static const struct expr *fold_with_number(struct arena *arena, enum binary_op op,
 					   const struct expr *left, uint64_t right)
 {
-	if (left->kind == EXPR_CONSTANT)
+	if (left->kind == EXPR_CONSTANT && operator_is_defined(op, left->number, right))
 		return expr_constant(arena, (int64_t)apply_operator(op, left->number, right));
+	if (op == OPERATOR_SIGN_EXTEND)
+		return expr_sign_extend(arena, left, MINIMUM(right, 64));
+	/* This is how gcc writes a sign extension. */
+	if (op == OPERATOR_SHIFT_RIGHT_SIGNED && right && right < 64 &&
+	    right == constant_operand(left, OPERATOR_SHIFT_LEFT))
+		return expr_sign_extend(arena, left->operands[0], 64 - right);
+	if ((op == OPERATOR_MULTIPLY || op == OPERATOR_DIVIDE_SIGNED) && right == 1)
+		return left;
 	if (op == OPERATOR_ADD || op == OPERATOR_SUBTRACT)
 		return expr_offset(arena, left, (int64_t)apply_operator(op, 0, right));
 	if (op == OPERATOR_AND && right && !(right & (right + 1)))
@@ -180,8 +195,7 @@ const struct expr *expr_choice(struct arena *arena, const struct expr *condition
 	return expr_node(arena, .kind = EXPR_CHOICE, .operands = { condition, if_true, if_false });
 }
 
-/* @node, by way of the constructor that folds its kind. */
-static const struct expr *fold_node(struct arena *arena, const struct expr *node)
+const struct expr *expr_fold(struct arena *arena, const struct expr *node)
 {
 	const struct expr *const *operands = node->operands;
 
@@ -205,7 +219,7 @@ const struct expr *expr_rewrite(struct arena *arena, const struct expr *expr,
 	for (size_t i = 0; i < MOST_OPERANDS && expr->operands[i]; i++)
 		rebuilt.operands[i] = expr_rewrite(arena, expr->operands[i], rewrite, data);
 	if (expr->operands[0])
-		expr = fold_node(arena, &rebuilt);
+		expr = expr_fold(arena, &rebuilt);
 	return rewrite ? rewrite(expr, data) : expr;
 }
 
@@ -213,6 +227,14 @@ static bool has_text(const struct expr *expr)
 {
 	return expr->kind == EXPR_UNAVAILABLE || expr->kind == EXPR_STRING ||
 	       expr->kind == EXPR_SYMBOL;
+}
+
+bool expr_contains(const struct expr *expr, enum expr_kind kind)
+{
+	expr_each_operand(operand, expr)
+		if (expr_contains(*operand, kind))
+			return true;
+	return expr->kind == kind;
 }
 
 bool expr_equal(const struct expr *a, const struct expr *b)

@@ -15,6 +15,7 @@
 
 #include "base/text.h"
 #include "model/machine.h"
+#include "model/operators.h"
 
 enum expr_kind {
 	EXPR_CONSTANT,	  /* number */
@@ -39,6 +40,12 @@ enum expr_kind {
 	EXPR_SYMBOL,	   /* of the kernel symbol in text */
 	EXPR_FILE_START,   /* of the probed file's byte 0, if it were all mapped as the site is */
 
+	EXPR_ELEMENT, /* within the shape of a sequence's element: that element's address */
+
+	/* Only in a formula, where they take the place of all the leaves above: */
+	EXPR_RECORDED,	   /* the field with the index in number */
+	EXPR_SITE_ADDRESS, /* where the probe fired, at run time */
+
 	/* Operations: */
 	EXPR_LOAD,	/* width bits at operand 0, zero-extended */
 	EXPR_BINARY,	/* operand 0, operator, operand 1 */
@@ -46,17 +53,6 @@ enum expr_kind {
 	EXPR_BYTE_SWAP, /* the low width bits of operand 0, with their bytes reversed */
 	EXPR_CONCAT,	/* the low width bits of operand 0, with operand 1 above them */
 	EXPR_CHOICE,	/* operand 0 ? operand 1 : operand 2 */
-};
-
-/* A shift by 64 or more gives 0. */
-enum binary_op {
-	OPERATOR_ADD,
-	OPERATOR_SUBTRACT,
-	OPERATOR_MULTIPLY,
-	OPERATOR_AND,
-	OPERATOR_OR,
-	OPERATOR_SHIFT_LEFT,
-	OPERATOR_SHIFT_RIGHT, /* logical */
 };
 
 #define MOST_OPERANDS 3
@@ -72,6 +68,9 @@ struct expr {
 	uint16_t shift, width;
 	uint16_t node_count;
 	bool is_user; /* a load from user memory, at a site in the kernel */
+	/* How far a load's pointer can be trusted. It is the same load whatever these say. */
+	bool may_be_null;
+	bool is_unchecked; /* it may be wild, as C's may */
 	union {
 		int64_t number;
 		const char *text;
@@ -79,6 +78,8 @@ struct expr {
 	struct machine_register reg;
 	const struct expr *operands[MOST_OPERANDS]; /* those that it has come first */
 };
+
+struct exprs VEC(const struct expr *);
 
 #define expr_each_operand(operand, node)                           \
 	for (const struct expr *const *operand = (node)->operands; \
@@ -105,13 +106,16 @@ const struct expr *expr_binary(struct arena *arena, enum binary_op op, const str
 			       const struct expr *right);
 const struct expr *expr_bits(struct arena *arena, const struct expr *whole, unsigned int shift,
 			     unsigned int width);
+/* The low @width bits of @whole, as a signed number. */
+const struct expr *expr_sign_extend(struct arena *arena, const struct expr *whole,
+				    unsigned int width);
 const struct expr *expr_concat(struct arena *arena, const struct expr *low, unsigned int low_width,
 			       const struct expr *high);
 const struct expr *expr_choice(struct arena *arena, const struct expr *condition,
 			       const struct expr *if_true, const struct expr *if_false);
 
-/* What @op gives for two numbers. Folding and the interpreter share it. */
-uint64_t apply_operator(enum binary_op op, uint64_t left, uint64_t right);
+/* @node, by way of the constructor that folds its kind. */
+const struct expr *expr_fold(struct arena *arena, const struct expr *node);
 
 /* Gives a node's replacement, or the node itself. */
 typedef const struct expr *expr_rewrite_fn(const struct expr *node, void *data);
@@ -132,6 +136,7 @@ static inline const struct expr *expr_without_bits(const struct expr *expr)
 	return expr->kind == EXPR_BITS ? expr->operands[0] : expr;
 }
 
+bool expr_contains(const struct expr *expr, enum expr_kind kind);
 bool expr_equal(const struct expr *a, const struct expr *b);
 
 /* What the value depends on. It is the same at another instruction if none of this has changed. */

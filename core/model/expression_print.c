@@ -34,6 +34,12 @@ static const char *print_leaf(struct arena *arena, const struct expr *expr)
 		return text_format(arena, "&%s", expr->text);
 	case EXPR_FILE_START:
 		return "file_start";
+	case EXPR_ELEMENT:
+		return "element";
+	case EXPR_RECORDED:
+		return text_format(arena, "recorded(%" PRId64 ")", expr->number);
+	case EXPR_SITE_ADDRESS:
+		return "site_address";
 	default:
 		return NULL;
 	}
@@ -49,12 +55,6 @@ static const char *print_side(struct arena *arena, const struct expr *side)
 
 const char *expr_print(struct arena *arena, const struct expr *expr)
 {
-	static const char *const signs[] = {
-		[OPERATOR_ADD] = "+",	       [OPERATOR_SUBTRACT] = "-",
-		[OPERATOR_MULTIPLY] = "*",     [OPERATOR_AND] = "&",
-		[OPERATOR_OR] = "|",	       [OPERATOR_SHIFT_LEFT] = "<<",
-		[OPERATOR_SHIFT_RIGHT] = ">>",
-	};
 	const char *leaf = print_leaf(arena, expr), *list;
 	struct strings operands = {};
 
@@ -62,7 +62,7 @@ const char *expr_print(struct arena *arena, const struct expr *expr)
 		return leaf;
 	if (expr->kind == EXPR_BINARY)
 		return text_format(arena, "%s %s %s", print_side(arena, expr->operands[0]),
-				   signs[expr->op], print_side(arena, expr->operands[1]));
+				   operator_sign(expr->op), print_side(arena, expr->operands[1]));
 	expr_each_operand(operand, expr)
 		vec_push(arena, &operands, expr_print(arena, *operand));
 	list = strings_join(arena, &operands, ", ", SIZE_MAX);

@@ -23,6 +23,8 @@ bool expr_interpret(const struct expr *expr, const struct hit_state *state, uint
 		return state->read_memory(expr, first, value, state->data);
 	if (expr->operands[1] && !expr_interpret(expr->operands[1], state, &second))
 		return false;
+	if (expr->kind == EXPR_BINARY && !operator_is_defined(expr->op, first, second))
+		return false;
 	if (expr->kind == EXPR_BINARY)
 		*value = apply_operator(expr->op, first, second);
 	else if (expr->kind == EXPR_BITS)

@@ -15,5 +15,5 @@ struct hit_state {
 	void *data;
 };
 
-/* False if the value is unavailable or opaque, or if something that it needs cannot be read. */
+/* False if the value is unavailable, opaque or undefined, or needs what cannot be read. */
 bool expr_interpret(const struct expr *expr, const struct hit_state *state, uint64_t *value);

@@ -19,6 +19,7 @@ enum location_kind {
 #define WHY_UNSTORED "it lives in the stack frame, which is not filled in yet at this place"
 
 struct piece;
+struct pointee;
 
 struct location {
 	enum location_kind kind;
@@ -26,6 +27,8 @@ struct location {
 	const char *why; /* completes "cannot record x: " */
 	struct bytes bytes;
 	struct VEC(struct piece) pieces;
+	/* Of a pointer that is missing although what it points to is not: DWARF's implicit pointer. */
+	struct pointee *pointee;
 	/* It is a parameter of an inlined call, which may have assigned to it by this address. */
 	bool may_be_changed;
 };
@@ -33,6 +36,12 @@ struct location {
 struct piece {
 	struct location location;
 	uint64_t bit_size;
+};
+
+struct pointee {
+	struct location location; /* of the variable that is pointed into */
+	uint64_t size;		  /* of that variable */
+	int64_t offset;		  /* within it */
 };
 
 static inline struct location location_missing(const char *why)

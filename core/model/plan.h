@@ -8,6 +8,7 @@
 #include "model/expression.h"
 #include "model/probed_file.h"
 #include "model/shape.h"
+#include "model/storage.h"
 #include "sdtprobe.h"
 
 struct arch;
@@ -19,13 +20,18 @@ enum value_role {
 	ROLE_FLOW,  /* the goroutine */
 };
 
-/* One thing to capture at a site. */
+/*
+ * One thing to capture at a site. A number, a C string or an array of numbers has an expression,
+ * and anything else a shape. One with both is shown by its shape, and the expression is a field
+ * that earlier releases gave it.
+ */
 struct value {
 	const char *name;
 	enum value_role role;
 	const struct expr *expr; /* of a string or an array: the load of its first element */
 	struct storage storage;	 /* as it was asked for; an engine may need another for some bits */
 	struct display display;
+	const struct shape *shape;
 };
 
 struct values VEC(struct value);

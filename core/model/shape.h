@@ -1,58 +1,69 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* How captured bytes make a value that a programmer would recognise. report/ turns it into text. */
+/*
+ * A shape says how numbers and memory make a value that a programmer would recognise. It is a tree
+ * with expressions at its ends. For a Go struct { ID int; Tags []string } at the address in rax:
+ *
+ *	record
+ *	    ID     scalar    load8(%ax)
+ *	    Tags   sequence  at load8(%ax + 8), length load8(%ax + 16), stride 16
+ *	               text      at load8(element), length load8(element + 8)
+ *
+ * Like an expression, a shape says what the value is and not whether it can be captured. At a hit,
+ * model/assemble.h makes a datum of it, and only report/ turns that into text.
+ */
 #pragma once
 
-#include "model/storage.h"
-
-enum display_kind {
-	SHOW_DEFAULT,
-	SHOW_SIGNED,
-	SHOW_UNSIGNED,
-	SHOW_HEX,
-	SHOW_BOOL,
-	SHOW_CHAR,
-	SHOW_FLOAT,
-	SHOW_ERRNO,
-	SHOW_ENUM,
-	SHOW_SYMBOL,
-	SHOW_STRING,
-	SHOW_CALLER, /* a return address */
-};
-
-struct enumerator {
-	const char *name;
-	int64_t value;
-};
-
-struct enumerators VEC(struct enumerator);
-
-/* What one number or string means in the source. */
-struct display {
-	enum display_kind kind;
-	unsigned int bits;
-	bool is_signed;	     /* of an enum */
-	unsigned int length; /* of a char array, which may be full and have no NUL; else 0 */
-	struct enumerators enumerators;
-};
-
-/* Whether it is an address of code, which is shown as a function's name. */
-static inline bool shows_a_function(const struct display *display)
-{
-	return display->kind == SHOW_SYMBOL || display->kind == SHOW_CALLER;
-}
-
-bool is_same_display(const struct display *a, const struct display *b);
+#include "model/display.h"
+#include "model/expression.h"
 
 enum shape_kind {
 	SHAPE_SCALAR,
-	SHAPE_STRING,
-	SHAPE_SEQUENCE, /* of as many scalars as there are bytes for */
+	SHAPE_TEXT,	/* length bytes, NULs and all */
+	SHAPE_C_STRING, /* the bytes before a NUL, or before length if there is one */
+	SHAPE_SEQUENCE, /* length times its one part, which counts from EXPR_ELEMENT */
+	SHAPE_CHARACTERS, /* a C string whose bytes are its parts, for one that is not in memory */
+	SHAPE_TUPLE,	/* parts without names */
+	SHAPE_RECORD,
+	SHAPE_UNION,	 /* a record of which only one part is in use, and nothing says which */
+	SHAPE_VARIANT,	 /* the part whose tag is expr. One with a name is shown as Name(...) */
+	SHAPE_INTERFACE, /* likewise, but the name is that of expr in display.enumerators */
+	SHAPE_NOTHING,	 /* the lack of a value; word is what the language calls that */
+	SHAPE_OMITTED,	 /* a part that lies past the limits on whole values */
 };
+
+/* Binding keeps to this, and notes that do not are damaged. So whatever walks one may recurse. */
+#define DEEPEST_SHAPE 40
+/* How much of a string or a sequence is shown, unless the user says otherwise. */
+#define USUAL_STRING_BYTES 256
 
 struct shape {
 	enum shape_kind kind;
-	struct display display;	   /* of the value, or of each element */
-	unsigned int element_size; /* of a sequence, in bytes */
+	bool is_default; /* as a part of a variant: it applies if no tag does */
+	bool is_cut;	 /* a record or a tuple that has more parts than these */
+	uint64_t tag;
+	const char *name; /* as a part; or NULL */
+	const char *word;
+	struct display display;
+	/* Of text and sequences, this is the load of the first byte. */
+	const struct expr *expr;
+	const struct expr *high; /* the upper half of a scalar of 128 bits */
+	const struct expr *length;
+	uint32_t stride; /* in bytes */
+	uint32_t most;	 /* bytes or elements; any more are cut */
+	struct VEC(struct shape) parts;
 };
 
-struct shape shape_of(const struct storage *storage, const struct display *display);
+/* A scalar that does not exist here, which can stand for any part. */
+struct shape shape_unavailable(struct arena *arena, const char *why);
+
+static inline bool shape_is_in_memory(const struct shape *shape)
+{
+	return shape->kind >= SHAPE_TEXT && shape->kind <= SHAPE_SEQUENCE;
+}
+
+/* A copy in which expr_rewrite() has been applied to every expression. */
+struct shape shape_rewrite(struct arena *arena, const struct shape *shape, expr_rewrite_fn *rewrite,
+			   void *data);
+bool shape_equal(const struct shape *a, const struct shape *b);
+void shape_add_inputs(const struct shape *shape, struct expr_inputs *inputs);
+bool shape_shows_a_function(const struct shape *shape);

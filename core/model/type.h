@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "model/shape.h"
+#include "model/display.h"
 
 enum type_kind {
 	TYPE_VOID,
@@ -90,6 +90,7 @@ struct variant_part {
 	/* It may overlap a variant's fields. Its type is NULL if only one variant can exist. */
 	struct member discriminant;
 	struct VEC(struct variant) variants;
+	bool exists; /* so that one without variants, which can have no value, is known for that */
 };
 
 /* The operations that DWARF, BTF and plain types each implement. */
@@ -98,6 +99,8 @@ struct type_source {
 	const struct type *(*inner)(const struct type *type);
 	/* For TYPE_STRUCT only. False if the struct is only declared. */
 	bool (*members)(const struct type *type, struct members *members);
+	/* NULL in a source that keeps declarations and definitions apart for good. */
+	const struct type *(*definition)(const struct type *type);
 	/* For TYPE_ENUM only. */
 	struct enumerators (*enumerators)(const struct type *type);
 	const char *(*spelling)(const struct type *type);
@@ -107,6 +110,9 @@ struct type_source {
 	bool (*variant_part)(const struct type *type, struct variant_part *part);
 };
 
+/* What Go means by a type that it describes as a struct. A function's results are ours. */
+enum go_kind { GO_OTHER, GO_STRING, GO_SLICE, GO_INTERFACE, GO_RESULTS };
+
 struct type {
 	const struct type_source *source;
 	enum type_kind kind;
@@ -114,11 +120,27 @@ struct type {
 	uint64_t length;	/* of an array; 0 if unknown */
 	unsigned int alignment; /* of a struct, if the source asks for one; else 0 */
 	enum passing passing;
+	enum go_kind go_kind;
 	bool is_signed;
 	bool is_byte_swapped; /* stored in the opposite of the machine's byte order */
 	bool is_user;	      /* a pointer marked __user */
 	bool is_union;
+	bool is_declaration;	    /* a struct whose size and members are not given here */
+	bool is_code_point;	    /* an integer that the language takes for a Unicode character */
 	bool is_complex, is_vector; /* kinds of TYPE_OTHER */
+};
+
+/* A question for DWARF or BTF: what has this name? */
+struct type_query {
+	const char *name;
+	const char *keyword; /* struct, class, union or enum; NULL for any type */
+	bool is_enumerator;  /* an enumerator is wanted, and not a type */
+};
+
+struct named_type {
+	const struct type *type; /* NULL if nothing has the name; of an enumerator, its enum */
+	int64_t value;		 /* of an enumerator */
+	bool is_ambiguous;	 /* several things have the name, and they differ */
 };
 
 /* Where to stop following types within types. Damaged ones may loop. */
@@ -127,6 +149,22 @@ struct type {
 /* Stand-ins for values that have no source type: a number, or a pointer to bytes. */
 const struct type *type_plain(struct arena *arena, enum type_kind kind, uint64_t size,
 			      bool is_signed);
+
+/* For a cast or for &: no debug information need have described this pointer. */
+const struct type *type_pointer_to(struct arena *arena, const struct type *inner,
+				   unsigned int word_size, bool is_user);
+/* One of C's own types, such as "unsigned int". @type has all but its source. */
+const struct type *type_basic(struct arena *arena, struct type type, const char *name);
+
+/* Several results of a Go function, as one value. */
+const struct type *type_of_results(struct arena *arena, const struct members *results);
+
+/* For a struct that is only declared, its definition in another unit if there is one. */
+static inline const struct type *type_completed(const struct type *type)
+{
+	return type->is_declaration && type->source->definition ? type->source->definition(type)
+								: type;
+}
 
 static inline const struct type *type_inner(const struct type *type)
 {

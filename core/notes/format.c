@@ -11,10 +11,10 @@
  *			enumerator
  *		site		refers to a file by its number
  *			fetch	one for each field
+ *		formula		and the other lines of formulas.c
  *	end CHECKSUM
  *
- * The checksum shows a note that was cut short or edited. The reader does not stop at each column
- * to check it: the take_*() functions set is_damaged, and return something harmless.
+ * The checksum shows a note that was cut short or edited.
  */
 #include "notes/format.h"
 
@@ -22,39 +22,12 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "notes/formulas.h"
 #include "syntax/type_suffix.h"
 
 #define HEADING "sdtprobe-notes\t1\n"
 #define END_LINE "end\t%016" PRIx64 "\n"
 #define END_LINE_LENGTH 21
-
-static const char *const display_names[] = {
-	[SHOW_DEFAULT] = "raw",	  [SHOW_SIGNED] = "signed", [SHOW_UNSIGNED] = "unsigned",
-	[SHOW_HEX] = "hex",	  [SHOW_BOOL] = "bool",	    [SHOW_CHAR] = "char",
-	[SHOW_FLOAT] = "float",	  [SHOW_ERRNO] = "errno",   [SHOW_ENUM] = "enum",
-	[SHOW_SYMBOL] = "symbol", [SHOW_STRING] = "string", [SHOW_CALLER] = "caller",
-};
-
-/* Appends a column. A tab, a newline or '=' in it is written as '=' and two hex digits. */
-static void put_text(struct text *text, const char *column)
-{
-	text_add_char(text, '\t');
-	for (const char *c = column ?: ""; *c; c++) {
-		size_t plain = strcspn(c, "\t\n=");
-
-		text_add_bytes(text, c, plain);
-		c += plain;
-		if (!*c)
-			break;
-		text_addf(text, "=%02x", *c);
-	}
-}
-
-static void put_number(struct text *text, uint64_t number)
-{
-	text_add_char(text, '\t');
-	text_add_decimal(text, number);
-}
 
 static void put_file(struct text *text, const struct probed_file *file)
 {
@@ -81,9 +54,7 @@ static void put_field(struct text *text, const struct field *field)
 	text_add(text, "\nfield");
 	put_text(text, field->name);
 	put_text(text, storage_name(text->arena, &field->storage));
-	put_text(text, display_names[field->display.kind]);
-	put_number(text, field->display.bits);
-	put_number(text, field->display.is_signed);
+	put_display(text, &field->display);
 	put_number(text, field->display.length);
 	vec_each(enumerator, &field->display.enumerators) {
 		text_addf(text, "\nenumerator\t%" PRId64, enumerator->value);
@@ -91,7 +62,7 @@ static void put_field(struct text *text, const struct field *field)
 	}
 }
 
-static void put_event(struct text *text, const struct event *event, const struct map *file_numbers)
+static void put_event(struct text *text, const struct event *event, const struct map *file_numbers, struct tables *tables)
 {
 	text_add(text, "event");
 	put_text(text, event->group);
@@ -118,12 +89,14 @@ static void put_event(struct text *text, const struct event *event, const struct
 			put_text(text, *fetch);
 		}
 	}
+	put_formulas(text, tables, event);
 	text_add_char(text, '\n');
 }
 
 const char *note_write(struct arena *arena, const struct events *events)
 {
 	struct map file_numbers = {};
+	struct tables tables = {};
 	TEXT(text, arena);
 
 	text_add(&text, HEADING);
@@ -139,7 +112,7 @@ const char *note_write(struct arena *arena, const struct events *events)
 			*number = arena_make(arena, size_t, file_numbers.count - 1);
 			put_file(&text, site->file);
 		}
-		put_event(&text, *event, &file_numbers);
+		put_event(&text, *event, &file_numbers, &tables);
 	}
 	text_addf(&text, END_LINE, stable_hash(text_string(&text)));
 	return text_string(&text);
@@ -147,59 +120,24 @@ const char *note_write(struct arena *arena, const struct events *events)
 
 struct note_reader {
 	struct arena *arena;
-	char *columns; /* what is left of the line */
-	bool is_damaged;
+	struct columns line;
+	struct formula_reader formulas;
 	struct VEC(struct probed_file *) files;
 	struct events events;
 };
-
-/* Takes the line's next column, and undoes its escapes in place. */
-static const char *take_text(struct note_reader *reader)
-{
-	char *column = strsep(&reader->columns, "\t"), *out;
-
-	reader->is_damaged |= !column;
-	out = column ? strchr(column, '=') : NULL;
-	for (const char *in = out; in; in++) {
-		bool is_escape = *in == '=' && in[1] && in[2];
-		char byte = is_escape ? (char)strtoul((char[]){ in[1], in[2], 0 }, NULL, 16) : *in;
-
-		in += is_escape ? 2 : 0;
-		*out++ = byte;
-		if (!byte)
-			break;
-	}
-	return column ?: "";
-}
-
-/* The same for a column in which empty text means NULL. */
-static const char *take_optional(struct note_reader *reader)
-{
-	const char *column = take_text(reader);
-
-	return *column ? column : NULL;
-}
-
-static uint64_t take_number(struct note_reader *reader)
-{
-	uint64_t number = 0;
-
-	reader->is_damaged |= !parse_number(take_text(reader), &number);
-	return number;
-}
 
 static void read_file_line(struct note_reader *reader)
 {
 	struct probed_file *file = arena_alloc(reader->arena, 1, sizeof(*file));
 
-	file->path = take_optional(reader);
-	file->kernel_path = take_optional(reader);
-	file->reach = take_optional(reader);
-	file->build_id = take_optional(reader);
-	file->device = take_number(reader);
-	file->inode = take_number(reader);
-	file->size = take_number(reader);
-	file->modified_ns = take_number(reader);
+	file->path = take_optional(&reader->line);
+	file->kernel_path = take_optional(&reader->line);
+	file->reach = take_optional(&reader->line);
+	file->build_id = take_optional(&reader->line);
+	file->device = take_number(&reader->line);
+	file->inode = take_number(&reader->line);
+	file->size = take_number(&reader->line);
+	file->modified_ns = take_number(&reader->line);
 	vec_push(reader->arena, &reader->files, file);
 }
 
@@ -207,9 +145,9 @@ static void read_function(struct note_reader *reader)
 {
 	struct named_range function;
 
-	function.address = take_number(reader);
-	function.size = take_number(reader);
-	function.name = take_text(reader);
+	function.address = take_number(&reader->line);
+	function.size = take_number(&reader->line);
+	function.name = take_text(&reader->line);
 	vec_push(reader->arena, &(*vec_last(&reader->files))->functions, function);
 }
 
@@ -218,58 +156,52 @@ static void read_event(struct note_reader *reader)
 	struct event *event = arena_alloc(reader->arena, 1, sizeof(*event));
 	const char *edge;
 
-	event->group = take_text(reader);
-	event->name = take_text(reader);
-	event->is_kernel = equal(take_text(reader), "kprobe");
-	edge = take_text(reader);
+	event->group = take_text(&reader->line);
+	event->name = take_text(&reader->line);
+	event->is_kernel = equal(take_text(&reader->line), "kprobe");
+	edge = take_text(&reader->line);
 	event->is_return = equal(edge, "return");
 	event->edge = equal(edge, "plain") ? SDTPROBE_EDGE_ENTRY : SDTPROBE_EDGE_RETURN;
-	event->maxactive = take_number(reader);
-	event->probe = take_text(reader);
-	event->id = take_number(reader);
+	event->maxactive = take_number(&reader->line);
+	event->probe = take_text(&reader->line);
+	event->id = take_number(&reader->line);
 	vec_push(reader->arena, &reader->events, event);
 }
 
 static void read_field(struct note_reader *reader, struct event *event)
 {
-	struct field field = { .name = take_text(reader) };
+	struct field field = { .name = take_text(&reader->line) };
 	struct type_suffix suffix = {};
-	const char *display;
 
-	reader->is_damaged |= failed(parse_type_suffix(take_text(reader), &suffix));
+	reader->line.is_damaged |= failed(parse_type_suffix(take_text(&reader->line), &suffix));
 	field.storage = suffix.storage;
-	display = take_text(reader);
-	for (size_t i = 0; i < ARRAY_SIZE(display_names); i++)
-		if (equal(display, display_names[i]))
-			field.display.kind = i;
-	field.display.bits = take_number(reader) % 128;
-	field.display.is_signed = take_number(reader);
+	field.display = take_display(&reader->line);
 	/* This column is optional. */
-	if (reader->columns)
-		field.display.length = take_number(reader);
+	if (reader->line.rest)
+		field.display.length = take_number(&reader->line);
 	vec_push(reader->arena, &event->fields, field);
 }
 
 static void read_enumerator(struct note_reader *reader, struct field *field)
 {
-	struct enumerator enumerator = { .value = (int64_t)take_number(reader) };
+	struct enumerator enumerator = { .value = (int64_t)take_number(&reader->line) };
 
-	enumerator.name = take_text(reader);
+	enumerator.name = take_text(&reader->line);
 	vec_push(reader->arena, &field->display.enumerators, enumerator);
 }
 
 static void read_site(struct note_reader *reader, struct event *event)
 {
-	uint64_t file = take_number(reader);
+	uint64_t file = take_number(&reader->line);
 	struct event_site site = { .file = file < reader->files.count ? reader->files.at[file]
 								      : NULL };
 
-	site.point = take_text(reader);
-	site.address = take_number(reader);
-	site.offset.bytes = take_number(reader);
-	site.semaphore.bytes = take_number(reader);
-	site.symbol = take_optional(reader);
-	reader->is_damaged |=
+	site.point = take_text(&reader->line);
+	site.address = take_number(&reader->line);
+	site.offset.bytes = take_number(&reader->line);
+	site.semaphore.bytes = take_number(&reader->line);
+	site.symbol = take_optional(&reader->line);
+	reader->line.is_damaged |=
 		!site.file ||
 		(event->is_kernel ? !site.symbol : !site.file->kernel_path || !site.file->path);
 	vec_push(reader->arena, &event->sites, site);
@@ -293,7 +225,9 @@ static void read_line(struct note_reader *reader, const char *kind)
 	else if (event && equal(kind, "site"))
 		read_site(reader, event);
 	else if (event && event->sites.count && equal(kind, "fetch"))
-		vec_push(reader->arena, &vec_last(&event->sites)->fetches, take_text(reader));
+		vec_push(reader->arena, &vec_last(&event->sites)->fetches, take_text(&reader->line));
+	else if (event)
+		read_formula_line(&reader->formulas, kind, &reader->line, event);
 }
 
 /* Removes the last line of @text, and says whether it held the checksum of the rest. */
@@ -311,15 +245,15 @@ static bool cut_off_checksum(struct arena *arena, char *text)
 
 bool note_read(struct arena *arena, char *text, struct events *events)
 {
-	struct note_reader reader = { .arena = arena };
+	struct note_reader reader = { .arena = arena, .formulas.arena = arena };
 
 	if (!after_prefix(text, HEADING) || !cut_off_checksum(arena, text))
 		return false;
-	while (!reader.is_damaged && (reader.columns = next_line(&text)))
-		read_line(&reader, take_text(&reader));
-	if (reader.is_damaged ||
+	while (!reader.line.is_damaged && (reader.line.rest = next_line(&text)))
+		read_line(&reader, take_text(&reader.line));
+	if (reader.line.is_damaged ||
 	    vec_find(event, &reader.events,
-		     !(*event)->sites.count ||
+		     !(*event)->sites.count || !has_sound_formulas(*event) ||
 			     vec_find(site, &(*event)->sites,
 				      site->fetches.count != (*event)->fields.count)))
 		return false;

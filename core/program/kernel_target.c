@@ -322,13 +322,22 @@ static err_t prototype_from_btf(struct target *base, const struct symbol *functi
 		    function->name);
 }
 
+static struct named_type name_from_btf(struct target *base, const struct type_query *query)
+{
+	struct kernel_target *target = as_kernel_target(base);
+
+	return failed(load_btf(target)) ? (struct named_type){} : btf_find_name(target->btf, query);
+}
+
 const struct target_kind kernel_kind = {
 	.vets_probes = true,
 	.patches_own_code = true,
 	.looks_up_symbols = true,
 	.has_system_calls = true,
+	.encodes_errors = true,
 	.is_all_c = true,
 	.locate = locate_in_kernel,
 	.find_data = find_data_in_kernel,
 	.prototype = prototype_from_btf,
+	.find_name = name_from_btf,
 };

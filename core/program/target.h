@@ -39,6 +39,8 @@ struct target_kind {
 	bool looks_up_symbols;
 	bool has_markers;
 	bool has_system_calls;
+	/* A negative result is an errno, and a pointer may be one too. */
+	bool encodes_errors;
 	/* Every function is taken for C, whatever its name or its DWARF says. */
 	bool is_all_c;
 
@@ -54,6 +56,8 @@ struct target_kind {
 	/* Finds a function's prototype without DWARF. NULL if the target has no other source. */
 	err_t (*prototype)(struct target *target, const struct symbol *function,
 			   struct prototype *prototype);
+	/* Likewise for a type or an enumerator. */
+	struct named_type (*find_name)(struct target *target, const struct type_query *query);
 };
 
 struct target {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "report/hits.h"
 
+#include "report/typed_values.h"
+
 struct hit_printer hit_printer_for(const struct context *context, struct kernel *kernel,
 				   struct tasks *tasks, bool is_json)
 {
@@ -8,20 +10,21 @@ struct hit_printer hit_printer_for(const struct context *context, struct kernel 
 		.symboliser = { .context = context, .kernel = kernel, .tasks = tasks },
 		.is_json = is_json,
 		.texts.arena = context->arena,
+		.parts = arena_child(context->arena),
 	};
 }
 
 static void print_values(struct hit_printer *printer, const struct hit *hit)
 {
 	struct value_style style = { printer->is_json, symbolise, &printer->symboliser };
-	const struct named_shape *shapes = hit->type->values.at;
-	size_t count = hit->type->values.count;
+	size_t count = hit->values.count;
 	const char *text;
 
 	printer->symboliser.task = hit->task;
 	printer->texts.count = 0;
+	arena_reset(printer->parts);
 	for (size_t i = 0; i < count; i++) {
-		format_value(&printer->texts, &shapes[i].shape, hit->values[i], &style);
+		format_value(&printer->texts, &hit->values.at[i], &style);
 		text_add_char(&printer->texts, '\0');
 	}
 	/* Only now does the text stay where it is. */
@@ -29,7 +32,8 @@ static void print_values(struct hit_printer *printer, const struct hit *hit)
 	vec_reserve(printer->texts.arena, &printer->value_pointers, count);
 	text = printer->texts.at;
 	for (size_t i = 0; i < count; text += strlen(text) + 1, i++) {
-		printer->values.at[i] = (struct sdtprobe_value){ shapes[i].name, text };
+		printer->values.at[i] = public_value(printer->parts, &hit->values.at[i]);
+		printer->values.at[i].text = text;
 		printer->value_pointers.at[i] = &printer->values.at[i];
 	}
 }
@@ -43,7 +47,7 @@ struct sdtprobe_hit print_hit(struct hit_printer *printer, const struct hit *hit
 				      .pid = hit->task->pid,
 				      .tid = hit->task->tid,
 				      .event = hit->type->name,
-				      .value_count = hit->type->values.count,
+				      .value_count = hit->values.count,
 				      .values = printer->value_pointers.at,
 				      .edge = hit->type->edge,
 				      .entry_event = hit->type->entry_name,

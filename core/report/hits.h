@@ -2,6 +2,7 @@
 /* From an engine's typed hits to the public ones, whose values are text. */
 #pragma once
 
+#include "model/hit.h"
 #include "report/symbolise.h"
 #include "report/value.h"
 
@@ -10,6 +11,7 @@ struct hit_printer {
 	bool is_json;
 	/* These are reused for each hit. */
 	struct text texts;
+	struct arena *parts;
 	struct VEC(struct sdtprobe_value) values;
 	struct VEC(const struct sdtprobe_value *) value_pointers;
 };

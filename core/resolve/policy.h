@@ -7,17 +7,24 @@
 
 #include "base/context.h"
 
+#define LARGEST_MAX_BYTES 65536
+
 struct policy {
 	/* The events stay in the kernel for other tools to record, so they need notes. */
 	bool keeps_events;
 	/* People will read the hits: no values means the parameters, and char * is a string. */
 	bool shows_defaults;
+	/* A small struct or a reference is shown as its contents, and not as one number. */
+	bool shows_contents;
 	/* Each function gets an entry and a return probe, whose hits are matched up. */
 	bool pairs_calls;
 	/* The result may be taken to any kernel, so the running one proves nothing. */
 	bool is_portable;
 	/* The user has vouched for this very place, so the safety checks are passed over. */
 	bool is_forced;
+
+	/* The most bytes of one string or sequence within a whole value. */
+	uint32_t max_bytes;
 
 	/* These hold under a wildcard, where nobody has asked for any one function by name: */
 	bool skips_failures; /* what cannot be had is left out, and the rest goes ahead */

@@ -176,7 +176,7 @@ static bool claim_address(struct resolver *resolver, struct draft *draft, struct
 static bool has_conventional_entry(const struct resolver *resolver, struct drafts *drafts)
 {
 	return vec_find(request, &resolver->spec->requests,
-			term_root(request->term)->kind == TERM_ARGUMENT) &&
+			request_mentions(request, TERM_ARGUMENT)) &&
 	       vec_find(draft, drafts,
 			draft->spot.kind == SPOT_ENTRY && spot_follows_convention(&draft->spot));
 }

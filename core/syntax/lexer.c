@@ -1,25 +1,48 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "syntax/lexer.h"
 
+/* A string has no escapes, as in the kernel's syntax. A character has C's. */
+const char *past_quoted(const char *quote)
+{
+	if (*quote != '"' && *quote != '\'')
+		return NULL;
+	for (const char *c = quote + 1; *c; c++) {
+		if (*c == *quote)
+			return c + 1;
+		c += *quote == '\'' && *c == '\\' && c[1];
+	}
+	return NULL;
+}
+
 static struct token token_at(const char *text)
 {
-	const char *closing_quote = *text == '"' ? strchr(text + 1, '"') : NULL;
+	static const char *const pairs[] = { "->", "::", "<<", ">>", "<=",
+					     ">=", "==", "!=", "&&", "||" };
 	size_t length = 0;
 
+	while (is_blank(*text))
+		text++;
 	while (is_word_char(text[length]) || (unsigned char)text[length] >= 0x80)
 		length++;
 	if (length)
 		return (struct token){ TOKEN_WORD, text, length };
-	if (closing_quote)
-		return (struct token){ TOKEN_STRING, text, closing_quote + 1 - text };
-	if (after_prefix(text, "->") || after_prefix(text, "::"))
-		return (struct token){ TOKEN_SIGN, text, 2 };
+	if (past_quoted(text))
+		return (struct token){ *text == '"' ? TOKEN_STRING : TOKEN_CHARACTER, text,
+				       past_quoted(text) - text };
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
+		if (after_prefix(text, pairs[i]))
+			return (struct token){ TOKEN_SIGN, text, 2 };
 	return *text ? (struct token){ TOKEN_SIGN, text, 1 } : (struct token){ TOKEN_END, text, 0 };
 }
 
 struct lexer lexer_start(struct arena *arena, const char *text)
 {
-	return (struct lexer){ arena, token_at(text) };
+	return (struct lexer){ arena, text, token_at(text) };
+}
+
+void lexer_move_to(struct lexer *lexer, const char *place)
+{
+	lexer->next = token_at(place);
 }
 
 static void advance(struct lexer *lexer)

@@ -79,7 +79,7 @@ err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *prob
 	}
 	end = end_of_point(text);
 	point = text_slice(arena, text, end - text);
-	words = text_split(arena, end, BLANKS);
+	words = split_values(arena, end);
 	/* Take "f %return" for "f%return". No register has that name, so it cannot be a value. */
 	if (words.count &&
 	    (equal(words.at[0], "%return") || after_prefix(words.at[0], "%return("))) {

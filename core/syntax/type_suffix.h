@@ -2,8 +2,9 @@
 /* What follows a value's colon: x:u32, name:string, flags:b3@2/32, bytes:x8[16]. */
 #pragma once
 
-#include "base/error.h"
-#include "model/shape.h"
+#include "model/display.h"
+#include "model/storage.h"
+#include "syntax/term.h"
 
 /* Whatever it leaves at 0 comes from the value's type in the source. */
 struct type_suffix {
@@ -12,5 +13,3 @@ struct type_suffix {
 };
 
 err_t parse_type_suffix(const char *text, struct type_suffix *suffix);
-
-#define syntax_error(...) fail(SDTPROBE_ESYNTAX, __VA_ARGS__)

@@ -1,248 +1,169 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The parser of values. A function that returns a term gives NULL for text that is malformed. */
+/* Finds where each value, and each part of it, begins and ends. expression.c parses the terms. */
 #include "syntax/value.h"
 
+#include "syntax/expression.h"
 #include "syntax/lexer.h"
 
-#define DEEPEST_DEREFERENCE 32
-#define MOST_STEPS 64
+#define OPERATOR_SIGNS "+-*/%&|^<>=!?:"
 
-#define new_term(lexer, ...) arena_make((lexer)->arena, struct term, __VA_ARGS__)
-
-/* The N of $argN and $stackN: up to three decimal digits. */
-static bool parse_position(const char *digits, int64_t *number)
+/* The first of @signs that is outside all brackets and quotes, or the end of the text. */
+static const char *find_outermost(const char *text, const char *signs)
 {
-	size_t length = digits ? strlen(digits) : 0;
-
-	if (!length || length > 3 || strspn(digits, "0123456789") != length)
-		return false;
-	*number = strtol(digits, NULL, 10);
-	return true;
-}
-
-static const struct term *parse_dollar_word(struct lexer *lexer, const char *name)
-{
-	static const struct term words[] = {
-		{ .kind = TERM_RETVAL, .name = "$retval" },
-		{ .kind = TERM_CALLER, .name = "$caller" },
-		{ .kind = TERM_COMM, .name = "$comm" },
-		{ .kind = TERM_COMM, .name = "$COMM" },
-		{ .kind = TERM_STACK, .name = "$stack" },
-	};
-	int64_t number;
-
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		if (equal(name, words[i].name))
-			return &words[i];
-	if (parse_position(after_prefix(name, "$arg"), &number) && number)
-		return new_term(lexer, .kind = TERM_ARGUMENT, .name = name, .number = number);
-	if (parse_position(after_prefix(name, "$stack"), &number))
-		return new_term(lexer, .kind = TERM_STACK_WORD, .name = name, .number = number);
-	return NULL;
-}
-
-static bool is_ascii(const char *text)
-{
-	while (*text && (unsigned char)*text < 0x80)
-		text++;
-	return !*text;
-}
-
-/* After '@': ADDRESS, +OFFSET or SYMBOL[+-OFFSET]. A symbol may hold dots, as in count.1. */
-static const struct term *parse_at(struct lexer *lexer)
-{
-	struct term *term = new_term(lexer, .kind = TERM_AT_SYMBOL);
-	TEXT(symbol, lexer->arena);
-
-	if (lexer_take_sign(lexer, "+"))
-		term->kind = TERM_AT_FILE_OFFSET;
-	else if (is_digit(*lexer->next.start))
-		term->kind = TERM_AT_ADDRESS;
-	if (term->kind != TERM_AT_SYMBOL)
-		return lexer_take_number(lexer, &term->number) ? term : NULL;
-	while (lexer->next.kind == TOKEN_WORD || lexer_sees(lexer, "."))
-		text_add(&symbol, lexer_take(lexer));
-	term->name = text_string(&symbol);
-	if (!symbol.count || !is_ascii(term->name))
-		return NULL;
-	if (!lexer_sees(lexer, "+") && !lexer_sees(lexer, "-"))
-		return term;
-	return lexer_take_number(lexer, &term->number) ? term : NULL;
-}
-
-/* After '\': a number, or a string with nothing in it that would end a word of a definition. */
-static const struct term *parse_constant(struct lexer *lexer)
-{
-	struct term *term = new_term(lexer, .kind = TERM_NUMBER);
-	const char *quoted;
-
-	if (lexer->next.kind != TOKEN_STRING)
-		return lexer_take_number(lexer, &term->number) ? term : NULL;
-	quoted = lexer_take(lexer);
-	term->kind = TERM_STRING;
-	term->name = text_slice(lexer->arena, quoted + 1, strlen(quoted) - 2);
-	for (const unsigned char *c = (const unsigned char *)term->name; *c; c++)
-		if (*c <= ' ' || *c > '~' || strchr("#;:", *c))
-			return NULL;
-	return term;
-}
-
-static const struct term *parse_fetch(struct lexer *lexer, unsigned int depth);
-
-/* +OFFSET(FETCH), -OFFSET(FETCH), +uOFFSET(FETCH) */
-static const struct term *parse_dereference(struct lexer *lexer, unsigned int depth)
-{
-	struct term *term = new_term(lexer, .kind = TERM_DEREFERENCE);
-	const char *sign = lexer_take(lexer), *digits = lexer_take_word(lexer) ?: "";
-
-	term->is_user = *digits == 'u';
-	if (!parse_number(text_format(lexer->arena, "%s%s", sign, digits + term->is_user),
-			  (uint64_t *)&term->number) ||
-	    !lexer_take_sign(lexer, "("))
-		return NULL;
-	term->operand = parse_fetch(lexer, depth + 1);
-	if (!term->operand || term->operand->kind == TERM_COMM ||
-	    term->operand->kind == TERM_STRING)
-		return NULL;
-	return lexer_take_sign(lexer, ")") ? term : NULL;
-}
-
-/* The kernel's syntax. */
-static const struct term *parse_fetch(struct lexer *lexer, unsigned int depth)
-{
-	const char *word;
-
-	if (depth > DEEPEST_DEREFERENCE)
-		return NULL;
-	if (lexer_take_sign(lexer, "%")) {
-		word = lexer_take_word(lexer) ?: "";
-		return is_identifier(word) ? new_term(lexer, .kind = TERM_REGISTER, .name = word)
-					   : NULL;
+	for (unsigned int depth = 0; *text && (depth || !strchr(signs, *text));) {
+		depth += *text == '(' || *text == '[';
+		depth -= depth && (*text == ')' || *text == ']');
+		text = past_quoted(text) ?: text + 1;
 	}
-	if (lexer_take_sign(lexer, "$"))
-		return parse_dollar_word(
-			lexer, text_format(lexer->arena, "$%s", lexer_take_word(lexer) ?: ""));
-	if (lexer_take_sign(lexer, "@"))
-		return parse_at(lexer);
-	if (lexer_take_sign(lexer, "\\"))
-		return parse_constant(lexer);
-	if (lexer_sees(lexer, "+") || lexer_sees(lexer, "-"))
-		return parse_dereference(lexer, depth);
-	return NULL;
+	return text;
 }
 
-static err_t not_a_fetch(const char *text)
+/*
+ * People write w * h, and (char *) p. Where one word cannot end a value or the next cannot begin
+ * one, the blank between them separates nothing.
+ */
+static bool is_one_value(const char *before, const char *after)
 {
-	if (equal(text, "$arg0"))
-		return with_hint(syntax_error("there is no $arg0"), "arguments count from $arg1");
-	if (*text == '$' && !after_prefix(text, "$arg") && strlen(text) <= 4)
-		return with_hint(syntax_error("'%s' is not a fetch argument", text),
-				 "a register is written %%%s", text + 1);
-	return with_hint(syntax_error("'%.80s' is not a fetch argument", text),
-			 "the forms are %%REG, +OFF(FETCH), @ADDR, @SYMBOL, \\NUMBER, $argN, "
-			 "$retval, $caller, $stack, $stackN and $comm");
+	if (!after[strspn(after, OPERATOR_SIGNS)] || ends_with(before, "*)"))
+		return true;
+	return strchr(OPERATOR_SIGNS, before[strlen(before) - 1]) && !equal(before, "$arg*");
 }
 
-/* A variable with its scopes, or a $ word. Empty if there is neither. */
-static const char *take_name(struct lexer *lexer)
+struct strings split_values(struct arena *arena, const char *text)
 {
-	const char *start = lexer->next.start;
-	bool has_dollar = lexer_take_sign(lexer, "$");
+	struct strings words = {};
+	const char *last = NULL;
 
-	if (lexer_take_word(lexer) || has_dollar)
-		while (lexer_take_sign(lexer, "::"))
-			lexer_take_word(lexer);
-	return text_slice(lexer->arena, start, lexer->next.start - start);
-}
+	while (*(text += strspn(text, " \t\n\v\f\r"))) {
+		const char *end = find_outermost(text, " \t\n\v\f\r");
+		char *word = text_slice(arena, text, end - text);
 
-static const struct term *parse_step(struct lexer *lexer, const struct term *operand)
-{
-	struct term *step = new_term(lexer, .kind = TERM_INDEX, .operand = operand);
-
-	if (lexer_take_sign(lexer, "["))
-		return lexer_take_number(lexer, &step->number) && lexer_take_sign(lexer, "]")
-			       ? step
-			       : NULL;
-	if (lexer_take_sign(lexer, "."))
-		step->kind = TERM_MEMBER;
-	else if (lexer_take_sign(lexer, "->"))
-		step->kind = TERM_ARROW;
-	else
-		return NULL;
-	step->name = lexer_take_word(lexer);
-	return step->name ? step : NULL;
-}
-
-/* A variable or a $ word, and the steps that follow it. */
-static err_t parse_path(struct lexer *lexer, const char *text, const struct term **term)
-{
-	struct term *root = new_term(lexer, .kind = TERM_VARIABLE, .name = take_name(lexer));
-	const struct term *word;
-
-	if (!*root->name || is_digit(*text))
-		return syntax_error("'%s' is neither a variable nor a fetch argument", text);
-	*term = root;
-	for (unsigned int steps = 0; !lexer_is_done(lexer); steps++) {
-		if (steps == MOST_STEPS)
-			return syntax_error("'%.40s...' has more than %d steps", text, MOST_STEPS);
-		if (equal(root->name, "str") && lexer_sees(lexer, "("))
-			return with_hint(
-				syntax_error("'%s' calls a function", text),
-				"a string is written VALUE:string, and bpftrace's arg0 is $arg1");
-		*term = parse_step(lexer, *term);
-		if (!*term)
-			return syntax_error(
-				"'%s' is not a variable followed by ->MEMBER, .MEMBER or [N]",
-				text);
+		for (char *c = word; *c; c++)
+			*c = is_blank(*c) ? ' ' : *c;
+		if (last && strlen(*vec_last(&words)) < LONGEST_VALUE && is_one_value(last, word))
+			*vec_last(&words) = text_format(arena, "%s %s", *vec_last(&words), word);
+		else
+			vec_push(arena, &words, word);
+		last = word;
+		text = end;
 	}
-	if (*text != '$')
-		return NULL;
-	word = parse_dollar_word(lexer, root->name);
-	if (!word)
-		return not_a_fetch(root->name);
-	if (*term != root && word->kind != TERM_ARGUMENT && word->kind != TERM_RETVAL)
-		return syntax_error("%s has no members or elements", root->name);
-	*root = *word;
-	return NULL;
+	return words;
 }
 
-static err_t parse_term(struct arena *arena, const char *text, struct request *request)
+static char *trimmed(char *text)
 {
-	struct lexer lexer = lexer_start(arena, text);
+	size_t length;
 
-	if (equal(text, "$params") || equal(text, "$vars") || equal(text, "$arg*")) {
-		request->term =
-			new_term(&lexer, .kind = equal(text, "$vars") ? TERM_VARS : TERM_PARAMS);
-		if (request->name || request->suffix_text)
-			return syntax_error(
-				"%s stands for several values, and takes no name or type", text);
-		return NULL;
-	}
-	if (!*text || !strchr("%@\\+-", *text))
-		return parse_path(&lexer, text, &request->term);
-	request->term = parse_fetch(&lexer, 0);
-	return request->term && lexer_is_done(&lexer) ? NULL : not_a_fetch(text);
+	text += strspn(text, " ");
+	for (length = strlen(text); length && text[length - 1] == ' ';)
+		text[--length] = '\0';
+	return text;
 }
 
-/* The first colon that is not half of a "::". */
+/* The '=' of NAME=, or NULL. One after a backslash is within a string. */
+static char *find_name_sign(char *text)
+{
+	char *sign = text + strcspn(text, "=\\(['\"");
+
+	return *sign == '=' && sign[1] != '=' && (sign == text || !strchr("<>!", sign[-1])) ? sign
+											    : NULL;
+}
+
+/* The first colon that is not half of a "::", and answers no '?'. */
 static char *find_type_colon(char *text)
 {
-	char *colon = strchr(text, ':');
+	unsigned int questions = 0;
 
-	while (colon && colon[1] == ':')
-		colon = strchr(colon + 2, ':');
-	return colon;
+	for (; *(text = (char *)find_outermost(text, "?:")); text++) {
+		if (*text == '?')
+			questions++;
+		else if (text[1] == ':')
+			text++;
+		else if (!questions--)
+			return text;
+	}
+	return NULL;
+}
+
+static err_t parse_suffix(struct arena *arena, const char *text, struct request *request)
+{
+	static const struct {
+		const char *name;
+		enum presentation presentation;
+		unsigned int size;
+	} ours[] = {
+		{ "whole", AS_WHOLE, 0 },     { "bytes", AS_BYTES, 0 },
+		{ "ipv4", AS_IPV4, 4 },	      { "ipv6", AS_IPV6, 16 },
+		{ "be16", AS_BIG_ENDIAN, 2 }, { "be32", AS_BIG_ENDIAN, 4 },
+		{ "be64", AS_BIG_ENDIAN, 8 },
+	};
+	const char *length = after_prefix(text, "bytes(");
+
+	if (length && ends_with(length, ")")) {
+		request->length_text = text_slice(arena, length, strlen(length) - 1);
+		text = "bytes";
+	}
+	request->suffix_text = text;
+	for (size_t i = 0; i < ARRAY_SIZE(ours); i++) {
+		if (equal(text, ours[i].name)) {
+			request->presentation = ours[i].presentation;
+			request->suffix.storage.size = ours[i].size;
+			return NULL;
+		}
+	}
+	return parse_type_suffix(text, &request->suffix);
+}
+
+/* Quotes may stand in for the parentheses around a whole term. 'a' and '\n' are characters. */
+static char *without_quotes(char *text)
+{
+	const char *end = past_quoted(text);
+
+	if (!end || *end || (*text == '\'' && (end - text <= 3 || text[1] == '\\')))
+		return text;
+	text[end - text - 1] = '\0';
+	return trimmed(text + 1);
+}
+
+err_t reparse_request(struct arena *arena, const struct strings *variables, struct request *request)
+{
+	struct parsed_expression parsed;
+
+	if (request->length_text) {
+		TRY(parse_expression(arena, request->length_text, variables, &parsed));
+		request->length = parsed.term;
+	}
+	TRY(parse_expression(arena, request->text, variables, &parsed));
+	request->term = parsed.term;
+	request->is_beyond_perf = parsed.is_beyond_perf;
+	return NULL;
+}
+
+static err_t parse_term(struct arena *arena, struct request *request)
+{
+	const char *text = request->text;
+
+	if (!equal(text, "$params") && !equal(text, "$vars") && !equal(text, "$arg*"))
+		return reparse_request(arena, &(struct strings){}, request);
+	request->term = arena_make(arena, struct term,
+				   .kind = equal(text, "$vars") ? TERM_VARS : TERM_PARAMS);
+	if (request->name || request->suffix_text)
+		return syntax_error("%s stands for several values, and takes no name or type",
+				    text);
+	return NULL;
 }
 
 err_t parse_request(struct arena *arena, const char *word, struct request *request)
 {
-	/* An '=' after a backslash is within a string. */
-	char *text = text_copy(arena, word), *sign = text + strcspn(text, "=\\");
+	char *text = text_copy(arena, word), *sign = find_name_sign(text);
 
 	*request = (struct request){};
-	if (*sign == '=') {
+	if (strlen(text) > LONGEST_VALUE)
+		return syntax_error("the value '%.40s...' is longer than %d bytes", text,
+				    LONGEST_VALUE);
+	if (sign) {
 		*sign = '\0';
-		request->name = text;
+		request->name = trimmed(text);
 		text = sign + 1;
 		if (!is_identifier(request->name))
 			return syntax_error("the argument name '%s' is not a C identifier",
@@ -255,36 +176,19 @@ err_t parse_request(struct arena *arena, const char *word, struct request *reque
 	sign = find_type_colon(text);
 	if (sign) {
 		*sign = '\0';
-		request->suffix_text = sign + 1;
-		TRY(parse_type_suffix(request->suffix_text, &request->suffix));
+		TRY(parse_suffix(arena, trimmed(sign + 1), request));
 	}
-	request->text = text;
-	return parse_term(arena, text, request);
-}
-
-const struct term *term_root(const struct term *term)
-{
-	while (term->operand)
-		term = term->operand;
-	return term;
-}
-
-const struct term *term_first_step(const struct term *term)
-{
-	while (term->operand && term->operand->operand)
-		term = term->operand;
-	return is_step(term) ? term : NULL;
+	request->text = without_quotes(trimmed(text));
+	return parse_term(arena, request);
 }
 
 bool reads_machine_state(const struct request *request)
 {
-	enum term_kind kind = term_root(request->term)->kind;
-
-	return kind == TERM_REGISTER || kind == TERM_CALLER || kind == TERM_STACK ||
-	       kind == TERM_STACK_WORD;
+	return request_mentions(request, TERM_REGISTER) || request_mentions(request, TERM_CALLER) ||
+	       request_mentions(request, TERM_STACK) || request_mentions(request, TERM_STACK_WORD);
 }
 
 bool needs_true_entry(const struct request *request)
 {
-	return reads_machine_state(request) || term_root(request->term)->kind == TERM_ARGUMENT;
+	return reads_machine_state(request) || request_mentions(request, TERM_ARGUMENT);
 }

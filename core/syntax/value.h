@@ -1,48 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * One of the values after a probe's place, as a syntax tree:
+ * One of the values after a probe's place:
  *
  *	[NAME=] TERM [:TYPE] [@user]
- *
- * A term is a variable with its members and elements, or the kernel's own fetch syntax, which perf
- * probe passes through. The tree holds what was written, and resolve/bind/ gives it a meaning.
  */
 #pragma once
 
 #include "syntax/type_suffix.h"
 
-enum term_kind {
-	TERM_VARIABLE, /* name */
-	TERM_ARGUMENT, /* $argN, with N in number */
-	TERM_RETVAL,
-	/* The steps that can follow those, which are the operand: */
-	TERM_MEMBER, /* .name */
-	TERM_ARROW,  /* ->name */
-	TERM_INDEX,  /* [number] */
+#define LONGEST_VALUE 4096
 
-	TERM_REGISTER, /* %name */
-	TERM_NUMBER,   /* \number */
-	TERM_STRING,   /* \"name" */
-	TERM_CALLER,
-	TERM_COMM,
-	TERM_STACK,
-	TERM_STACK_WORD,     /* $stackN, with N in number */
-	TERM_AT_ADDRESS,     /* @number */
-	TERM_AT_FILE_OFFSET, /* @+number */
-	TERM_AT_SYMBOL,	     /* @name+number */
-	TERM_DEREFERENCE,    /* +number(operand), or +u for user memory */
-
-	/* These stand for several values: */
-	TERM_PARAMS,
-	TERM_VARS,
-};
-
-struct term {
-	enum term_kind kind;
-	bool is_user;
-	const char *name; /* of a $ word too, with its $ */
-	int64_t number;
-	const struct term *operand;
+/* The types after the colon that are none of the kernel's. */
+enum presentation {
+	AS_DECLARED,
+	AS_WHOLE,
+	AS_BYTES,
+	AS_IPV4,
+	AS_IPV6,
+	AS_BIG_ENDIAN, /* suffix.storage has the size */
 };
 
 /* A value, as it was asked for. */
@@ -51,21 +26,25 @@ struct request {
 	const char *name; /* or NULL */
 	const struct term *term;
 	struct type_suffix suffix;
-	const char *suffix_text; /* or NULL */
+	const char *suffix_text; /* or NULL; for bytes(N), without the length */
+	enum presentation presentation;
+	const char *length_text;   /* of bytes(N); or NULL */
+	const struct term *length; /* likewise */
 	bool is_user;
+	bool is_beyond_perf; /* as in struct parsed_expression */
 };
 
+/* The text after a probe's place, cut into its values. */
+struct strings split_values(struct arena *arena, const char *text);
 err_t parse_request(struct arena *arena, const char *word, struct request *request);
+/* Parses the terms again, now that @variables are known not to be the types of casts. */
+err_t reparse_request(struct arena *arena, const struct strings *variables,
+		      struct request *request);
 
-static inline bool is_step(const struct term *term)
+static inline bool request_mentions(const struct request *request, enum term_kind kind)
 {
-	return term->kind == TERM_MEMBER || term->kind == TERM_ARROW || term->kind == TERM_INDEX;
+	return term_mentions(request->term, kind) || term_mentions(request->length, kind);
 }
-
-/* What all its steps and dereferences start from. */
-const struct term *term_root(const struct term *term);
-/* The step that is applied to the root, or NULL. */
-const struct term *term_first_step(const struct term *term);
 
 /* Whether it names a register, the stack or $caller, which mean nothing in an inlined call. */
 bool reads_machine_state(const struct request *request);

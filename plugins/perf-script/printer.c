@@ -10,10 +10,13 @@
 
 #include "base/escape.h"
 #include "engine/tracefs/record_format.h"
+#include "model/assemble.h"
 #include "model/names.h"
 #include "report/value.h"
 
 #define PAGE_MASK 0xfff
+/* Each takes its own share of work, and a folder may hold any number of notes that fit. */
+#define MOST_NOTES_COMPARED 32
 
 /* A noted event, and the site of it, that the record may have come from. */
 struct candidate {
@@ -28,6 +31,7 @@ struct recorded_hit {
 	bool big_endian;
 	uint64_t address, return_address; /* at run time; the second is 0 except at a return */
 	struct VEC(struct candidate) candidates;
+	struct raw_value *values; /* one for each field */
 };
 
 /* The first field after those that the kernel adds to every probe, such as __probe_ip. */
@@ -125,31 +129,65 @@ static bool name_address(uint64_t address, uint64_t within, struct text *out, vo
 	return true;
 }
 
-static const char *format_field(struct recorded_hit *hit, const struct field *field,
-				const struct tep_format_field *format)
+static const char *format_values(struct recorded_hit *hit, const struct fields *fields,
+				 const struct formula *formula)
 {
-	struct shape shape = shape_of(&field->storage, &field->display);
+	struct recorded recorded = { fields, hit->values, hit->address, !hit->candidates.at[0].site };
+	struct data data = assemble_values(hit->arena, &recorded, formula);
 	TEXT(text, hit->arena);
 
-	format_value(&text, &shape, raw_value_of(format, hit->record, hit->big_endian),
-		     &(struct value_style){ false, name_address, hit });
+	vec_each(datum, &data) {
+		text_add_printable(&text, datum->name);
+		text_add_char(&text, '=');
+		format_value(&text, datum, &(struct value_style){ false, name_address, hit });
+		text_add_char(&text, ' ');
+	}
 	return text_string(&text);
 }
 
-/* Formats a field as the notes say. If they disagree, it goes by the kernel's type alone. */
-static const char *show_field(struct recorded_hit *hit, size_t index,
-			      const struct tep_format_field *format)
+/* The values by the notes' formulas. NULL if a note has none, or if they do not all agree. */
+static const char *show_values(struct recorded_hit *hit)
 {
-	struct field field = hit->candidates.at[0].event->fields.at[index];
+	const struct event *last = NULL;
+	const char *shown = NULL;
+	size_t compared = 0;
 
-	if (vec_find(other, &hit->candidates,
-		     !is_same_display(&other->event->fields.at[index].display, &field.display)))
-		field.display =
-			(struct display){ .kind = field.storage.kind == STORE_SIGNED ? SHOW_SIGNED
-						  : field.storage.kind == STORE_HEX
-							  ? SHOW_HEX
-							  : SHOW_UNSIGNED };
-	return format_field(hit, &field, format);
+	vec_each(candidate, &hit->candidates) {
+		const struct formula *formula = formula_for(candidate->event, hit->values);
+		const char *text;
+
+		if (candidate->event == last)
+			continue;
+		last = candidate->event;
+		if (!formula || compared++ == MOST_NOTES_COMPARED)
+			return NULL;
+		text = format_values(hit, &last->fields, formula);
+		if (shown && !equal(text, shown))
+			return NULL;
+		shown = text;
+	}
+	return shown;
+}
+
+/* Each field as the notes say. Where they disagree, it goes by the kernel's type alone. */
+static const char *show_fields(struct recorded_hit *hit)
+{
+	struct fields fields = {};
+
+	vec_each(noted, &hit->candidates.at[0].event->fields) {
+		struct field field = *noted;
+
+		if (vec_find(other, &hit->candidates,
+			     !is_same_display(&other->event->fields.at[fields.count].display, &field.display)))
+			field.display = (struct display){
+				.kind = field.display.kind == SHOW_STRING ? SHOW_STRING
+					: field.storage.kind == STORE_SIGNED ? SHOW_SIGNED
+					: field.storage.kind == STORE_HEX ? SHOW_HEX
+									  : SHOW_UNSIGNED
+			};
+		vec_push(hit->arena, &fields, field);
+	}
+	return format_values(hit, &fields, NULL);
 }
 
 static void add_address(struct text *out, struct recorded_hit *hit, uint64_t address)
@@ -201,9 +239,11 @@ bool print_record(struct text *out, const struct events *noted, struct tep_event
 	find_candidates(&hit, noted);
 	if (!hit.candidates.count)
 		return false;
+	hit.values = arena_alloc(hit.arena, hit.candidates.at[0].event->fields.count, sizeof(*hit.values));
 	for (const struct tep_format_field *field = first_argument(format); field;
 	     field = field->next)
-		text_addf(out, "%s=%s ", field->name, show_field(&hit, index++, field));
+		hit.values[index++] = raw_value_of(field, hit.record, hit.big_endian);
+	text_add(out, show_values(&hit) ?: show_fields(&hit));
 	text_add_char(out, '[');
 	add_site(out, &hit);
 	if (hit.return_address) {

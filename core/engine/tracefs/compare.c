@@ -86,5 +86,10 @@ bool is_as_asked(struct arena *arena, const struct notes *notes, const struct ev
 	for (size_t i = 0; noted && i < MINIMUM(event->fields.count, noted->fields.count); i++)
 		if (!is_same_display(&event->fields.at[i].display, &noted->fields.at[i].display))
 			return false;
-	return true;
+	/* Two expressions over the same registers have the same fields. */
+	if (!noted)
+		return !event->formulas.count;
+	return event->formulas.count == noted->formulas.count &&
+	       !vec_find(each, &event->formulas,
+			 !formula_equal(each, &noted->formulas.at[each - event->formulas.at]));
 }

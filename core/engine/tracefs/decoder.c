@@ -19,10 +19,21 @@ static void add_value(struct record_decoder *decoder, struct record_layout *layo
 		      const struct field *field, const struct tep_format_field *format)
 {
 	decoder->shows_functions |= shows_a_function(&field->display);
-	vec_push(decoder->arena, &layout->type.values,
-		 (struct named_shape){ field->name, shape_of(&field->storage, &field->display) });
-	vec_push(decoder->arena, &layout->fields, format);
-	vec_reserve(decoder->arena, &decoder->values, layout->fields.count);
+	vec_push(decoder->arena, &layout->fields, *field);
+	vec_push(decoder->arena, &layout->formats, format);
+}
+
+/* Formulas count on every field, so they are of no use if the format lacks one. */
+static void add_formulas_of(struct record_decoder *decoder, struct record_layout *layout,
+			    const struct event *event, struct tep_event *format)
+{
+	if (!format || !event || !event->formulas.count || event->fields.count != layout->fields.count)
+		return;
+	layout->event = event;
+	layout->site = tep_find_field(format, event->is_return ? "__probe_func" : "__probe_ip");
+	vec_each(formula, &event->formulas)
+		decoder->shows_functions |= !!vec_find(value, &formula->values,
+						     value->shape && shape_shows_a_function(value->shape));
 }
 
 static void add_kernel_event(struct record_decoder *decoder, struct tep_event *format,
@@ -60,6 +71,7 @@ static struct record_layout layout_of_packed(struct record_decoder *decoder,
 		else if (slot)
 			add_value(decoder, &layout, &event->fields.at[i], slot);
 	}
+	add_formulas_of(decoder, &layout, event, format);
 	return layout;
 }
 
@@ -104,12 +116,30 @@ void decoder_add_existing(struct record_decoder *decoder, const char *group, con
 		if (!is_reserved_field(each->name))
 			add_value(decoder, layout, &field, each);
 	}
+	add_formulas_of(decoder, layout, noted, format);
 	add_kernel_event(decoder, format, (struct kernel_event){ .layout = layout });
 }
 
 static uint64_t number_in(const struct tep_format_field *format, struct bytes record)
 {
 	return raw_number_of(format, record, HOST_IS_BIG_ENDIAN);
+}
+
+static struct data values_in(struct record_decoder *decoder, const struct record_layout *layout,
+			     struct bytes record)
+{
+	struct recorded recorded = { .fields = &layout->fields,
+				     .site_address = number_in(layout->site, record),
+				     .is_kernel = layout->event && layout->event->is_kernel };
+	struct raw_value *values;
+
+	decoder->last_hit = decoder->last_hit ?: arena_child(decoder->arena);
+	arena_reset(decoder->last_hit);
+	recorded.values = values = arena_alloc(decoder->last_hit, layout->fields.count, sizeof(*values));
+	vec_each(format, &layout->formats)
+		*values++ = raw_value_of(*format, record, HOST_IS_BIG_ENDIAN);
+	return assemble_values(decoder->last_hit, &recorded,
+			       layout->event ? formula_for(layout->event, recorded.values) : NULL);
 }
 
 bool decode_record(struct record_decoder *decoder, const struct record *record, struct hit *hit,
@@ -129,12 +159,9 @@ bool decode_record(struct record_decoder *decoder, const struct record *record, 
 	if (!layout)
 		return false;
 	layout->had_hits = true;
-	for (size_t i = 0; i < layout->fields.count; i++)
-		decoder->values.at[i] =
-			raw_value_of(layout->fields.at[i], bytes, HOST_IS_BIG_ENDIAN);
 	*tid = (pid_t)number_in(event->tid, bytes);
 	*hit = (struct hit){ .type = &layout->type,
-			     .values = decoder->values.at,
+			     .values = values_in(decoder, layout, bytes),
 			     .flow = *tid ? number_in(layout->flow, bytes)
 					  : SDTPROBE_IDLE_FLOW(record->cpu),
 			     .frame = number_in(layout->frame, bytes) };

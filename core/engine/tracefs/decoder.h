@@ -5,13 +5,17 @@
 #include "engine/tracefs/recorder.h"
 #include "engine/tracefs/shared_events.h"
 #include "engine/tracefs/timed_names.h"
+#include "model/assemble.h"
 #include "model/hit.h"
 
 /* Where the values of one hit type are in its records. */
 struct record_layout {
 	struct hit_type type;
 	const struct lowered_event *lowered; /* NULL for an event that existed already */
-	struct VEC(const struct tep_format_field *) fields; /* one for each of the type's values */
+	const struct event *event;	     /* for its formulas; NULL if it has none */
+	struct fields fields;
+	struct VEC(const struct tep_format_field *) formats; /* one for each of those */
+	const struct tep_format_field *site;
 	const struct tep_format_field *frame, *flow;	    /* or NULL */
 	bool had_hits;
 };
@@ -20,7 +24,7 @@ struct record_decoder {
 	struct arena *arena;
 	struct map by_id;			      /* what each kernel event holds */
 	struct VEC(struct record_layout) own_layouts; /* by the index that a shared event records */
-	struct VEC(struct raw_value) values;	      /* of the last hit */
+	struct arena *last_hit; /* which holds its values */
 	bool shows_functions;			      /* some value is an address of code */
 };
 

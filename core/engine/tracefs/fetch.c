@@ -9,21 +9,25 @@
 
 #define refuse(...) fail(SDTPROBE_EREFUSED, __VA_ARGS__)
 
-/*
- * The kernel cannot do arithmetic. What is best said of that depends on where the tree came from.
- */
+#define MOST_WAYS 16
+
+/* What is best said of an expression that no chain can fetch depends on where it came from. */
 struct wording {
-	const char *formula;
-	const char *narrowed_address; /* only some bits of a number are to be followed */
+	const char *formula, *address;
 };
 
-#define COMPUTED "it is computed from other values here, and probes cannot compute"
+#define COMPUTED_ADDRESS "its address is computed, and probes can only add a constant to a pointer"
 #define INDEXED "its address has an index, and probes can neither add two registers nor scale one"
 
-static const struct wording for_locations = { COMPUTED, COMPUTED };
 static const struct wording for_operands = { INDEXED, INDEXED };
-static const struct wording for_values = { COMPUTED,
-					   "the pointer is computed, and probes cannot compute" };
+static const struct wording for_values = {
+	"it is computed from other values here, and the kernel's own types cannot be applied to that",
+	COMPUTED_ADDRESS
+};
+static const struct wording for_formulas = {
+	"the compiler describes it by a loop, or by an operation whose result would not be certain",
+	COMPUTED_ADDRESS
+};
 
 static err_t check_register(const struct machine_register *reg)
 {
@@ -42,12 +46,14 @@ static err_t check_register(const struct machine_register *reg)
 /* Refuses the first thing that the kernel cannot do, in the order in which it would be done. */
 static err_t check_chain(const struct expr *expr, const struct wording *wording)
 {
+	const struct wording of_address = { wording->address, wording->address };
+
 	if (expr->kind == EXPR_CONCAT)
 		return refuse("it is split between several places");
 	if (expr->kind == EXPR_BYTE_SWAP)
-		return with_hint(refuse("it is stored in the other byte order, and probes cannot "
-					"swap bytes"),
-				 ":x records it as it is");
+		return refuse("%s", wording->formula);
+	if (expr->kind == EXPR_LOAD)
+		wording = &of_address;
 	expr_each_operand(operand, expr)
 		TRY(check_chain(*operand, wording));
 	switch (expr->kind) {
@@ -65,8 +71,7 @@ static err_t check_chain(const struct expr *expr, const struct wording *wording)
 		return expr_as_sum(expr).base == expr ? refuse("%s", wording->formula) : NULL;
 	case EXPR_LOAD:
 		expr = expr_as_sum(expr->operands[0]).base;
-		return expr && expr->kind == EXPR_BITS ? refuse("%s", wording->narrowed_address)
-						       : NULL;
+		return expr && expr->kind == EXPR_BITS ? refuse("%s", wording->address) : NULL;
 	default:
 		return NULL;
 	}
@@ -74,14 +79,73 @@ static err_t check_chain(const struct expr *expr, const struct wording *wording)
 
 static err_t check_form(const struct expr *expr, const struct wording *wording)
 {
-	enum expr_kind last = expr_without_bits(expr)->kind;
+	const struct expr *last = expr_without_bits(expr);
 
 	TRY(check_chain(expr, wording));
 	/* An offset or a run-time address can only be followed, and not recorded. */
-	return last == EXPR_BINARY || last == EXPR_LINK_ADDRESS || last == EXPR_SYMBOL ||
-			       last == EXPR_FILE_START
-		       ? refuse("%s", wording->formula)
-		       : NULL;
+	return last->kind == EXPR_BINARY || is_static_base(last) ? refuse("%s", wording->formula) : NULL;
+}
+
+bool is_one_fetch(const struct expr *expr)
+{
+	return !failed(check_form(expr, &for_values));
+}
+
+struct exprs choices_spelt_out(struct arena *arena, const struct expr *expr)
+{
+	struct exprs ways = {};
+
+	if (expr->kind == EXPR_CHOICE) {
+		struct exprs others = choices_spelt_out(arena, expr->operands[2]);
+
+		ways = choices_spelt_out(arena, expr->operands[1]);
+		vec_each(other, &others)
+			vec_push(arena, &ways, *other);
+	} else if ((expr->kind == EXPR_LOAD || expr_as_sum(expr).offset) && expr_contains(expr, EXPR_CHOICE)) {
+		struct expr node = *expr;
+
+		ways = choices_spelt_out(arena, expr->operands[0]);
+		vec_each(way, &ways) {
+			node.operands[0] = *way;
+			*way = expr_fold(arena, &node);
+		}
+	} else {
+		vec_push(arena, &ways, expr);
+	}
+	return ways;
+}
+
+static err_t check_formula(struct arena *arena, const struct expr *expr, bool is_address,
+			   const struct wording *wording)
+{
+	struct exprs ways = {};
+
+	for (size_t i = 0; i < MOST_OPERANDS && expr->operands[i]; i++)
+		TRY(check_formula(arena, expr->operands[i],
+				  expr->kind == EXPR_LOAD || (is_address && (expr->kind == EXPR_CHOICE ? i > 0 : !i)),
+				  wording));
+	if (expr->kind == EXPR_OPAQUE)
+		return refuse("%s", wording->formula);
+	if (!is_address && (expr->kind == EXPR_SYMBOL || expr->kind == EXPR_FILE_START))
+		return refuse("probes can read what is at that address, but cannot record the address");
+	if (expr->kind == EXPR_LOAD)
+		ways = choices_spelt_out(arena, expr);
+	if (ways.count > MOST_WAYS)
+		return refuse("it may be at more than %d addresses", MOST_WAYS);
+	vec_each(way, &ways)
+		TRY(check_chain(*way, wording));
+	return expr->operands[0] ? NULL : check_chain(expr, wording);
+}
+
+err_t check_computable(struct arena *arena, const struct expr *expr)
+{
+	return check_formula(arena, expr, false, &for_formulas);
+}
+
+/* s390x alone has user addresses that are also the kernel's. */
+bool has_one_address_space(const struct site *site)
+{
+	return site->arch->elf_machine != EM_S390;
 }
 
 err_t check_fetchable(const struct abilities *abilities, const struct context *context,
@@ -96,7 +160,7 @@ err_t check_fetchable(const struct abilities *abilities, const struct context *c
 			"%s shows that as return-arguments; it is not counted on with %s",
 			option_name(context, "sdtprobe_features()"),
 			option_name(context, "sdtprobe_opts.offline"));
-	return check_form(expr, capture->is_marker_operand ? &for_operands : &for_locations);
+	return check_formula(context->arena, expr, false, capture->is_marker_operand ? &for_operands : &for_formulas);
 }
 
 /* The fewest bytes of a register that hold its low @bits bits. */

@@ -6,9 +6,10 @@
  * constant offsets, and keep some bits of the last. That is all:
  *
  *	bits(load1(load8(%di + 16) + 8), 2, 3)		+8(+16(%di)):b3@2/8
- *	%di + 1						refused: it cannot add
+ *	%di + 1						not one fetch: it cannot add
  *
- * Whatever has another form is refused here, with the reason.
+ * Any other expression can still be worked out afterwards, if each of its registers and loads is one
+ * fetch. formulas.c arranges that. What is left is refused here, with the reason.
  */
 #pragma once
 
@@ -23,11 +24,31 @@ struct fetch {
 	bool is_widenable;	/* it gives a whole register's worth, which any width can store */
 };
 
-/* Fails if trace events cannot work out an expression of this form, at any site. */
+/* Fails if an expression of this form cannot be had from trace events, at any site. */
 err_t check_fetchable(const struct abilities *abilities, const struct context *context,
 		      const struct capture *capture);
-/* The same, but it also holds the value to the limits of the site and of the kernel. */
+/* The same, for an expression within a shape. */
+err_t check_computable(struct arena *arena, const struct expr *expr);
+bool is_one_fetch(const struct expr *expr);
+/* Fails unless it is one fetch, within the limits of the site and of the kernel. */
 err_t lower_value(struct arena *arena, const struct abilities *abilities, const struct site *site,
 		  const struct value *value, struct fetch *fetch);
+
+/* For a load whose address has choices in it: the same load, at each address that it may have. */
+struct exprs choices_spelt_out(struct arena *arena, const struct expr *expr);
+/* Whether the kernel can tell a user address from its own without being told. */
+bool has_one_address_space(const struct site *site);
+
+/* A number that the thread has at the hit, which is recorded as it is. */
+static inline bool is_recorded_word(const struct expr *expr)
+{
+	return expr->kind >= EXPR_REGISTER && expr->kind <= EXPR_SAVED_ARGUMENT;
+}
+
+/* An address that the kernel can read from, and never records. */
+static inline bool is_static_base(const struct expr *expr)
+{
+	return expr->kind >= EXPR_LINK_ADDRESS && expr->kind <= EXPR_FILE_START;
+}
 
 const char *fetch_of_constant(struct arena *arena, int64_t number);

@@ -2,25 +2,14 @@
 /*
  * All the sites of a trace event must record the same fields with the same types. The copies of a
  * function need not agree: one may have lost a parameter, or hold in some bits of a register what
- * another has whole. So their values are first made alike where that is honest, and sites that
- * still differ become events of their own: f, f_1, f_2.
+ * another has whole, or have only a formula for it. So their values are first made alike where that
+ * is honest. Sites whose values really have different types become events of their own: f, f_1.
  */
 #include "engine/tracefs/layouts.h"
 
-#include "engine/tracefs/fetch.h"
+#include "engine/tracefs/formulas.h"
 #include "engine/tracefs/spelling.h"
 #include "model/names.h"
-
-struct lowered_value {
-	const struct value *value;
-	struct fetch fetch;
-	struct field field;
-};
-
-struct lowered_site {
-	const struct site *site;
-	struct VEC(struct lowered_value) values;
-};
 
 struct lowered_sites VEC(struct lowered_site);
 
@@ -39,15 +28,12 @@ static err_t lower_site(const struct lowering *lowering, struct arena *scratch,
 			const struct map *left_out, struct lowered_site *site)
 {
 	vec_each(value, &site->site->values) {
-		struct fetch fetch;
+		struct lowered_value lowered;
 
 		if (map_get(left_out, value->name))
 			continue;
-		TRY(lower_value(lowering->context->arena, lowering->abilities, site->site, value,
-				&fetch));
-		vec_push(scratch, &site->values,
-			 (struct lowered_value){
-				 value, fetch, { value->name, fetch.storage, value->display } });
+		TRY(lower_either_way(lowering, site->site, value, &lowered));
+		vec_push(scratch, &site->values, lowered);
 	}
 	return NULL;
 }
@@ -67,12 +53,12 @@ static void adapt_constants(struct arena *scratch, const struct lowered_sites *s
 
 	vec_each(site, sites)
 		vec_each(each, &site->values)
-			if (each->value->expr->kind != EXPR_CONSTANT &&
+			if (each->has_field && each->value->expr->kind != EXPR_CONSTANT &&
 			    !each->field.storage.count && !map_get(&models, each->field.name))
 				*map_place(scratch, &models, each->field.name) = &each->field;
 	vec_each(site, sites) {
 		vec_each(each, &site->values) {
-			const struct field *model = map_get(&models, each->field.name);
+			const struct field *model = each->has_field ? map_get(&models, each->field.name) : NULL;
 			const struct expr *expr = each->value->expr;
 
 			if (model && expr->kind == EXPR_CONSTANT &&
@@ -82,43 +68,82 @@ static void adapt_constants(struct arena *scratch, const struct lowered_sites *s
 	}
 }
 
-static bool is_same_field(const struct field *a, const struct field *b)
+/* One value, at each of the sites that have it. */
+struct namesakes VEC(struct lowered_value *);
+
+/*
+ * The kernel takes a bitfield for the unsigned number that holds it. So a value that is masked
+ * differently at each site can be one field, with each site picking its own bits.
+ */
+static bool share_as_bitfields(struct arena *arena, const struct namesakes *all)
 {
-	return equal(a->name, b->name) && is_same_storage(&a->storage, &b->storage) &&
-	       is_same_display(&a->display, &b->display);
-}
+	struct storage shared = { .kind = STORE_UNSIGNED };
 
-static bool has_layout(const struct event *event, const struct lowered_site *site)
-{
-	size_t same = 0;
+	vec_each(each, all)
+		shared.size = MAXIMUM(shared.size, (*each)->field.storage.size);
+	if (vec_find(each, all, (*each)->field.storage.size != shared.size && !(*each)->fetch.is_widenable))
+		return false;
+	vec_each(each, all) {
+		struct storage own = (*each)->field.storage;
 
-	while (same < MINIMUM(event->fields.count, site->values.count) &&
-	       is_same_field(&event->fields.at[same], &site->values.at[same].field))
-		same++;
-	return same == event->fields.count && same == site->values.count;
-}
-
-/* An event with the layout of @model, and no sites yet. */
-static struct lowered_event new_event(struct arena *arena, const struct planned_event *planned,
-				      const struct lowered_site *model, size_t variant)
-{
-	struct lowered_event lowered = {
-		.event = arena_make(arena, struct event, .group = planned->group,
-				    .name = event_name_for(arena, planned, variant),
-				    .probe = planned->probe, .is_kernel = model->site->is_kernel,
-				    .is_return = model->site->is_return_probe,
-				    .maxactive = planned->maxactive, .edge = planned->edge),
-		.planned = planned,
-		.popped = model->site->popped,
-		.traits = arena_alloc(arena, model->values.count, sizeof(struct field_traits)),
-	};
-
-	vec_each(each, &model->values) {
-		lowered.traits[lowered.event->fields.count] =
-			(struct field_traits){ each->value->role, true };
-		vec_push(arena, &lowered.event->fields, each->field);
+		own.bit_width = own.bit_width ?: 8 * own.size;
+		own.kind = STORE_BITFIELD;
+		own.size = shared.size;
+		if (own.bit_width < 8 * own.size)
+			(*each)->fetch.text = text_format(arena, "%s:%s", (*each)->fetch.text, storage_name(arena, &own));
+		(*each)->field.storage = shared;
 	}
-	return lowered;
+	return true;
+}
+
+static void make_alike(struct arena *arena, const struct namesakes *all)
+{
+	const struct field *first = &all->at[0]->field;
+
+	if (!vec_find(each, all, !(*each)->has_field)) {
+		if (!vec_find(each, all, !is_same_storage(&(*each)->field.storage, &first->storage)) ||
+		    vec_find(each, all,
+			     !is_same_display(&(*each)->field.display, &first->display) ||
+				     (*each)->field.storage.count || !(*each)->field.storage.size) ||
+		    share_as_bitfields(arena, all))
+			return;
+	}
+	vec_each(each, all) {
+		(*each)->shape = (*each)->shape ?: shape_of_plain_value(arena, (*each)->value);
+		(*each)->has_field = !(*each)->shape;
+	}
+}
+
+static void make_all_alike(struct arena *arena, struct arena *scratch, const struct lowered_sites *sites)
+{
+	struct VEC(struct namesakes *) lists = {};
+	struct map by_name = {};
+
+	adapt_constants(scratch, sites);
+	vec_each(site, sites) {
+		vec_each(each, &site->values) {
+			void **list = map_place(scratch, &by_name, each->value->name);
+
+			if (!*list)
+				vec_push(scratch, &lists, *list = arena_alloc(scratch, 1, sizeof(struct namesakes)));
+			vec_push(scratch, (struct namesakes *)*list, each);
+		}
+	}
+	vec_each(list, &lists)
+		make_alike(arena, *list);
+}
+
+static bool is_alike(const struct lowered_value *a, const struct lowered_value *b)
+{
+	return equal(a->value->name, b->value->name) && a->has_field == b->has_field &&
+	       (!a->has_field || (is_same_storage(&a->field.storage, &b->field.storage) &&
+				  is_same_display(&a->field.display, &b->field.display)));
+}
+
+static bool has_same_layout(const struct lowered_site *a, const struct lowered_site *b)
+{
+	return a->values.count == b->values.count &&
+	       !vec_find(each, &a->values, !is_alike(each, &b->values.at[each - a->values.at]));
 }
 
 static struct event_site event_site_for(struct arena *arena, const struct lowered_site *lowered)
@@ -130,6 +155,7 @@ static struct event_site event_site_for(struct arena *arena, const struct lowere
 				   .address = site->address,
 				   .offset = site->offset,
 				   .semaphore = site->semaphore,
+				   .fetches = lowered->fetches,
 				   .when_refused = site->when_refused };
 
 	choose_kernel_path(site->file);
@@ -137,8 +163,6 @@ static struct event_site event_site_for(struct arena *arena, const struct lowere
 		made.symbol = text_format(arena, "%s%s%s+%ju", place->module ?: "",
 					  place->module ? ":" : "", place->symbol,
 					  (uintmax_t)place->offset);
-	vec_each(each, &lowered->values)
-		vec_push(arena, &made.fetches, each->fetch.text);
 	return made;
 }
 
@@ -164,9 +188,57 @@ static void add_site(struct arena *arena, struct remarks *remarks, const struct 
 			"the count of %s may be too low: several of its copies begin "
 			"at %s, and make one hit",
 			lowered->planned->subject, made.point);
-	for (size_t i = 0; i < site->values.count; i++)
-		lowered->traits[i].is_widenable &= site->values.at[i].fetch.is_widenable;
 	vec_push(arena, &lowered->event->sites, made);
+}
+
+/* A leaf is stored as it is, whatever it is fetched from. */
+static struct field_traits *traits_of(struct arena *arena, const struct event *event,
+				      const struct lowered_site_refs *sites)
+{
+	struct field_traits *traits = arena_alloc(arena, event->fields.count, sizeof(*traits));
+
+	vec_each(site, sites) {
+		struct field_traits *each = traits;
+
+		vec_each(value, &(*site)->values) {
+			if (!value->has_field)
+				continue;
+			each->role = value->value->role;
+			each->is_widenable = value->fetch.is_widenable && (site == sites->at || each->is_widenable);
+			each++;
+		}
+	}
+	return traits;
+}
+
+/* All of @sites have one layout. */
+static err_t make_event(const struct lowering *lowering, const struct lowered_site_refs *sites,
+			size_t variant, struct remarks *remarks, struct lowered_event *lowered)
+{
+	const struct planned_event *planned = lowered->planned;
+	struct arena *arena = lowering->context->arena;
+	const struct site *model = sites->at[0]->site;
+	struct event *event = arena_make(arena, struct event, .group = planned->group,
+					 .name = event_name_for(arena, planned, variant),
+					 .probe = planned->probe, .is_kernel = model->is_kernel,
+					 .is_return = model->is_return_probe,
+					 .maxactive = planned->maxactive, .edge = planned->edge);
+
+	vec_each(each, &sites->at[0]->values)
+		if (each->has_field)
+			vec_push(arena, &event->fields, each->field);
+	vec_each(site, sites)
+		vec_each(each, &(*site)->values)
+			if (each->has_field)
+				vec_push(arena, &(*site)->fetches, each->fetch.text);
+	if (vec_find(site, sites, vec_find(each, &(*site)->values, each->shape)))
+		TRY(add_formulas(lowering, sites, remarks, event));
+	lowered->event = event;
+	lowered->popped = model->popped;
+	lowered->traits = traits_of(arena, event, sites);
+	vec_each(site, sites)
+		add_site(arena, remarks, *site, lowered);
+	return NULL;
 }
 
 static err_t check_events(const struct lowering *lowering, const struct lowered_events *made)
@@ -193,20 +265,27 @@ err_t lower_event(const struct lowering *lowering, const struct planned_event *p
 	struct map left_out = merges ? names_left_out(scratch, planned) : (struct map){};
 	struct lowered_events made = {};
 	struct lowered_sites sites = {};
+	struct VEC(struct lowered_site_refs) groups = {};
 
 	vec_each(site, &planned->sites) {
 		vec_push(scratch, &sites, (struct lowered_site){ .site = site });
 		TRY(lower_site(lowering, scratch, &left_out, vec_last(&sites)));
 	}
 	if (merges)
-		adapt_constants(scratch, &sites);
+		make_all_alike(arena, scratch, &sites);
 	vec_each(site, &sites) {
-		struct lowered_event *alike = vec_find(each, &made, has_layout(each->event, site));
+		struct lowered_site_refs *alike = vec_find(each, &groups, has_same_layout(each->at[0], site));
 
 		if (!alike)
-			vec_push(scratch, &made,
-				 new_event(arena, planned, site, merges ? made.count : 0));
-		add_site(arena, remarks, site, alike ?: vec_last(&made));
+			vec_push(scratch, &groups, (struct lowered_site_refs){});
+		alike = alike ?: vec_last(&groups);
+		vec_push(scratch, alike, site);
+	}
+	vec_each(group, &groups) {
+		struct lowered_event lowered = { .planned = planned };
+
+		TRY(make_event(lowering, group, merges ? made.count : 0, remarks, &lowered));
+		vec_push(scratch, &made, lowered);
 	}
 	TRY(check_events(lowering, &made));
 	if (merges && made.count > 1)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "engine/tracefs/lowering.h"
 
-#include "engine/tracefs/fetch.h"
+#include "engine/tracefs/formulas.h"
 #include "engine/tracefs/layouts.h"
+#include "engine/tracefs/leaves.h"
 #include "model/names.h"
 #include "notes/store.h"
 
@@ -23,30 +24,49 @@ static const char *caveat_on(const struct lowering *lowering, const struct value
 		value->name, display->bits);
 }
 
+static err_t check_shape(const struct lowering *lowering, const struct shape *shape,
+			 struct capture *capture)
+{
+	SCRATCH(scratch, lowering->context->arena);
+	struct gatherer gatherer = { .arena = scratch,
+				     .abilities = lowering->abilities,
+				     .site = capture->site,
+				     .limit = 1,
+				     .is_compact = true };
+
+	TRY(gather_leaves(&gatherer, capture->value->name, shape, &(struct shape){}));
+	if (gatherer.problem)
+		capture->caveat = text_format(lowering->context->arena,
+					      "not all of '%s' can be shown; for its part '%s', %s",
+					      capture->value->name, gatherer.problem_part, gatherer.problem);
+	return NULL;
+}
+
 static err_t check_capture(const struct engine *engine, struct capture *capture)
 {
 	const struct lowering *lowering = (const struct lowering *)engine;
 	const struct context *context = lowering->context;
 	const struct value *value = capture->value;
-	struct fetch fetch;
+	struct lowered_value lowered;
+	const struct fetch *fetch = &lowered.fetch;
 	err_t error;
 
 	if (!capture->site)
 		return check_fetchable(lowering->abilities, context, capture);
-	error = lower_value(context->arena, lowering->abilities, capture->site, value, &fetch);
-	if (fetch.uses_file_offset)
+	error = lower_either_way(lowering, capture->site, value, &lowered);
+	if (fetch->uses_file_offset)
 		remarks_add(capture->remarks, SDTPROBE_WARNING,
 			    "'%s' is read with @+OFFSET, which some kernels get wrong (Debian's "
 			    "6.1.176 does, 6.1.195 does not)",
 			    value->name);
 	TRY(error);
-	if (context->opts.offline && fetch.nesting > NEWER_FETCH_LIMITS.nesting)
+	if (context->opts.offline && fetch->nesting > NEWER_FETCH_LIMITS.nesting)
 		remarks_add(
 			capture->remarks, SDTPROBE_NOTE,
 			"'%s' takes more than %u dereferences, which Linux 7.3 and later refuse",
 			value->name, NEWER_FETCH_LIMITS.nesting);
-	capture->caveat = caveat_on(lowering, value, &fetch);
-	return NULL;
+	capture->caveat = caveat_on(lowering, value, fetch);
+	return lowered.shape ? check_shape(lowering, lowered.shape, capture) : NULL;
 }
 
 static err_t lower(struct engine *engine, const struct plan *plan, struct remarks *remarks,

@@ -2,8 +2,7 @@
 /* Reads the fields of a record by its event's format file, as libtraceevent has parsed that. */
 #pragma once
 
-#include "model/event.h"
-#include "model/hit.h"
+#include "model/snapshot.h"
 
 struct tep_format_field;
 

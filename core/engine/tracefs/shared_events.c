@@ -38,12 +38,18 @@ static const char *padding_for(const struct storage *storage)
 	return storage->kind == STORE_STRING ? "$comm" : NULL;
 }
 
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 /* Events with one key differ only in slots that can be padded. */
 static const char *layout_key(struct arena *arena, const struct lowered_event *lowered)
 {
 	const struct event *event = lowered->event;
 	bool is_plain = event->fields.count <= MOST_PLAIN_FIELDS;
 	bool has_string = false;
+	struct strings unpadded = {};
 	TEXT(key, arena);
 
 	for (size_t i = 0; i < event->fields.count; i++) {
@@ -52,8 +58,10 @@ static const char *layout_key(struct arena *arena, const struct lowered_event *l
 		has_string |= storage.kind == STORE_STRING;
 		is_plain &= storage.kind != STORE_BITFIELD;
 		if (!padding_for(&storage) || event->fields.count > MOST_SLOTS / 2)
-			text_addf(&key, "%s ", storage_name(arena, &storage));
+			vec_push(arena, &unpadded, storage_name(arena, &storage));
 	}
+	vec_sort(&unpadded, by_text);
+	text_addf(&key, "%s ", strings_join(arena, &unpadded, " ", SIZE_MAX));
 	text_addf(&key, "%d %d %d %d %u", is_plain, has_string, event->is_kernel, event->is_return,
 		  event->maxactive);
 	return text_string(&key);

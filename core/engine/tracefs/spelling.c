@@ -17,8 +17,9 @@ static void add_arguments(struct text *text, const struct event *event,
 		const struct field *field = &event->fields.at[i];
 
 		text_separate(text, " ");
-		text_addf(text, "%s=%s:%s", field->name, site->fetches.at[i],
-			  storage_name(text->arena, &field->storage));
+		text_addf(text, "%s=%s", field->name, site->fetches.at[i]);
+		if (!strchr(site->fetches.at[i], ':'))
+			text_addf(text, ":%s", storage_name(text->arena, &field->storage));
 	}
 }
 

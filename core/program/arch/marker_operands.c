@@ -6,6 +6,8 @@
  */
 #include "program/arch/marker_operands.h"
 
+#include "model/storage.h"
+
 #define NOT_UNDERSTOOD "this form of operand is not understood"
 /* Nothing is mapped below this, so a smaller bare number is no address. */
 #define LOWEST_ADDRESS 65536

@@ -25,6 +25,7 @@ struct btf_info {
 	struct arena *arena;
 	struct btf *btf;
 	struct map functions; /* each function's struct btf_type, or &ambiguous, by name */
+	struct map names; /* the answers of btf_find_name() */
 	unsigned int lookups; /* counted until all the functions are in the map */
 };
 
@@ -173,6 +174,7 @@ static const struct type *make_type(const struct btf_info *info, uint32_t id)
 	made->type.size = MAXIMUM(btf__resolve_size(info->btf, id), 0);
 	made->type.is_signed = is_signed(raw);
 	made->type.is_union = btf_is_union(raw);
+	made->type.is_declaration = btf_is_fwd(raw);
 	if (btf_is_array(raw))
 		made->type.length = btf_array(raw)->nelems;
 	if (btf_is_ptr(raw))
@@ -270,6 +272,65 @@ static const struct type_source btf_source = { .inner = inner_of,
 					       .enumerators = enumerators_of,
 					       .spelling = spelling_of,
 					       .name = name_of };
+
+static bool fits_keyword(const struct btf_type *raw, const char *keyword)
+{
+	if (!keyword)
+		return btf_is_typedef(raw) || btf_is_int(raw) || btf_is_float(raw);
+	return equal(keyword, "union")	? btf_is_union(raw)
+	       : equal(keyword, "enum") ? btf_is_any_enum(raw)
+					: btf_is_struct(raw);
+}
+
+/* What the type @id has to offer for @query; its type is NULL if that is nothing. */
+static struct named_type match_type(const struct btf_info *info, uint32_t id,
+				    const struct type_query *query)
+{
+	const struct btf_type *raw = btf__type_by_id(info->btf, id);
+	bool is_wide = btf_is_enum64(raw);
+	struct named_type named = {};
+
+	if (!query->is_enumerator && fits_keyword(raw, query->keyword) &&
+	    equal(name_at(info, raw->name_off), query->name))
+		named.type = make_type(info, id);
+	for (int i = 0; query->is_enumerator && btf_is_any_enum(raw) && i < btf_vlen(raw); i++) {
+		if (!equal(name_at(info, is_wide ? btf_enum64(raw)[i].name_off
+						 : btf_enum(raw)[i].name_off),
+			   query->name))
+			continue;
+		named.type = make_type(info, id);
+		named.value = is_wide ? (int64_t)btf_enum64_value(&btf_enum64(raw)[i])
+				      : btf_enum(raw)[i].val;
+	}
+	return named;
+}
+
+/* A module's own types have the highest ids, and hide the kernel's. */
+struct named_type btf_find_name(struct btf_info *info, const struct type_query *query)
+{
+	const struct btf *base = btf__base_btf(info->btf);
+	uint32_t first_own = base ? btf__type_cnt(base) : 0;
+	const char *key = text_format(info->arena, "%d %s %s", query->is_enumerator,
+				      query->keyword ?: "", query->name);
+	const struct named_type *known = map_get(&info->names, key);
+	struct named_type found = {};
+
+	if (known)
+		return *known;
+	for (uint32_t id = btf__type_cnt(info->btf) - 1; id && !(found.type && id + 1 == first_own);
+	     id--) {
+		struct named_type each = match_type(info, id, query);
+
+		if (!found.type)
+			found = each;
+		else if (each.type)
+			found.is_ambiguous |= query->is_enumerator
+						      ? each.value != found.value
+						      : each.type->size != found.type->size;
+	}
+	*map_place(info->arena, &info->names, key) = arena_copy(info->arena, &found, sizeof(found));
+	return found;
+}
 
 /*
  * Refills info->functions, with all the functions or with those called @only. The base's are left

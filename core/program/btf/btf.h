@@ -29,3 +29,4 @@ err_t btf_info_of_module(const struct context *context, const char *name, struct
  * are several with different prototypes.
  */
 bool btf_prototype(struct btf_info *info, const char *function, struct prototype *prototype);
+struct named_type btf_find_name(struct btf_info *info, const struct type_query *query);

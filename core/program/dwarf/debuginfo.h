@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "model/location.h"
 #include "program/dwarf/frames.h"
 
@@ -135,6 +136,7 @@ struct code_point {
 	vaddr_t address;
 	unsigned int view;
 	unsigned int line; /* locals declared later are not in scope; 0 if not known */
+	unsigned int implicit_pointers; /* how many have been followed to get here */
 };
 
 /* Parameters in order, then locals; a name that is hidden here appears once, as the inner one. */
@@ -147,6 +149,25 @@ struct prototype debuginfo_prototype(struct arena *arena, const struct code_poin
  */
 struct variables debuginfo_globals(struct arena *arena, const struct code_point *point,
 				   const char *name);
+/*
+ * The type or enumerator of that name, from the unit of @near if that has one, and otherwise from
+ * any. @near may be NULL.
+ */
+struct named_type debuginfo_find_name(struct debuginfo *debuginfo, const struct function_copy *near,
+				      const struct type_query *query);
+
+/* The types that a Go program describes at run time. */
+struct go_types {
+	struct debuginfo *debuginfo;
+	struct enumerators names; /* in the order of their values: the descriptors' link addresses */
+	struct map by_name;
+};
+
+/* @first is where the descriptors begin. */
+const struct go_types *debuginfo_go_types(struct debuginfo *debuginfo, vaddr_t first);
+/* With the address of its descriptor as the value. */
+struct named_type go_type_named(const struct go_types *types, const char *name);
+
 /* The parts of the function in which the variable has a location that @is_usable. */
 typedef bool variable_test_fn(const struct variable *variable, const void *data);
 struct ranges debuginfo_availability(struct arena *arena, const struct code_point *point,

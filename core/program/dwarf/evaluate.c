@@ -11,14 +11,20 @@
  *	DW_OP_and		bits(load8(%bx + 16), 0, 3)
  *	DW_OP_stack_value	that is the value itself, and not its address
  *
+ * At a branch the machine is copied, both ways are run to the end, and the results become a choice.
  * What does not exist at this place, such as a register's value at the entry, is an unavailable
- * node. An operation that has no node of its own makes the result opaque. Whether the tree can be
+ * node. A loop, or an operation that has no node, makes the result opaque. Whether the tree can be
  * recorded is not asked here.
  */
+#include "model/storage.h"
 #include "program/dwarf/stack_frame.h"
+#include "program/dwarf/stack_machine.h"
 
-#define STACK_DEPTH 16
-#define MALFORMED "its location is malformed"
+/* For one piece, over all its branches. gcc counts bits with a loop, which never ends on trees. */
+#define MOST_STEPS 8000
+#define DEEPEST_BRANCH 8
+#define BRANCH_SIZE 3
+#define DEEPEST_IMPLICIT_POINTER 2
 #define UNREADABLE_FRAME_BASE "its function's frame base cannot be read"
 #define UNTRACKED                                                                      \
 	"gcc did not track this function's variables (as with -fno-var-tracking), so " \
@@ -30,8 +36,7 @@ struct evaluation {
 	struct arena *arena;
 	const struct arch *arch;
 	Dwarf_Attribute *attribute;
-	const struct expr *stack[STACK_DEPTH];
-	size_t depth;
+	struct stack_machine machine;
 	/* Without a result, the top of the stack is the piece's address. */
 	struct location result;
 	bool has_result;
@@ -53,8 +58,8 @@ static void give_up(struct evaluation *state)
 	if (state->has_result && state->result.kind == LOCATION_MISSING)
 		return;
 	/* Nested so that a walk meets the entries in the order in which they were pushed. */
-	while (state->depth) {
-		const struct expr *top = state->stack[--state->depth];
+	while (state->machine.depth) {
+		const struct expr *top = machine_pop(&state->machine);
 
 		known = known ? expr_opaque(state->arena, top, known) : top;
 	}
@@ -63,10 +68,7 @@ static void give_up(struct evaluation *state)
 
 static void push(struct evaluation *state, const struct expr *expr)
 {
-	if (state->depth == STACK_DEPTH)
-		give_up(state);
-	else
-		state->stack[state->depth++] = expr;
+	machine_push(&state->machine, expr);
 }
 
 static void push_unavailable(struct evaluation *state, const char *why)
@@ -76,8 +78,22 @@ static void push_unavailable(struct evaluation *state, const char *why)
 
 static const struct expr *pop(struct evaluation *state)
 {
-	return state->depth ? state->stack[--state->depth]
-			    : expr_unavailable(state->arena, MALFORMED);
+	return machine_pop(&state->machine);
+}
+
+static struct evaluation start_evaluation(struct stack_frame frame, Dwarf_Attribute *attribute)
+{
+	const struct binary *binary = frame.function->debuginfo->binary;
+
+	return (struct evaluation){ .frame = frame,
+				    .arena = frame.arena,
+				    .arch = binary->arch,
+				    .attribute = attribute,
+				    .machine = { .arena = frame.arena,
+						 .attribute = attribute,
+						 .word_bits = 8 * binary->machine.word_size,
+						 .big_endian = binary->machine.big_endian,
+						 .is_from_gcc = frame.function->is_from_gcc } };
 }
 
 static void apply(struct evaluation *state, const Dwarf_Op *op);
@@ -86,10 +102,7 @@ static void apply(struct evaluation *state, const Dwarf_Op *op);
 static const struct expr *computed_frame_base(struct evaluation *state, Dwarf_Attribute *attribute,
 					      const Dwarf_Op *ops, size_t count)
 {
-	struct evaluation inner = { .frame = state->frame,
-				    .arena = state->arena,
-				    .arch = state->arch,
-				    .attribute = attribute };
+	struct evaluation inner = start_evaluation(state->frame, attribute);
 	const struct expr *base;
 
 	for (const Dwarf_Op *op = ops; op < ops + count && !inner.has_result; op++) {
@@ -140,17 +153,18 @@ static const struct expr *base_register(struct evaluation *state, int number)
 }
 
 /* A narrow load is the low bits of a word, as the fields of released events have it. */
-static void dereference(struct evaluation *state, uint64_t size)
+static const struct expr *dereference(struct evaluation *state, uint64_t size)
 {
 	const struct machine *machine = &state->frame.function->debuginfo->binary->machine;
 	const struct expr *address = pop(state);
 
-	if (!size || size > machine->word_size ||
-	    (size < machine->word_size && machine->big_endian))
-		return push(state, expr_opaque(state->arena, address, NULL));
+	if (!size || size > 8 || (machine->big_endian && !is_storable_size(size)))
+		return expr_opaque(state->arena, address, NULL);
 	check_stored(&state->frame, address);
-	push(state, expr_bits(state->arena, expr_load(state->arena, address, machine->word_size), 0,
-			      8 * size));
+	if (size > machine->word_size || machine->big_endian)
+		return expr_load(state->arena, address, machine->big_endian ? size : 8);
+	return expr_bits(state->arena, expr_load(state->arena, address, machine->word_size), 0,
+			 8 * size);
 }
 
 /* "What this register held at the entry" is simply the register, but only while we are there. */
@@ -221,51 +235,21 @@ static void set_implicit_value(struct evaluation *state, const Dwarf_Op *op)
 						     .bytes = { block.data, block.length } });
 }
 
-/* How many bits of a value outlast its conversion to an unsigned type; 0 for any other type. */
-static uint64_t converted_width(const struct evaluation *state, const Dwarf_Op *op)
+/* What it points into is a variable of its own, which may hold such a pointer in turn. */
+static void set_implicit_pointer(struct evaluation *state, const Dwarf_Op *op)
 {
-	uint64_t encoding, bits;
-	const char *digits;
-	Dwarf_Die type;
+	struct debuginfo *debuginfo = state->frame.function->debuginfo;
+	struct location location =
+		location_missing("it is optimised out: what it points to is not in memory");
+	struct code_point point = *state->frame.point;
+	Dwarf_Die target;
 
-	if (!op->number)
-		return 64;
-	if (dwarf_getlocation_die(state->attribute, op, &type))
-		return 0;
-	encoding = die_number(&type, DW_AT_encoding, 0);
-	if (encoding != DW_ATE_unsigned && encoding != DW_ATE_unsigned_char)
-		return 0;
-	/* Only its name says that LLVM's type for a bool has one bit. */
-	digits = after_prefix(dwarf_diename(&type) ?: "", "DW_ATE_unsigned_");
-	return digits && parse_number(digits, &bits) ? bits
-						     : 8 * die_number(&type, DW_AT_byte_size, 0);
-}
-
-static void convert(struct evaluation *state, const Dwarf_Op *op)
-{
-	uint64_t width = converted_width(state, op);
-	const struct expr *value = pop(state);
-
-	push(state, width && width <= 64 ? expr_bits(state->arena, value, 0, width)
-					 : expr_opaque(state->arena, value, NULL));
-}
-
-static void apply_binary(struct evaluation *state, enum binary_op op)
-{
-	const struct expr *left, *right;
-
-	if (state->depth < 2)
-		return give_up(state);
-	right = pop(state);
-	left = pop(state);
-	/*
-	 * A tree computes with 64 bits. In a 32-bit file DWARF has 32, unless a conversion has
-	 * widened them, and a right shift would bring the difference into view.
-	 */
-	if (op == OPERATOR_SHIFT_RIGHT && state->arch->word_size < 8 &&
-	    (left->kind == EXPR_BINARY || left->kind == EXPR_CONSTANT))
-		return push(state, expr_opaque(state->arena, left, right));
-	push(state, expr_binary(state->arena, op, left, right));
+	if (point.implicit_pointers++ < DEEPEST_IMPLICIT_POINTER &&
+	    !dwarf_getlocation_die(state->attribute, op, &target))
+		location.pointee = arena_make(state->arena, struct pointee,
+					      locate_variable(state->arena, &point, &target),
+					      type_of(debuginfo, &target)->size, (int64_t)op->number2);
+	set_result(state, location);
 }
 
 /* The operations that are not one of a numbered range. */
@@ -285,16 +269,19 @@ static void apply_single(struct evaluation *state, const Dwarf_Op *op)
 					       (int64_t)op->number2));
 	case DW_OP_regval_type:
 	case DW_OP_GNU_regval_type:
-		return push(state,
-			    expr_opaque(arena, frame_register(&state->frame, op->number), NULL));
+		return machine_push_typed(&state->machine, op,
+					  frame_register(&state->frame, op->number));
 	case DW_OP_fbreg:
 		return push(state, expr_offset(arena, frame_base(state), (int64_t)op->number));
 	case DW_OP_call_frame_cfa:
 		return push(state, canonical_frame_address(&state->frame));
 	case DW_OP_deref:
-		return dereference(state, state->arch->word_size);
+		return push(state, dereference(state, state->arch->word_size));
 	case DW_OP_deref_size:
-		return dereference(state, op->number);
+		return push(state, dereference(state, op->number));
+	case DW_OP_deref_type:
+	case DW_OP_GNU_deref_type:
+		return machine_push_typed(&state->machine, op, dereference(state, op->number));
 	case DW_OP_entry_value:
 	case DW_OP_GNU_entry_value:
 		return push_entry_value(state, op);
@@ -302,41 +289,20 @@ static void apply_single(struct evaluation *state, const Dwarf_Op *op)
 		return set_value(state, pop(state));
 	case DW_OP_implicit_value:
 		return set_implicit_value(state, op);
-	case DW_OP_convert:
-	case DW_OP_GNU_convert:
-		return convert(state, op);
 	case DW_OP_implicit_pointer:
 	case DW_OP_GNU_implicit_pointer:
-		return push_unavailable(state,
-					"it is optimised out: what it points to is not in memory");
+		return set_implicit_pointer(state, op);
 	case DW_OP_GNU_parameter_ref:
 		return push_unavailable(state, "it is optimised out: only the caller has it");
-	case DW_OP_plus_uconst:
-		return push(state, expr_offset(arena, pop(state), (int64_t)op->number));
-	case DW_OP_plus:
-		return apply_binary(state, OPERATOR_ADD);
-	case DW_OP_minus:
-		return apply_binary(state, OPERATOR_SUBTRACT);
-	case DW_OP_mul:
-		return apply_binary(state, OPERATOR_MULTIPLY);
-	case DW_OP_and:
-		return apply_binary(state, OPERATOR_AND);
-	case DW_OP_or:
-		return apply_binary(state, OPERATOR_OR);
-	case DW_OP_shl:
-		return apply_binary(state, OPERATOR_SHIFT_LEFT);
-	case DW_OP_shr:
-		return apply_binary(state, OPERATOR_SHIFT_RIGHT);
-	case DW_OP_nop:
-		return;
 	default:
-		return give_up(state);
+		return machine_apply(&state->machine, op);
 	}
 }
 
 static void start_piece(struct evaluation *state)
 {
-	state->depth = 0;
+	state->machine.depth = 0;
+	state->machine.is_stuck = false;
 	state->has_result = state->is_given_up = state->frame.is_unstored = false;
 }
 
@@ -356,10 +322,6 @@ static void apply(struct evaluation *state, const Dwarf_Op *op)
 	/* Only the end of the piece may follow a result. */
 	if (state->has_result)
 		give_up(state);
-	else if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
-		push(state, expr_constant(arena, op->atom - DW_OP_lit0));
-	else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
-		push(state, expr_constant(arena, (int64_t)op->number));
 	else if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
 		set_value(state, frame_register(&state->frame, op->atom - DW_OP_reg0));
 	else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
@@ -367,6 +329,8 @@ static void apply(struct evaluation *state, const Dwarf_Op *op)
 					(int64_t)op->number));
 	else
 		apply_single(state, op);
+	if (state->machine.is_stuck)
+		give_up(state);
 }
 
 static struct location finish_piece(struct evaluation *state)
@@ -375,7 +339,7 @@ static struct location finish_piece(struct evaluation *state)
 
 	if (state->has_result) {
 		location = state->result;
-	} else if (state->depth) {
+	} else if (state->machine.depth) {
 		location = location_at(LOCATION_MEMORY, pop(state));
 		if (location.expr)
 			check_stored(&state->frame, location.expr);
@@ -384,8 +348,64 @@ static struct location finish_piece(struct evaluation *state)
 		location = location_is_plain(&location)
 				   ? (struct location){ .kind = LOCATION_UNSTORED }
 				   : location_overruled(state->arena, location, WHY_UNSTORED);
-	start_piece(state);
 	return location;
+}
+
+/* The operations of one piece. */
+struct piece_code {
+	const Dwarf_Op *first, *end;
+	unsigned int steps;
+};
+
+/* Where the branch @op leads, or NULL. An operation does not say how long it is. */
+static const Dwarf_Op *branch_target(const struct piece_code *code, const Dwarf_Op *op)
+{
+	uint64_t offset = op->offset + BRANCH_SIZE + (int16_t)op->number;
+
+	for (const Dwarf_Op *each = code->first; each < code->end; each++)
+		if (each->offset >= offset)
+			return each->offset == offset ? each : NULL;
+	return code->end;
+}
+
+static struct location either(struct arena *arena, const struct expr *condition,
+			      struct location taken, struct location passed)
+{
+	if (!taken.expr || !passed.expr)
+		return taken.expr ? passed : taken;
+	if (taken.kind != passed.kind)
+		return location_value(expr_opaque(arena, condition, NULL));
+	taken.expr = expr_choice(arena, condition, taken.expr, passed.expr);
+	return taken;
+}
+
+static struct location run(struct evaluation state, struct piece_code *code, const Dwarf_Op *op,
+			   unsigned int depth)
+{
+	while (op < code->end) {
+		const Dwarf_Op *target;
+		const struct expr *condition;
+
+		if (state.has_result || (op->atom != DW_OP_skip && op->atom != DW_OP_bra)) {
+			apply(&state, op++);
+			continue;
+		}
+		target = branch_target(code, op);
+		if (!target || depth == DEEPEST_BRANCH ||
+		    (code->steps += code->end - code->first) > MOST_STEPS) {
+			give_up(&state);
+			break;
+		}
+		condition = op++->atom == DW_OP_skip ? expr_constant(state.arena, 1)
+						     : machine_pop_truth(&state.machine);
+		if (condition->kind == EXPR_UNAVAILABLE)
+			return location_missing(condition->text);
+		if (condition->kind != EXPR_CONSTANT)
+			return either(state.arena, condition, run(state, code, target, depth + 1),
+				      run(state, code, op, depth + 1));
+		op = condition->number ? target : op;
+	}
+	return finish_piece(&state);
 }
 
 /* DW_OP_bit_piece can say that the piece starts some way up its register. */
@@ -395,8 +415,7 @@ static struct location from_bit(const struct evaluation *state, const struct pie
 	const struct location *whole = &piece->location;
 	uint64_t word = 8 * state->arch->word_size;
 
-	if (whole->kind == LOCATION_VALUE && location_is_plain(whole) &&
-	    whole->expr->kind != EXPR_BITS && bit < word && piece->bit_size <= word - bit)
+	if (whole->kind == LOCATION_VALUE && bit < word && piece->bit_size <= word - bit)
 		return location_value(expr_bits(state->arena, whole->expr, bit, 64));
 	return location_value(expr_opaque(state->arena, NULL, NULL));
 }
@@ -404,24 +423,24 @@ static struct location from_bit(const struct evaluation *state, const struct pie
 struct location evaluate_location(struct arena *arena, const struct code_point *point,
 				  Dwarf_Attribute *attribute, const Dwarf_Op *ops, size_t count)
 {
-	struct evaluation state = { .frame = stack_frame_at(arena, point),
-				    .arena = arena,
-				    .arch = point->copy->debuginfo->binary->arch,
-				    .attribute = attribute };
+	struct evaluation state = start_evaluation(stack_frame_at(arena, point), attribute);
 	struct location pieces = { .kind = LOCATION_PIECES };
+	const Dwarf_Op *first = ops;
 
-	for (const Dwarf_Op *op = ops; op && op < ops + count; op++) {
+	if (!count)
+		return location_missing(OPTIMISED_OUT);
+	for (const Dwarf_Op *op = ops; op < ops + count; op++) {
 		struct piece piece;
 
-		if (op->atom != DW_OP_piece && op->atom != DW_OP_bit_piece) {
-			apply(&state, op);
+		if (op->atom != DW_OP_piece && op->atom != DW_OP_bit_piece)
 			continue;
-		}
-		piece = (struct piece){ finish_piece(&state),
+		piece = (struct piece){ run(state, &(struct piece_code){ first, op, 0 }, first, 0),
 					op->atom == DW_OP_piece ? 8 * op->number : op->number };
 		if (op->atom == DW_OP_bit_piece && op->number2)
 			piece.location = from_bit(&state, &piece, op->number2);
 		vec_push(arena, &pieces.pieces, piece);
+		first = op + 1;
 	}
-	return pieces.pieces.count ? pieces : finish_piece(&state);
+	return pieces.pieces.count ? pieces
+				   : run(state, &(struct piece_code){ ops, ops + count, 0 }, ops, 0);
 }

@@ -130,6 +130,7 @@ static struct location constant_location(struct arena *arena, struct debuginfo *
 {
 	const struct type *type = type_of(debuginfo, die);
 	const char *string = dwarf_formstring(attribute);
+	Dwarf_Addr address;
 	Dwarf_Block block;
 
 	if (string)
@@ -139,9 +140,10 @@ static struct location constant_location(struct arena *arena, struct debuginfo *
 	if (!dwarf_formblock(attribute, &block))
 		return (struct location){ .kind = LOCATION_BYTES,
 					  .bytes = { block.data, block.length } };
-	if (dwarf_whatform(attribute) == DW_FORM_addr)
-		return location_value(
-			expr_node(arena, .kind = EXPR_OPAQUE, .text = "it is a constant address"));
+	if (!dwarf_formaddr(attribute, &address))
+		return address && binary_segment_at(debuginfo->binary, address)
+			       ? location_value(expr_link_address(arena, address))
+			       : location_missing("it is an address that the linker dropped");
 	return location_value(expr_constant(
 		arena, constant_of(attribute, type->is_signed, 8 * MINIMUM(type->size, 8))));
 }

@@ -24,10 +24,7 @@
 /* Bounds the work on damaged DWARF: the arguments, or the variants and members, of one type. */
 #define MOST_ENTRIES 16384
 
-/*
- * The DIE that the type had when it was made. type->die will not do, since reading the members may
- * have replaced it by a definition of the same name in another scope.
- */
+/* The DIE that the type had when it was made. Reading the members may replace type->die. */
 static Dwarf_Die original_die(const struct dwarf_type *type)
 {
 	Dwarf_Die die = type->declared;
@@ -61,11 +58,7 @@ const char *name_of_dwarf_type(const struct type *type, bool with_scopes)
 static bool defining_die(const struct dwarf_type *type, Dwarf_Die *die)
 {
 	*die = original_die(type);
-	if (!dwarf_hasattr(die, DW_AT_declaration))
-		return true;
-	return find_type_definition(type->debuginfo, die) &&
-	       equal(die_source_name(type->debuginfo->arena, type->debuginfo, die),
-		     type_qualified_name(&type->type));
+	return !dwarf_hasattr(die, DW_AT_declaration) || find_type_definition(type->debuginfo, die);
 }
 
 /* The size in bits of a form of constant that does not say whether it is signed; otherwise 0. */
@@ -223,6 +216,7 @@ static bool read_variant_part(struct dwarf_type *type, Dwarf_Die *part)
 	Dwarf_Die discriminant, child;
 	size_t entries = 0;
 
+	type->variant_part.exists = true;
 	if (dwarf_hasattr(part, DW_AT_discr)) {
 		if (!die_reference(part, DW_AT_discr, &discriminant) ||
 		    dwarf_tag(&discriminant) != DW_TAG_member)

@@ -50,6 +50,7 @@ static void describe_encoding(struct type *type, uint64_t encoding)
 {
 	type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
 	type->is_complex = encoding == DW_ATE_complex_float;
+	type->is_code_point = encoding == DW_ATE_UTF && type->size == 4;
 	if (encoding == DW_ATE_boolean)
 		type->kind = TYPE_BOOL;
 	else if (encoding == DW_ATE_float)
@@ -111,59 +112,21 @@ static enum passing passing_of(Dwarf_Die *die)
 	return PASSED_AS_ITS_MEMBERS_ALLOW;
 }
 
-struct definition_search {
-	const char *name;
-	int tag;
-	Dwarf_Die found;
-	bool is_ambiguous;
-};
-
-/* Two definitions are taken to be the same struct if they have the same size and line. */
-static void consider_definition(Dwarf_Die *die, UNUSED const char *scope, void *data)
+/* DW_AT_go_kind holds a reflect.Kind. An interface has it on a typedef of the runtime's struct. */
+static enum go_kind go_kind_of(Dwarf_Die *die)
 {
-	struct definition_search *search = data;
+	static const unsigned int attribute = 0x2900;
+	const char *name = dwarf_diename(die);
 
-	if (dwarf_tag(die) != search->tag || dwarf_hasattr(die, DW_AT_declaration) ||
-	    !equal(dwarf_diename(die), search->name))
-		return;
-	if (!search->found.addr)
-		search->found = *die;
-	search->is_ambiguous |= dwarf_bytesize(die) != dwarf_bytesize(&search->found) ||
-				die_number(die, DW_AT_decl_line, 0) !=
-					die_number(&search->found, DW_AT_decl_line, 0);
-}
-
-/* How many units are compared, counting from the first that has a definition. */
-#define MOST_DEFINITIONS 16
-
-bool find_type_definition(struct debuginfo *debuginfo, Dwarf_Die *die)
-{
-	struct definition_search wanted = { .name = dwarf_diename(die), .tag = dwarf_tag(die) },
-				 *search;
-	unsigned int seen = 0;
-	struct sieve sieve;
-
-	if (!wanted.name)
-		return false;
-	search = map_get(&debuginfo->definitions, wanted.name);
-	if (!search) {
-		search = arena_copy(debuginfo->arena, &wanted, sizeof(wanted));
-		sieve = sieve_for_name(debuginfo, wanted.name);
-		vec_each(unit, &debuginfo->units) {
-			Dwarf_Die unit_die;
-
-			if (seen < MOST_DEFINITIONS && sieve_passes(&sieve, unit->bytes) &&
-			    unit_dies(debuginfo, unit, &unit_die, NULL)) {
-				visit_unit(debuginfo->arena, &unit_die, consider_definition,
-					   search);
-				seen += !!search->found.addr;
-			}
-		}
-		*map_place(debuginfo->arena, &debuginfo->definitions, wanted.name) = search;
+	switch (die_number(die, attribute, 0)) {
+	case 23:
+		return GO_SLICE;
+	case 24:
+		return GO_STRING;
+	default:
+		return equal(name, "runtime.iface") || equal(name, "runtime.eface") ? GO_INTERFACE
+										    : GO_OTHER;
 	}
-	if (search->found.addr && !search->is_ambiguous)
-		*die = search->found;
-	return !dwarf_hasattr(die, DW_AT_declaration);
 }
 
 /*
@@ -216,6 +179,8 @@ static void describe(struct dwarf_type *self, unsigned int depth)
 		type->is_union = tag == DW_TAG_union_type;
 		type->alignment = die_number(die, DW_AT_alignment, 0);
 		type->passing = passing_of(die);
+		type->is_declaration = dwarf_hasattr(die, DW_AT_declaration);
+		type->go_kind = go_kind_of(die);
 	} else if (tag == DW_TAG_array_type && !dwarf_hasattr(die, DW_AT_GNU_vector)) {
 		type->kind = TYPE_ARRAY;
 		array_dimension(die, self->dimension, &type->length);
@@ -271,6 +236,21 @@ const struct type *type_of(struct debuginfo *debuginfo, Dwarf_Die *holder)
 	Dwarf_Die die;
 
 	return make_type(debuginfo, die_reference(holder, DW_AT_type, &die) ? &die : NULL, 0, 0);
+}
+
+const struct type *type_of_die(struct debuginfo *debuginfo, Dwarf_Die *die)
+{
+	return make_type(debuginfo, die, 0, 0);
+}
+
+static const struct type *definition_of(const struct type *type)
+{
+	struct dwarf_type *self = as_dwarf_type(type);
+	Dwarf_Die die = self->die;
+
+	return !dwarf_hasattr(&die, DW_AT_declaration) || find_type_definition(self->debuginfo, &die)
+		       ? type_of_die(self->debuginfo, &die)
+		       : type;
 }
 
 /*
@@ -377,6 +357,7 @@ static const char *spelling_of(const struct type *type)
 
 static const struct type_source dwarf_source = { .inner = inner_of,
 						 .members = members_of,
+ .definition = definition_of,
 						 .enumerators = enumerators_of,
 						 .spelling = spelling_of,
 						 .name = name_of_dwarf_type,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside dwarf/: what types.c and type_details.c share to present DIEs as a struct type. */
+/* Inside dwarf/: what the files on types share to present DIEs as a struct type. */
 #pragma once
 
 #include "program/dwarf/internal.h"
@@ -38,10 +38,11 @@ static inline struct dwarf_type *as_dwarf_type(const struct type *type)
 /* Moves @die past typedefs and qualifiers, and into a type unit. False if that leads to void. */
 bool peel_type(Dwarf_Die *die);
 /*
- * Replaces @die, a struct's declaration, by a definition from any unit. Only the name is compared,
- * without its scopes. False if there is no definition, or if the units disagree on it.
+ * Replaces @die, a struct's declaration, by a definition from any unit. False if there is none, or
+ * if the units disagree on it.
  */
 bool find_type_definition(struct debuginfo *debuginfo, Dwarf_Die *die);
+const struct type *type_of_die(struct debuginfo *debuginfo, Dwarf_Die *die);
 /* @die is a DW_TAG_member or a DW_TAG_inheritance. */
 struct member member_of_die(struct debuginfo *debuginfo, Dwarf_Die *die);
 

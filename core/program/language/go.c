@@ -106,21 +106,29 @@ static bool contradicts(const struct location *said, const struct location *plac
 	       location_register(said) != location_register(placed);
 }
 
-static void place_parameters(const struct function_facts *function, struct prototype *prototype)
+/* False unless the runtime's table bears the whole frame out. */
+static bool place_for_certain(const struct function_facts *function,
+			      const struct prototype *prototype, struct go_frame *frame)
 {
-	struct variables *parameters = &prototype->parameters;
 	struct go_function listed;
-	struct go_frame frame;
 
 	/* Assembly, and the .abi0 wrappers that lead to it, take their arguments on the stack. */
 	if (function->copy->parent ||
 	    (function->symbol && ends_with(function->symbol->name, ".abi0")) ||
 	    !go_function_at(function->go_table, function->entry, &listed) || listed.is_assembly ||
-	    !place_around_dictionary(function, prototype, &frame) ||
-	    frame.size != listed.frame_size)
-		return;
+	    !place_around_dictionary(function, prototype, frame) ||
+	    frame->size != listed.frame_size)
+		return false;
 	/* A small parameter that is not listed could hide in the padding. */
-	if (frame.has_padding && function->go_version < LISTS_BLANK_PARAMETERS_BY)
+	return !frame->has_padding || function->go_version >= LISTS_BLANK_PARAMETERS_BY;
+}
+
+static void place_parameters(const struct function_facts *function, struct prototype *prototype)
+{
+	struct variables *parameters = &prototype->parameters;
+	struct go_frame frame;
+
+	if (!place_for_certain(function, prototype, &frame))
 		return;
 	for (size_t i = 0; i < parameters->count; i++)
 		if (contradicts(&parameters->at[i].location, &frame.parameters[i]))
@@ -189,6 +197,50 @@ static const char *place_result(const struct function_facts *function,
 	return NULL;
 }
 
+/* Appends the pieces of one result, and pads them to its size. */
+static void add_pieces(struct arena *arena, struct location *all, const struct location *place,
+		       uint64_t bits)
+{
+	if (place->kind != LOCATION_PIECES) {
+		vec_push(arena, &all->pieces, (struct piece){ *place, bits });
+		return;
+	}
+	vec_each(piece, &place->pieces) {
+		vec_push(arena, &all->pieces, *piece);
+		bits -= piece->bit_size;
+	}
+	vec_push(arena, &all->pieces, (struct piece){ location_missing("it is padding"), bits });
+}
+
+/* Results start again from the first register, but on the stack they come after the parameters. */
+static bool place_all_results(const struct function_facts *function,
+			      const struct prototype *prototype, struct variable *results)
+{
+	struct location all = { .kind = LOCATION_PIECES };
+	struct arena *arena = function->arena;
+	struct members members = {};
+	struct go_frame frame;
+	bool is_certain = place_for_certain(function, prototype, &frame);
+	uint64_t bits = 0;
+
+	if (!prototype->results.count ||
+	    (!is_certain &&
+	     !go_place(arena, function->arch, &(struct prototype){ .results = prototype->results }, &frame)))
+		return false;
+	for (size_t i = 0; i < prototype->results.count; i++) {
+		const struct type *type = prototype->results.at[i].type;
+
+		if (frame.results[i].kind == LOCATION_MEMORY && (!is_certain || function->has_returned))
+			frame.results[i] = location_missing("it is on the stack, at a place that is not certain");
+		vec_push(arena, &members, (struct member){ .type = type, .bit_offset = bits });
+		add_pieces(arena, &all, &frame.results[i], 8 * type->size);
+		bits += 8 * type->size;
+	}
+	results->type = members.count > 1 ? type_of_results(arena, &members) : members.at[0].type;
+	results->location = members.count > 1 ? all : frame.results[0];
+	return true;
+}
+
 static int goroutine_register(const struct function_facts *function)
 {
 	return function->go_version >= GOROUTINE_IN_REGISTER_SINCE
@@ -228,6 +280,9 @@ const struct language go_language = {
 	.place_parameters = place_parameters,
 	.check_result = check_result,
 	.place_result = place_result,
+	.place_all_results = place_all_results,
+	.recognise = recognise_go,
+	.has_safe_pointers = true,
 	.return_hazard = "Go moves its stacks",
 	.flow_register = goroutine_register,
 	.keeps_inlined_calls = true,

@@ -77,7 +77,7 @@ static const char *place_rust_result(const struct function_facts *function,
 #define AS_IN_C                                                                             \
 	.convention = CONVENTION_C, .find_convention = find_c_convention,                   \
 	.parameter_for_argument = c_parameter_for_argument, .place_result = place_c_result, \
-	.enclosing_scope = scope_with_colons
+	.enclosing_scope = scope_with_colons, .recognise = recognise_cxx
 
 static const struct language c_language = { AS_IN_C, .may_be_assembler = true,
 					    .marks_every_statement = true };
@@ -91,6 +91,8 @@ static const struct language rust_language = {
 	.find_convention = find_c_convention,
 	.parameter_for_argument = rust_parameter_for_argument,
 	.place_result = place_rust_result,
+	.recognise = recognise_rust,
+	.has_safe_pointers = true,
 	.return_hazard = "a panic may pass through it",
 	.enclosing_scope = scope_with_colons,
 };

@@ -8,6 +8,7 @@
 #include "program/arch/abi.h"
 #include "program/dwarf/debuginfo.h"
 #include "program/elf/golang.h"
+#include "program/language/printers.h"
 
 /* A function, with what its language's rules need to know of it and of its file. */
 struct function_facts {
@@ -18,6 +19,7 @@ struct function_facts {
 	vaddr_t entry;
 	unsigned int go_version; /* 0 unless Go built the file */
 	const struct function_table *go_table;
+	bool has_returned; /* the probe fires in its caller, as the kernel's return probe does */
 };
 
 enum convention_kind {
@@ -47,6 +49,14 @@ struct language {
 	/* Sets the type and location of $retval. Returns a warning about it, or NULL. */
 	const char *(*place_result)(const struct function_facts *function,
 				    const struct prototype *prototype, struct variable *result);
+	/* Optional, where that is only the first register: all the results. False if not known. */
+	bool (*place_all_results)(const struct function_facts *function,
+				  const struct prototype *prototype, struct variable *results);
+
+	/* Values. */
+	printer_fn *recognise;
+	/* A pointer is null or sound, and a dot follows any number of them. */
+	bool has_safe_pointers;
 
 	/* Returns. resolve/place/return_hazards.c explains the hazards. */
 	const char *return_hazard; /* why the kernel's return probe is never safe, or NULL */

@@ -9,6 +9,7 @@
 
 #include "resolve/bind/ask_engine.h"
 #include "resolve/bind/convention_quirks.h"
+#include "resolve/bind/syscall_arguments.h"
 #include "resolve/place/go_wrappers.h"
 
 static err_t argument_by_convention(const struct scope *scope, uint64_t number,
@@ -83,12 +84,6 @@ static err_t argument_by_parameter(const struct scope *scope, uint64_t number,
 	return NULL;
 }
 
-static bool wraps_system_call(const struct spot *spot)
-{
-	return spot->target->kind->has_system_calls && spot->symbol &&
-	       arch_syscall_prefix(spot->target->arch, spot->symbol->name);
-}
-
 err_t find_argument(const struct scope *scope, uint64_t number, struct variable *value)
 {
 	const struct engine *engine = scope->resolver->engine;
@@ -98,8 +93,7 @@ err_t find_argument(const struct scope *scope, uint64_t number, struct variable 
 		return with_hint(
 			fail(SDTPROBE_EREFUSED,
 			     "a system call's wrapper has one argument, the caller's registers"),
-			"name one of those, as in regs->REGISTER, or use the events "
-			"syscalls:sys_enter_*");
+			"write the call's own arguments by name, or a register as regs->REGISTER");
 	if (is_at_return(spot) && spot->target->is_kernel) {
 		struct value saved = { .expr = expr_node(scope->resolver->arena,
 							 .kind = EXPR_SAVED_ARGUMENT,
@@ -152,7 +146,7 @@ static void doubt_result(const struct scope *scope, struct variable *value)
 			spot_describe(resolver->arena, &entry));
 }
 
-err_t find_result(const struct scope *scope, struct variable *value)
+err_t find_result(const struct scope *scope, enum result_part part, struct variable *value)
 {
 	struct resolver *resolver = scope->resolver;
 	struct spot *spot = scope->spot;
@@ -171,9 +165,12 @@ err_t find_result(const struct scope *scope, struct variable *value)
 		TRY(language->check_result(&function, may_be_changed));
 	*value = (struct variable){ .location = location_value(
 					    expr_node(resolver->arena, .kind = EXPR_RESULT)) };
-	if (!failed(scope_prototype(scope, &prototype)) && !(spot->copy && spot->copy->lacks_types))
+	function.has_returned = spot->kind == SPOT_RETURN;
+	if (!failed(scope_prototype(scope, &prototype)) && !(spot->copy && spot->copy->lacks_types) &&
+	    (part != ALL_RESULTS || !language->place_all_results ||
+	     !language->place_all_results(&function, &prototype, value)))
 		warning = language->place_result(&function, &prototype, value);
-	if (warning)
+	if (warning && part != FIRST_REGISTER_IN_SILENCE)
 		remark_on_site(resolver, SDTPROBE_WARNING, "part of the results", "%s", warning);
 	limit_to_engine(resolver->arena, resolver->engine, &value->location);
 	if (may_be_changed && value->location.kind != LOCATION_MISSING)

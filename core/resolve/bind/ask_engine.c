@@ -20,6 +20,8 @@ static void limit(struct arena *arena, const struct engine *engine, struct locat
 
 	vec_each(piece, &location->pieces)
 		limit(arena, engine, &piece->location, is_marker_operand);
+	if (location->pointee)
+		limit(arena, engine, &location->pointee->location, is_marker_operand);
 	if (!address)
 		return;
 	/* A value that cannot be recorded, such as %di + 8, may still be a pointer to follow. */
@@ -50,7 +52,10 @@ const char *why_uncapturable(struct arena *arena, const struct engine *engine,
 
 	switch (location->kind) {
 	case LOCATION_MISSING:
-		return location->why;
+		if (location->pointee && type_is_indirect(type) &&
+		    !why_uncapturable(arena, engine, &location->pointee->location, type_inner(type)))
+			return "it is optimised out, but what it points to can be shown, with *";
+		return type->kind == TYPE_STRUCT && !type->size && !type->is_declaration ? NULL : location->why;
 	case LOCATION_UNSTORED:
 		return WHY_UNSTORED;
 	case LOCATION_VALUE:

@@ -24,7 +24,7 @@ static bool may_bring_argument(const struct spot *spot, int number)
  * the return address. dwarf/stack_frame.c has seen that already.
  * Fixture: drain() in loops.c.
  */
-static bool is_in_unfilled_slot(const struct location *said)
+bool is_in_unfilled_slot(const struct location *said)
 {
 	return said->kind == LOCATION_UNSTORED ||
 	       vec_find(piece, &said->pieces, piece->location.kind == LOCATION_UNSTORED);

@@ -29,3 +29,5 @@ bool is_in_callers_frame(const struct parameter_at_entry *parameter);
 
 /* Past the entry: the parameter is said to be in a stack slot that is only filled further on. */
 bool is_spilled_later(struct arena *arena, struct spot *spot, const struct variable *parameter);
+/* Whether the location, or a piece of it, is in a slot that the prologue has yet to fill. */
+bool is_in_unfilled_slot(const struct location *said);

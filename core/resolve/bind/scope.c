@@ -7,6 +7,7 @@
 #include "resolve/bind/convention_quirks.h"
 #include "resolve/bind/location_quirks.h"
 #include "resolve/bind/object.h"
+#include "resolve/bind/syscall_arguments.h"
 
 static void limit_all(const struct scope *scope, struct variables *variables)
 {
@@ -115,6 +116,7 @@ err_t scope_variables(const struct scope *scope, struct variables *variables)
 		if (why)
 			variable->location = location_missing(why);
 	}
+	add_system_call_arguments(scope, variables);
 	return NULL;
 }
 
@@ -193,7 +195,7 @@ static const struct variable *find_global(const struct scope *scope, const char 
 	return globals.count == 1 ? globals.at : NULL;
 }
 
-static bool is_member_of_this(struct resolver *resolver, const struct spot *spot,
+static bool is_member_of_this(const struct scope *scope,
 			      const struct variables *variables, const char *name)
 {
 	const struct variable *self = vec_find(each, variables, equal(each->name, "this"));
@@ -201,8 +203,7 @@ static bool is_member_of_this(struct resolver *resolver, const struct spot *spot
 
 	if (!self)
 		return false;
-	walk = walk_start(resolver->arena, spot->target->machine, self->type,
-			  location_value(expr_constant(resolver->arena, 0)));
+	walk = walk_start(scope, self->type, location_value(expr_constant(scope->resolver->arena, 0)));
 	return !failed(walk_member(&walk, name, true));
 }
 
@@ -218,7 +219,7 @@ err_t scope_find_variable(const struct scope *scope, const char *name, struct va
 
 	TRY(scope_variables(scope, &variables));
 	found = vec_find(each, &variables, equal(each->name, name));
-	if (!found && is_member_of_this(resolver, spot, &variables, name))
+	if (!found && is_member_of_this(scope, &variables, name))
 		return with_hint(fail(SDTPROBE_ENOTFOUND, "it is a member, not a variable"),
 				 "write this->%s", name);
 	found = found ?: find_global(scope, name);

@@ -16,6 +16,9 @@ struct scope {
 	bool may_skip_prologue;
 	/* Another spot of the subject is an entry at which $argN goes by the convention. */
 	bool has_conventional_entry;
+	/* Nobody asked for the value by name, so it is not worth reading the libraries' DWARF. */
+	bool stays_in_file;
+	struct variables *used; /* an expression adds the variables that it names */
 };
 
 err_t scope_prototype(const struct scope *scope, struct prototype *prototype);

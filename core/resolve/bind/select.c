@@ -43,11 +43,18 @@ static err_t check_present(const struct location *location)
 	return location->kind == LOCATION_UNSTORED ? fail(SDTPROBE_EREFUSED, WHY_UNSTORED) : NULL;
 }
 
+const struct expr *object_load(struct arena *arena, const struct object *object,
+			       const struct expr *address, int64_t offset, unsigned int size)
+{
+	return expr_node(arena, .kind = EXPR_LOAD, .width = 8 * size, .is_user = object->is_user,
+			 .may_be_null = object->may_be_null, .is_unchecked = object->is_unchecked,
+			 .operands = { expr_offset(arena, address, offset) });
+}
+
 const struct expr *load_at(struct arena *arena, const struct expr *address, int64_t offset,
 			   unsigned int size, bool is_user)
 {
-	return expr_node(arena, .kind = EXPR_LOAD, .width = 8 * size, .is_user = is_user,
-			 .operands = { expr_offset(arena, address, offset) });
+	return object_load(arena, &(struct object){ .is_user = is_user }, address, offset, size);
 }
 
 err_t select_memory(const struct walk *walk, unsigned int size, const struct expr **expr)
@@ -61,9 +68,37 @@ err_t select_memory(const struct walk *walk, unsigned int size, const struct exp
 	TRY(check_present(part.location));
 	if (part.location->kind != LOCATION_MEMORY || part.bit_offset % 8)
 		return fail(SDTPROBE_EREFUSED, "it is not in memory here");
-	*expr = load_at(walk->arena, part.location->expr, part.bit_offset / 8, size,
-			walk->object.is_user);
+	*expr = object_load(walk->arena, &walk->object, part.location->expr, part.bit_offset / 8, size);
 	return NULL;
+}
+
+err_t select_address(const struct walk *walk, const struct expr **address)
+{
+	TRY(select_memory(walk, 1, address));
+	/* A tree that has grown too large is no load but opaque, which every engine refuses. */
+	*address = (*address)->operands[0] ?: *address;
+	return NULL;
+}
+
+err_t select_pointer(const struct walk *walk, const struct expr **pointer)
+{
+	unsigned int width = 8 * walk->machine.word_size;
+
+	TRY(select_bits(walk, width, pointer));
+	/* An address is a word, so there is no need to say that the bits above one do not count. */
+	if ((*pointer)->kind == EXPR_BITS && !(*pointer)->shift && (*pointer)->width == width)
+		*pointer = (*pointer)->operands[0];
+	return NULL;
+}
+
+const struct pointee *select_pointee(const struct walk *walk)
+{
+	struct part part;
+
+	return type_is_indirect(walk->object.type) && !failed(find_part(&walk->object, &part)) &&
+			       !part.bit_offset
+		       ? part.location->pointee
+		       : NULL;
 }
 
 /* Where @width bits lie in a number of @size bytes, if @lead bits come before them in memory. */
@@ -88,7 +123,7 @@ static err_t select_in_memory(const struct walk *walk, const struct part *part, 
 	back = MINIMUM((int64_t)(size - needed), MAXIMUM(byte, 0));
 	*expr = expr_bits(
 		walk->arena,
-		load_at(walk->arena, part->location->expr, byte - back, size, walk->object.is_user),
+		object_load(walk->arena, &walk->object, part->location->expr, byte - back, size),
 		shift_within(walk, size, lead + 8 * back, width), width);
 	return NULL;
 }
@@ -98,7 +133,8 @@ static err_t select_in_value(const struct walk *walk, const struct part *part, u
 {
 	const struct expr *whole = part->location->expr;
 	bool is_narrowed = whole->kind == EXPR_BITS;
-	uint64_t room = whole->kind == EXPR_CONSTANT ? 64 : 8 * walk->machine.word_size;
+	enum expr_kind source = expr_without_bits(whole)->kind;
+	uint64_t room = source == EXPR_REGISTER || source == EXPR_RESULT ? 8 * walk->machine.word_size : 64;
 	uint64_t shift = part->bit_offset;
 
 	if (walk->machine.big_endian && part->holder_bits >= shift + width)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The last step of a walk: how the object is to be stored, and how it is to be shown. */
+#include "resolve/bind/storing.h"
+
 #include "resolve/bind/select.h"
 
-static struct display display_of(const struct type *type, unsigned int bits)
+static struct display display_of(const struct walk *walk, const struct type *type, unsigned int bits)
 {
 	struct display display = { .kind = type->is_signed ? SHOW_SIGNED : SHOW_UNSIGNED,
 				   .bits = bits };
@@ -24,7 +25,10 @@ static struct display display_of(const struct type *type, unsigned int bits)
 		break;
 	case TYPE_POINTER:
 	case TYPE_REFERENCE:
-		display.kind = type_inner(type)->kind == TYPE_FUNCTION ? SHOW_SYMBOL : SHOW_HEX;
+		display.kind = type_inner(type)->kind == TYPE_FUNCTION ? SHOW_SYMBOL
+			       : walk->scope->spot->target->kind->encodes_errors && !type->is_user
+				       ? SHOW_KERNEL_POINTER
+				       : SHOW_HEX;
 		break;
 	case TYPE_INTEGER:
 		break;
@@ -34,7 +38,7 @@ static struct display display_of(const struct type *type, unsigned int bits)
 	return display;
 }
 
-static void choose_types(const struct type *type, const struct type_suffix *suffix,
+static void choose_types(const struct walk *walk, const struct type *type, const struct type_suffix *suffix,
 			 unsigned int bits, struct value *value)
 {
 	struct storage *storage = &value->storage;
@@ -47,7 +51,7 @@ static void choose_types(const struct type *type, const struct type_suffix *suff
 	if (suffix->display)
 		value->display = (struct display){ .kind = suffix->display, .bits = bits };
 	else
-		value->display = display_of(type, bits);
+		value->display = display_of(walk, type, bits);
 }
 
 static bool is_text(const struct type *element)
@@ -76,9 +80,9 @@ static err_t store_string(struct walk *walk, const struct type_suffix *suffix, s
 }
 
 /* An array; or with a type such as u8[4], what a pointer points to or an object starts with. */
-static err_t store_array(struct walk *walk, const struct type_suffix *suffix,
-			 unsigned int longest_array, struct value *value)
+static err_t store_array(struct walk *walk, const struct type_suffix *suffix, struct value *value)
 {
+	unsigned int longest_array = walk->scope->resolver->engine->longest_array;
 	const struct type *type = walk->object.type, *element = type;
 	uint64_t count = suffix->storage.count ?: type->length;
 
@@ -94,7 +98,7 @@ static err_t store_array(struct walk *walk, const struct type_suffix *suffix,
 				      "it is %s, and the kernel records 1 to %u elements",
 				      type_spelling(type), longest_array),
 				 "name one element, or give a type and a length, as :TYPE[N]");
-	choose_types(element, suffix, 8 * (suffix->storage.size ?: element->size), value);
+	choose_types(walk, element, suffix, 8 * (suffix->storage.size ?: element->size), value);
 	value->storage.count = count;
 	if (type->kind == TYPE_POINTER)
 		TRY(walk_dereference(walk));
@@ -140,7 +144,7 @@ static err_t store_scalar(struct walk *walk, const struct type_suffix *suffix, s
 	if (suffix->display == SHOW_FLOAT && width != 8 * suffix->storage.size)
 		return fail(SDTPROBE_EREFUSED, "it is %s, which is narrower than that float",
 			    type_spelling(type));
-	choose_types(type, suffix, width, value);
+	choose_types(walk, type, suffix, width, value);
 	TRY(select_bits(walk, width, &value->expr));
 	if (type->is_byte_swapped && suffix->storage.kind != STORE_HEX)
 		value->expr = swap_bytes(walk, value->expr, width);
@@ -149,8 +153,19 @@ static err_t store_scalar(struct walk *walk, const struct type_suffix *suffix, s
 	return NULL;
 }
 
-err_t walk_finish(struct walk *walk, const struct type_suffix *suffix, unsigned int longest_array,
-		  struct value *value)
+err_t select_scalar(const struct walk *walk, const struct expr **expr, struct display *display)
+{
+	const struct type *type = walk->object.type;
+	unsigned int width = walk->object.bit_size ?: 8 * type->size;
+
+	*display = display_of(walk, type, width);
+	TRY(select_bits(walk, width, expr));
+	if (type->is_byte_swapped)
+		*expr = swap_bytes(walk, *expr, width);
+	return NULL;
+}
+
+err_t store_plainly(struct walk *walk, const struct type_suffix *suffix, struct value *value)
 {
 	const struct type *type = walk->object.type;
 	bool has_suffix = suffix->storage.kind != STORE_DEFAULT;
@@ -160,12 +175,12 @@ err_t walk_finish(struct walk *walk, const struct type_suffix *suffix, unsigned 
 		type = walk->object.type;
 	}
 	if (suffix->storage.count)
-		return store_array(walk, suffix, longest_array, value);
+		return store_array(walk, suffix, value);
 	if (is_string_storage(&suffix->storage) ||
 	    (!has_suffix && type->kind == TYPE_ARRAY && type_inner(type)->kind == TYPE_CHAR))
 		return store_string(walk, suffix, value);
 	if (type->kind == TYPE_ARRAY)
-		return store_array(walk, suffix, longest_array, value);
+		return store_array(walk, suffix, value);
 	if (type->kind == TYPE_VOID || type->kind == TYPE_FUNCTION)
 		return fail(SDTPROBE_EREFUSED, "it is of type %s", type_spelling(type));
 	return store_scalar(walk, suffix, value);

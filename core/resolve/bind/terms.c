@@ -4,6 +4,7 @@
 #include "program/kernel.h"
 #include "resolve/bind/arguments_and_result.h"
 #include "resolve/bind/operand_symbols.h"
+#include "resolve/bind/presenting.h"
 #include "resolve/bind/select.h"
 
 /*
@@ -24,7 +25,7 @@ static const struct type *type_to_walk(const struct scope *scope, const struct r
 	/* $argN:string and $retval:u8[4] take a word for an address, whatever it is declared as. */
 	if (request->term->kind != TERM_VARIABLE && !is_step(request->term) &&
 	    (is_string_storage(storage) || storage->count) &&
-	    (!declared || declared->size == word) &&
+	    (!declared || (declared->size == word && !declared->go_kind)) &&
 	    !(declared && declared->kind == TYPE_POINTER && declared->is_user))
 		return type_plain(arena, TYPE_POINTER, word, false);
 	return declared
@@ -41,27 +42,17 @@ static err_t walk_steps(struct walk *walk, const struct term *term)
 					: walk_member(walk, term->name, term->kind == TERM_ARROW);
 }
 
-/* "@user" is for the last dereference only: the pointer to a string is still in kernel memory. */
-static void apply_user_mark(struct object *object, struct storage *storage)
-{
-	if (is_string_storage(storage) && object->type->kind == TYPE_POINTER) {
-		object->is_user = false;
-		storage->kind = STORE_USER_STRING;
-	} else if (is_string_storage(storage) || object->location.kind == LOCATION_MEMORY) {
-		object->is_user = true;
-	}
-}
-
 err_t bind_path(const struct scope *scope, const struct request *request,
 		const struct variable *root, struct value *value)
 {
 	const struct type *type = type_to_walk(scope, request, root->type);
-	struct walk walk = walk_start(scope->resolver->arena, scope->spot->target->machine, type,
-				      root->location);
+	struct walk walk = walk_start(scope, type, root->location);
 	const struct term *root_term = term_root(request->term);
 	struct type_suffix suffix = request->suffix;
 
-	if (root->location.kind == LOCATION_MISSING)
+	/* What takes no room needs no place. */
+	if (root->location.kind == LOCATION_MISSING && !root->location.pointee &&
+	    (type->size || type->is_declaration || type->kind == TYPE_VOID || type->kind == TYPE_ARRAY))
 		return fail(SDTPROBE_EREFUSED, "%s", root->location.why);
 	if (!root->type && is_step(request->term))
 		return with_hint(fail(SDTPROBE_EREFUSED,
@@ -75,9 +66,11 @@ err_t bind_path(const struct scope *scope, const struct request *request,
 	if (!root->type && !suffix.display)
 		suffix.display = SHOW_HEX;
 	TRY(walk_steps(&walk, request->term));
-	if (request->is_user)
-		apply_user_mark(&walk.object, &suffix.storage);
-	return walk_finish(&walk, &suffix, scope->resolver->engine->longest_array, value);
+	TRY(present(&walk, request, suffix, value));
+	if (request->term->kind == TERM_RETVAL && scope->spot->target->kind->encodes_errors &&
+	    !suffix.display && value->display.kind == SHOW_SIGNED && value->display.bits >= 32)
+		value->display.kind = SHOW_ERRNO;
+	return NULL;
 }
 
 err_t find_operand(const struct scope *scope, uint64_t number, struct variable *variable)
@@ -110,18 +103,43 @@ static bool is_argument_or_result(const struct term *term)
 	return term->kind == TERM_ARGUMENT || term->kind == TERM_RETVAL;
 }
 
+static err_t find_argument_or_result(const struct scope *scope, const struct term *term,
+				     enum result_part part, struct variable *variable)
+{
+	if (term->kind == TERM_RETVAL)
+		return find_result(scope, part, variable);
+	return (scope->spot->marker ? find_operand : find_argument)(scope, term->number, variable);
+}
+
+/* An added event has always had a field for the first register of Go's results, and keeps it. */
+static void keep_first_register(const struct scope *scope, const struct request *request,
+				struct value *value)
+{
+	struct value first = { .name = value->name };
+	struct variable result;
+
+	if (failed(find_result(scope, FIRST_REGISTER_IN_SILENCE, &result)) ||
+	    failed(bind_path(scope, request, &result, &first)) || first.shape)
+		return;
+	first.shape = value->shape;
+	*value = first;
+}
+
 static err_t bind_argument_or_result(const struct scope *scope, const struct request *request,
 				     struct value *value)
 {
-	const struct term *root = term_root(request->term);
+	const struct storage *storage = &request->suffix.storage;
+	bool is_bare = request->term->kind == TERM_RETVAL;
+	bool is_word = is_bare && storage->kind && (!is_string_storage(storage) || storage->count);
 	struct variable variable = {};
 
-	if (root->kind == TERM_RETVAL)
-		TRY(find_result(scope, &variable));
-	else
-		TRY((scope->spot->marker ? find_operand : find_argument)(scope, root->number,
-									 &variable));
-	return bind_path(scope, request, &variable, value);
+	TRY(find_argument_or_result(scope, term_root(request->term), is_word ? FIRST_REGISTER : ALL_RESULTS,
+				    &variable));
+	TRY(bind_path(scope, request, &variable, value));
+	if (is_bare && value->shape && !request->suffix_text && scope->resolver->policy.keeps_events &&
+	    spot_language(scope->spot)->place_all_results)
+		keep_first_register(scope, request, value);
+	return NULL;
 }
 
 static err_t find_symbol(const struct scope *scope, const char *name, const struct expr **address)
@@ -284,6 +302,30 @@ err_t bind_raw_term(const struct scope *scope, const struct request *request, st
 	return NULL;
 }
 
+err_t bind_untyped_object(const struct scope *scope, const struct term *term, struct walk *walk)
+{
+	unsigned int size = scope->spot->target->machine.word_size;
+	struct arena *arena = scope->resolver->arena;
+	struct variable variable = {};
+	const struct expr *word = NULL;
+
+	if (term->kind == TERM_COMM || term->kind == TERM_STRING)
+		return fail(SDTPROBE_EREFUSED, "a string cannot be an operand");
+	if (is_argument_or_result(term))
+		TRY(find_argument_or_result(scope, term, ALL_RESULTS, &variable));
+	else
+		TRY(bind_word(scope, term, &word, &size));
+	if (word)
+		variable.location = word->kind == EXPR_LOAD && term->kind != TERM_CALLER
+					    ? location_memory(word->operands[0])
+					    : location_value(word);
+	*walk = walk_start(scope, variable.type ?: type_plain(arena, TYPE_INTEGER, size, false),
+			   variable.location);
+	walk->object.is_user = word && word->is_user;
+	walk->object.is_unchecked = term->kind == TERM_DEREFERENCE;
+	return NULL;
+}
+
 struct target_binding {
 	const struct scope *scope;
 	err_t error;
@@ -295,26 +337,32 @@ static const struct expr *bind_node(const struct expr *node, void *data)
 	struct arena *arena = binding->scope->resolver->arena;
 	const struct spot *spot = binding->scope->spot;
 	struct target *target = spot->target;
-	const struct expr *address = node->operands[0];
+	const struct expr *address = node;
 
 	if (node->kind == EXPR_RESULT && spot->kind == SPOT_RETURN_INSTRUCTION)
 		return register_expr(arena, target->arch, target->arch->c.result);
-	if (node->kind != EXPR_LOAD || binding->error)
-		return node;
-	if (address->kind == EXPR_LINK_ADDRESS) {
-		binding->error = target->kind->find_data(arena, target, address->number, &address);
-		return load_at(arena, address, 0, node->width / 8, false);
+	if (node->kind == EXPR_LINK_ADDRESS && !binding->error) {
+		binding->error = target->kind->find_data(arena, target, node->number, &address);
+		return address;
 	}
 	/* In a program there is only one address space. */
 	return node->is_user && !target->is_kernel
-		       ? load_at(arena, address, 0, node->width / 8, false)
+		       ? object_load(arena, &(struct object){ .may_be_null = node->may_be_null, .is_unchecked = node->is_unchecked },
+				     node->operands[0], 0, node->width / 8)
 		       : node;
 }
 
 err_t bind_to_target(const struct scope *scope, struct value *value)
 {
 	struct target_binding binding = { .scope = scope };
+	struct arena *arena = scope->resolver->arena;
+	struct shape shape;
 
-	value->expr = expr_rewrite(scope->resolver->arena, value->expr, bind_node, &binding);
+	if (value->expr)
+		value->expr = expr_rewrite(arena, value->expr, bind_node, &binding);
+	if (value->shape) {
+		shape = shape_rewrite(arena, value->shape, bind_node, &binding);
+		value->shape = arena_copy(arena, &shape, sizeof(shape));
+	}
 	return binding.error;
 }

@@ -2,13 +2,15 @@
 /* Inside bind/: what one requested term means at a spot. These leave the value's name alone. */
 #pragma once
 
-#include "resolve/bind/scope.h"
+#include "resolve/bind/object.h"
 
 /* Applies the request's steps and type to @root, which stands for the root of its term. */
 err_t bind_path(const struct scope *scope, const struct request *request,
 		const struct variable *root, struct value *value);
 /* Any term whose root is not a variable: the kernel's fetch syntax, $argN, $retval and $caller. */
 err_t bind_raw_term(const struct scope *scope, const struct request *request, struct value *value);
+/* The same terms as operands of an expression, where one without a type is an unsigned word. */
+err_t bind_untyped_object(const struct scope *scope, const struct term *term, struct walk *walk);
 /* A marker's operand, from 1. */
 err_t find_operand(const struct scope *scope, uint64_t number, struct variable *operand);
 

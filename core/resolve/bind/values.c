@@ -10,6 +10,7 @@
 #include "resolve/bind/arguments_and_result.h"
 #include "resolve/bind/ask_engine.h"
 #include "resolve/bind/availability.h"
+#include "resolve/bind/expressions.h"
 #include "resolve/bind/location_quirks.h"
 #include "resolve/bind/operand_symbols.h"
 #include "resolve/bind/other_tools.h"
@@ -32,12 +33,14 @@ struct binder {
 	struct site site;
 	/* These are kept back until it is clear that the spot stays where it is. */
 	struct VEC(struct pending_remark) remarks;
+	struct variables used; /* by the value that is being bound */
 	bool met_unstored;
 };
 
 /* For the values that nobody wrote a term for. */
 static const struct term some_variable = { .kind = TERM_VARIABLE };
 static const struct term some_operand = { .kind = TERM_ARGUMENT };
+static const struct term the_result = { .kind = TERM_RETVAL };
 
 static void add_remark(struct binder *binder, enum sdtprobe_level level, const char *topic,
 		       const char *text)
@@ -73,9 +76,10 @@ static const char *default_name(struct binder *binder, const struct request *req
 {
 	const struct term *term = request->term;
 
-	if (term->kind == TERM_VARIABLE && request->suffix_text)
+	if (term->kind == TERM_VARIABLE && request->suffix_text && request->presentation != AS_WHOLE)
 		return text_format(binder->arena, "%s_%s", term->name, request->suffix_text);
-	while (term->kind == TERM_INDEX)
+	while (term->kind == TERM_INDEX || term->kind == TERM_INDIRECTION ||
+	       term->kind == TERM_ADDRESS_OF || term->kind == TERM_CAST)
 		term = term->operand;
 	if (is_step(term) || term->kind == TERM_VARIABLE)
 		return term->name;
@@ -141,17 +145,18 @@ static bool may_differ_from_argument(const struct spot *spot, const struct varia
 		(number != NO_REGISTER && (spot->start.clobbered >> number & 1)));
 }
 
-static err_t add_path(struct binder *binder, const struct request *request,
-		      const struct variable *root, const char *name)
+/* Takes the outcome of binding @value from the variables in binder->used. */
+static err_t add_bound(struct binder *binder, err_t error, const struct value *value)
 {
-	struct value value = { .name = name };
+	const char *name = value->name;
 	struct arena *arena = binder->arena;
+	struct variables used = binder->used;
 
-	binder->met_unstored |=
-		root->kind == VARIABLE_PARAMETER && root->location.kind == LOCATION_UNSTORED;
-	TRY(bind_path(&binder->scope, request, root, &value));
-	TRY(add_value(binder, &value));
-	if (may_differ_from_argument(binder->scope.spot, root))
+	binder->used = (struct variables){};
+	binder->met_unstored |= !!vec_find(each, &used, each->kind == VARIABLE_PARAMETER &&
+						   is_in_unfilled_slot(&each->location));
+	TRY(error ?: add_value(binder, value));
+	if (vec_find(each, &used, may_differ_from_argument(binder->scope.spot, each)))
 		add_remark(
 			binder, SDTPROBE_WARNING, text_format(arena, "changed %s", name),
 			text_format(arena,
@@ -159,6 +164,22 @@ static err_t add_path(struct binder *binder, const struct request *request,
 				    "%s seems to change it, perhaps before that place",
 				    name, spot_describe(arena, binder->scope.spot)));
 	return NULL;
+}
+
+static err_t add_path(struct binder *binder, const struct request *request,
+		      const struct variable *root, const char *name)
+{
+	struct value value = { .name = name };
+
+	vec_push(binder->arena, &binder->used, *root);
+	return add_bound(binder, bind_path(&binder->scope, request, root, &value), &value);
+}
+
+static err_t add_expression(struct binder *binder, const struct request *request, const char *name)
+{
+	struct value value = { .name = name };
+
+	return add_bound(binder, bind_expression(&binder->scope, *request, &value), &value);
 }
 
 /* Consumes @error, and does nothing without one. */
@@ -201,9 +222,10 @@ static bool leads_to_chars(const struct type *type, enum type_kind kind)
 }
 
 /* For a variable that was not asked for by name. In a trace, a char * is shown as its string. */
-static void add_unasked(struct binder *binder, const struct variable *variable, const char *wanted)
+static void add_unasked(struct binder *binder, const struct term *term,
+			const struct variable *variable, const char *wanted)
 {
-	static const struct request plain = { .term = &some_variable };
+	const struct request plain = { .term = term };
 	static const struct request string = {
 		.term = &some_variable, .suffix = { { .kind = STORE_STRING }, SHOW_STRING }
 	};
@@ -212,6 +234,7 @@ static void add_unasked(struct binder *binder, const struct variable *variable, 
 		       leads_to_chars(variable->type, TYPE_POINTER);
 	const char *name = unused_name(binder, wanted);
 
+	binder->scope.stays_in_file = true;
 	if (risk && is_text)
 		add_remark(
 			binder, SDTPROBE_NOTE, NULL,
@@ -220,6 +243,7 @@ static void add_unasked(struct binder *binder, const struct variable *variable, 
 		leave_out_on_error(binder, name, fail(SDTPROBE_EUNSAFE, "%s", risk));
 	else if (risk || !is_text || failed(add_path(binder, &string, variable, name)))
 		leave_out_on_error(binder, name, add_path(binder, &plain, variable, name));
+	binder->scope.stays_in_file = binder->resolver->policy.is_hurried;
 }
 
 /* $params, or with @locals_too $vars. */
@@ -243,7 +267,7 @@ static err_t add_variables(struct binder *binder, bool locals_too)
 		if ((locals_too || variable->kind == VARIABLE_PARAMETER) &&
 		    !has_value(binder, variable->name) &&
 		    !is_name_reserved_by_user(binder, variable->name))
-			add_unasked(binder, variable, variable->name);
+			add_unasked(binder, &some_variable, variable, variable->name);
 	return NULL;
 }
 
@@ -330,6 +354,8 @@ static err_t add_request(struct binder *binder, const struct request *request)
 	name = request->name ?: unused_name(binder, default_name(binder, request));
 	if (has_value(binder, name))
 		return fail(SDTPROBE_ESYNTAX, "the argument name '%s' is used twice", name);
+	if (request->is_beyond_perf || request->length || (request->presentation && root != TERM_VARIABLE))
+		return add_expression(binder, request, name);
 	return root == TERM_VARIABLE ? add_variable_request(binder, *request, name)
 				     : add_raw_request(binder, request, name);
 }
@@ -352,9 +378,9 @@ static void add_defaults(struct binder *binder)
 					    "no debug information names the parameters in %s: ask "
 					    "for $arg1, $arg2...",
 					    spot->target->name));
-	} else if (!failed(find_result(&binder->scope, &result)) &&
+	} else if (!failed(find_result(&binder->scope, ALL_RESULTS, &result)) &&
 		   (!result.type || result.type->kind != TYPE_VOID)) {
-		add_unasked(binder, &result, "retval");
+		add_unasked(binder, &the_result, &result, "retval");
 	}
 }
 
@@ -425,7 +451,8 @@ err_t bind_values(struct resolver *resolver, struct spot *spot, bool has_convent
 		  struct site *site)
 {
 	bool may_move = !vec_find(request, &resolver->spec->requests, needs_true_entry(request));
-	struct binder binder = { .scope = { resolver, spot, may_move, has_conventional_entry },
+	struct binder binder = { .scope = { resolver, spot, may_move, has_conventional_entry,
+					    resolver->policy.is_hurried, &binder.used },
 				 .resolver = resolver,
 				 .arena = resolver->arena };
 	err_t error = bind_here(&binder);

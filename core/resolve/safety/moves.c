@@ -19,8 +19,12 @@ struct needs needs_of(const struct spot *spot, const struct values *values)
 	 */
 	if (spot->kind == SPOT_RETURN)
 		return (struct needs){ .registers = UINT64_C(1) << arch->stack_pointer };
-	vec_each(value, values)
-		expr_add_inputs(value->expr, &inputs);
+	vec_each(value, values) {
+		if (value->expr)
+			expr_add_inputs(value->expr, &inputs);
+		if (value->shape)
+			shape_add_inputs(value->shape, &inputs);
+	}
 	return (struct needs){ .registers = inputs.registers & ~counter,
 			       .memory = inputs.reads_memory,
 			       .is_exact =

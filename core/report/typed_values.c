@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "report/typed_values.h"
+
+#include "model/operators.h"
+#include "report/scalar.h"
+
+static void set_scalar(const struct datum *datum, struct sdtprobe_value *value)
+{
+	const struct display *display = datum->display;
+	bool is_signed = display->kind == SHOW_SIGNED || display->kind == SHOW_ERRNO ||
+			 (display->kind == SHOW_ENUM && display->is_signed);
+	unsigned int width = display->bits ?: 64;
+
+	value->kind = display->kind == SHOW_FLOAT  ? SDTPROBE_VALUE_FLOAT
+		      : display->kind == SHOW_BOOL ? SDTPROBE_VALUE_BOOL
+		      : is_signed		   ? SDTPROBE_VALUE_SIGNED
+						   : SDTPROBE_VALUE_UNSIGNED;
+	value->number = is_signed ? (uint64_t)sign_extend(datum->bits, width) : low_bits(datum->bits, width);
+	value->high = width > 64 ? datum->high : is_signed && (int64_t)value->number < 0 ? UINT64_MAX : 0;
+	if (display->kind == SHOW_FLOAT)
+		value->real = float_of_bits(value->number, width);
+	if (display->kind == SHOW_ENUM)
+		value->label = enumerator_name(display, low_bits(datum->bits, width));
+}
+
+struct sdtprobe_value public_value(struct arena *arena, const struct datum *datum)
+{
+	static const enum sdtprobe_value_kind kinds[] = {
+		[DATUM_TEXT] = SDTPROBE_VALUE_BYTES,	    [DATUM_SEQUENCE] = SDTPROBE_VALUE_SEQUENCE,
+		[DATUM_RECORD] = SDTPROBE_VALUE_RECORD,	    [DATUM_VARIANT] = SDTPROBE_VALUE_VARIANT,
+		[DATUM_INTERFACE] = SDTPROBE_VALUE_DYNAMIC, [DATUM_NOTHING] = SDTPROBE_VALUE_NOTHING,
+		[DATUM_OMITTED] = SDTPROBE_VALUE_MISSING,
+	};
+	struct sdtprobe_value value = { .name = datum->name,
+					.kind = kinds[datum->kind],
+					.flaws = datum->flaws,
+					.label = datum->label,
+					.bytes = datum->text.at,
+					.byte_count = datum->text.size,
+					.part_count = datum->parts.count };
+	struct VEC(const struct sdtprobe_value *) parts = {};
+
+	if (datum->kind == DATUM_SCALAR)
+		set_scalar(datum, &value);
+	vec_each(each, &datum->parts) {
+		struct sdtprobe_value part = public_value(arena, each);
+
+		vec_push(arena, &parts, arena_copy(arena, &part, sizeof(part)));
+	}
+	value.parts = parts.at;
+	return value;
+}

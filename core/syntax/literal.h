@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* C's literals: 42, 0x2aUL, 1.5e3f, '\n'. */
+#pragma once
+
+#include "syntax/lexer.h"
+#include "syntax/term.h"
+
+/* Takes the number or character that comes next, and fills in @term's number and literal. */
+err_t parse_literal(struct lexer *lexer, struct term *term);
