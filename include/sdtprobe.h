@@ -342,7 +342,8 @@ struct sdtprobe_plan_opts {
 	size_t max_bytes;
 	/*
 	 * In a trace, show the contents of what is otherwise one number unless it has :whole. That
-	 * is a struct of up to 8 bytes, a reference to a struct, and Rust's references, Box and char.
+	 * is a struct of up to 8 bytes, a reference to a struct, and Rust's references, Box and
+	 * char.
 	 */
 	bool whole_values;
 };

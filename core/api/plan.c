@@ -23,7 +23,8 @@ static err_t new_plan(struct sdtprobe *session, const struct sdtprobe_plan_opts 
 			    "neither unsafe probes nor those of a trace can be cached");
 	if (opts.max_bytes > LARGEST_MAX_BYTES)
 		return fail(SDTPROBE_EUSAGE, "%s can be at most %d",
-			    option_name(&session->context, "sdtprobe_plan_opts.max_bytes"), LARGEST_MAX_BYTES);
+			    option_name(&session->context, "sdtprobe_plan_opts.max_bytes"),
+			    LARGEST_MAX_BYTES);
 	*plan = arena_make(session->context.arena, struct sdtprobe_plan, .session = session,
 			   .opts = opts);
 	return NULL;

@@ -74,7 +74,8 @@ err_t make_plan(struct app *app, enum sdtprobe_purpose purpose, struct sdtprobe_
 	const struct options *options = &app->options;
 	SDTPROBE_OPTS(sdtprobe_plan_opts, opts, .purpose = purpose,
 		      .max_sites = options->max_probes, .no_inlines = options->no_inlines,
-		      .unsafe = options->unsafe, .cache = options->cache, .max_bytes = options->max_bytes, .whole_values = !options->json);
+		      .unsafe = options->unsafe, .cache = options->cache,
+		      .max_bytes = options->max_bytes, .whole_values = !options->json);
 
 	TRY(sdtprobe_plan_new(app->session, &opts, plan));
 	/* Check the syntax of all the probes first, so that a typo is reported before slow work. */

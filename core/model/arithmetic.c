@@ -107,9 +107,11 @@ struct number number_apply(struct arena *arena, enum arithmetic_op op, struct nu
 		return (struct number){ compare(arena, op, left, right), INT_NUMBER };
 	if (!left.type.is_float)
 		return number_of_bits(
-			arena, expr_binary(arena, operator_for(op, left.type), left.expr, right.expr),
+			arena,
+			expr_binary(arena, operator_for(op, left.type), left.expr, right.expr),
 			left.type);
-	/* A double has over twice a float's digits, so rounding its result gives the float's own. */
+	/* A double has over twice a float's digits, so rounding its result gives the float's own.
+	 */
 	wide.expr = expr_binary(arena, operator_for(op, left.type), as_double(arena, left),
 				as_double(arena, right));
 	return number_convert(arena, wide, left.type);

@@ -23,7 +23,8 @@ struct assembler {
 static struct datum absent(enum datum_kind kind)
 {
 	return (struct datum){ .kind = kind,
-			       .flaws = kind == DATUM_OMITTED ? SDTPROBE_CUT : SDTPROBE_UNREADABLE };
+			       .flaws =
+				       kind == DATUM_OMITTED ? SDTPROBE_CUT : SDTPROBE_UNREADABLE };
 }
 
 static struct datum cut_short(struct datum datum)
@@ -202,7 +203,9 @@ static const char *name_of_type(struct arena *arena, const struct shape *shape, 
 	const struct enumerators *types = &shape->display.enumerators;
 	size_t index = vec_partition(each, types, (uint64_t)each->value < tag);
 
-	return index < types->count && (uint64_t)types->at[index].value == tag ? types->at[index].name : text_format(arena, "type@0x%" PRIx64, tag);
+	return index < types->count && (uint64_t)types->at[index].value == tag
+		       ? types->at[index].name
+		       : text_format(arena, "type@0x%" PRIx64, tag);
 }
 
 static struct datum assemble_variant(struct assembler *assembler, const struct shape *shape)
@@ -233,7 +236,8 @@ static struct datum assemble(struct assembler *assembler, const struct shape *sh
 	size_t entries = shape->parts.count + strlen(shape->name ?: "") + strlen(shape->word ?: "");
 
 	if (shape->display.enumerators.count)
-		entries += NAME_IN_A_TABLE + (shape->kind == SHAPE_INTERFACE ? 0 : shape->display.enumerators.count);
+		entries += NAME_IN_A_TABLE +
+			   (shape->kind == SHAPE_INTERFACE ? 0 : shape->display.enumerators.count);
 	if (!spend(assembler, 1 + entries / ENTRIES_FOR_ONE_UNIT))
 		return absent(DATUM_OMITTED);
 	switch (shape->kind) {
@@ -322,7 +326,8 @@ struct data assemble_values(struct arena *arena, const struct recorded *recorded
 
 const struct formula *formula_for(const struct event *event, const struct raw_value *values)
 {
-	uint64_t index = event->formulas.count > 1 ? raw_number(values[event->fields.count - 1]) : 0;
+	uint64_t index =
+		event->formulas.count > 1 ? raw_number(values[event->fields.count - 1]) : 0;
 
 	return index < event->formulas.count ? &event->formulas.at[index] : NULL;
 }

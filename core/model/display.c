@@ -14,5 +14,6 @@ bool is_same_enumerators(const struct enumerators *a, const struct enumerators *
 bool is_same_display(const struct display *a, const struct display *b)
 {
 	return a->kind == b->kind && a->bits == b->bits && a->length == b->length &&
-	       a->is_signed == b->is_signed && is_same_enumerators(&a->enumerators, &b->enumerators);
+	       a->is_signed == b->is_signed &&
+	       is_same_enumerators(&a->enumerators, &b->enumerators);
 }

@@ -110,9 +110,9 @@ const struct expr *expr_sign_extend(struct arena *arena, const struct expr *whol
 	if (whole->kind == EXPR_UNAVAILABLE || !width || width >= 64 ||
 	    significant_bits(whole) < width || (earlier && earlier <= width))
 		return whole;
-	return expr_node(arena, .kind = EXPR_BINARY, .op = OPERATOR_SIGN_EXTEND,
-			 .operands = { expr_bits(arena, whole, 0, width),
-				       expr_constant(arena, width) });
+	return expr_node(
+		arena, .kind = EXPR_BINARY, .op = OPERATOR_SIGN_EXTEND,
+		.operands = { expr_bits(arena, whole, 0, width), expr_constant(arena, width) });
 }
 
 const struct expr *expr_bits(struct arena *arena, const struct expr *whole, unsigned int shift,

@@ -27,7 +27,8 @@ struct location {
 	const char *why; /* completes "cannot record x: " */
 	struct bytes bytes;
 	struct VEC(struct piece) pieces;
-	/* Of a pointer that is missing although what it points to is not: DWARF's implicit pointer. */
+	/* Of a pointer that is missing although what it points to is not: DWARF's implicit pointer.
+	 */
 	struct pointee *pointee;
 	/* It is a parameter of an inlined call, which may have assigned to it by this address. */
 	bool may_be_changed;

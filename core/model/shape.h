@@ -18,11 +18,11 @@
 
 enum shape_kind {
 	SHAPE_SCALAR,
-	SHAPE_TEXT,	/* length bytes, NULs and all */
-	SHAPE_C_STRING, /* the bytes before a NUL, or before length if there is one */
-	SHAPE_SEQUENCE, /* length times its one part, which counts from EXPR_ELEMENT */
+	SHAPE_TEXT,	  /* length bytes, NULs and all */
+	SHAPE_C_STRING,	  /* the bytes before a NUL, or before length if there is one */
+	SHAPE_SEQUENCE,	  /* length times its one part, which counts from EXPR_ELEMENT */
 	SHAPE_CHARACTERS, /* a C string whose bytes are its parts, for one that is not in memory */
-	SHAPE_TUPLE,	/* parts without names */
+	SHAPE_TUPLE,	  /* parts without names */
 	SHAPE_RECORD,
 	SHAPE_UNION,	 /* a record of which only one part is in use, and nothing says which */
 	SHAPE_VARIANT,	 /* the part whose tag is expr. One with a name is shown as Name(...) */

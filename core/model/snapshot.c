@@ -31,7 +31,8 @@ static const struct stretch *stretch_at(const struct snapshot *snapshot, uint64_
 	vec_each(each, &snapshot->stretches) {
 		const struct stretch *stretch = *each;
 
-		if (!stretch->is_witness && address - stretch->address < stretch->value.bytes.size &&
+		if (!stretch->is_witness &&
+		    address - stretch->address < stretch->value.bytes.size &&
 		    (!best || (best->has_failed && !stretch->has_failed)))
 			best = stretch;
 	}
@@ -95,7 +96,11 @@ static bool has_set_byte(const struct stretch *stretch, uint64_t start, uint64_t
 	return false;
 }
 
-enum verdict { PAGE_UNPROVEN, PAGE_READ, PAGE_FAILED };
+enum verdict {
+	PAGE_UNPROVEN,
+	PAGE_READ,
+	PAGE_FAILED
+};
 
 static enum verdict judge_page(const struct snapshot *snapshot, uint64_t page)
 {
@@ -115,7 +120,8 @@ static enum verdict judge_page(const struct snapshot *snapshot, uint64_t page)
 		if (stretch->is_witness && stretch->address - page < PAGE_SIZE)
 			verdict = stretch->value.bytes.size ? PAGE_READ : PAGE_FAILED;
 	}
-	if (verdict == PAGE_UNPROVEN && !snapshot->recorded->is_kernel && page >> USUAL_ADDRESS_BITS)
+	if (verdict == PAGE_UNPROVEN && !snapshot->recorded->is_kernel &&
+	    page >> USUAL_ADDRESS_BITS)
 		return PAGE_FAILED;
 	return verdict;
 }
@@ -216,7 +222,8 @@ struct snapshot snapshot_of(struct arena *arena, const struct recorded *recorded
 {
 	struct snapshot snapshot = { .arena = arena, .recorded = recorded };
 
-	/* An address may be read from a stretch before it in the list, and never from a later one. */
+	/* An address may be read from a stretch before it in the list, and never from a later one.
+	 */
 	vec_each(memory, &formula->memory) {
 		const struct storage *storage = &recorded->fields->at[memory->field].storage;
 		struct stretch stretch = { .value = recorded->values[memory->field],

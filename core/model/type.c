@@ -37,10 +37,9 @@ static const char *made_name(UNUSED const struct type *type, UNUSED bool with_sc
 	return NULL;
 }
 
-static const struct type_source made_source = { .inner = made_inner,
-.members = made_members,
-						.spelling = made_spelling,
-						.name = made_name };
+static const struct type_source made_source = {
+	.inner = made_inner, .members = made_members, .spelling = made_spelling, .name = made_name
+};
 
 const struct type *type_basic(struct arena *arena, struct type type, const char *name)
 {
@@ -51,7 +50,8 @@ const struct type *type_basic(struct arena *arena, struct type type, const char 
 const struct type *type_plain(struct arena *arena, enum type_kind kind, uint64_t size,
 			      bool is_signed)
 {
-	return type_basic(arena, (struct type){ .kind = kind, .size = size, .is_signed = is_signed },
+	return type_basic(arena,
+			  (struct type){ .kind = kind, .size = size, .is_signed = is_signed },
 			  byte.spelling);
 }
 

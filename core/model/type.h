@@ -111,7 +111,13 @@ struct type_source {
 };
 
 /* What Go means by a type that it describes as a struct. A function's results are ours. */
-enum go_kind { GO_OTHER, GO_STRING, GO_SLICE, GO_INTERFACE, GO_RESULTS };
+enum go_kind {
+	GO_OTHER,
+	GO_STRING,
+	GO_SLICE,
+	GO_INTERFACE,
+	GO_RESULTS
+};
 
 struct type {
 	const struct type_source *source;

@@ -2,10 +2,22 @@
 #include "notes/columns.h"
 
 static const char *const display_names[] = {
-	[SHOW_DEFAULT] = "raw",	  [SHOW_SIGNED] = "signed", [SHOW_UNSIGNED] = "unsigned",
-	[SHOW_HEX] = "hex",	  [SHOW_BOOL] = "bool",	    [SHOW_CHAR] = "char",
-	[SHOW_FLOAT] = "float",	  [SHOW_ERRNO] = "errno",   [SHOW_ENUM] = "enum",
-	[SHOW_SYMBOL] = "symbol", [SHOW_STRING] = "string", [SHOW_CALLER] = "caller", [SHOW_KERNEL_POINTER] = "kernel-pointer", [SHOW_CODE_POINT] = "code-point", [SHOW_IPV4] = "ipv4", [SHOW_IPV6] = "ipv6",
+	[SHOW_DEFAULT] = "raw",
+	[SHOW_SIGNED] = "signed",
+	[SHOW_UNSIGNED] = "unsigned",
+	[SHOW_HEX] = "hex",
+	[SHOW_BOOL] = "bool",
+	[SHOW_CHAR] = "char",
+	[SHOW_FLOAT] = "float",
+	[SHOW_ERRNO] = "errno",
+	[SHOW_ENUM] = "enum",
+	[SHOW_SYMBOL] = "symbol",
+	[SHOW_STRING] = "string",
+	[SHOW_CALLER] = "caller",
+	[SHOW_KERNEL_POINTER] = "kernel-pointer",
+	[SHOW_CODE_POINT] = "code-point",
+	[SHOW_IPV4] = "ipv4",
+	[SHOW_IPV6] = "ipv6",
 };
 
 /* A tab, a newline or '=' is written as '=' and two hex digits. */

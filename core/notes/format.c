@@ -62,7 +62,8 @@ static void put_field(struct text *text, const struct field *field)
 	}
 }
 
-static void put_event(struct text *text, const struct event *event, const struct map *file_numbers, struct tables *tables)
+static void put_event(struct text *text, const struct event *event, const struct map *file_numbers,
+		      struct tables *tables)
 {
 	text_add(text, "event");
 	put_text(text, event->group);
@@ -225,7 +226,8 @@ static void read_line(struct note_reader *reader, const char *kind)
 	else if (event && equal(kind, "site"))
 		read_site(reader, event);
 	else if (event && event->sites.count && equal(kind, "fetch"))
-		vec_push(reader->arena, &vec_last(&event->sites)->fetches, take_text(&reader->line));
+		vec_push(reader->arena, &vec_last(&event->sites)->fetches,
+			 take_text(&reader->line));
 	else if (event)
 		read_formula_line(&reader->formulas, kind, &reader->line, event);
 }

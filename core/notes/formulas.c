@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The first release passes over all these lines, and so shows the leaves as the fields that they are:
+ * The first release passes over all these lines, and so shows the leaves as the fields that they
+ *are:
  *
  *	table			enumerators, or Go's types; numbered from 1
  *		entry
@@ -49,12 +50,17 @@ static void add_node(struct text *text, const struct expr *expr)
 		add_node(text, *operand);
 	text_separate(text, " ");
 	if (expr->kind == EXPR_CONSTANT || expr->kind == EXPR_RECORDED)
-		return text_addf(text, "%c%" PRId64, expr->kind == EXPR_CONSTANT ? '#' : 'r', expr->number);
+		return text_addf(text, "%c%" PRId64, expr->kind == EXPR_CONSTANT ? '#' : 'r',
+				 expr->number);
 	if (expr->kind == EXPR_BINARY)
 		return text_add(text, operator_sign(expr->op));
-	for (const struct node_word *each = node_words; each < node_words + ARRAY_SIZE(node_words); each++)
+	for (const struct node_word *each = node_words; each < node_words + ARRAY_SIZE(node_words);
+	     each++)
 		if (each->kind == expr->kind && each->is_unchecked == expr->is_unchecked)
-			return text_addf(text, expr->shift ? "%s:%u:%u" : expr->width ? "%s:%u" : "%s",
+			return text_addf(text,
+					 expr->shift   ? "%s:%u:%u"
+					 : expr->width ? "%s:%u"
+						       : "%s",
 					 each->word, expr->width, expr->shift);
 	text_add(text, "unavailable");
 }
@@ -99,7 +105,8 @@ static void put_shape(struct text *text, const struct tables *tables, const stru
 	put_number(text, depth);
 	put_text(text, shape_names[shape->kind]);
 	put_text(text, shape->name);
-	put_text(text, shape->is_default ? "default" : text_format(text->arena, "%" PRIu64, shape->tag));
+	put_text(text,
+		 shape->is_default ? "default" : text_format(text->arena, "%" PRIu64, shape->tag));
 	put_text(text, shape->word);
 	put_number(text, shape->is_cut);
 	put_number(text, shape->stride);
@@ -151,11 +158,14 @@ static int parse_node(const char *word, struct expr *node)
 			return 2;
 	width = strtoul(word + length + !!word[length], &end, 10);
 	shift = strtoul(end + !!*end, &end, 10);
-	for (const struct node_word *each = node_words; each < node_words + ARRAY_SIZE(node_words); each++) {
+	for (const struct node_word *each = node_words; each < node_words + ARRAY_SIZE(node_words);
+	     each++) {
 		if (strlen(each->word) != length || !after_prefix(word, each->word) || *end ||
 		    width > 64 || shift >= 64 || (each->operands == 1 && !width))
 			continue;
-		*node = (struct expr){ .kind = each->kind, .width = width, .shift = shift,
+		*node = (struct expr){ .kind = each->kind,
+				       .width = width,
+				       .shift = shift,
 				       .is_unchecked = each->is_unchecked };
 		return (int)each->operands;
 	}
@@ -264,10 +274,12 @@ void read_formula_line(struct formula_reader *reader, const char *kind, struct c
 	} else if (equal(kind, "formula")) {
 		vec_push(arena, &event->formulas, (struct formula){});
 	} else if (formula && equal(kind, "memory")) {
-		vec_push(arena, &formula->memory, (struct formula_memory){ .field = take_number(columns) });
+		vec_push(arena, &formula->memory,
+			 (struct formula_memory){ .field = take_number(columns) });
 		vec_last(&formula->memory)->address = take_expr(arena, columns);
 	} else if (formula && equal(kind, "value")) {
-		vec_push(arena, &formula->values, (struct formula_value){ .name = take_name(columns) });
+		vec_push(arena, &formula->values,
+			 (struct formula_value){ .name = take_name(columns) });
 		vec_last(&formula->values)->field = take_number(columns);
 		reader->open_count = 0;
 	} else if (formula && formula->values.count && equal(kind, "shape")) {
@@ -283,7 +295,8 @@ static bool is_sound_shape(const struct shape *shape)
 
 	return (shape->expr || !needs_expr) && (shape->kind != SHAPE_NOTHING || shape->word) &&
 	       (shape->kind != SHAPE_SEQUENCE || shape->parts.count == 1) &&
-	       !vec_find(part, &shape->parts, (has_members && !part->name) || !is_sound_shape(part));
+	       !vec_find(part, &shape->parts,
+			 (has_members && !part->name) || !is_sound_shape(part));
 }
 
 bool has_sound_formulas(const struct event *event)
@@ -292,10 +305,11 @@ bool has_sound_formulas(const struct event *event)
 
 	vec_each(formula, &event->formulas)
 		if (formula->values.count > MOST_VALUES || formula->memory.count > MOST_STRETCHES ||
-		    vec_find(memory, &formula->memory, memory->field >= fields || !memory->address) ||
+		    vec_find(memory, &formula->memory,
+			     memory->field >= fields || !memory->address) ||
 		    vec_find(value, &formula->values,
-			     !value->name ||
-				     (value->shape ? !is_sound_shape(value->shape) : value->field >= fields)))
+			     !value->name || (value->shape ? !is_sound_shape(value->shape)
+							   : value->field >= fields)))
 			return false;
 	return fields || event->formulas.count < 2;
 }

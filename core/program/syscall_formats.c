@@ -30,7 +30,8 @@ static const struct wrapper_kind *kind_of_wrapper(const char *prefix)
 }
 
 /* From "\tfield:const char * filename;\toffset:24;...". The kernel may have expanded __user. */
-static bool parse_field(struct arena *arena, const char *line, struct system_call_argument *argument)
+static bool parse_field(struct arena *arena, const char *line,
+			struct system_call_argument *argument)
 {
 	const char *declaration = after_prefix(line, "\tfield:");
 	struct strings words;
@@ -62,7 +63,8 @@ struct system_call_arguments system_call_arguments(struct arena *arena, struct t
 						   const char *wrapper)
 {
 	const struct kernel *kernel = ((struct kernel_target *)target)->kernel;
-	const struct wrapper_kind *kind = kind_of_wrapper(arch_syscall_prefix(target->arch, wrapper));
+	const struct wrapper_kind *kind =
+		kind_of_wrapper(arch_syscall_prefix(target->arch, wrapper));
 	struct system_call_arguments arguments = {};
 	struct strings members;
 	char *format;
@@ -73,9 +75,11 @@ struct system_call_arguments system_call_arguments(struct arena *arena, struct t
 	format = try_read_file(arena, text_format(arena, "%s/events/syscalls/sys_enter_%s/format",
 						  kernel->tracefs_path ?: USUAL_TRACEFS,
 						  wrapper + strlen(kind->prefix) + strlen("sys_")));
-	for (char *line; format && arguments.count < members.count && (line = next_line(&format));) {
+	for (char *line;
+	     format && arguments.count < members.count && (line = next_line(&format));) {
 		const char *member = members.at[arguments.count], *plus = strchrnul(member, '+');
-		struct system_call_argument argument = { .member = text_slice(arena, member, plus - member),
+		struct system_call_argument argument = { .member = text_slice(arena, member,
+									      plus - member),
 							 .index = *plus ? plus[1] - '0' : -1,
 							 .is_narrow = kind->is_narrow };
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The arguments of a system call. Its wrapper, such as __x64_sys_openat, takes only a pointer to the
- * caller's saved registers, and BTF says no more. But the running kernel has each argument's name
- * and type in the format of the event syscalls:sys_enter_openat.
+ * The arguments of a system call. Its wrapper, such as __x64_sys_openat, takes only a pointer to
+ * the caller's saved registers, and BTF says no more. But the running kernel has each argument's
+ * name and type in the format of the event syscalls:sys_enter_openat.
  */
 #pragma once
 

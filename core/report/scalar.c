@@ -51,8 +51,7 @@ static void add_float(struct text *out, uint64_t bits, unsigned int width,
 		return add_word(out, isnan(number) ? "nan" : number < 0 ? "-inf" : "inf", style);
 	for (int precision = width == 32 ? 6 : 15; precision <= 17; precision++) {
 		snprintf(digits, sizeof(digits), "%.*g", precision, number);
-		if (width == 32 ? strtof(digits, NULL) == number
-				: strtod(digits, NULL) == number)
+		if (width == 32 ? strtof(digits, NULL) == number : strtod(digits, NULL) == number)
 			break;
 	}
 	/* The program that loaded the plugin may have set a locale with a decimal comma. */
@@ -79,10 +78,26 @@ static void add_char(struct text *out, uint8_t c, const struct value_style *styl
 static const char *errno_name(int64_t number)
 {
 	static const char *const internal[] = {
-		"ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND", "ENOIOCTLCMD", "ERESTART_RESTARTBLOCK",
-		"EPROBE_DEFER", "EOPENSTALE", "ENOPARAM", NULL, "EBADHANDLE", "ENOTSYNC", "EBADCOOKIE",
-		"ENOTSUPP", "ETOOSMALL", "ESERVERFAULT", "EBADTYPE", "EJUKEBOX", "EIOCBQUEUED",
-		"ERECALLCONFLICT", "ENOGRACE",
+		"ERESTARTSYS",
+		"ERESTARTNOINTR",
+		"ERESTARTNOHAND",
+		"ENOIOCTLCMD",
+		"ERESTART_RESTARTBLOCK",
+		"EPROBE_DEFER",
+		"EOPENSTALE",
+		"ENOPARAM",
+		NULL,
+		"EBADHANDLE",
+		"ENOTSYNC",
+		"EBADCOOKIE",
+		"ENOTSUPP",
+		"ETOOSMALL",
+		"ESERVERFAULT",
+		"EBADTYPE",
+		"EJUKEBOX",
+		"EIOCBQUEUED",
+		"ERECALLCONFLICT",
+		"ENOGRACE",
 	};
 
 	if (number >= 0 || number < -LARGEST_ERRNO)
@@ -150,11 +165,14 @@ static void add_internet_address(struct text *out, const struct datum *datum,
 
 	write_number(bytes, datum->high, 8, true);
 	write_number(bytes + 8, datum->bits, 8, true);
-	add_word(out, inet_ntop(is_long ? AF_INET6 : AF_INET, is_long ? bytes : bytes + 12, name, sizeof(name)),
+	add_word(out,
+		 inet_ntop(is_long ? AF_INET6 : AF_INET, is_long ? bytes : bytes + 12, name,
+			   sizeof(name)),
 		 style);
 }
 
-/* printf() has no such width, and a 32-bit compiler no such type. So this divides by 10 in parts. */
+/* printf() has no such width, and a 32-bit compiler no such type. So this divides by 10 in parts.
+ */
 static void add_128_bits(struct text *out, uint64_t high, uint64_t low, bool is_signed)
 {
 	char digits[40], *first = digits + sizeof(digits);
@@ -165,7 +183,8 @@ static void add_128_bits(struct text *out, uint64_t high, uint64_t low, bool is_
 		high = ~high + !low;
 	}
 	do {
-		uint64_t middle = high % 10 << 32 | low >> 32, bottom = middle % 10 << 32 | (uint32_t)low;
+		uint64_t middle = high % 10 << 32 | low >> 32,
+			 bottom = middle % 10 << 32 | (uint32_t)low;
 
 		*--first = (char)('0' + bottom % 10);
 		high /= 10;

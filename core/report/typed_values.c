@@ -15,8 +15,11 @@ static void set_scalar(const struct datum *datum, struct sdtprobe_value *value)
 		      : display->kind == SHOW_BOOL ? SDTPROBE_VALUE_BOOL
 		      : is_signed		   ? SDTPROBE_VALUE_SIGNED
 						   : SDTPROBE_VALUE_UNSIGNED;
-	value->number = is_signed ? (uint64_t)sign_extend(datum->bits, width) : low_bits(datum->bits, width);
-	value->high = width > 64 ? datum->high : is_signed && (int64_t)value->number < 0 ? UINT64_MAX : 0;
+	value->number = is_signed ? (uint64_t)sign_extend(datum->bits, width)
+				  : low_bits(datum->bits, width);
+	value->high = width > 64				? datum->high
+		      : is_signed && (int64_t)value->number < 0 ? UINT64_MAX
+								: 0;
 	if (display->kind == SHOW_FLOAT)
 		value->real = float_of_bits(value->number, width);
 	if (display->kind == SHOW_ENUM)
@@ -26,9 +29,12 @@ static void set_scalar(const struct datum *datum, struct sdtprobe_value *value)
 struct sdtprobe_value public_value(struct arena *arena, const struct datum *datum)
 {
 	static const enum sdtprobe_value_kind kinds[] = {
-		[DATUM_TEXT] = SDTPROBE_VALUE_BYTES,	    [DATUM_SEQUENCE] = SDTPROBE_VALUE_SEQUENCE,
-		[DATUM_RECORD] = SDTPROBE_VALUE_RECORD,	    [DATUM_VARIANT] = SDTPROBE_VALUE_VARIANT,
-		[DATUM_INTERFACE] = SDTPROBE_VALUE_DYNAMIC, [DATUM_NOTHING] = SDTPROBE_VALUE_NOTHING,
+		[DATUM_TEXT] = SDTPROBE_VALUE_BYTES,
+		[DATUM_SEQUENCE] = SDTPROBE_VALUE_SEQUENCE,
+		[DATUM_RECORD] = SDTPROBE_VALUE_RECORD,
+		[DATUM_VARIANT] = SDTPROBE_VALUE_VARIANT,
+		[DATUM_INTERFACE] = SDTPROBE_VALUE_DYNAMIC,
+		[DATUM_NOTHING] = SDTPROBE_VALUE_NOTHING,
 		[DATUM_OMITTED] = SDTPROBE_VALUE_MISSING,
 	};
 	struct sdtprobe_value value = { .name = datum->name,

@@ -25,7 +25,8 @@ static void add_parts(struct text *out, const struct datum *datum, const char *b
 }
 
 /* As Rust writes it: None, Some(5), Move(1,2), Rect{w=1,h=2}. JSON is as serde has it. */
-static void add_variant(struct text *out, const struct datum *datum, const struct value_style *style)
+static void add_variant(struct text *out, const struct datum *datum,
+			const struct value_style *style)
 {
 	const struct datum *fields = datum->parts.at;
 	bool is_tuple = fields->kind == DATUM_SEQUENCE;
@@ -36,7 +37,8 @@ static void add_variant(struct text *out, const struct datum *datum, const struc
 		text_add_char(out, '{');
 		add_word(out, datum->label, style);
 		text_add_char(out, ':');
-		add_datum(out, is_tuple && fields->parts.count == 1 ? fields->parts.at : fields, style);
+		add_datum(out, is_tuple && fields->parts.count == 1 ? fields->parts.at : fields,
+			  style);
 		return text_add_char(out, '}');
 	}
 	add_word(out, datum->label, style);
@@ -46,7 +48,8 @@ static void add_variant(struct text *out, const struct datum *datum, const struc
 		add_parts(out, is_tuple ? fields : datum, "()", style);
 }
 
-static void add_interface(struct text *out, const struct datum *datum, const struct value_style *style)
+static void add_interface(struct text *out, const struct datum *datum,
+			  const struct value_style *style)
 {
 	text_add(out, style->is_json ? "{\"type\":" : "");
 	add_word(out, datum->label, style);
@@ -65,11 +68,14 @@ static void add_datum(struct text *out, const struct datum *datum, const struct 
 	case DATUM_SCALAR:
 		return format_scalar(out, datum, style);
 	case DATUM_TEXT:
-		(style->is_json ? text_add_json_bytes : text_add_quoted_bytes)(out, (const char *)datum->text.at, datum->text.size);
+		(style->is_json ? text_add_json_bytes : text_add_quoted_bytes)(
+			out, (const char *)datum->text.at, datum->text.size);
 		return text_add(out, datum->is_cut && !style->is_json ? "..." : "");
 	case DATUM_SEQUENCE:
 	case DATUM_RECORD:
-		return add_parts(out, datum, datum->kind == DATUM_SEQUENCE && style->is_json ? "[]" : "{}", style);
+		return add_parts(out, datum,
+				 datum->kind == DATUM_SEQUENCE && style->is_json ? "[]" : "{}",
+				 style);
 	case DATUM_VARIANT:
 		return add_variant(out, datum, style);
 	case DATUM_INTERFACE:

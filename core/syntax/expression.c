@@ -122,7 +122,8 @@ static bool sees_fetch(const struct lexer *lexer)
 	const char *text = lexer->next.start;
 
 	if (*text == '+' || *text == '-')
-		return is_digit(text[1 + (text[1] == 'u')]) && text[1 + word_length(text + 1)] == '(';
+		return is_digit(text[1 + (text[1] == 'u')]) &&
+		       text[1 + word_length(text + 1)] == '(';
 	return *text && strchr("%$@\\", *text);
 }
 
@@ -193,9 +194,10 @@ static err_t parse_postfix(struct parser *parser, const struct term **term)
 									      : TERM_ARROW);
 
 		if (is_fetch(*term))
-			return with_hint(here(parser, syntax_error("a fetch argument has no type, "
-								   "and so no members or elements")),
-					 "cast it first, as in ((struct order *)%%di)->id");
+			return with_hint(
+				here(parser, syntax_error("a fetch argument has no type, "
+							  "and so no members or elements")),
+				"cast it first, as in ((struct order *)%%di)->id");
 		TRY(check_size(parser));
 		lexer_take(lexer);
 		step->operand = *term;

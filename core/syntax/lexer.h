@@ -12,7 +12,7 @@ enum token_kind {
 	TOKEN_WORD,   /* a name, which in C and Go may hold UTF-8; or what starts like a number */
 	TOKEN_STRING, /* with its quotes */
 	TOKEN_CHARACTER, /* likewise */
-	TOKEN_SIGN,   /* "::", one of C's operators, or any other single character */
+	TOKEN_SIGN,	 /* "::", one of C's operators, or any other single character */
 };
 
 struct token {

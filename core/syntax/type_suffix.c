@@ -101,5 +101,5 @@ err_t parse_type_suffix(const char *text, struct type_suffix *suffix)
 	return with_hint(syntax_error("'%s' is not a type", text),
 			 "types are u8..u64, s8..s64, x8..x64, u, s, x, string, ustring, "
 			 "bWIDTH@OFFSET/SIZE, errno, bool, char, f32, f64, sym, TYPE[N], "
-"whole, bytes(N), ipv4, ipv6 and be16..be64");
+			 "whole, bytes(N), ipv4, ipv6 and be16..be64");
 }

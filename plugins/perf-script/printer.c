@@ -132,7 +132,8 @@ static bool name_address(uint64_t address, uint64_t within, struct text *out, vo
 static const char *format_values(struct recorded_hit *hit, const struct fields *fields,
 				 const struct formula *formula)
 {
-	struct recorded recorded = { fields, hit->values, hit->address, !hit->candidates.at[0].site };
+	struct recorded recorded = { fields, hit->values, hit->address,
+				     !hit->candidates.at[0].site };
 	struct data data = assemble_values(hit->arena, &recorded, formula);
 	TEXT(text, hit->arena);
 
@@ -178,12 +179,13 @@ static const char *show_fields(struct recorded_hit *hit)
 		struct field field = *noted;
 
 		if (vec_find(other, &hit->candidates,
-			     !is_same_display(&other->event->fields.at[fields.count].display, &field.display)))
+			     !is_same_display(&other->event->fields.at[fields.count].display,
+					      &field.display)))
 			field.display = (struct display){
-				.kind = field.display.kind == SHOW_STRING ? SHOW_STRING
+				.kind = field.display.kind == SHOW_STRING    ? SHOW_STRING
 					: field.storage.kind == STORE_SIGNED ? SHOW_SIGNED
-					: field.storage.kind == STORE_HEX ? SHOW_HEX
-									  : SHOW_UNSIGNED
+					: field.storage.kind == STORE_HEX    ? SHOW_HEX
+									     : SHOW_UNSIGNED
 			};
 		vec_push(hit->arena, &fields, field);
 	}
@@ -239,7 +241,8 @@ bool print_record(struct text *out, const struct events *noted, struct tep_event
 	find_candidates(&hit, noted);
 	if (!hit.candidates.count)
 		return false;
-	hit.values = arena_alloc(hit.arena, hit.candidates.at[0].event->fields.count, sizeof(*hit.values));
+	hit.values = arena_alloc(hit.arena, hit.candidates.at[0].event->fields.count,
+				 sizeof(*hit.values));
 	for (const struct tep_format_field *field = first_argument(format); field;
 	     field = field->next)
 		hit.values[index++] = raw_value_of(field, hit.record, hit.big_endian);

@@ -27,13 +27,15 @@ static void add_value(struct record_decoder *decoder, struct record_layout *layo
 static void add_formulas_of(struct record_decoder *decoder, struct record_layout *layout,
 			    const struct event *event, struct tep_event *format)
 {
-	if (!format || !event || !event->formulas.count || event->fields.count != layout->fields.count)
+	if (!format || !event || !event->formulas.count ||
+	    event->fields.count != layout->fields.count)
 		return;
 	layout->event = event;
 	layout->site = tep_find_field(format, event->is_return ? "__probe_func" : "__probe_ip");
 	vec_each(formula, &event->formulas)
-		decoder->shows_functions |= !!vec_find(value, &formula->values,
-						     value->shape && shape_shows_a_function(value->shape));
+		decoder->shows_functions |=
+			!!vec_find(value, &formula->values,
+				   value->shape && shape_shows_a_function(value->shape));
 }
 
 static void add_kernel_event(struct record_decoder *decoder, struct tep_event *format,
@@ -135,7 +137,8 @@ static struct data values_in(struct record_decoder *decoder, const struct record
 
 	decoder->last_hit = decoder->last_hit ?: arena_child(decoder->arena);
 	arena_reset(decoder->last_hit);
-	recorded.values = values = arena_alloc(decoder->last_hit, layout->fields.count, sizeof(*values));
+	recorded.values = values =
+		arena_alloc(decoder->last_hit, layout->fields.count, sizeof(*values));
 	vec_each(format, &layout->formats)
 		*values++ = raw_value_of(*format, record, HOST_IS_BIG_ENDIAN);
 	return assemble_values(decoder->last_hit, &recorded,

@@ -16,7 +16,7 @@ struct record_layout {
 	struct fields fields;
 	struct VEC(const struct tep_format_field *) formats; /* one for each of those */
 	const struct tep_format_field *site;
-	const struct tep_format_field *frame, *flow;	    /* or NULL */
+	const struct tep_format_field *frame, *flow; /* or NULL */
 	bool had_hits;
 };
 
@@ -24,7 +24,7 @@ struct record_decoder {
 	struct arena *arena;
 	struct map by_id;			      /* what each kernel event holds */
 	struct VEC(struct record_layout) own_layouts; /* by the index that a shared event records */
-	struct arena *last_hit; /* which holds its values */
+	struct arena *last_hit;			      /* which holds its values */
 	bool shows_functions;			      /* some value is an address of code */
 };
 

@@ -20,10 +20,9 @@ struct wording {
 #define INDEXED "its address has an index, and probes can neither add two registers nor scale one"
 
 static const struct wording for_operands = { INDEXED, INDEXED };
-static const struct wording for_values = {
-	"it is computed from other values here, and the kernel's own types cannot be applied to that",
-	COMPUTED_ADDRESS
-};
+static const struct wording for_values = { "it is computed from other values here, and the "
+					   "kernel's own types cannot be applied to that",
+					   COMPUTED_ADDRESS };
 static const struct wording for_formulas = {
 	"the compiler describes it by a loop, or by an operation whose result would not be certain",
 	COMPUTED_ADDRESS
@@ -83,7 +82,8 @@ static err_t check_form(const struct expr *expr, const struct wording *wording)
 
 	TRY(check_chain(expr, wording));
 	/* An offset or a run-time address can only be followed, and not recorded. */
-	return last->kind == EXPR_BINARY || is_static_base(last) ? refuse("%s", wording->formula) : NULL;
+	return last->kind == EXPR_BINARY || is_static_base(last) ? refuse("%s", wording->formula)
+								 : NULL;
 }
 
 bool is_one_fetch(const struct expr *expr)
@@ -101,7 +101,8 @@ struct exprs choices_spelt_out(struct arena *arena, const struct expr *expr)
 		ways = choices_spelt_out(arena, expr->operands[1]);
 		vec_each(other, &others)
 			vec_push(arena, &ways, *other);
-	} else if ((expr->kind == EXPR_LOAD || expr_as_sum(expr).offset) && expr_contains(expr, EXPR_CHOICE)) {
+	} else if ((expr->kind == EXPR_LOAD || expr_as_sum(expr).offset) &&
+		   expr_contains(expr, EXPR_CHOICE)) {
 		struct expr node = *expr;
 
 		ways = choices_spelt_out(arena, expr->operands[0]);
@@ -122,12 +123,14 @@ static err_t check_formula(struct arena *arena, const struct expr *expr, bool is
 
 	for (size_t i = 0; i < MOST_OPERANDS && expr->operands[i]; i++)
 		TRY(check_formula(arena, expr->operands[i],
-				  expr->kind == EXPR_LOAD || (is_address && (expr->kind == EXPR_CHOICE ? i > 0 : !i)),
+				  expr->kind == EXPR_LOAD ||
+					  (is_address && (expr->kind == EXPR_CHOICE ? i > 0 : !i)),
 				  wording));
 	if (expr->kind == EXPR_OPAQUE)
 		return refuse("%s", wording->formula);
 	if (!is_address && (expr->kind == EXPR_SYMBOL || expr->kind == EXPR_FILE_START))
-		return refuse("probes can read what is at that address, but cannot record the address");
+		return refuse(
+			"probes can read what is at that address, but cannot record the address");
 	if (expr->kind == EXPR_LOAD)
 		ways = choices_spelt_out(arena, expr);
 	if (ways.count > MOST_WAYS)
@@ -160,7 +163,8 @@ err_t check_fetchable(const struct abilities *abilities, const struct context *c
 			"%s shows that as return-arguments; it is not counted on with %s",
 			option_name(context, "sdtprobe_features()"),
 			option_name(context, "sdtprobe_opts.offline"));
-	return check_formula(context->arena, expr, false, capture->is_marker_operand ? &for_operands : &for_formulas);
+	return check_formula(context->arena, expr, false,
+			     capture->is_marker_operand ? &for_operands : &for_formulas);
 }
 
 /* The fewest bytes of a register that hold its low @bits bits. */

@@ -8,8 +8,8 @@
  *	bits(load1(load8(%di + 16) + 8), 2, 3)		+8(+16(%di)):b3@2/8
  *	%di + 1						not one fetch: it cannot add
  *
- * Any other expression can still be worked out afterwards, if each of its registers and loads is one
- * fetch. formulas.c arranges that. What is left is refused here, with the reason.
+ * Any other expression can still be worked out afterwards, if each of its registers and loads is
+ *one fetch. formulas.c arranges that. What is left is refused here, with the reason.
  */
 #pragma once
 

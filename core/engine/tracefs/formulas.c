@@ -5,7 +5,8 @@
  * holds:
  *
  *	f+0	x_raw=%di:x64	x_raw_1=\0:x64	__formula=\0:u16	x is recorded(0)
- *	g+52	x_raw=%bx:x64	x_raw_1=%ax:x64	__formula=\1:u16	x is recorded(0) + recorded(1)
+ *	g+52	x_raw=%bx:x64	x_raw_1=%ax:x64	__formula=\1:u16	x is recorded(0) +
+ *recorded(1)
  *
  * An event has room for only so much. The first attempt gives each member a field with its name.
  * The next ones join neighbours, and then halve the bytes of each string and sequence until all
@@ -34,8 +35,12 @@
 const struct shape *shape_of_plain_value(struct arena *arena, const struct value *value)
 {
 	const struct storage *storage = &value->storage;
-	struct shape scalar = { .kind = SHAPE_SCALAR, .display = value->display, .expr = value->expr };
-	struct shape whole = { .kind = SHAPE_C_STRING, .expr = value->expr, .most = USUAL_STRING_BYTES };
+	struct shape scalar = { .kind = SHAPE_SCALAR,
+				.display = value->display,
+				.expr = value->expr };
+	struct shape whole = { .kind = SHAPE_C_STRING,
+			       .expr = value->expr,
+			       .most = USUAL_STRING_BYTES };
 
 	if (storage->kind == STORE_BITFIELD || is_named_by_kernel(storage) ||
 	    (is_string_storage(storage) && storage->count))
@@ -75,7 +80,8 @@ static bool needs_check(const struct lowering *lowering, const struct site *site
 			const struct value *value)
 {
 	return !is_string_storage(&value->storage) &&
-	       may_fault(value->expr, !lowering->keeps_events && site->values.count <= MOST_CHECKED_VALUES);
+	       may_fault(value->expr,
+			 !lowering->keeps_events && site->values.count <= MOST_CHECKED_VALUES);
 }
 
 err_t lower_either_way(const struct lowering *lowering, const struct site *site,
@@ -170,8 +176,8 @@ static size_t place(struct attempt *attempt, struct filling *filling, const stru
 	struct fetch fetch;
 	size_t index, length = 0;
 
-	if (!failed(lower_value(attempt->arena, attempt->lowering->abilities, filling->site->site, &value,
-				&fetch))) {
+	if (!failed(lower_value(attempt->arena, attempt->lowering->abilities, filling->site->site,
+				&value, &fetch))) {
 		slot = find_slot(attempt, filling, &field);
 		length = strlen(fetch.text);
 	}
@@ -187,8 +193,8 @@ static size_t place(struct attempt *attempt, struct filling *filling, const stru
 	return attempt->event->fields.count + index;
 }
 
-static void place_memory(struct attempt *attempt, struct filling *filling, struct localiser *localiser,
-			 const struct expr *load, struct field field)
+static void place_memory(struct attempt *attempt, struct filling *filling,
+			 struct localiser *localiser, const struct expr *load, struct field field)
 {
 	struct expr read = *load;
 	size_t index;
@@ -199,7 +205,8 @@ static void place_memory(struct attempt *attempt, struct filling *filling, struc
 	index = place(attempt, filling, expr_copy(attempt->arena, &read), field);
 	if (index != SIZE_MAX)
 		vec_push(attempt->arena, &filling->formula.memory,
-			 (struct formula_memory){ index, localise_address(localiser, load->operands[0]) });
+			 (struct formula_memory){ index,
+						  localise_address(localiser, load->operands[0]) });
 }
 
 /* A trace has arrays of only two sizes, since events that differ in them cannot share one. */
@@ -210,22 +217,24 @@ static unsigned int words_for(const struct attempt *attempt, uint64_t bytes)
 	return bytes > 128 ? 32 : 8;
 }
 
-static void place_leaf(struct attempt *attempt, struct filling *filling, struct localiser *localiser,
-		       const struct leaf *leaf)
+static void place_leaf(struct attempt *attempt, struct filling *filling,
+		       struct localiser *localiser, const struct leaf *leaf)
 {
 	struct field field = { leaf->name, leaf->storage, leaf->display };
 
 	if (leaf->kind == LEAF_WORD)
-		return localiser_add_word(localiser, leaf->expr, place(attempt, filling, leaf->expr, field));
+		return localiser_add_word(localiser, leaf->expr,
+					  place(attempt, filling, leaf->expr, field));
 	if (leaf->kind != LEAF_STRETCH)
 		return place_memory(attempt, filling, localiser, leaf->expr, field);
 	/* The kernel reads an array's elements one by one, so words take an eighth of the time. */
 	field.display = (struct display){ .kind = SHOW_HEX, .bits = 64 };
 	for (uint64_t done = 0; done < leaf->size; done += bytes_of(&field.storage)) {
-		field.storage = (struct storage){ .kind = STORE_HEX, .size = 8,
+		field.storage = (struct storage){ .kind = STORE_HEX,
+						  .size = 8,
 						  .count = words_for(attempt, leaf->size - done) };
-		place_memory(attempt, filling, localiser, load_beside(attempt->arena, leaf->expr, (int64_t)done),
-			     field);
+		place_memory(attempt, filling, localiser,
+			     load_beside(attempt->arena, leaf->expr, (int64_t)done), field);
 	}
 }
 
@@ -248,7 +257,8 @@ static err_t fill(struct attempt *attempt, struct lowered_site *site)
 			TRY(gather_leaves(&gatherer, each->value->name, each->shape, kept));
 		if (each->value->role == ROLE_SHOWN)
 			vec_push(arena, &filling.formula.values,
-				 (struct formula_value){ each->value->name, kept, kept ? 0 : field });
+				 (struct formula_value){ each->value->name, kept,
+							 kept ? 0 : field });
 		field += each->has_field;
 	}
 	gather_evidence(&gatherer);
@@ -283,9 +293,10 @@ static void measure_room(struct attempt *attempt, const struct lowered_site_refs
 	attempt->length_left = LONGEST_ARGUMENTS - MINIMUM(length, LONGEST_ARGUMENTS);
 	attempt->most_slots = MOST_FIELDS - MINIMUM(fields->count, MOST_FIELDS);
 	if (!attempt->is_compact)
-		attempt->most_slots = MINIMUM(attempt->most_slots, attempt->lowering->keeps_events
-									   ? MOST_NAMED_LEAVES
-									   : MOST_LEAVES_IN_A_TRACE);
+		attempt->most_slots =
+			MINIMUM(attempt->most_slots, attempt->lowering->keeps_events
+							     ? MOST_NAMED_LEAVES
+							     : MOST_LEAVES_IN_A_TRACE);
 }
 
 /* A leaf never has the name of a value, which a reader without the formula would take it for. */
@@ -313,9 +324,11 @@ static void adopt(const struct attempt *attempt, struct event *event)
 		vec_push(arena, &event->fields, slot->field);
 	}
 	vec_each(filling, &attempt->fillings) {
-		const struct formula *same = vec_find(each, &event->formulas, formula_equal(each, &filling->formula));
+		const struct formula *same =
+			vec_find(each, &event->formulas, formula_equal(each, &filling->formula));
 
-		vec_push(arena, &indices, same ? (size_t)(same - event->formulas.at) : event->formulas.count);
+		vec_push(arena, &indices,
+			 same ? (size_t)(same - event->formulas.at) : event->formulas.count);
 		if (!same)
 			vec_push(arena, &event->formulas, filling->formula);
 		for (size_t i = 0; i < attempt->slots.count; i++)
@@ -373,10 +386,11 @@ err_t add_formulas(const struct lowering *lowering, const struct lowered_site_re
 		arena_free(attempt.arena);
 	}
 	if (attempt.limit < USUAL_STRING_BYTES || attempt.has_overflowed)
-		remarks_add(remarks, SDTPROBE_DETAIL,
-			    "%s has room for only %u bytes of each string or sequence; fewer values "
-			    "would leave more",
-			    event->name, attempt.limit);
+		remarks_add(
+			remarks, SDTPROBE_DETAIL,
+			"%s has room for only %u bytes of each string or sequence; fewer values "
+			"would leave more",
+			event->name, attempt.limit);
 	adopt(&attempt, event);
 	return NULL;
 }

@@ -58,7 +58,8 @@ static void adapt_constants(struct arena *scratch, const struct lowered_sites *s
 				*map_place(scratch, &models, each->field.name) = &each->field;
 	vec_each(site, sites) {
 		vec_each(each, &site->values) {
-			const struct field *model = each->has_field ? map_get(&models, each->field.name) : NULL;
+			const struct field *model =
+				each->has_field ? map_get(&models, each->field.name) : NULL;
 			const struct expr *expr = each->value->expr;
 
 			if (model && expr->kind == EXPR_CONSTANT &&
@@ -81,7 +82,8 @@ static bool share_as_bitfields(struct arena *arena, const struct namesakes *all)
 
 	vec_each(each, all)
 		shared.size = MAXIMUM(shared.size, (*each)->field.storage.size);
-	if (vec_find(each, all, (*each)->field.storage.size != shared.size && !(*each)->fetch.is_widenable))
+	if (vec_find(each, all,
+		     (*each)->field.storage.size != shared.size && !(*each)->fetch.is_widenable))
 		return false;
 	vec_each(each, all) {
 		struct storage own = (*each)->field.storage;
@@ -90,7 +92,8 @@ static bool share_as_bitfields(struct arena *arena, const struct namesakes *all)
 		own.kind = STORE_BITFIELD;
 		own.size = shared.size;
 		if (own.bit_width < 8 * own.size)
-			(*each)->fetch.text = text_format(arena, "%s:%s", (*each)->fetch.text, storage_name(arena, &own));
+			(*each)->fetch.text = text_format(arena, "%s:%s", (*each)->fetch.text,
+							  storage_name(arena, &own));
 		(*each)->field.storage = shared;
 	}
 	return true;
@@ -101,10 +104,12 @@ static void make_alike(struct arena *arena, const struct namesakes *all)
 	const struct field *first = &all->at[0]->field;
 
 	if (!vec_find(each, all, !(*each)->has_field)) {
-		if (!vec_find(each, all, !is_same_storage(&(*each)->field.storage, &first->storage)) ||
+		if (!vec_find(each, all,
+			      !is_same_storage(&(*each)->field.storage, &first->storage)) ||
 		    vec_find(each, all,
 			     !is_same_display(&(*each)->field.display, &first->display) ||
-				     (*each)->field.storage.count || !(*each)->field.storage.size) ||
+				     (*each)->field.storage.count ||
+				     !(*each)->field.storage.size) ||
 		    share_as_bitfields(arena, all))
 			return;
 	}
@@ -114,7 +119,8 @@ static void make_alike(struct arena *arena, const struct namesakes *all)
 	}
 }
 
-static void make_all_alike(struct arena *arena, struct arena *scratch, const struct lowered_sites *sites)
+static void make_all_alike(struct arena *arena, struct arena *scratch,
+			   const struct lowered_sites *sites)
 {
 	struct VEC(struct namesakes *) lists = {};
 	struct map by_name = {};
@@ -125,7 +131,8 @@ static void make_all_alike(struct arena *arena, struct arena *scratch, const str
 			void **list = map_place(scratch, &by_name, each->value->name);
 
 			if (!*list)
-				vec_push(scratch, &lists, *list = arena_alloc(scratch, 1, sizeof(struct namesakes)));
+				vec_push(scratch, &lists,
+					 *list = arena_alloc(scratch, 1, sizeof(struct namesakes)));
 			vec_push(scratch, (struct namesakes *)*list, each);
 		}
 	}
@@ -204,7 +211,8 @@ static struct field_traits *traits_of(struct arena *arena, const struct event *e
 			if (!value->has_field)
 				continue;
 			each->role = value->value->role;
-			each->is_widenable = value->fetch.is_widenable && (site == sites->at || each->is_widenable);
+			each->is_widenable = value->fetch.is_widenable &&
+					     (site == sites->at || each->is_widenable);
 			each++;
 		}
 	}
@@ -218,11 +226,11 @@ static err_t make_event(const struct lowering *lowering, const struct lowered_si
 	const struct planned_event *planned = lowered->planned;
 	struct arena *arena = lowering->context->arena;
 	const struct site *model = sites->at[0]->site;
-	struct event *event = arena_make(arena, struct event, .group = planned->group,
-					 .name = event_name_for(arena, planned, variant),
-					 .probe = planned->probe, .is_kernel = model->is_kernel,
-					 .is_return = model->is_return_probe,
-					 .maxactive = planned->maxactive, .edge = planned->edge);
+	struct event *event =
+		arena_make(arena, struct event, .group = planned->group,
+			   .name = event_name_for(arena, planned, variant), .probe = planned->probe,
+			   .is_kernel = model->is_kernel, .is_return = model->is_return_probe,
+			   .maxactive = planned->maxactive, .edge = planned->edge);
 
 	vec_each(each, &sites->at[0]->values)
 		if (each->has_field)
@@ -274,7 +282,8 @@ err_t lower_event(const struct lowering *lowering, const struct planned_event *p
 	if (merges)
 		make_all_alike(arena, scratch, &sites);
 	vec_each(site, &sites) {
-		struct lowered_site_refs *alike = vec_find(each, &groups, has_same_layout(each->at[0], site));
+		struct lowered_site_refs *alike =
+			vec_find(each, &groups, has_same_layout(each->at[0], site));
 
 		if (!alike)
 			vec_push(scratch, &groups, (struct lowered_site_refs){});

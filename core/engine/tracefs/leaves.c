@@ -13,7 +13,8 @@
 struct doubt {
 	const char *name;
 	const struct expr *load;
-	const struct expr *pointer; /* the load of a member there that is surely a pointer; or NULL */
+	const struct expr
+		*pointer; /* the load of a member there that is surely a pointer; or NULL */
 };
 
 /* Where in a value the gathering is. */
@@ -60,7 +61,8 @@ static bool absorb(const struct gatherer *gatherer, struct leaf *earlier, const 
 				  (uint64_t)address_of(earlier->expr).offset);
 	int64_t first = MINIMUM(start, 0), end;
 
-	if (start > (int64_t)earlier->size + LARGEST_GAP || start < -(int64_t)leaf->size - LARGEST_GAP)
+	if (start > (int64_t)earlier->size + LARGEST_GAP ||
+	    start < -(int64_t)leaf->size - LARGEST_GAP)
 		return false;
 	end = MAXIMUM(start + (int64_t)leaf->size, (int64_t)earlier->size);
 	if ((uint64_t)(end - first) == earlier->size)
@@ -68,12 +70,14 @@ static bool absorb(const struct gatherer *gatherer, struct leaf *earlier, const 
 	if (!gatherer->is_compact && (earlier->kind != LEAF_STRETCH || leaf->kind != LEAF_STRETCH))
 		return false;
 	if ((uint64_t)(end - first) <= (uint64_t)STRUCT_FACTOR * gatherer->limit)
-		*earlier = (struct leaf){ .kind = LEAF_STRETCH,
-					  .name = earlier->kind == LEAF_STRETCH
-							  ? earlier->name
-							  : text_format(gatherer->arena, "%s_on", earlier->name),
-					  .expr = load_beside(gatherer->arena, earlier->expr, first),
-					  .size = end - first };
+		*earlier =
+			(struct leaf){ .kind = LEAF_STRETCH,
+				       .name = earlier->kind == LEAF_STRETCH
+						       ? earlier->name
+						       : text_format(gatherer->arena, "%s_on",
+								     earlier->name),
+				       .expr = load_beside(gatherer->arena, earlier->expr, first),
+				       .size = end - first };
 	return true;
 }
 
@@ -107,7 +111,11 @@ static void note_doubt(struct gatherer *gatherer, struct part part, const struct
 static struct leaf raw_leaf(enum leaf_kind kind, const char *name, const struct expr *expr,
 			    unsigned int size)
 {
-	return (struct leaf){ kind, name, expr, size, { .kind = STORE_HEX, .size = size },
+	return (struct leaf){ kind,
+			      name,
+			      expr,
+			      size,
+			      { .kind = STORE_HEX, .size = size },
 			      { .kind = SHOW_HEX, .bits = 8 * size } };
 }
 
@@ -147,14 +155,15 @@ static err_t gather_memory(struct gatherer *gatherer, struct part part, struct l
 static err_t gather_expr(struct gatherer *gatherer, struct part part, const struct expr *expr)
 {
 	if (expr->kind == EXPR_LOAD)
-		return gather_memory(gatherer, part, raw_leaf(LEAF_LOAD, part.name, expr, expr->width / 8),
-				     false);
+		return gather_memory(gatherer, part,
+				     raw_leaf(LEAF_LOAD, part.name, expr, expr->width / 8), false);
 	expr_each_operand(operand, expr) {
 		part.is_speculative |= expr->kind == EXPR_CHOICE && operand > expr->operands;
 		TRY(gather_expr(gatherer, part, *operand));
 	}
 	if (!is_recorded_word(expr) ||
-	    vec_find(leaf, &gatherer->leaves, leaf->kind == LEAF_WORD && expr_equal(leaf->expr, expr)))
+	    vec_find(leaf, &gatherer->leaves,
+		     leaf->kind == LEAF_WORD && expr_equal(leaf->expr, expr)))
 		return NULL;
 	TRY(check_leaf(gatherer, expr));
 	vec_push(gatherer->arena, &gatherer->leaves,
@@ -189,7 +198,9 @@ static struct storage storage_for(const struct display *display)
 	bool is_hex = display->kind != SHOW_UNSIGNED && display->kind != SHOW_BOOL &&
 		      display->kind != SHOW_ENUM;
 
-	return (struct storage){ .kind = is_signed ? STORE_SIGNED : is_hex ? STORE_HEX : STORE_UNSIGNED,
+	return (struct storage){ .kind = is_signed ? STORE_SIGNED
+					 : is_hex  ? STORE_HEX
+						   : STORE_UNSIGNED,
 				 .size = display->bits / 8 };
 }
 
@@ -212,8 +223,8 @@ static err_t gather_scalar(struct gatherer *gatherer, struct part part, const st
 	TRY(settle(gatherer, part, &load));
 	raw.name = text_format(gatherer->arena, "%s_at", gatherer->value_name);
 	return gather_memory(gatherer, raw,
-			     (struct leaf){ LEAF_LOAD, part.name,
-					    load, load->width / 8, storage_for(display), *display },
+			     (struct leaf){ LEAF_LOAD, part.name, load, load->width / 8,
+					    storage_for(display), *display },
 			     display->kind == SHOW_HEX || display->kind == SHOW_SYMBOL);
 }
 
@@ -247,8 +258,12 @@ static err_t gather_stretch(struct gatherer *gatherer, struct part part, const s
 	    !gatherer->is_compact && shape->length->kind == EXPR_CONSTANT &&
 	    count <= LONGEST_TYPED_ARRAY && is_one_load(shape->parts.at) && !leaf.expr->is_user &&
 	    shape->parts.at[0].display.bits == 8 * shape->stride) {
-		leaf = (struct leaf){ LEAF_LOAD, part.name, leaf.expr, leaf.size,
-				      storage_for(&shape->parts.at[0].display), shape->parts.at[0].display };
+		leaf = (struct leaf){ LEAF_LOAD,
+				      part.name,
+				      leaf.expr,
+				      leaf.size,
+				      storage_for(&shape->parts.at[0].display),
+				      shape->parts.at[0].display };
 		leaf.storage.count = count;
 	}
 	if (leaf.size)
@@ -261,7 +276,8 @@ static err_t gather_stretch(struct gatherer *gatherer, struct part part, const s
 static bool leads_elsewhere(const struct shape *shape)
 {
 	return (shape_is_in_memory(shape) && expr_contains(shape->expr->operands[0], EXPR_LOAD)) ||
-	       shape->kind == SHAPE_INTERFACE || vec_find(part, &shape->parts, leads_elsewhere(part));
+	       shape->kind == SHAPE_INTERFACE ||
+	       vec_find(part, &shape->parts, leads_elsewhere(part));
 }
 
 /* The stretch has the elements themselves, so only what they point to remains. */
@@ -278,9 +294,11 @@ static err_t gather_sequence(struct gatherer *gatherer, struct part part, const 
 	part.is_speculative = true;
 	part.limit = MAXIMUM(part.limit / 4, 1);
 	for (uint64_t i = 0; i < MAXIMUM(count, 1); i++) {
-		struct part each = named(gatherer, part, text_format(gatherer->arena, "%ju", (uintmax_t)i));
+		struct part each =
+			named(gatherer, part, text_format(gatherer->arena, "%ju", (uintmax_t)i));
 
-		each.element = expr_offset(gatherer->arena, first->operands[0], (int64_t)(i * shape->stride));
+		each.element = expr_offset(gatherer->arena, first->operands[0],
+					   (int64_t)(i * shape->stride));
 		TRY(gather(gatherer, each, shape->parts.at, &element));
 		if (!i)
 			vec_push(gatherer->arena, &kept->parts, element);
@@ -302,12 +320,15 @@ static err_t gather_parts(struct gatherer *gatherer, struct part part, const str
 	part.is_member = true;
 	vec_each(each, &shape->parts) {
 		const char *index = text_format(gatherer->arena, "%td", each - shape->parts.at);
-		struct part inner = is_choice && !each->name ? part : named(gatherer, part, each->name ?: index);
+		struct part inner = is_choice && !each->name
+					    ? part
+					    : named(gatherer, part, each->name ?: index);
 		struct shape result;
 		err_t error = gather(gatherer, inner, each, &result);
 
 		if (error) {
-			result = shape_unavailable(gatherer->arena, error_text(gatherer->arena, error));
+			result = shape_unavailable(gatherer->arena,
+						   error_text(gatherer->arena, error));
 			result.name = each->name;
 			result.tag = each->tag;
 			result.is_default = each->is_default;
@@ -348,33 +369,38 @@ err_t gather_leaves(struct gatherer *gatherer, const char *name, const struct sh
 {
 	gatherer->problem = NULL;
 	gatherer->value_name = name;
-	return gather(gatherer, (struct part){ .name = name, .limit = gatherer->limit }, shape, kept);
+	return gather(gatherer, (struct part){ .name = name, .limit = gatherer->limit }, shape,
+		      kept);
 }
 
 /*
- * A string is the only read whose failure the kernel records, but a long one loses the hit and makes
- * the kernel warn. So a witness starts at the top byte of a pointer, which in a program is 0. Where
- * there is no such byte, the neighbouring memory may at least show that the page was read.
+ * A string is the only read whose failure the kernel records, but a long one loses the hit and
+ * makes the kernel warn. So a witness starts at the top byte of a pointer, which in a program is 0.
+ * Where there is no such byte, the neighbouring memory may at least show that the page was read.
  */
 void gather_evidence(struct gatherer *gatherer)
 {
 	const struct site *site = gatherer->site;
 	bool has_witnesses = !site->is_kernel && !site->machine.big_endian &&
-			     site->machine.word_size == 8 && !gatherer->abilities->panics_on_warning;
+			     site->machine.word_size == 8 &&
+			     !gatherer->abilities->panics_on_warning;
 	struct arena *arena = gatherer->arena;
 
 	vec_each(doubt, &gatherer->doubts) {
 		if (has_witnesses && doubt->pointer && doubt->pointer->width == 64)
 			vec_push(arena, &gatherer->leaves,
-				 (struct leaf){ .kind = LEAF_WITNESS,
-						.name = text_format(arena, "%s_readable", doubt->name),
-						.expr = load_beside(arena, doubt->pointer, 7),
-						.storage.kind = STORE_STRING,
-						.display.kind = SHOW_STRING });
+				 (struct leaf){
+					 .kind = LEAF_WITNESS,
+					 .name = text_format(arena, "%s_readable", doubt->name),
+					 .expr = load_beside(arena, doubt->pointer, 7),
+					 .storage.kind = STORE_STRING,
+					 .display.kind = SHOW_STRING });
 		else
-			add_memory(gatherer, (struct leaf){ .kind = LEAF_STRETCH,
-							    .name = text_format(arena, "%s_near", doubt->name),
-							    .expr = load_beside(arena, doubt->load, -NEIGHBOURHOOD),
-							    .size = 2 * (uint64_t)NEIGHBOURHOOD });
+			add_memory(gatherer,
+				   (struct leaf){
+					   .kind = LEAF_STRETCH,
+					   .name = text_format(arena, "%s_near", doubt->name),
+					   .expr = load_beside(arena, doubt->load, -NEIGHBOURHOOD),
+					   .size = 2 * (uint64_t)NEIGHBOURHOOD });
 	}
 }

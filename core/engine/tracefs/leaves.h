@@ -32,7 +32,8 @@ struct gatherer {
 	struct arena *arena;
 	const struct abilities *abilities;
 	const struct site *site;
-	uint32_t limit;	 /* for the bytes of one string or sequence; the shape may have a lower one */
+	uint32_t
+		limit; /* for the bytes of one string or sequence; the shape may have a lower one */
 	bool is_compact; /* neighbouring members become one stretch, without names of their own */
 
 	struct leaves leaves; /* each after those that its address needs */

@@ -13,15 +13,20 @@ void localiser_add_word(struct localiser *localiser, const struct expr *leaf, si
 
 static const struct expr *made_up_address(struct localiser *localiser, const struct expr *leaf)
 {
-	const char *owner = leaf->kind == EXPR_SYMBOL ? leaf->text : leaf->kind == EXPR_FILE_START ? "@+" : "@";
+	const char *owner = leaf->kind == EXPR_SYMBOL	    ? leaf->text
+			    : leaf->kind == EXPR_FILE_START ? "@+"
+							    : "@";
 	const char **known = vec_find(each, &localiser->symbols, equal(*each, owner));
 	uint64_t index = known ? (size_t)(known - localiser->symbols.at) : localiser->symbols.count;
-	uint64_t offset = leaf->kind == EXPR_LINK_ADDRESS ? low_bits(leaf->number, STATIC_SPACING_BITS - 1) : 0;
+	uint64_t offset = leaf->kind == EXPR_LINK_ADDRESS
+				  ? low_bits(leaf->number, STATIC_SPACING_BITS - 1)
+				  : 0;
 
 	if (!known)
 		vec_push(localiser->arena, &localiser->symbols, owner);
-	return expr_constant(localiser->arena,
-			     (int64_t)(STATIC_ADDRESSES + ((index + 1) << STATIC_SPACING_BITS) + offset));
+	return expr_constant(
+		localiser->arena,
+		(int64_t)(STATIC_ADDRESSES + ((index + 1) << STATIC_SPACING_BITS) + offset));
 }
 
 /* The hit's own address shows where the file was loaded. */
@@ -35,7 +40,8 @@ static const struct expr *true_address(const struct localiser *localiser, vaddr_
 			   (int64_t)(address - site->address));
 }
 
-static const struct expr *localise(struct localiser *localiser, const struct expr *expr, bool is_address)
+static const struct expr *localise(struct localiser *localiser, const struct expr *expr,
+				   bool is_address)
 {
 	struct arena *arena = localiser->arena;
 	const struct recorded_word *word;
@@ -50,12 +56,14 @@ static const struct expr *localise(struct localiser *localiser, const struct exp
 		return expr_unavailable(arena, "");
 	if (is_recorded_word(expr)) {
 		word = vec_find(each, &localiser->words, expr_equal(each->leaf, expr));
-		return expr_node(arena, .kind = EXPR_RECORDED, .number = word ? (int64_t)word->field : -1);
+		return expr_node(arena, .kind = EXPR_RECORDED,
+				 .number = word ? (int64_t)word->field : -1);
 	}
 	for (size_t i = 0; i < MOST_OPERANDS && expr->operands[i]; i++)
-		copy.operands[i] = localise(localiser, expr->operands[i],
-					    expr->kind == EXPR_LOAD ||
-						    (is_address && (expr->kind == EXPR_CHOICE ? i > 0 : !i)));
+		copy.operands[i] =
+			localise(localiser, expr->operands[i],
+				 expr->kind == EXPR_LOAD ||
+					 (is_address && (expr->kind == EXPR_CHOICE ? i > 0 : !i)));
 	copy.is_user = copy.may_be_null = false;
 	return expr_fold(arena, &copy);
 }

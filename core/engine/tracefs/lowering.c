@@ -36,9 +36,10 @@ static err_t check_shape(const struct lowering *lowering, const struct shape *sh
 
 	TRY(gather_leaves(&gatherer, capture->value->name, shape, &(struct shape){}));
 	if (gatherer.problem)
-		capture->caveat = text_format(lowering->context->arena,
-					      "not all of '%s' can be shown; for its part '%s', %s",
-					      capture->value->name, gatherer.problem_part, gatherer.problem);
+		capture->caveat =
+			text_format(lowering->context->arena,
+				    "not all of '%s' can be shown; for its part '%s', %s",
+				    capture->value->name, gatherer.problem_part, gatherer.problem);
 	return NULL;
 }
 

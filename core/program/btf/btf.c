@@ -25,7 +25,7 @@ struct btf_info {
 	struct arena *arena;
 	struct btf *btf;
 	struct map functions; /* each function's struct btf_type, or &ambiguous, by name */
-	struct map names; /* the answers of btf_find_name() */
+	struct map names;     /* the answers of btf_find_name() */
 	unsigned int lookups; /* counted until all the functions are in the map */
 };
 

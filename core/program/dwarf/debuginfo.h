@@ -135,7 +135,7 @@ struct code_point {
 	const struct function_copy *copy;
 	vaddr_t address;
 	unsigned int view;
-	unsigned int line; /* locals declared later are not in scope; 0 if not known */
+	unsigned int line;		/* locals declared later are not in scope; 0 if not known */
 	unsigned int implicit_pointers; /* how many have been followed to get here */
 };
 
@@ -159,7 +159,8 @@ struct named_type debuginfo_find_name(struct debuginfo *debuginfo, const struct 
 /* The types that a Go program describes at run time. */
 struct go_types {
 	struct debuginfo *debuginfo;
-	struct enumerators names; /* in the order of their values: the descriptors' link addresses */
+	struct enumerators
+		names; /* in the order of their values: the descriptors' link addresses */
 	struct map by_name;
 };
 

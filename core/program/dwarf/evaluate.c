@@ -246,9 +246,10 @@ static void set_implicit_pointer(struct evaluation *state, const Dwarf_Op *op)
 
 	if (point.implicit_pointers++ < DEEPEST_IMPLICIT_POINTER &&
 	    !dwarf_getlocation_die(state->attribute, op, &target))
-		location.pointee = arena_make(state->arena, struct pointee,
-					      locate_variable(state->arena, &point, &target),
-					      type_of(debuginfo, &target)->size, (int64_t)op->number2);
+		location.pointee =
+			arena_make(state->arena, struct pointee,
+				   locate_variable(state->arena, &point, &target),
+				   type_of(debuginfo, &target)->size, (int64_t)op->number2);
 	set_result(state, location);
 }
 
@@ -441,6 +442,7 @@ struct location evaluate_location(struct arena *arena, const struct code_point *
 		vec_push(arena, &pieces.pieces, piece);
 		first = op + 1;
 	}
-	return pieces.pieces.count ? pieces
-				   : run(state, &(struct piece_code){ ops, ops + count, 0 }, ops, 0);
+	return pieces.pieces.count
+		       ? pieces
+		       : run(state, &(struct piece_code){ ops, ops + count, 0 }, ops, 0);
 }

@@ -30,7 +30,8 @@ static void list_go_type(Dwarf_Die *die, UNUSED const char *scope, void *data)
 	if (address < lister->first)
 		address += lister->first;
 	vec_push(arena, &lister->types->names, (struct enumerator){ name, (int64_t)address });
-	*map_place(arena, &lister->types->by_name, name) = arena_make(arena, struct go_type, *die, address);
+	*map_place(arena, &lister->types->by_name, name) =
+		arena_make(arena, struct go_type, *die, address);
 }
 
 static int by_descriptor(const void *a, const void *b)

@@ -78,12 +78,12 @@ struct debuginfo {
 	struct VEC(struct unit) units;	 /* main's, then common's */
 	size_t main_unit_count;
 	struct VEC(struct unit_span) unit_spans;
-	struct map by_identifier; /* of struct function_refs, once every unit is indexed */
-	struct map sifted;	  /* the same for the names asked for until then */
-	struct map paths;	  /* of source files, by the address of libdw's name for each */
-	struct map definitions;	  /* the searches for a type or an enumerator, by what was asked */
+	struct map by_identifier;  /* of struct function_refs, once every unit is indexed */
+	struct map sifted;	   /* the same for the names asked for until then */
+	struct map paths;	   /* of source files, by the address of libdw's name for each */
+	struct map definitions;	   /* the searches for a type or an enumerator, by what was asked */
 	struct go_types *go_types; /* once they have been listed */
-	struct map typed_units;	  /* whether each unit has types, by the address of its DIE */
+	struct map typed_units;	   /* whether each unit has types, by the address of its DIE */
 	struct map scopes; /* the Dwarf_Die around each function and type, by the DIE's address */
 	unsigned int span_sources; /* how many of the ways to fill unit_spans have been tried */
 	bool has_table;		   /* by_identifier is complete */

@@ -65,9 +65,8 @@ static bool offer(struct name_search *search, Dwarf_Die *die, const char *scope)
 		return false;
 	full = without_blanks(search->arena, text_format(search->arena, "%s%s", scope, own));
 	is_full_match = equal(full, search->name);
-	if (!is_full_match &&
-	    (search->needs_full_name || search->is_full_match ||
-	     !ends_with(full, text_format(search->arena, "::%s", search->name))))
+	if (!is_full_match && (search->needs_full_name || search->is_full_match ||
+			       !ends_with(full, text_format(search->arena, "::%s", search->name))))
 		return false;
 	if (search->found.addr && is_full_match == search->is_full_match) {
 		search->is_ambiguous |= !is_same_thing(*die, search->found);
@@ -223,7 +222,8 @@ struct named_type debuginfo_find_name(struct debuginfo *debuginfo, const struct 
 	if (!search.found.addr)
 		return named;
 	named.is_ambiguous = search.is_ambiguous;
-	named.type = type_of_die(debuginfo, query->is_enumerator ? &search.enumeration : &search.found);
+	named.type =
+		type_of_die(debuginfo, query->is_enumerator ? &search.enumeration : &search.found);
 	if (query->is_enumerator && dwarf_attr(&search.found, DW_AT_const_value, &value))
 		named.value = constant_of(&value, named.type->is_signed,
 					  8 * MINIMUM(named.type->size, 8));

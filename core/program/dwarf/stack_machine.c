@@ -11,8 +11,9 @@ static void push(struct stack_machine *machine, struct number number)
 
 static struct number pop(struct stack_machine *machine)
 {
-	return machine->depth ? machine->stack[--machine->depth]
-			      : (struct number){ .expr = expr_unavailable(machine->arena, MALFORMED) };
+	return machine->depth
+		       ? machine->stack[--machine->depth]
+		       : (struct number){ .expr = expr_unavailable(machine->arena, MALFORMED) };
 }
 
 void machine_push(struct stack_machine *machine, const struct expr *generic)
@@ -56,13 +57,14 @@ static bool type_of_operation(const struct stack_machine *machine, const Dwarf_O
 	/* Only its name says that LLVM's type for a bool has one bit: DW_ATE_unsigned_1. */
 	if (!name || !strrchr(name, '_') || !parse_number(strrchr(name, '_') + 1, &bits))
 		bits = 8 * die_number(&die, DW_AT_byte_size, 0);
-	*type = (struct number_type){ bits, encoding == DW_ATE_signed || encoding == DW_ATE_signed_char,
+	*type = (struct number_type){ bits,
+				      encoding == DW_ATE_signed || encoding == DW_ATE_signed_char,
 				      encoding == DW_ATE_float };
 	if (type->is_float)
 		return bits == 32 || bits == 64;
 	return bits && bits <= 64 &&
-	       (type->is_signed || encoding == DW_ATE_unsigned || encoding == DW_ATE_unsigned_char ||
-		encoding == DW_ATE_boolean);
+	       (type->is_signed || encoding == DW_ATE_unsigned ||
+		encoding == DW_ATE_unsigned_char || encoding == DW_ATE_boolean);
 }
 
 void machine_push_typed(struct stack_machine *machine, const Dwarf_Op *op, const struct expr *bits)
@@ -115,9 +117,9 @@ static void push_typed_constant(struct stack_machine *machine, const Dwarf_Op *o
 	if (machine->is_stuck)
 		return;
 	reader = reader_of((struct bytes){ block.data, block.length }, machine->big_endian);
-	machine_push_typed(machine, op,
-			   expr_constant(machine->arena,
-					 (int64_t)read_number(&reader, block.length)));
+	machine_push_typed(
+		machine, op,
+		expr_constant(machine->arena, (int64_t)read_number(&reader, block.length)));
 }
 
 static bool is_narrowed(struct number number)
@@ -148,7 +150,8 @@ static bool has_lost_its_type(enum arithmetic_op op, bool is_signed, struct numb
 	if (op == ARITHMETIC_EQUAL || op == ARITHMETIC_UNEQUAL ||
 	    (op == ARITHMETIC_SHIFT_RIGHT && !is_signed))
 		return may_have_stray_bits(left) || may_have_stray_bits(right);
-	return op == ARITHMETIC_DIVIDE || op == ARITHMETIC_REMAINDER || op == ARITHMETIC_SHIFT_RIGHT;
+	return op == ARITHMETIC_DIVIDE || op == ARITHMETIC_REMAINDER ||
+	       op == ARITHMETIC_SHIFT_RIGHT;
 }
 
 /* Whether the low bits of the result depend on nothing but the low bits of the operands. */
@@ -170,8 +173,9 @@ static void apply_binary(struct stack_machine *machine, enum arithmetic_op op, b
 	right = machine->stack[machine->depth - 1];
 	left = machine->stack[machine->depth - 2];
 	type = left.type.bits || is_shift ? left.type : right.type;
-	machine->is_stuck = (type.is_float && needs_integers(op)) ||
-			    (!machine->is_from_gcc && has_lost_its_type(op, is_signed, left, right));
+	machine->is_stuck =
+		(type.is_float && needs_integers(op)) ||
+		(!machine->is_from_gcc && has_lost_its_type(op, is_signed, left, right));
 	if (machine->is_stuck)
 		return;
 	machine->depth -= 2;
@@ -200,8 +204,9 @@ static void apply_unary(struct stack_machine *machine, unsigned int atom)
 	if (atom == DW_OP_not)
 		result = number_of_bits(arena, expr_offset(arena, result.expr, -1), number.type);
 	else if (atom == DW_OP_abs)
-		result.expr = expr_choice(arena, number_apply(arena, ARITHMETIC_LESS, number, zero).expr,
-					  result.expr, number.expr);
+		result.expr =
+			expr_choice(arena, number_apply(arena, ARITHMETIC_LESS, number, zero).expr,
+				    result.expr, number.expr);
 	push(machine, (struct number){ result.expr, given.type });
 }
 
@@ -227,14 +232,22 @@ static bool apply_arithmetic(struct stack_machine *machine, unsigned int atom)
 		unsigned int atom;
 		enum arithmetic_op op;
 	} operations[] = {
-		{ DW_OP_plus, ARITHMETIC_ADD },		{ DW_OP_minus, ARITHMETIC_SUBTRACT },
-		{ DW_OP_mul, ARITHMETIC_MULTIPLY },	{ DW_OP_div, ARITHMETIC_DIVIDE },
-		{ DW_OP_mod, ARITHMETIC_REMAINDER },	{ DW_OP_and, ARITHMETIC_AND },
-		{ DW_OP_or, ARITHMETIC_OR },		{ DW_OP_xor, ARITHMETIC_XOR },
-		{ DW_OP_shl, ARITHMETIC_SHIFT_LEFT },	{ DW_OP_shr, ARITHMETIC_SHIFT_RIGHT },
-		{ DW_OP_shra, ARITHMETIC_SHIFT_RIGHT }, { DW_OP_eq, ARITHMETIC_EQUAL },
-		{ DW_OP_ne, ARITHMETIC_UNEQUAL },	{ DW_OP_lt, ARITHMETIC_LESS },
-		{ DW_OP_gt, ARITHMETIC_GREATER },	{ DW_OP_le, ARITHMETIC_AT_MOST },
+		{ DW_OP_plus, ARITHMETIC_ADD },
+		{ DW_OP_minus, ARITHMETIC_SUBTRACT },
+		{ DW_OP_mul, ARITHMETIC_MULTIPLY },
+		{ DW_OP_div, ARITHMETIC_DIVIDE },
+		{ DW_OP_mod, ARITHMETIC_REMAINDER },
+		{ DW_OP_and, ARITHMETIC_AND },
+		{ DW_OP_or, ARITHMETIC_OR },
+		{ DW_OP_xor, ARITHMETIC_XOR },
+		{ DW_OP_shl, ARITHMETIC_SHIFT_LEFT },
+		{ DW_OP_shr, ARITHMETIC_SHIFT_RIGHT },
+		{ DW_OP_shra, ARITHMETIC_SHIFT_RIGHT },
+		{ DW_OP_eq, ARITHMETIC_EQUAL },
+		{ DW_OP_ne, ARITHMETIC_UNEQUAL },
+		{ DW_OP_lt, ARITHMETIC_LESS },
+		{ DW_OP_gt, ARITHMETIC_GREATER },
+		{ DW_OP_le, ARITHMETIC_AT_MOST },
 		{ DW_OP_ge, ARITHMETIC_AT_LEAST },
 	};
 	/* gcc means an unsigned remainder by DW_OP_mod, and LLVM a signed one. */

@@ -248,7 +248,8 @@ static const struct type *definition_of(const struct type *type)
 	struct dwarf_type *self = as_dwarf_type(type);
 	Dwarf_Die die = self->die;
 
-	return !dwarf_hasattr(&die, DW_AT_declaration) || find_type_definition(self->debuginfo, &die)
+	return !dwarf_hasattr(&die, DW_AT_declaration) ||
+			       find_type_definition(self->debuginfo, &die)
 		       ? type_of_die(self->debuginfo, &die)
 		       : type;
 }
@@ -357,7 +358,7 @@ static const char *spelling_of(const struct type *type)
 
 static const struct type_source dwarf_source = { .inner = inner_of,
 						 .members = members_of,
- .definition = definition_of,
+						 .definition = definition_of,
 						 .enumerators = enumerators_of,
 						 .spelling = spelling_of,
 						 .name = name_of_dwarf_type,

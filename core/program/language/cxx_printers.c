@@ -77,8 +77,8 @@ static bool recognise_span(struct arena *arena, const struct type *type, struct 
 		return false;
 	if (find_nested_member(arena, type, "_M_extent_value __size __size_", &known->length))
 		return true;
-	known->has_fixed_length = type_template_arguments(type, &arguments) && arguments.count == 2 &&
-				  arguments.at[1].kind == TEMPLATE_VALUE;
+	known->has_fixed_length = type_template_arguments(type, &arguments) &&
+				  arguments.count == 2 && arguments.at[1].kind == TEMPLATE_VALUE;
 	known->fixed_length = known->has_fixed_length ? arguments.at[1].value : 0;
 	return known->has_fixed_length;
 }
@@ -96,7 +96,8 @@ static bool recognise_optional(struct arena *arena, const struct type *type,
 static bool recognise_array(struct arena *arena, const struct type *type, struct known_type *known)
 {
 	bool has_elements = find_nested_member(arena, type, "_M_elems __elems_", &known->data) &&
-			    known->data.type->kind == TYPE_ARRAY && !ends_with(type_name(type), " 0>") &&
+			    known->data.type->kind == TYPE_ARRAY &&
+			    !ends_with(type_name(type), " 0>") &&
 			    !ends_with(type_name(type), " 0UL>");
 
 	known->kind = has_elements ? KNOWN_WRAPPER : KNOWN_TUPLE;
@@ -104,7 +105,8 @@ static bool recognise_array(struct arena *arena, const struct type *type, struct
 }
 
 /* A unique_ptr has its pointer before its deleter, which may be a pointer too. */
-static bool recognise_pointer(struct arena *arena, const struct type *type, struct known_type *known)
+static bool recognise_pointer(struct arena *arena, const struct type *type,
+			      struct known_type *known)
 {
 	known->kind = KNOWN_POINTER;
 	known->nothing = "nullptr";
@@ -151,7 +153,8 @@ static bool recognise_tuple(struct arena *arena, const struct type *type, struct
 					text_format(arena, "__tuple_leaf<%zuUL,", i) };
 		struct member element;
 
-		if (!find_tuple_element(&(struct member){ .type = type }, names, &(unsigned int){ 0 }, &element))
+		if (!find_tuple_element(&(struct member){ .type = type }, names,
+					&(unsigned int){ 0 }, &element))
 			return i;
 		vec_push(arena, &known->parts, element);
 	}
@@ -164,10 +167,14 @@ bool recognise_cxx(struct arena *arena, const struct type *type, struct known_ty
 		const char *name;
 		printer_fn *recognise;
 	} printers[] = {
-		{ "basic_string<", recognise_string }, { "basic_string_view<", recognise_string_view },
-		{ "vector<", recognise_vector },       { "span<", recognise_span },
-		{ "optional<", recognise_optional },   { "array<", recognise_array },
-		{ "unique_ptr<", recognise_pointer },  { "shared_ptr<", recognise_pointer },
+		{ "basic_string<", recognise_string },
+		{ "basic_string_view<", recognise_string_view },
+		{ "vector<", recognise_vector },
+		{ "span<", recognise_span },
+		{ "optional<", recognise_optional },
+		{ "array<", recognise_array },
+		{ "unique_ptr<", recognise_pointer },
+		{ "shared_ptr<", recognise_pointer },
 		{ "tuple<", recognise_tuple },
 	};
 	const char *name = type->kind == TYPE_STRUCT ? type_name(type) : NULL;

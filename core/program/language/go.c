@@ -225,13 +225,16 @@ static bool place_all_results(const struct function_facts *function,
 
 	if (!prototype->results.count ||
 	    (!is_certain &&
-	     !go_place(arena, function->arch, &(struct prototype){ .results = prototype->results }, &frame)))
+	     !go_place(arena, function->arch, &(struct prototype){ .results = prototype->results },
+		       &frame)))
 		return false;
 	for (size_t i = 0; i < prototype->results.count; i++) {
 		const struct type *type = prototype->results.at[i].type;
 
-		if (frame.results[i].kind == LOCATION_MEMORY && (!is_certain || function->has_returned))
-			frame.results[i] = location_missing("it is on the stack, at a place that is not certain");
+		if (frame.results[i].kind == LOCATION_MEMORY &&
+		    (!is_certain || function->has_returned))
+			frame.results[i] = location_missing(
+				"it is on the stack, at a place that is not certain");
 		vec_push(arena, &members, (struct member){ .type = type, .bit_offset = bits });
 		add_pieces(arena, &all, &frame.results[i], 8 * type->size);
 		bits += 8 * type->size;

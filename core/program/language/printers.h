@@ -44,7 +44,7 @@ struct known_type {
 	struct short_form short_form;
 	struct members parts;
 
-	const char *nothing; /* the word for an empty one; NULL if it cannot be empty */
+	const char *nothing;   /* the word for an empty one; NULL if it cannot be empty */
 	bool has_method_table; /* an interface's flag points to one, which points to the type */
 	uint64_t type_offset;  /* in bytes, within that table */
 };

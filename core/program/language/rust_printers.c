@@ -57,7 +57,8 @@ static bool recognise_vec(struct arena *arena, const struct type *type, struct k
 }
 
 /* Rc and Arc point to their counts, which the value follows. */
-static bool recognise_counted(struct arena *arena, const struct type *type, struct known_type *known)
+static bool recognise_counted(struct arena *arena, const struct type *type,
+			      struct known_type *known)
 {
 	const char *referent = strchr(type_name(type), '<') + 1;
 	struct member pointer, value;
@@ -108,7 +109,8 @@ bool recognise_rust(struct arena *arena, const struct type *type, struct known_t
 		return recognise_slice(arena, &whole, referent, known);
 	if (is_called(type, "alloc::vec::", "Vec"))
 		return recognise_vec(arena, type, known);
-	if (is_called(type, "alloc::string::", "String") || is_called(type, "std::path::", "PathBuf") ||
+	if (is_called(type, "alloc::string::", "String") ||
+	    is_called(type, "std::path::", "PathBuf") ||
 	    is_called(type, "std::ffi::", "OsString")) {
 		known->kind = KNOWN_TEXT;
 		return recognise_buffer(arena, type, known) && take_element_from_data(known);

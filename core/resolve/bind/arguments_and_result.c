@@ -166,7 +166,8 @@ err_t find_result(const struct scope *scope, enum result_part part, struct varia
 	*value = (struct variable){ .location = location_value(
 					    expr_node(resolver->arena, .kind = EXPR_RESULT)) };
 	function.has_returned = spot->kind == SPOT_RETURN;
-	if (!failed(scope_prototype(scope, &prototype)) && !(spot->copy && spot->copy->lacks_types) &&
+	if (!failed(scope_prototype(scope, &prototype)) &&
+	    !(spot->copy && spot->copy->lacks_types) &&
 	    (part != ALL_RESULTS || !language->place_all_results ||
 	     !language->place_all_results(&function, &prototype, value)))
 		warning = language->place_result(&function, &prototype, value);

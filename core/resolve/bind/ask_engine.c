@@ -53,9 +53,12 @@ const char *why_uncapturable(struct arena *arena, const struct engine *engine,
 	switch (location->kind) {
 	case LOCATION_MISSING:
 		if (location->pointee && type_is_indirect(type) &&
-		    !why_uncapturable(arena, engine, &location->pointee->location, type_inner(type)))
+		    !why_uncapturable(arena, engine, &location->pointee->location,
+				      type_inner(type)))
 			return "it is optimised out, but what it points to can be shown, with *";
-		return type->kind == TYPE_STRUCT && !type->size && !type->is_declaration ? NULL : location->why;
+		return type->kind == TYPE_STRUCT && !type->size && !type->is_declaration
+			       ? NULL
+			       : location->why;
 	case LOCATION_UNSTORED:
 		return WHY_UNSTORED;
 	case LOCATION_VALUE:

@@ -24,7 +24,8 @@ static struct number_type address_type(struct machine machine)
 
 static struct number_type declared_type(const struct type *type, unsigned int bit_size)
 {
-	return (struct number_type){ bit_size ?: 8 * type->size, type->is_signed, type->kind == TYPE_FLOAT };
+	return (struct number_type){ bit_size ?: 8 * type->size, type->is_signed,
+				     type->kind == TYPE_FLOAT };
 }
 
 /* An int holds every narrower integer, and a wider bitfield takes the width of its type. */
@@ -58,7 +59,8 @@ static err_t refuse_aggregate(const struct type *type)
 {
 	err_t error = refuse("it is %s, and not a number or a pointer", type_spelling(type));
 
-	return type->go_kind == GO_RESULTS ? with_hint(error, "one result is written $retval[N]") : error;
+	return type->go_kind == GO_RESULTS ? with_hint(error, "one result is written $retval[N]")
+					   : error;
 }
 
 err_t read_operand(struct walk walk, struct operand *operand)
@@ -85,21 +87,24 @@ err_t read_operand(struct walk walk, struct operand *operand)
 			      type_spelling(type));
 	if (type->kind == TYPE_POINTER) {
 		if (walk.object.is_user)
-			operand->type = type_pointer_to(walk.arena, type_inner(type), type->size, true);
+			operand->type =
+				type_pointer_to(walk.arena, type_inner(type), type->size, true);
 		operand->number.type = address_type(walk.machine);
 		return select_pointer(&walk, &operand->number.expr);
 	}
 	TRY(select_scalar(&walk, &operand->number.expr, &display));
-	operand->number = promoted(
-		number_of_bits(walk.arena, operand->number.expr, declared_type(type, walk.object.bit_size)));
+	operand->number = promoted(number_of_bits(walk.arena, operand->number.expr,
+						  declared_type(type, walk.object.bit_size)));
 	return NULL;
 }
 
-/* The first of int, long and long long that holds it. Only a decimal one passes over the unsigned. */
+/* The first of int, long and long long that holds it. Only a decimal one passes over the unsigned.
+ */
 struct operand literal_operand(const struct scope *scope, const struct term *term)
 {
 	const unsigned int widths[] = { 32, 8 * scope->spot->target->machine.word_size, 64 };
-	struct number number = { expr_constant(scope->resolver->arena, term->number), { .bits = 64 } };
+	struct number number = { expr_constant(scope->resolver->arena, term->number),
+				 { .bits = 64 } };
 	const struct literal *literal = &term->literal;
 	uint64_t value = term->number;
 
@@ -125,15 +130,17 @@ struct walk operand_object(const struct scope *scope, const struct operand *oper
 err_t check_integer(const struct operand *operand, const char *role)
 {
 	if (is_pointer(operand) || operand->number.type.is_float)
-		return refuse("%s must be an integer, and not %s", role, type_spelling(operand->type));
+		return refuse("%s must be an integer, and not %s", role,
+			      type_spelling(operand->type));
 	return NULL;
 }
 
 /* An address is left as a plain sum, which on a 32-bit machine may have stray upper bits. */
 static struct number as_number(struct arena *arena, const struct operand *operand)
 {
-	return is_pointer(operand) ? number_of_bits(arena, operand->number.expr, operand->number.type)
-				   : operand->number;
+	return is_pointer(operand)
+		       ? number_of_bits(arena, operand->number.expr, operand->number.type)
+		       : operand->number;
 }
 
 err_t apply_cast(const struct scope *scope, const struct type *type, struct operand *operand)
@@ -143,11 +150,14 @@ err_t apply_cast(const struct scope *scope, const struct type *type, struct oper
 
 	if (type->kind == TYPE_STRUCT || type->kind == TYPE_ARRAY)
 		return with_hint(refuse("only a number or a pointer can be the type of a cast"),
-				 "cast a pointer, and follow it: *(%s *)VALUE", type_spelling(type));
-	if (!type_is_scalar(type) || !is_storable_size(type->size) || type->kind == TYPE_REFERENCE ||
+				 "cast a pointer, and follow it: *(%s *)VALUE",
+				 type_spelling(type));
+	if (!type_is_scalar(type) || !is_storable_size(type->size) ||
+	    type->kind == TYPE_REFERENCE ||
 	    (type->kind == TYPE_FLOAT && (type->size < 4 || is_pointer(operand))) ||
 	    (type->kind == TYPE_POINTER && number.type.is_float))
-		return refuse("%s cannot be cast to %s", type_spelling(operand->type), type_spelling(type));
+		return refuse("%s cannot be cast to %s", type_spelling(operand->type),
+			      type_spelling(type));
 	if (type->kind == TYPE_BOOL)
 		number.expr = number_truth(arena, number);
 	else if (type->kind != TYPE_POINTER || !is_pointer(operand))
@@ -167,8 +177,10 @@ err_t apply_unary(const struct scope *scope, enum term_kind kind, struct operand
 	struct number number = as_number(arena, operand);
 
 	if (kind == TERM_NOT) {
-		*operand = number_operand(arena, number_apply(arena, ARITHMETIC_EQUAL, number,
-							      (struct number){ expr_constant(arena, 0), number.type }));
+		*operand = number_operand(
+			arena,
+			number_apply(arena, ARITHMETIC_EQUAL, number,
+				     (struct number){ expr_constant(arena, 0), number.type }));
 		return NULL;
 	}
 	if (is_pointer(operand) || kind == TERM_COMPLEMENT)
@@ -220,16 +232,19 @@ static err_t apply_to_pointer(const struct scope *scope, const struct term *term
 				 "an address is a number after the cast (unsigned long)");
 	TRY(find_stride(scope, pointer, &stride));
 	if (!is_pointer(&other)) {
-		pointer->number.expr = element_address(arena, pointer->number.expr, other.number.expr,
-						       subtracts ? -stride : stride);
+		pointer->number.expr =
+			element_address(arena, pointer->number.expr, other.number.expr,
+					subtracts ? -stride : stride);
 		return NULL;
 	}
 	difference = number_of_bits(
-		arena, expr_binary(arena, OPERATOR_SUBTRACT, pointer->number.expr, other.number.expr),
+		arena,
+		expr_binary(arena, OPERATOR_SUBTRACT, pointer->number.expr, other.number.expr),
 		signed_word);
 	*pointer = number_operand(
 		arena, number_apply(arena, ARITHMETIC_DIVIDE, difference,
-				    (struct number){ expr_constant(arena, (int64_t)stride), signed_word }));
+				    (struct number){ expr_constant(arena, (int64_t)stride),
+						     signed_word }));
 	return NULL;
 }
 
@@ -244,9 +259,11 @@ err_t apply_binary(const struct scope *scope, const struct term *term, struct op
 	if (term->kind != TERM_ARITHMETIC) {
 		const struct expr *first = number_truth(arena, a), *second = number_truth(arena, b);
 
-		*left = truth_operand(arena, term->kind == TERM_AND
-						     ? expr_choice(arena, first, second, expr_constant(arena, 0))
-						     : expr_choice(arena, first, expr_constant(arena, 1), second));
+		*left = truth_operand(
+			arena,
+			term->kind == TERM_AND
+				? expr_choice(arena, first, second, expr_constant(arena, 0))
+				: expr_choice(arena, first, expr_constant(arena, 1), second));
 		return NULL;
 	}
 	if (term->op == ARITHMETIC_ADD && !is_pointer(left) && is_pointer(&right)) {
@@ -264,8 +281,8 @@ err_t apply_binary(const struct scope *scope, const struct term *term, struct op
 	return NULL;
 }
 
-err_t apply_conditional(const struct scope *scope, struct operand *condition, struct operand if_true,
-			struct operand if_false)
+err_t apply_conditional(const struct scope *scope, struct operand *condition,
+			struct operand if_true, struct operand if_false)
 {
 	struct arena *arena = scope->resolver->arena;
 	const struct expr *truth = number_truth(arena, as_number(arena, condition));
@@ -277,11 +294,12 @@ err_t apply_conditional(const struct scope *scope, struct operand *condition, st
 		return refuse("one side is a pointer, and the other a float");
 	} else {
 		/* In p ? p : NULL, and in the reverse, the type is p's. */
-		*condition = is_pointer(&if_true) &&
-					     (!is_pointer(&if_false) || type_inner(if_true.type)->kind != TYPE_VOID)
+		*condition = is_pointer(&if_true) && (!is_pointer(&if_false) ||
+						      type_inner(if_true.type)->kind != TYPE_VOID)
 				     ? if_true
 				     : if_false;
 	}
-	condition->number.expr = expr_choice(arena, truth, if_true.number.expr, if_false.number.expr);
+	condition->number.expr =
+		expr_choice(arena, truth, if_true.number.expr, if_false.number.expr);
 	return NULL;
 }

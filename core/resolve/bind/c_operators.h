@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside bind/: C's operators, with its promotions and conversions, whatever the language probed. */
+/* Inside bind/: C's operators, with its promotions and conversions, whatever the language probed.
+ */
 #pragma once
 
 #include "resolve/bind/object.h"
@@ -24,5 +25,5 @@ err_t apply_cast(const struct scope *scope, const struct type *type, struct oper
 err_t apply_unary(const struct scope *scope, enum term_kind kind, struct operand *operand);
 err_t apply_binary(const struct scope *scope, const struct term *term, struct operand *left,
 		   struct operand right);
-err_t apply_conditional(const struct scope *scope, struct operand *condition, struct operand if_true,
-			struct operand if_false);
+err_t apply_conditional(const struct scope *scope, struct operand *condition,
+			struct operand if_true, struct operand if_false);

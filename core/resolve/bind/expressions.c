@@ -16,7 +16,8 @@ struct expression_binder {
 	bool has_named_column; /* the innermost term that fails is the one to point at */
 };
 
-static err_t bind_term(struct expression_binder *binder, const struct term *term, struct walk *walk);
+static err_t bind_term(struct expression_binder *binder, const struct term *term,
+		       struct walk *walk);
 
 /* A variable hides an enumerator, and either hides these. */
 static bool bind_builtin_name(const struct scope *scope, const char *name, struct walk *walk)
@@ -26,8 +27,10 @@ static bool bind_builtin_name(const struct scope *scope, const char *name, struc
 	const struct type *type;
 
 	if ((!is_null && !equal(name, "true") && !equal(name, "false")) ||
-	    failed(find_type(scope, &(struct type_name){ .name = is_null ? "void" : "bool", .pointers = is_null },
-			     &type)))
+	    failed(find_type(
+		    scope,
+		    &(struct type_name){ .name = is_null ? "void" : "bool", .pointers = is_null },
+		    &type)))
 		return false;
 	*walk = walk_start(scope, type, location_value(expr_constant(arena, equal(name, "true"))));
 	return true;
@@ -67,7 +70,8 @@ static err_t bind_name(const struct scope *scope, const char *name, struct walk 
 	return error;
 }
 
-static err_t bind_member(struct expression_binder *binder, const struct term *term, struct walk *walk)
+static err_t bind_member(struct expression_binder *binder, const struct term *term,
+			 struct walk *walk)
 {
 	const struct scope *scope = binder->scope;
 	struct variable global;
@@ -76,7 +80,8 @@ static err_t bind_member(struct expression_binder *binder, const struct term *te
 	if (term->kind == TERM_MEMBER && term->operand->kind == TERM_VARIABLE &&
 	    spot_language(scope->spot)->has_packages &&
 	    !failed(scope_find_variable(
-		    scope, text_format(scope->resolver->arena, "%s.%s", term->operand->name, term->name),
+		    scope,
+		    text_format(scope->resolver->arena, "%s.%s", term->operand->name, term->name),
 		    &global))) {
 		*walk = walk_start(scope, global.type, global.location);
 		return NULL;
@@ -99,7 +104,8 @@ static err_t bind_operand(struct expression_binder *binder, const struct term *t
 	return error ? at_column(error, term->column, term->rest) : NULL;
 }
 
-static err_t bind_index(struct expression_binder *binder, const struct term *term, struct walk *walk)
+static err_t bind_index(struct expression_binder *binder, const struct term *term,
+			struct walk *walk)
 {
 	struct operand index;
 
@@ -140,14 +146,16 @@ static err_t bind_sizeof(struct expression_binder *binder, const struct term *te
 	const struct type *type;
 	struct walk walk;
 
-	TRY(term->operand ? bind_term(binder, term->operand, &walk) : find_type(scope, &term->type, &type));
+	TRY(term->operand ? bind_term(binder, term->operand, &walk)
+			  : find_type(scope, &term->type, &type));
 	type = term->operand ? walk.object.type : type;
 	type = complete_type(scope, type->kind == TYPE_REFERENCE ? type_inner(type) : type);
 	if (!type->size && (type->kind != TYPE_STRUCT || type->is_declaration))
 		return fail(SDTPROBE_EREFUSED, "the size of %s is not known", type_spelling(type));
-	*result = number_operand(scope->resolver->arena,
-				 (struct number){ expr_constant(scope->resolver->arena, (int64_t)type->size),
-						  size_type });
+	*result = number_operand(
+		scope->resolver->arena,
+		(struct number){ expr_constant(scope->resolver->arena, (int64_t)type->size),
+				 size_type });
 	return NULL;
 }
 
@@ -203,7 +211,8 @@ static err_t bind_unplaced(struct expression_binder *binder, const struct term *
 	}
 	TRY(bind_computed(binder, term, &result));
 	if (result.number.expr->kind == EXPR_OPAQUE && !result.number.expr->operands[0])
-		return fail(SDTPROBE_EREFUSED, "it takes more than %d steps to work out", MOST_EXPR_NODES);
+		return fail(SDTPROBE_EREFUSED, "it takes more than %d steps to work out",
+			    MOST_EXPR_NODES);
 	*walk = operand_object(binder->scope, &result);
 	return NULL;
 }
@@ -243,8 +252,9 @@ static const char *misread_name(const struct scope *scope, const struct term *te
 	if (!term)
 		return NULL;
 	if (term->may_be_variable &&
-	    (!failed(scope_find_variable(scope, text_slice(scope->resolver->arena, name, strcspn(name, "./<")),
-					 &(struct variable){})) ||
+	    (!failed(scope_find_variable(
+		     scope, text_slice(scope->resolver->arena, name, strcspn(name, "./<")),
+		     &(struct variable){})) ||
 	     !failed(scope_find_variable(scope, name, &(struct variable){})) ||
 	     !failed(find_enumerator(scope, name, &(struct named_type){}))))
 		return name;

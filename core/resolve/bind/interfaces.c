@@ -16,12 +16,24 @@ static const struct {
 	const char *name;
 	const char *message; /* for a pointer to an error: the member that has its text */
 } shown_types[] = {
-	{ "*errors.errorString", "s" }, { "*fmt.wrapError", "msg" }, { "*fmt.wrapErrors", "msg" },
-	{ "syscall.Errno", NULL }, { "string", NULL }, { "bool", NULL },
-	{ "int", NULL }, { "int8", NULL }, { "int16", NULL },
-	{ "int32", NULL }, { "int64", NULL }, { "uint", NULL },
-	{ "uint8", NULL }, { "uint16", NULL }, { "uint32", NULL },
-	{ "uint64", NULL }, { "uintptr", NULL }, { "float32", NULL },
+	{ "*errors.errorString", "s" },
+	{ "*fmt.wrapError", "msg" },
+	{ "*fmt.wrapErrors", "msg" },
+	{ "syscall.Errno", NULL },
+	{ "string", NULL },
+	{ "bool", NULL },
+	{ "int", NULL },
+	{ "int8", NULL },
+	{ "int16", NULL },
+	{ "int32", NULL },
+	{ "int64", NULL },
+	{ "uint", NULL },
+	{ "uint8", NULL },
+	{ "uint16", NULL },
+	{ "uint32", NULL },
+	{ "uint64", NULL },
+	{ "uintptr", NULL },
+	{ "float32", NULL },
 	{ "float64", NULL },
 };
 
@@ -64,7 +76,8 @@ err_t interface_shape(const struct walk *walk, const struct known_type *known, u
 	descriptor = known->has_method_table
 			     ? load_at(arena, head, (int64_t)known->type_offset, word, false)
 			     : head;
-	interface.expr = expr_binary(arena, OPERATOR_SUBTRACT, descriptor, expr_link_address(arena, 0));
+	interface.expr =
+		expr_binary(arena, OPERATOR_SUBTRACT, descriptor, expr_link_address(arena, 0));
 	error = select_member(walk, &known->data, &data);
 	if (error)
 		data = expr_unavailable(arena, error_text(arena, error));

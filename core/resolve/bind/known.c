@@ -62,16 +62,19 @@ err_t walk_to_pointee(struct walk *walk, const struct known_type *known)
 	*walk = walk_into(*walk, &known->data);
 	TRY(walk_dereference(walk));
 	walk->object.type = known->element;
-	walk->object.bit_offset = wrapping_add(walk->object.bit_offset, (int64_t)(8 * known->skipped));
+	walk->object.bit_offset =
+		wrapping_add(walk->object.bit_offset, (int64_t)(8 * known->skipped));
 	walk->object.is_unchecked = false;
 	return NULL;
 }
 
-static err_t walk_to_part(struct walk *walk, const struct known_type *known, const struct expr *index)
+static err_t walk_to_part(struct walk *walk, const struct known_type *known,
+			  const struct expr *index)
 {
 	if (index->kind != EXPR_CONSTANT || (uint64_t)index->number >= known->parts.count)
-		return fail(SDTPROBE_EREFUSED, "%s has %zu parts, and its index must be a constant "
-					       "below that",
+		return fail(SDTPROBE_EREFUSED,
+			    "%s has %zu parts, and its index must be a constant "
+			    "below that",
 			    type_spelling(walk->object.type), known->parts.count);
 	*walk = walk_into(*walk, &known->parts.at[index->number]);
 	return NULL;
@@ -92,8 +95,9 @@ err_t walk_to_element(struct walk *walk, const struct known_type *known, const s
 	TRY(find_extent(walk, known, &extent));
 	address = element_address(arena, extent.address, index, element->size);
 	if (extent.length)
-		address = expr_choice(arena, expr_binary(arena, OPERATOR_LESS, index, extent.length),
-				      address, expr_constant(arena, 0));
+		address =
+			expr_choice(arena, expr_binary(arena, OPERATOR_LESS, index, extent.length),
+				    address, expr_constant(arena, 0));
 	*walk = walk_at(*walk, element, address);
 	return NULL;
 }

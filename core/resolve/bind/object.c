@@ -11,11 +11,13 @@
 
 struct walk walk_start(const struct scope *scope, const struct type *type, struct location location)
 {
-	return (struct walk){ .scope = scope,
-			      .arena = scope->resolver->arena,
-			      .machine = scope->spot->target->machine,
-			      .object = { .type = type, .location = location, .whole_size = type->size },
-			      .trusts_pointers = spot_language(scope->spot)->has_safe_pointers };
+	return (struct walk){
+		.scope = scope,
+		.arena = scope->resolver->arena,
+		.machine = scope->spot->target->machine,
+		.object = { .type = type, .location = location, .whole_size = type->size },
+		.trusts_pointers = spot_language(scope->spot)->has_safe_pointers
+	};
 }
 
 struct walk walk_into(struct walk walk, const struct member *member)
@@ -43,10 +45,11 @@ err_t walk_dereference(struct walk *walk)
 	const struct expr *pointer;
 
 	if (pointee) {
-		walk->object = (struct object){ .type = type_inner(type),
-						.location = pointee->location,
-						.bit_offset = (int64_t)(8 * (uint64_t)pointee->offset),
-						.whole_size = pointee->size };
+		walk->object =
+			(struct object){ .type = type_inner(type),
+					 .location = pointee->location,
+					 .bit_offset = (int64_t)(8 * (uint64_t)pointee->offset),
+					 .whole_size = pointee->size };
 		return NULL;
 	}
 	TRY(select_pointer(walk, &pointer));
@@ -206,7 +209,8 @@ static err_t walk_to_indexed(struct walk *walk, struct known_type *known, bool *
 	    (type->kind == TYPE_POINTER && recognise(walk, type, known) &&
 	     recognise(walk, type_inner(type), known) && known->kind <= KNOWN_SEQUENCE))
 		TRY(walk_dereference(walk));
-	*is_known = walk->object.type->kind == TYPE_STRUCT && recognise(walk, walk->object.type, known);
+	*is_known =
+		walk->object.type->kind == TYPE_STRUCT && recognise(walk, walk->object.type, known);
 	if (*is_known && known->kind == KNOWN_WRAPPER) {
 		*walk = walk_into(*walk, &known->data);
 		*is_known = false;
@@ -226,7 +230,8 @@ static err_t find_element(const struct walk *walk, bool needs_size, const struct
 	if (needs_size)
 		*element = complete_type(walk->scope, *element);
 	if (!(*element)->size && (needs_size || (*element)->kind == TYPE_VOID))
-		return fail(SDTPROBE_EREFUSED, "the size of %s is not known", type_spelling(*element));
+		return fail(SDTPROBE_EREFUSED, "the size of %s is not known",
+			    type_spelling(*element));
 	return NULL;
 }
 
@@ -280,7 +285,7 @@ err_t walk_computed_index(struct walk *walk, const struct expr *index)
 const struct expr *element_address(struct arena *arena, const struct expr *first,
 				   const struct expr *index, uint64_t size)
 {
-	return expr_binary(arena, OPERATOR_ADD, first,
-			   expr_binary(arena, OPERATOR_MULTIPLY, index,
-				       expr_constant(arena, (int64_t)size)));
+	return expr_binary(
+		arena, OPERATOR_ADD, first,
+		expr_binary(arena, OPERATOR_MULTIPLY, index, expr_constant(arena, (int64_t)size)));
 }

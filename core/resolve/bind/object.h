@@ -19,10 +19,10 @@
 struct object {
 	const struct type *type;
 	struct location location;
-	int64_t bit_offset;    /* within the location */
-	unsigned int bit_size; /* of a bitfield; else 0 */
-	uint64_t whole_size;   /* of what the location holds, in bytes */
-	bool is_user;	       /* it is in user memory, and the site is in the kernel */
+	int64_t bit_offset;		/* within the location */
+	unsigned int bit_size;		/* of a bitfield; else 0 */
+	uint64_t whole_size;		/* of what the location holds, in bytes */
+	bool is_user;			/* it is in user memory, and the site is in the kernel */
 	bool may_be_null, is_unchecked; /* of the pointer that led to it, as in struct expr */
 };
 
@@ -34,7 +34,8 @@ struct walk {
 	bool trusts_pointers;
 };
 
-struct walk walk_start(const struct scope *scope, const struct type *type, struct location location);
+struct walk walk_start(const struct scope *scope, const struct type *type,
+		       struct location location);
 /* These two cannot fail: a member that is known to be there, and an object at an address. */
 struct walk walk_into(struct walk walk, const struct member *member);
 struct walk walk_at(struct walk walk, const struct type *type, const struct expr *address);

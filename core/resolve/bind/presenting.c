@@ -3,8 +3,9 @@
  * Chooses between one field and a whole value, and applies the types after the colon that are ours.
  *
  * Whatever perf probe's grammar can store as one field is still stored so, since scripts depend on
- * it. That makes a number of a struct of up to 8 bytes, and of a reference. Their contents are shown
- * for :whole, for any expression that is beyond that grammar, and where the policy asks for them.
+ * it. That makes a number of a struct of up to 8 bytes, and of a reference. Their contents are
+ * shown for :whole, for any expression that is beyond that grammar, and where the policy asks for
+ * them.
  */
 #include "resolve/bind/presenting.h"
 
@@ -35,13 +36,15 @@ static err_t walk_to_bytes(struct walk *walk, const struct request *request)
 	    (is_fetch(request->term) && walk->object.location.kind == LOCATION_MEMORY))
 		return NULL;
 	TRY(select_pointer(walk, &address));
-	*walk = walk_at(*walk, type_inner(type_plain(walk->arena, TYPE_POINTER, 0, false)), address);
+	*walk = walk_at(*walk, type_inner(type_plain(walk->arena, TYPE_POINTER, 0, false)),
+			address);
 	walk->object.is_unchecked = true;
 	return NULL;
 }
 
 /* A string or a slice knows its own length, and a longer one that is asked for does not pass it. */
-static err_t bytes_of_known(struct walk *walk, const struct known_type *known, struct extent *extent)
+static err_t bytes_of_known(struct walk *walk, const struct known_type *known,
+			    struct extent *extent)
 {
 	const struct expr *asked = extent->length;
 	struct arena *arena = walk->arena;
@@ -52,7 +55,8 @@ static err_t bytes_of_known(struct walk *walk, const struct known_type *known, s
 		extent->length = expr_binary(arena, OPERATOR_MULTIPLY, extent->length,
 					     expr_constant(arena, (int64_t)known->element->size));
 	if (asked && extent->length)
-		asked = expr_choice(arena, expr_binary(arena, OPERATOR_LESS_SIGNED, asked, extent->length),
+		asked = expr_choice(arena,
+				    expr_binary(arena, OPERATOR_LESS_SIGNED, asked, extent->length),
 				    asked, extent->length);
 	extent->length = asked ?: extent->length;
 	return NULL;
@@ -60,8 +64,8 @@ static err_t bytes_of_known(struct walk *walk, const struct known_type *known, s
 
 static bool is_known_sequence(const struct walk *walk, struct known_type *known)
 {
-	return walk->object.type->kind == TYPE_STRUCT && recognise(walk, walk->object.type, known) &&
-	       known->kind <= KNOWN_SEQUENCE;
+	return walk->object.type->kind == TYPE_STRUCT &&
+	       recognise(walk, walk->object.type, known) && known->kind <= KNOWN_SEQUENCE;
 }
 
 static err_t present_bytes(struct walk *walk, const struct request *request, struct value *value)
@@ -79,7 +83,8 @@ static err_t present_bytes(struct walk *walk, const struct request *request, str
 	if (!extent.length && (type_is_scalar(walk->object.type) || !walk->object.type->size))
 		return with_hint(fail(SDTPROBE_EREFUSED, "nothing says how many bytes it has"),
 				 "write :bytes(LENGTH)");
-	extent.length = extent.length ?: expr_constant(walk->arena, (int64_t)walk->object.type->size);
+	extent.length =
+		extent.length ?: expr_constant(walk->arena, (int64_t)walk->object.type->size);
 	TRY(walk_to_bytes(walk, request));
 	walk->object.is_user |= request->is_user;
 	TRY(select_address(walk, &extent.address));
@@ -98,7 +103,8 @@ static err_t select_in_network_order(struct walk walk, unsigned int skipped, uns
 	return NULL;
 }
 
-/* A word without a type has no size of its own, so its low bytes are taken, or what it points to. */
+/* A word without a type has no size of its own, so its low bytes are taken, or what it points to.
+ */
 static err_t walk_to_network_bytes(struct walk *walk, const struct request *request)
 {
 	unsigned int size = request->suffix.storage.size;
@@ -108,24 +114,26 @@ static err_t walk_to_network_bytes(struct walk *walk, const struct request *requ
 
 	if (is_known_sequence(walk, &known)) {
 		TRY(find_extent(walk, &known, &extent));
-		*walk = walk_at(*walk, type_plain(walk->arena, TYPE_INTEGER, size, false),
-				expr_choice(walk->arena,
-					    expr_binary(walk->arena, OPERATOR_EQUAL,
-							extent.length ?: expr_constant(walk->arena, 0),
-							expr_constant(walk->arena, size)),
-					    extent.address, expr_constant(walk->arena, 0)));
+		*walk = walk_at(
+			*walk, type_plain(walk->arena, TYPE_INTEGER, size, false),
+			expr_choice(walk->arena,
+				    expr_binary(walk->arena, OPERATOR_EQUAL,
+						extent.length ?: expr_constant(walk->arena, 0),
+						expr_constant(walk->arena, size)),
+				    extent.address, expr_constant(walk->arena, 0)));
 		return NULL;
 	}
 	if (type->kind == TYPE_POINTER || size > 8)
 		TRY(walk_to_bytes(walk, request));
-	if (walk->object.type != type || (is_fetch(request->term) && walk->object.location.kind == LOCATION_MEMORY))
+	if (walk->object.type != type ||
+	    (is_fetch(request->term) && walk->object.location.kind == LOCATION_MEMORY))
 		type = type_plain(walk->arena, TYPE_INTEGER, size, false);
 	if (type->kind == TYPE_INTEGER && type->size > size && walk->machine.big_endian)
 		walk->object.bit_offset += (int64_t)(8 * (type->size - size));
 	if (type->size == size || (type->size > size && type->kind == TYPE_INTEGER))
 		return NULL;
-	return fail(SDTPROBE_EREFUSED, "it is %s, of %ju bytes, and :%s takes %u", type_spelling(type),
-		    (uintmax_t)type->size, request->suffix_text, size);
+	return fail(SDTPROBE_EREFUSED, "it is %s, of %ju bytes, and :%s takes %u",
+		    type_spelling(type), (uintmax_t)type->size, request->suffix_text, size);
 }
 
 static err_t present_from_network(struct walk *walk, const struct request *request,
@@ -133,9 +141,10 @@ static err_t present_from_network(struct walk *walk, const struct request *reque
 {
 	unsigned int size = request->suffix.storage.size;
 	struct shape shape = { .kind = SHAPE_SCALAR,
-			       .display = { .kind = request->presentation == AS_IPV4   ? SHOW_IPV4
-						    : request->presentation == AS_IPV6 ? SHOW_IPV6
-										       : SHOW_UNSIGNED,
+			       .display = { .kind = request->presentation == AS_IPV4 ? SHOW_IPV4
+						    : request->presentation == AS_IPV6
+							    ? SHOW_IPV6
+							    : SHOW_UNSIGNED,
 					    .bits = 8 * size } };
 
 	TRY(walk_past_references(walk));
@@ -173,10 +182,10 @@ static bool present_other_string(struct walk walk, struct value *value)
 	struct known_type known;
 
 	if (pointee && pointee->location.kind == LOCATION_BYTES && !failed(walk_dereference(&walk)))
-		return !failed(set_shape(
-			&walk,
-			characters_shape(&walk, pointee->location.bytes.size - (uint64_t)pointee->offset),
-			value));
+		return !failed(set_shape(&walk,
+					 characters_shape(&walk, pointee->location.bytes.size -
+									 (uint64_t)pointee->offset),
+					 value));
 	if (type->kind == TYPE_ARRAY && type_inner(type)->size == 1 && type->length)
 		return !failed(set_shape(&walk, characters_shape(&walk, type->length), value));
 	if ((type->go_kind == GO_RESULTS && failed(walk_index(&walk, 0))) ||
@@ -244,7 +253,8 @@ static err_t present_plainly(struct walk walk, const struct request *request,
 err_t present(struct walk *walk, const struct request *request, struct type_suffix suffix,
 	      struct value *value)
 {
-	bool wants_contents = request->is_beyond_perf || walk->scope->resolver->policy.shows_contents;
+	bool wants_contents =
+		request->is_beyond_perf || walk->scope->resolver->policy.shows_contents;
 	const struct type *type = walk->object.type;
 	err_t error;
 

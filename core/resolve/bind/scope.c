@@ -195,15 +195,16 @@ static const struct variable *find_global(const struct scope *scope, const char 
 	return globals.count == 1 ? globals.at : NULL;
 }
 
-static bool is_member_of_this(const struct scope *scope,
-			      const struct variables *variables, const char *name)
+static bool is_member_of_this(const struct scope *scope, const struct variables *variables,
+			      const char *name)
 {
 	const struct variable *self = vec_find(each, variables, equal(each->name, "this"));
 	struct walk walk;
 
 	if (!self)
 		return false;
-	walk = walk_start(scope, self->type, location_value(expr_constant(scope->resolver->arena, 0)));
+	walk = walk_start(scope, self->type,
+			  location_value(expr_constant(scope->resolver->arena, 0)));
 	return !failed(walk_member(&walk, name, true));
 }
 

@@ -68,7 +68,8 @@ err_t select_memory(const struct walk *walk, unsigned int size, const struct exp
 	TRY(check_present(part.location));
 	if (part.location->kind != LOCATION_MEMORY || part.bit_offset % 8)
 		return fail(SDTPROBE_EREFUSED, "it is not in memory here");
-	*expr = object_load(walk->arena, &walk->object, part.location->expr, part.bit_offset / 8, size);
+	*expr = object_load(walk->arena, &walk->object, part.location->expr, part.bit_offset / 8,
+			    size);
 	return NULL;
 }
 
@@ -134,7 +135,8 @@ static err_t select_in_value(const struct walk *walk, const struct part *part, u
 	const struct expr *whole = part->location->expr;
 	bool is_narrowed = whole->kind == EXPR_BITS;
 	enum expr_kind source = expr_without_bits(whole)->kind;
-	uint64_t room = source == EXPR_REGISTER || source == EXPR_RESULT ? 8 * walk->machine.word_size : 64;
+	uint64_t room =
+		source == EXPR_REGISTER || source == EXPR_RESULT ? 8 * walk->machine.word_size : 64;
 	uint64_t shift = part->bit_offset;
 
 	if (walk->machine.big_endian && part->holder_bits >= shift + width)

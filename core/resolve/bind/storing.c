@@ -3,7 +3,8 @@
 
 #include "resolve/bind/select.h"
 
-static struct display display_of(const struct walk *walk, const struct type *type, unsigned int bits)
+static struct display display_of(const struct walk *walk, const struct type *type,
+				 unsigned int bits)
 {
 	struct display display = { .kind = type->is_signed ? SHOW_SIGNED : SHOW_UNSIGNED,
 				   .bits = bits };
@@ -38,8 +39,8 @@ static struct display display_of(const struct walk *walk, const struct type *typ
 	return display;
 }
 
-static void choose_types(const struct walk *walk, const struct type *type, const struct type_suffix *suffix,
-			 unsigned int bits, struct value *value)
+static void choose_types(const struct walk *walk, const struct type *type,
+			 const struct type_suffix *suffix, unsigned int bits, struct value *value)
 {
 	struct storage *storage = &value->storage;
 

@@ -43,13 +43,16 @@ static const struct type *type_of_argument(const struct scope *scope,
 	}
 	if (argument->is_narrow && type->kind == TYPE_INTEGER && type->size == word)
 		return type_basic(arena,
-				  (struct type){ .kind = TYPE_INTEGER, .size = 4, .is_signed = type->is_signed },
+				  (struct type){ .kind = TYPE_INTEGER,
+						 .size = 4,
+						 .is_signed = type->is_signed },
 				  type_spelling(type));
 	return type;
 }
 
 static err_t find_saved_register(const struct scope *scope, const struct variable *registers,
-				 const struct system_call_argument *argument, const struct expr **word)
+				 const struct system_call_argument *argument,
+				 const struct expr **word)
 {
 	struct walk walk = walk_start(scope, registers->type, registers->location);
 
@@ -73,13 +76,15 @@ void add_system_call_arguments(const struct scope *scope, struct variables *vari
 		const struct expr *word = NULL;
 		err_t error = find_saved_register(scope, variables->at, argument, &word);
 
-		vec_keep(each, variables, each == variables->at || !equal(each->name, argument->name));
+		vec_keep(each, variables,
+			 each == variables->at || !equal(each->name, argument->name));
 		vec_push(arena, variables,
 			 (struct variable){
 				 .name = argument->name,
 				 .kind = VARIABLE_PARAMETER,
-				 .type = type_of_argument(scope, argument,
-							  argument < vec_last(&arguments) ? argument + 1 : NULL),
+				 .type = type_of_argument(
+					 scope, argument,
+					 argument < vec_last(&arguments) ? argument + 1 : NULL),
 				 .location = error ? location_missing(error_text(arena, error))
 						   : location_value(word) });
 	}

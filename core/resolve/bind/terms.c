@@ -52,7 +52,8 @@ err_t bind_path(const struct scope *scope, const struct request *request,
 
 	/* What takes no room needs no place. */
 	if (root->location.kind == LOCATION_MISSING && !root->location.pointee &&
-	    (type->size || type->is_declaration || type->kind == TYPE_VOID || type->kind == TYPE_ARRAY))
+	    (type->size || type->is_declaration || type->kind == TYPE_VOID ||
+	     type->kind == TYPE_ARRAY))
 		return fail(SDTPROBE_EREFUSED, "%s", root->location.why);
 	if (!root->type && is_step(request->term))
 		return with_hint(fail(SDTPROBE_EREFUSED,
@@ -133,11 +134,11 @@ static err_t bind_argument_or_result(const struct scope *scope, const struct req
 	bool is_word = is_bare && storage->kind && (!is_string_storage(storage) || storage->count);
 	struct variable variable = {};
 
-	TRY(find_argument_or_result(scope, term_root(request->term), is_word ? FIRST_REGISTER : ALL_RESULTS,
-				    &variable));
+	TRY(find_argument_or_result(scope, term_root(request->term),
+				    is_word ? FIRST_REGISTER : ALL_RESULTS, &variable));
 	TRY(bind_path(scope, request, &variable, value));
-	if (is_bare && value->shape && !request->suffix_text && scope->resolver->policy.keeps_events &&
-	    spot_language(scope->spot)->place_all_results)
+	if (is_bare && value->shape && !request->suffix_text &&
+	    scope->resolver->policy.keeps_events && spot_language(scope->spot)->place_all_results)
 		keep_first_register(scope, request, value);
 	return NULL;
 }
@@ -347,7 +348,9 @@ static const struct expr *bind_node(const struct expr *node, void *data)
 	}
 	/* In a program there is only one address space. */
 	return node->is_user && !target->is_kernel
-		       ? object_load(arena, &(struct object){ .may_be_null = node->may_be_null, .is_unchecked = node->is_unchecked },
+		       ? object_load(arena,
+				     &(struct object){ .may_be_null = node->may_be_null,
+						       .is_unchecked = node->is_unchecked },
 				     node->operands[0], 0, node->width / 8)
 		       : node;
 }

@@ -7,7 +7,7 @@
 
 const struct type *type_for_number(struct arena *arena, struct number_type number)
 {
-	const char *name = number.is_float ? (number.bits == 32 ? "float" : "double")
+	const char *name = number.is_float     ? (number.bits == 32 ? "float" : "double")
 			   : number.bits == 32 ? (number.is_signed ? "int" : "unsigned int")
 					       : (number.is_signed ? "long" : "unsigned long");
 
@@ -35,7 +35,9 @@ static bool describe_basic_type(struct arena *arena, const struct arch *arch, co
 	size_t longs = count_word(&words, "long");
 
 	*type = (struct type){ .kind = TYPE_INTEGER,
-			       .size = longs > 1 ? 8 : longs ? arch->word_size : 4,
+			       .size = longs > 1 ? 8
+				       : longs	 ? arch->word_size
+						 : 4,
 			       .is_signed = !count_word(&words, "unsigned") };
 	if (equal(name, "void"))
 		*type = (struct type){ .kind = TYPE_VOID };
@@ -43,7 +45,9 @@ static bool describe_basic_type(struct arena *arena, const struct arch *arch, co
 		*type = (struct type){ .kind = TYPE_BOOL, .size = 1 };
 	else if (count_word(&words, "float") || count_word(&words, "double"))
 		*type = (struct type){ .kind = TYPE_FLOAT,
-				       .size = longs ? 16 : count_word(&words, "float") ? 4 : 8 };
+				       .size = longs			     ? 16
+					       : count_word(&words, "float") ? 4
+									     : 8 };
 	else if (equal(name, "char"))
 		*type = (struct type){ .kind = TYPE_CHAR,
 				       .size = 1,
@@ -56,15 +60,19 @@ static bool describe_basic_type(struct arena *arena, const struct arch *arch, co
 	return !vec_find(word, &words, !is_basic_type_word(*word));
 }
 
-/* Everybody knows these, though a file describes only those that it uses, and a stripped one none. */
+/* Everybody knows these, though a file describes only those that it uses, and a stripped one none.
+ */
 static bool describe_sized_integer(const struct arch *arch, const char *name, struct type *type)
 {
 	static const char *const sizes[] = { "8", "16", "32", "64" };
 	const char *digits = name + strcspn(name, "0123456789");
 	size_t prefix = digits - name;
 
-	*type = (struct type){ .kind = TYPE_INTEGER, .size = arch->word_size, .is_signed = *name != 'u' };
-	if (is_one_of(name, (const char *const[]){ "size_t", "ssize_t", "uintptr_t", "intptr_t", NULL })) {
+	*type = (struct type){ .kind = TYPE_INTEGER,
+			       .size = arch->word_size,
+			       .is_signed = *name != 'u' };
+	if (is_one_of(name, (const char *const[]){ "size_t", "ssize_t", "uintptr_t", "intptr_t",
+						   NULL })) {
 		type->is_signed &= !equal(name, "size_t");
 		return true;
 	}
@@ -105,7 +113,8 @@ static struct named_type find_among(const struct targets *targets, const struct 
 	return found;
 }
 
-static struct named_type find_in_libraries(const struct scope *scope, const struct type_query *query)
+static struct named_type find_in_libraries(const struct scope *scope,
+					   const struct type_query *query)
 {
 	struct target_set *set = scope->resolver->targets;
 	struct named_type found;
@@ -183,8 +192,9 @@ const struct type *complete_type(const struct scope *scope, const struct type *t
 	type = type_completed(type);
 	if (!type->is_declaration || !type_name(type))
 		return type;
-	found = find_in_libraries(scope, &(struct type_query){ .name = type_qualified_name(type),
-							       .keyword = type->is_union ? "union" : "struct" });
+	found = find_in_libraries(
+		scope, &(struct type_query){ .name = type_qualified_name(type),
+					     .keyword = type->is_union ? "union" : "struct" });
 	return found.type && !found.is_ambiguous ? found.type : type;
 }
 

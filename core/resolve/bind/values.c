@@ -76,7 +76,8 @@ static const char *default_name(struct binder *binder, const struct request *req
 {
 	const struct term *term = request->term;
 
-	if (term->kind == TERM_VARIABLE && request->suffix_text && request->presentation != AS_WHOLE)
+	if (term->kind == TERM_VARIABLE && request->suffix_text &&
+	    request->presentation != AS_WHOLE)
 		return text_format(binder->arena, "%s_%s", term->name, request->suffix_text);
 	while (term->kind == TERM_INDEX || term->kind == TERM_INDIRECTION ||
 	       term->kind == TERM_ADDRESS_OF || term->kind == TERM_CAST)
@@ -153,7 +154,8 @@ static err_t add_bound(struct binder *binder, err_t error, const struct value *v
 	struct variables used = binder->used;
 
 	binder->used = (struct variables){};
-	binder->met_unstored |= !!vec_find(each, &used, each->kind == VARIABLE_PARAMETER &&
+	binder->met_unstored |= !!vec_find(each, &used,
+					   each->kind == VARIABLE_PARAMETER &&
 						   is_in_unfilled_slot(&each->location));
 	TRY(error ?: add_value(binder, value));
 	if (vec_find(each, &used, may_differ_from_argument(binder->scope.spot, each)))
@@ -354,7 +356,8 @@ static err_t add_request(struct binder *binder, const struct request *request)
 	name = request->name ?: unused_name(binder, default_name(binder, request));
 	if (has_value(binder, name))
 		return fail(SDTPROBE_ESYNTAX, "the argument name '%s' is used twice", name);
-	if (request->is_beyond_perf || request->length || (request->presentation && root != TERM_VARIABLE))
+	if (request->is_beyond_perf || request->length ||
+	    (request->presentation && root != TERM_VARIABLE))
 		return add_expression(binder, request, name);
 	return root == TERM_VARIABLE ? add_variable_request(binder, *request, name)
 				     : add_raw_request(binder, request, name);

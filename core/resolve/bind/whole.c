@@ -67,11 +67,14 @@ static struct shape scalar_shape(const struct walk *walk)
 
 	if (type->size == 16 && type->kind != TYPE_FLOAT && !walk->object.bit_size) {
 		(walk->machine.big_endian ? &lower : &upper)->object.bit_offset += 64;
-		shape.display = (struct display){ .kind = type->is_signed ? SHOW_SIGNED : SHOW_UNSIGNED,
-						  .bits = 128 };
-		error = select_bits(&lower, 64, &shape.expr) ?: select_bits(&upper, 64, &shape.high);
+		shape.display =
+			(struct display){ .kind = type->is_signed ? SHOW_SIGNED : SHOW_UNSIGNED,
+					  .bits = 128 };
+		error = select_bits(&lower, 64, &shape.expr)
+				?: select_bits(&upper, 64, &shape.high);
 	} else if (!type->size || (type->size > 8 && walk->object.bit_size - 1 >= 64)) {
-		error = fail(SDTPROBE_EREFUSED, "it is %s, which cannot be shown", type_spelling(type));
+		error = fail(SDTPROBE_EREFUSED, "it is %s, which cannot be shown",
+			     type_spelling(type));
 	} else {
 		error = select_scalar(walk, &shape.expr, &shape.display);
 	}
@@ -123,8 +126,9 @@ static struct shape sequence_shape(const struct walk *walk, struct position posi
 	each.object.is_unchecked = walk->object.is_unchecked;
 	position.is_in_sequence = true;
 	vec_push(walk->arena, &shape.parts, shape_at(&each, deeper(position)));
-	shape.most = MAXIMUM(bytes / MAXIMUM(shape.stride, has_memory_of_its_own(shape.parts.at) ? 32 : 4),
-			     FEWEST_ELEMENTS);
+	shape.most = MAXIMUM(
+		bytes / MAXIMUM(shape.stride, has_memory_of_its_own(shape.parts.at) ? 32 : 4),
+		FEWEST_ELEMENTS);
 	return shape;
 }
 
@@ -162,8 +166,8 @@ static struct shape elements_apart(const struct walk *walk, struct position posi
 static struct shape limited_characters(const struct walk *walk, struct position position,
 				       uint64_t length)
 {
-	struct shape shape = elements_apart(walk, position,
-					    type_plain(walk->arena, TYPE_INTEGER, 1, false), length);
+	struct shape shape = elements_apart(
+		walk, position, type_plain(walk->arena, TYPE_INTEGER, 1, false), length);
 
 	shape.kind = SHAPE_CHARACTERS;
 	return shape;
@@ -180,8 +184,9 @@ static struct shape array_shape(const struct walk *walk, struct position positio
 	if (!type->length && element->kind != TYPE_CHAR)
 		return (struct shape){ .kind = SHAPE_TUPLE, .is_cut = is_flexible };
 	if (failed(select_address(walk, &extent.address)))
-		return element->kind == TYPE_CHAR ? limited_characters(walk, position, type->length)
-						  : elements_apart(walk, position, element, type->length);
+		return element->kind == TYPE_CHAR
+			       ? limited_characters(walk, position, type->length)
+			       : elements_apart(walk, position, element, type->length);
 	if (element->kind != TYPE_CHAR)
 		return sequence_shape(walk, position, element, &extent);
 	shape = limited_text(walk, position, &extent);
@@ -210,7 +215,8 @@ static void add_member(const struct walk *walk, struct shape *record, struct sha
 		       const char *name)
 {
 	part.name = name;
-	for (unsigned int n = 1; vec_find(other, &record->parts, equal(other->name, part.name)); n++)
+	for (unsigned int n = 1; vec_find(other, &record->parts, equal(other->name, part.name));
+	     n++)
 		part.name = text_format(walk->arena, "%s#%u", name, n);
 	vec_push(walk->arena, &record->parts, part);
 }
@@ -237,11 +243,13 @@ static void add_members(const struct walk *walk, struct position position, unsig
 		inner.object.type = type_completed(member->type);
 		if (member->is_virtual_base)
 			add_member(walk, record,
-				   shape_unavailable(walk->arena, "it is a virtual base class, whose "
-								  "place is computed at run time"),
+				   shape_unavailable(walk->arena,
+						     "it is a virtual base class, whose "
+						     "place is computed at run time"),
 				   name ?: "base");
 		else if (member->name || inner.object.type->is_declaration || bases == DEEPEST_TYPE)
-			add_member(walk, record, shape_at(&inner, deeper(position)), name ?: "base");
+			add_member(walk, record, shape_at(&inner, deeper(position)),
+				   name ?: "base");
 		else if (position.budget->shapes--)
 			add_members(&inner, position, bases + 1, record);
 	}
@@ -274,7 +282,8 @@ static struct shape variant_shape(const struct walk *walk, struct position posit
 	if (discriminant->type) {
 		err_t error;
 
-		low_half.bit_offset += discriminant->type->size > 8 && walk->machine.big_endian ? 64 : 0;
+		low_half.bit_offset +=
+			discriminant->type->size > 8 && walk->machine.big_endian ? 64 : 0;
 		error = select_member(walk, &low_half, &shape.expr);
 		if (error)
 			return unavailable(walk, error);
@@ -284,7 +293,8 @@ static struct shape variant_shape(const struct walk *walk, struct position posit
 		struct walk inner;
 
 		if (variant->members.count != 1)
-			return shape_unavailable(walk->arena, "its variants are not as Rust has them");
+			return shape_unavailable(walk->arena,
+						 "its variants are not as Rust has them");
 		inner = walk_into(*walk, variant->members.at);
 		if (variant->is_default && !can_exist(inner.object.type, 0))
 			continue;
@@ -293,7 +303,9 @@ static struct shape variant_shape(const struct walk *walk, struct position posit
 		fewest_left = MINIMUM(fewest_left, position.budget->parts);
 		payload.name = variant->members.at[0].name ?: "?";
 		payload.is_default = variant->is_default;
-		payload.tag = discriminant->type ? low_bits(variant->value, 8 * discriminant->type->size) : 0;
+		payload.tag = discriminant->type
+				      ? low_bits(variant->value, 8 * discriminant->type->size)
+				      : 0;
 		defaults += variant->is_default;
 		vec_push(walk->arena, &shape.parts, payload);
 	}
@@ -329,8 +341,9 @@ static struct shape known_shape(const struct walk *walk, struct position positio
 		inner.object.is_unchecked = false;
 		if (error)
 			return unavailable(walk, error);
-		return known->kind == KNOWN_TEXT ? limited_text(&inner, position, &extent)
-						 : sequence_shape(&inner, position, known->element, &extent);
+		return known->kind == KNOWN_TEXT
+			       ? limited_text(&inner, position, &extent)
+			       : sequence_shape(&inner, position, known->element, &extent);
 	case KNOWN_POINTER:
 		return scalar_shape(&inner);
 	case KNOWN_OPTIONAL:
@@ -374,7 +387,8 @@ static struct shape other_shape(const struct walk *walk, struct position positio
 
 	if (type->is_complex)
 		return elements_apart(walk, position,
-				      type_plain(walk->arena, TYPE_FLOAT, type->size / 2, false), 2);
+				      type_plain(walk->arena, TYPE_FLOAT, type->size / 2, false),
+				      2);
 	if (type->is_vector && type_inner(type)->size)
 		return elements_apart(walk, position, type_inner(type),
 				      type->size / type_inner(type)->size);
@@ -397,7 +411,8 @@ static struct shape shape_at(const struct walk *walk, struct position position)
 		return struct_shape(*walk, position);
 	if (type->kind == TYPE_ARRAY)
 		return array_shape(walk, position);
-	if (type->kind == TYPE_POINTER && type_inner(type)->kind == TYPE_CHAR && !position.is_in_union)
+	if (type->kind == TYPE_POINTER && type_inner(type)->kind == TYPE_CHAR &&
+	    !position.is_in_union)
 		return c_string_shape(*walk, position);
 	return other_shape(walk, position);
 }
@@ -437,7 +452,8 @@ static struct shape follow(struct walk walk, unsigned int followed)
 	error = error ?: walk_to_pointee(&walk, &known);
 	if (error)
 		return unavailable(&walk, error);
-	return pointer ? nullable_shape(walk.arena, pointer, known.nothing, follow(walk, followed + 1))
+	return pointer ? nullable_shape(walk.arena, pointer, known.nothing,
+					follow(walk, followed + 1))
 		       : follow(walk, followed + 1);
 }
 
