@@ -255,6 +255,7 @@ struct sdtprobe_variable {
 	/* Where it can be fetched, in bytes from the entry: "function+[from-to,...]". Or NULL. */
 	const char *ranges;
 	bool is_extern; /* it is a global */
+	bool is_parameter;
 };
 
 /* The variables at one site. */
@@ -305,9 +306,10 @@ struct sdtprobe_error *sdtprobe_lines(struct sdtprobe_target *target, const char
  * Calls @each for every site of @point with the variables there, including those that cannot be
  * fetched. @point is the place of a probe, such as "parse" or "parse.c:120". The default filter
  * hides only the kernel's symbol-export tables. If just some sites cannot be described, the call
- * succeeds and a message says so.
+ * succeeds and a message says so. With a value after the place, as in "parse order->at", it gives
+ * that value's members in place of the variables, each named as a value: "order->at.x".
  *
- * SDTPROBE_ESYNTAX:   @point is malformed, or has values or "%return".
+ * SDTPROBE_ESYNTAX:   @point is malformed, or has "%return", or a value with a name or a type.
  * SDTPROBE_ENOTFOUND: there is no such place.
  */
 struct sdtprobe_error *sdtprobe_variables(struct sdtprobe_target *target, const char *point,

@@ -202,6 +202,7 @@ static void print_scope_json(const struct scope_printer *printer,
 		json_bool(line, "extern", variable->is_extern);
 		json_text(line, "unavailable", variable->unavailable);
 		json_text(line, "ranges", variable->ranges);
+		json_bool(line, "parameter", variable->is_parameter);
 		text_add_char(line, '}');
 	}
 	text_add_char(line, ']');

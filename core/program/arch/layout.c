@@ -90,7 +90,6 @@ static void flatten(struct flattening *state, const struct type *type, uint64_t 
 		return add_scalar(layout, SCALAR_FLOAT, type->size, bit, 0);
 	case TYPE_POINTER:
 	case TYPE_REFERENCE:
-	case TYPE_FUNCTION: /* Go's func values */
 		return add_scalar(layout, SCALAR_POINTER, type->size, bit, 0);
 	case TYPE_VOID:
 	case TYPE_OTHER:

@@ -9,6 +9,8 @@
  */
 #include "program/dwarf/types.h"
 
+#define DW_AT_GO_KIND 0x2900
+
 static const struct type_source dwarf_source;
 
 bool array_dimension(Dwarf_Die *array, unsigned int dimension, uint64_t *length)
@@ -115,10 +117,9 @@ static enum passing passing_of(Dwarf_Die *die)
 /* DW_AT_go_kind holds a reflect.Kind. An interface has it on a typedef of the runtime's struct. */
 static enum go_kind go_kind_of(Dwarf_Die *die)
 {
-	static const unsigned int attribute = 0x2900;
 	const char *name = dwarf_diename(die);
 
-	switch (die_number(die, attribute, 0)) {
+	switch (die_number(die, DW_AT_GO_KIND, 0)) {
 	case 23:
 		return GO_SLICE;
 	case 24:
@@ -193,6 +194,10 @@ static void describe(struct dwarf_type *self, unsigned int depth)
 		type->size = type->size ?: length * inner_at_depth(self, depth + 1)->size;
 	} else if (tag == DW_TAG_ptr_to_member_type) {
 		describe_member_pointer(self);
+	} else if (tag == DW_TAG_subroutine_type && dwarf_hasattr(die, DW_AT_GO_KIND)) {
+		/* A func value is a pointer to a closure, whose type nothing describes. */
+		type->kind = TYPE_POINTER;
+		type->size = self->debuginfo->binary->machine.word_size;
 	} else if (tag == DW_TAG_subroutine_type) {
 		type->kind = TYPE_FUNCTION;
 	}

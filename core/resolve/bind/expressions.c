@@ -227,11 +227,6 @@ static err_t bind_term(struct expression_binder *binder, const struct term *term
 	return at_column(error, term->column, term->rest);
 }
 
-err_t bind_object(const struct scope *scope, const struct term *term, struct walk *walk)
-{
-	return bind_term(&(struct expression_binder){ .scope = scope }, term, walk);
-}
-
 err_t bind_length(const struct scope *scope, const struct term *term, const struct expr **length)
 {
 	struct operand operand;
@@ -262,17 +257,30 @@ static const char *misread_name(const struct scope *scope, const struct term *te
 		       ?: misread_name(scope, term->third);
 }
 
-err_t bind_expression(const struct scope *scope, struct request request, struct value *value)
+static err_t settle_casts(const struct scope *scope, struct request *request)
 {
 	struct arena *arena = scope->resolver->arena;
 	struct strings variables = {};
-	struct walk walk;
 	const char *name;
 
-	while ((name = misread_name(scope, request.term) ?: misread_name(scope, request.length))) {
+	while ((name = misread_name(scope, request->term) ?: misread_name(scope, request->length))) {
 		vec_push(arena, &variables, name);
-		TRY(reparse_request(arena, &variables, &request));
+		TRY(reparse_request(arena, &variables, request));
 	}
-	TRY(bind_object(scope, request.term, &walk));
+	return NULL;
+}
+
+err_t bind_object(const struct scope *scope, struct request request, struct walk *walk)
+{
+	TRY(settle_casts(scope, &request));
+	return bind_term(&(struct expression_binder){ .scope = scope }, request.term, walk);
+}
+
+err_t bind_expression(const struct scope *scope, struct request request, struct value *value)
+{
+	struct walk walk;
+
+	TRY(settle_casts(scope, &request));
+	TRY(bind_object(scope, request, &walk));
 	return present(&walk, &request, request.suffix, value);
 }

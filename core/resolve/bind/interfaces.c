@@ -12,6 +12,9 @@
 #include "resolve/bind/select.h"
 #include "resolve/bind/whole.h"
 
+/* The first few are errors, and the others have no methods. */
+#define ERROR_TYPES 4
+
 static const struct {
 	const char *name;
 	const char *message; /* for a pointer to an error: the member that has its text */
@@ -37,10 +40,18 @@ static const struct {
 	{ "float64", NULL },
 };
 
-static void add_shown_types(const struct walk *walk, const struct go_types *types,
+/* Reading for types that the interface can hardly hold would cost each hit a row of page faults. */
+static size_t count_shown(const struct walk *walk, const struct known_type *known)
+{
+	if (!known->has_method_table)
+		return ARRAY_SIZE(shown_types);
+	return equal(type_spelling(walk->object.type), "error") ? ERROR_TYPES : 0;
+}
+
+static void add_shown_types(const struct walk *walk, const struct go_types *types, size_t count,
 			    const struct expr *data, uint32_t most_bytes, struct shape *interface)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(shown_types); i++) {
+	for (size_t i = 0; i < count; i++) {
 		const char *message = shown_types[i].message;
 		struct named_type named = go_type_named(types, shown_types[i].name);
 		struct shape value;
@@ -82,7 +93,7 @@ err_t interface_shape(const struct walk *walk, const struct known_type *known, u
 	if (error)
 		data = expr_unavailable(arena, error_text(arena, error));
 	else
-		add_shown_types(walk, types, data, most_bytes, &interface);
+		add_shown_types(walk, types, count_shown(walk, known), data, most_bytes, &interface);
 	vec_push(arena, &interface.parts,
 		 (struct shape){ .kind = SHAPE_SCALAR,
 				 .is_default = true,

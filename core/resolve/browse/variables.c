@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "resolve/bind/ask_engine.h"
 #include "resolve/bind/availability.h"
+#include "resolve/bind/members.h"
 #include "resolve/browse/browse.h"
 #include "resolve/place/places.h"
 #include "syntax/filter.h"
@@ -56,9 +56,8 @@ static void add_variables(struct lister *lister, const struct scope *scope,
 		vec_push(arena, &lister->found,
 			 arena_make(arena, struct sdtprobe_variable, .name = variable->name,
 				    .type = type_spelling(variable->type),
-				    .unavailable =
-					    why_uncapturable(arena, lister->resolver->engine,
-							     &variable->location, variable->type),
+				    .unavailable = why_not_shown(scope, variable),
+.is_parameter = variable->kind == VARIABLE_PARAMETER,
 				    .ranges = lister->opts->ranges && !is_extern
 						      ? describe_ranges(scope, variable)
 						      : NULL,
@@ -66,12 +65,29 @@ static void add_variables(struct lister *lister, const struct scope *scope,
 	}
 }
 
+static err_t add_members(struct lister *lister, const struct scope *scope, const struct request *request)
+{
+	struct arena *arena = lister->resolver->arena;
+	struct listed_members members = {};
+	err_t error = list_members(scope, request, &members);
+
+	if (error)
+		return with_context(error, "cannot list the members of '%s' at %s", request->text,
+				    spot_describe(arena, scope->spot));
+	vec_each(member, &members)
+		if (filter_passes(lister->filter, member->name))
+			vec_push(arena, &lister->found,
+				 arena_make(arena, struct sdtprobe_variable, .name = member->name,
+					    .type = type_spelling(member->type), .unavailable = member->unavailable));
+	return NULL;
+}
+
 static err_t list_spot(struct lister *lister, struct spot *spot, sdtprobe_scope_fn *each,
 		       void *data)
 {
 	struct resolver *resolver = lister->resolver;
 	const char *place = target_describe(resolver->arena, spot->target, spot->address, false);
-	struct scope scope = { .resolver = resolver, .spot = spot, .may_skip_prologue = true };
+	struct scope scope = { .resolver = resolver, .spot = spot, .may_skip_prologue = true, .stays_in_file = !resolver->spec->requests.count, .used = &(struct variables){} };
 	struct variables variables;
 
 	/* Unoptimised code is probed after its prologue, so that is the place to describe. */
@@ -81,8 +97,11 @@ static err_t list_spot(struct lister *lister, struct spot *spot, sdtprobe_scope_
 		TRY(scope_variables(&scope, &variables));
 	}
 	lister->found.count = 0;
-	add_variables(lister, &scope, &variables);
-	if (lister->opts->externs) {
+	vec_each(request, &resolver->spec->requests)
+		TRY(add_members(lister, &scope, request));
+	if (!resolver->spec->requests.count)
+		add_variables(lister, &scope, &variables);
+	if (!resolver->spec->requests.count && lister->opts->externs) {
 		variables = scope_globals(&scope, NULL);
 		add_variables(lister, &scope, &variables);
 	}
@@ -106,9 +125,10 @@ err_t browse_variables(struct resolver *resolver, const char *point,
 
 	TRY(parse_filter(resolver->arena, opts->filter ?: DEFAULT_FILTER, &lister.filter));
 	TRY(parse_probe(resolver->arena, point, spec));
-	if (spec->requests.count || spec->point.is_return)
-		return syntax_error(
-			"variables are listed for a place, without arguments or %%return");
+	if (spec->point.is_return || vec_find(each, &spec->requests, each->name || each->suffix_text ||
+						each->term->kind == TERM_PARAMS || each->term->kind == TERM_VARS))
+		return syntax_error("variables are listed for a place without %%return, and members "
+				    "for a place and a value without a name or a type");
 	resolver->spec = spec;
 	TRY(find_subjects(resolver, &subjects));
 	vec_each(subject, &subjects) {
