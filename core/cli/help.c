@@ -22,7 +22,9 @@ void print_help(const char *name)
 	       "  PLACE  FUNC[@VERSION|@FILE][+OFFSET|:LINE|;PATTERN|%%return], FILE:LINE,\n"
 	       "         0xADDRESS or %%PROVIDER:MARKER\n"
 	       "  VALUE  VAR->MEMBER[N], $params, $vars, $argN, $retval, $caller, %%REG, "
-	       "+OFF(...)\n",
+	       "+OFF(...),\n"
+	       "         or a C expression: *order, (w * h), ((struct order *)context)->id\n"
+	       "  TYPE   u8..x64, string, whole, bytes(N), ipv4, ipv6, be16..be64, errno...\n",
 	       name);
 	fputs("\nActions\n"
 	      "  -a, --add PROBE          add an event; the default for bare words\n"
@@ -33,7 +35,7 @@ void print_help(const char *name)
 	      "  -S, --markers [FILTER]   list SDT markers\n"
 	      "  -L, --line FUNC|FILE[:N[+COUNT|-M]]\n"
 	      "                           show the lines that can be probed\n"
-	      "  -V, --vars PLACE         show the variables that can be recorded\n"
+	      "  -V, --vars PLACE [VALUE] show the variables that can be recorded, or members\n"
 	      "      --trace              define, print the hits, and clean up\n"
 	      "      --latency            the same, but time each function's calls\n"
 	      "      --report [FILE]      counts and latencies in a trace.dat (trace-cmd probe)\n"
@@ -62,6 +64,7 @@ void print_help(const char *name)
 	      "      --no-demangle, --demangle-kernel\n"
 	      "  -e, --event EVENTS       trace existing events too\n"
 	      "  -o, --output FILE        where a trace goes\n"
+	      "      --max-bytes N        the most of one string or sequence in a value (256)\n"
 	      "      --buffer-size KB     a trace's buffer for each CPU\n"
 	      "      --json               one JSON object on each line\n"
 	      "  -v, --verbose, -q, --quiet\n"

@@ -12,6 +12,16 @@ _sdtprobe_names() {
 	fi
 }
 
+# _sdtprobe_values PROBE TARGET...: PROBE, with each variable or member that could end its last value.
+_sdtprobe_values() {
+	local probe=$1 value=${1##*[ =*&]} parent='' name
+	shift
+	[[ $value =~ ^(.+)(\.|-\>)[[:alnum:]_]*$ ]] && parent=${BASH_REMATCH[1]}
+	DEBUGINFOD_URLS='' sdtprobe -q "$@" -V "${probe%% *} $parent" | cut -sf4 | while IFS= read -r name; do
+		[[ $name ]] && printf '%s\n' "${probe%"$value"}$name"
+	done
+}
+
 _sdtprobe_candidates() {
 	local word=$1 before=$2 target=()
 	shift 2
@@ -26,14 +36,22 @@ _sdtprobe_candidates() {
 	-d,* | --del,* | -l,* | --list,* | -e,* | --event,*) sdtprobe -q -l | awk '{ print $1 }' ;;
 	-m,* | --module,*) cut -d' ' -f1 /proc/modules ;;
 	-p,* | --pid,* | --target-ns,*) (cd /proc && printf '%s\n' [0-9]*) ;;
+	*,*' '*) _sdtprobe_values "$word" "${target[@]}" ;;
 	*) _sdtprobe_names "$word" "${target[@]}" ;;
 	esac
 }
 
 _sdtprobe() {
-	local words word name last=${COMP_WORDS[COMP_CWORD]}
+	local words word name last=${COMP_WORDS[COMP_CWORD]} line=${COMP_LINE:0:COMP_POINT}
+	local ends_in_quotes="^(([^\"']|'[^']*'|\"[^\"]*\")* )('[^']* [^']*|\"[^\"]* [^\"]*)\$"
 	# readline splits words at colons, which events, markers and C++ names all have.
-	read -ra words <<<"${COMP_LINE:0:COMP_POINT}."
+	read -ra words <<<"$line."
+	# A probe with values is one word, within quotes that are still open.
+	if [[ $line =~ $ends_in_quotes ]]; then
+		last=${BASH_REMATCH[3]}
+		read -ra words <<<"${BASH_REMATCH[1]}"
+		words+=("$last.")
+	fi
 	word=${words[-1]%.} && word=${word#[\"\']}
 	[[ $last == [:@] ]] && last=''
 	COMPREPLY=()

@@ -2,7 +2,7 @@
 # zsh completion for sdtprobe.
 
 local -a target names
-local i word=${(Q)PREFIX}
+local i word=${(Q)PREFIX} value parent
 
 for ((i = 2; i < CURRENT - 1; i++)); do
 	case $words[i] in
@@ -18,6 +18,11 @@ case $words[CURRENT-1],$word in
 *,-*) names=(${(f)"$(sdtprobe --help | grep -oE -- '--[a-z][a-z-]+')"}) ;;
 -[dle],* | --(del|list|event),*) names=(${(f)"$(sdtprobe -q -l | awk '{ print $1 }')"}) ;;
 -m,* | --module,*) names=(${(f)"$(cut -d' ' -f1 /proc/modules)"}) ;;
+*,*' '*)
+	value=${word##*[ =*&]}
+	[[ $value =~ '^(.+)(\.|->)[[:alnum:]_]*$' ]] && parent=$match[1]
+	names=(${(f)"$(DEBUGINFOD_URLS= sdtprobe -q $target -V "${word%% *} $parent" | cut -sf4)"})
+	names=(${word%$value}${^names}) ;;
 *,%*) names=(${(f)"$(DEBUGINFOD_URLS= sdtprobe -q $target -S | grep '^%')"}) ;;
 *) names=(${(f)"$(DEBUGINFOD_URLS= sdtprobe -q $target -F "${word%%[^[:alnum:]_:.]*}*")"}) ;;
 esac

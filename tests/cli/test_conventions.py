@@ -155,15 +155,14 @@ class Conventions(ToolTest):
         return output
 
     def places(self, binary, tool):
-        """Each fetch that is not refused. $stack keeps the true entry."""
+        """Each value that is one fetch. $stack keeps the true entry."""
         found = {}
         for value in ("last", "x", "x.a", "x.z"):
             for line in self.run_tool(
                 "-x", binary, "-D", f"f_* $stack v={value}", tool=(tool,)
             ).stdout.splitlines():
-                found[re.search(r"/f_(\w+)", line)[1], value] = line.split(
-                    " v="
-                )[1]
+                if fetch := re.search(r"/f_(\w+).* v=(.*)", line):
+                    found[fetch[1], value] = fetch[2]
         return found
 
     def compare(self, compiler, linker, types, language):

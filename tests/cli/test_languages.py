@@ -91,16 +91,17 @@ class Languages(ToolTest):
 
     def test_part_of_a_go_result_is_warned_of(self):
         self.assertRegex(
-            self.said("./wrappers", "main.Lookup%return $retval"),
+            self.said("./wrappers", "main.Lookup%return $retval:x64"),
             "warning: .* 2 results",
         )
         self.assertRegex(
-            self.said("./wrappers", "main.Label%return $retval"),
+            self.said("./wrappers", "main.Label%return +0($retval)"),
             "warning: .* string.* first register",
         )
-        self.assertEqual(
-            self.said("./wrappers", "main.Twice%return $retval"), ""
-        )
+        for function in ("Twice", "Lookup", "Label"):
+            self.assertEqual(
+                self.said("./wrappers", f"main.{function}%return $retval"), ""
+            )
 
     def test_go_wrappers_and_dictionaries_are_warned_of(self):
         for program in ("./wrappers", "./wrappers.stripped"):

@@ -1,4 +1,4 @@
-"""DWARF locations that no compiler writes are refused, and never guessed."""
+"""DWARF locations that no compiler writes are never guessed at."""
 from common import ToolTest, output_of
 
 # A clone with one parameter, whose type is a pointer.
@@ -34,7 +34,7 @@ class OddLocations(ToolTest):
 
     def refuses(self, operations, probe):
         self.fails("-x", self.program(operations), "-D", probe,
-                   saying="it is computed")
+                   saying="would not be certain")
 
     def test_a_plain_one_is_read(self):
         self.assertEqual(self.fetches(self.program(BREG_AX), "f p"),
@@ -43,11 +43,18 @@ class OddLocations(ToolTest):
     def test_chains_around_the_limit_of_a_tree(self):
         for count in range(1020, 1026):
             self.fails("-x", self.program(BREG_AX + DEREF * count), "-D",
-                       "f +0($arg1)", saying="it is computed|32-bit process")
+                       "f +0($arg1)", saying="not be certain|32-bit process")
 
     def test_a_shift_of_a_constant_that_is_wider_than_a_word(self):
         const8u = [0x0e, *(0x1234567800).to_bytes(8, "little")]
-        self.refuses(const8u + LIT8 + SHR + STACK_VALUE, "f p")
+        program = self.program(const8u + LIT8 + SHR + STACK_VALUE)
+        self.assertEqual(self.fetches(program, "f p"),
+                         [f"p=\\{0x34567800 >> 8}:x32"])
+
+    def test_a_loop(self):
+        dup, branch_back = [0x12], [0x28, 0xfc, 0xff]
+        self.refuses(BREG_AX + dup + branch_back + STACK_VALUE, "f p")
+        self.refuses(LIT8 + dup + branch_back + STACK_VALUE, "f p")
 
     def test_a_piece_beyond_its_word(self):
         bit_piece = [0x9d, 32, 32]

@@ -97,6 +97,17 @@ class Installing(ShippingTest):
                 () {{ source {ROOT}/core/packaging/completion.zsh }}"""
             self.assertIn(in_zsh, output_of("zsh", "-fc", script, env=environment).split())
 
+    def test_completion_of_values(self):
+        environment = dict(os.environ, PATH=f"{BUILD}:{os.environ['PATH']}")
+        for typed, completed in (("place i cont", "place i context"), ("place n=order->na", "place n=order->name"),
+                                 ("place *order->next->at.y", "place *order->next->at.y")):
+            script = f"""source {ROOT}/core/packaging/completion.bash; COMP_LINE="sdtprobe -x ./whole.gcc-O2 --trace '{typed}"
+                COMP_POINT=999 COMP_CWORD=0 COMP_WORDS=("'{typed}"); _sdtprobe; echo "${{COMPREPLY[@]}}" """
+            self.assertEqual(output_of("bash", "-c", script, env=environment), completed + "\n")
+            script = f"""compadd() {{ print -l -- $@ }}; words=(sdtprobe -x ./whole.gcc-O2 '{typed}'); CURRENT=$#words PREFIX=$words[-1]
+                () {{ source {ROOT}/core/packaging/completion.zsh }}"""
+            self.assertIn(completed, output_of("zsh", "-fc", script, env=environment).splitlines())
+
 
 class Manual(ToolTest):
     def test_every_option_and_call_is_described(self):

@@ -99,7 +99,8 @@ class TraceCmd(GuestTest):
 class Cookbook(GuestTest):
     def test_every_recipe_prints_what_the_page_shows(self):
         """In a console block, "$ " starts a command; each other line must appear, with ... for anything."""
-        self.shell("cp $FIXTURES/{cart,deep,waiter} .")
+        self.shell("""cp $FIXTURES/{cart,deep,waiter} .; cp $FIXTURES/whole.gcc-O2 shop; cp $FIXTURES/whole.gnu library
+            cp $FIXTURES/whole.go-fixed server; cp $FIXTURES/whole.rust ledger""")
         for block in re.findall(r"```console\n(.*?)```", (ROOT / "Documentation/cookbook.md").read_text(), re.S):
             lines = block.splitlines()
             with self.subTest(recipe=lines[0]):

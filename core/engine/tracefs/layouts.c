@@ -76,8 +76,9 @@ struct namesakes VEC(struct lowered_value *);
  * The kernel takes a bitfield for the unsigned number that holds it. So a value that is masked
  * differently at each site can be one field, with each site picking its own bits.
  */
-static bool share_as_bitfields(struct arena *arena, const struct namesakes *all)
+static bool share_as_bitfields(struct remarks *remarks, const struct namesakes *all)
 {
+	struct arena *arena = remarks->arena;
 	struct storage shared = { .kind = STORE_UNSIGNED };
 
 	vec_each(each, all)
@@ -85,6 +86,12 @@ static bool share_as_bitfields(struct arena *arena, const struct namesakes *all)
 	if (vec_find(each, all,
 		     (*each)->field.storage.size != shared.size && !(*each)->fetch.is_widenable))
 		return false;
+	if (vec_find(each, all, (*each)->field.storage.kind == STORE_SIGNED))
+		remarks_add(
+			remarks, SDTPROBE_NOTE,
+			"'%s' is signed, but is recorded as unsigned so that its sites make one "
+			"event; a trace and the plugin show the sign",
+			all->at[0]->field.name);
 	vec_each(each, all) {
 		struct storage own = (*each)->field.storage;
 
@@ -99,7 +106,7 @@ static bool share_as_bitfields(struct arena *arena, const struct namesakes *all)
 	return true;
 }
 
-static void make_alike(struct arena *arena, const struct namesakes *all)
+static void make_alike(struct remarks *remarks, const struct namesakes *all)
 {
 	const struct field *first = &all->at[0]->field;
 
@@ -110,16 +117,17 @@ static void make_alike(struct arena *arena, const struct namesakes *all)
 			     !is_same_display(&(*each)->field.display, &first->display) ||
 				     (*each)->field.storage.count ||
 				     !(*each)->field.storage.size) ||
-		    share_as_bitfields(arena, all))
+		    share_as_bitfields(remarks, all))
 			return;
 	}
 	vec_each(each, all) {
-		(*each)->shape = (*each)->shape ?: shape_of_plain_value(arena, (*each)->value);
+		(*each)->shape =
+			(*each)->shape ?: shape_of_plain_value(remarks->arena, (*each)->value);
 		(*each)->has_field = !(*each)->shape;
 	}
 }
 
-static void make_all_alike(struct arena *arena, struct arena *scratch,
+static void make_all_alike(struct remarks *remarks, struct arena *scratch,
 			   const struct lowered_sites *sites)
 {
 	struct VEC(struct namesakes *) lists = {};
@@ -137,7 +145,7 @@ static void make_all_alike(struct arena *arena, struct arena *scratch,
 		}
 	}
 	vec_each(list, &lists)
-		make_alike(arena, *list);
+		make_alike(remarks, *list);
 }
 
 static bool is_alike(const struct lowered_value *a, const struct lowered_value *b)
@@ -280,7 +288,7 @@ err_t lower_event(const struct lowering *lowering, const struct planned_event *p
 		TRY(lower_site(lowering, scratch, &left_out, vec_last(&sites)));
 	}
 	if (merges)
-		make_all_alike(arena, scratch, &sites);
+		make_all_alike(remarks, scratch, &sites);
 	vec_each(site, &sites) {
 		struct lowered_site_refs *alike =
 			vec_find(each, &groups, has_same_layout(each->at[0], site));

@@ -137,7 +137,7 @@ static bool may_have_stray_bits(struct number number)
 /*
  * LLVM describes an instruction that it has deleted by the generic operation of the same name. The
  * instruction may have had 32 bits, or compared unsigned numbers, and the description says neither.
- * So an int of -7 is masked to 32 bits, divided by 2 as a long, and comes out as 2147483644.
+ * So an int of -7 is masked to 32 bits, shifted right as a long, and comes out as 2147483644.
  * Fixture: halved() in formulas.c.
  */
 static bool has_lost_its_type(enum arithmetic_op op, bool is_signed, struct number left,

@@ -87,6 +87,17 @@ static bool recognise_tuple(const struct type *type, struct known_type *known)
 				  : equal(type_name(type), "()");
 }
 
+/* NonZero<u8> wraps its number in one struct or in two, by the version. */
+static bool recognise_number(const struct type *type, struct known_type *known)
+{
+	struct members members = {};
+
+	if (!type->source->members(type, &members) || members.count != 1)
+		return false;
+	*known = (struct known_type){ .kind = KNOWN_WRAPPER, .data = members.at[0] };
+	return true;
+}
+
 static bool is_called(const struct type *type, const char *scope, const char *name)
 {
 	const char *rest = after_prefix(type_name(type), name);
@@ -118,5 +129,7 @@ bool recognise_rust(struct arena *arena, const struct type *type, struct known_t
 	if (strchr(name, '<') &&
 	    (is_called(type, "alloc::rc::", "Rc") || is_called(type, "alloc::sync::", "Arc")))
 		return recognise_counted(arena, type, known);
+	if (after_prefix(name, "NonZero") && after_prefix(type_qualified_name(type), "core::num::"))
+		return recognise_number(type, known);
 	return recognise_tuple(type, known);
 }

@@ -263,7 +263,8 @@ static err_t settle_casts(const struct scope *scope, struct request *request)
 	struct strings variables = {};
 	const char *name;
 
-	while ((name = misread_name(scope, request->term) ?: misread_name(scope, request->length))) {
+	while ((name = misread_name(scope, request->term)
+			       ?: misread_name(scope, request->length))) {
 		vec_push(arena, &variables, name);
 		TRY(reparse_request(arena, &variables, request));
 	}

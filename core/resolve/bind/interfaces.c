@@ -93,7 +93,8 @@ err_t interface_shape(const struct walk *walk, const struct known_type *known, u
 	if (error)
 		data = expr_unavailable(arena, error_text(arena, error));
 	else
-		add_shown_types(walk, types, count_shown(walk, known), data, most_bytes, &interface);
+		add_shown_types(walk, types, count_shown(walk, known), data, most_bytes,
+				&interface);
 	vec_push(arena, &interface.parts,
 		 (struct shape){ .kind = SHAPE_SCALAR,
 				 .is_default = true,

@@ -27,9 +27,10 @@ static err_t try_to_show(struct walk walk)
 	TRY(bind_to_target(scope, &value));
 	return resolver->engine->check_capture(
 		resolver->engine,
-		&(struct capture){ .value = &value,
-				   .site = &site,
-				   .remarks = &(struct remarks){ .context = &quiet, .arena = walk.arena } });
+		&(struct capture){
+			.value = &value,
+			.site = &site,
+			.remarks = &(struct remarks){ .context = &quiet, .arena = walk.arena } });
 }
 
 static const char *why_object_not_shown(struct walk walk)
@@ -43,8 +44,8 @@ static const char *why_object_not_shown(struct walk walk)
 const char *why_not_shown(const struct scope *scope, const struct variable *variable)
 {
 	const struct location *location = &variable->location;
-	const char *why = why_uncapturable(scope->resolver->arena, scope->resolver->engine, location,
-					   variable->type);
+	const char *why = why_uncapturable(scope->resolver->arena, scope->resolver->engine,
+					   location, variable->type);
 
 	if (why || location->kind == LOCATION_MEMORY ||
 	    (location->kind == LOCATION_VALUE && type_is_scalar(variable->type)))
@@ -60,12 +61,14 @@ struct member_lister {
 };
 
 /* Those of base classes and of anonymous members are the struct's own. */
-static void add_members_of(struct member_lister *lister, const struct type *type, unsigned int depth)
+static void add_members_of(struct member_lister *lister, const struct type *type,
+			   unsigned int depth)
 {
 	struct arena *arena = lister->value->arena;
 	struct members members = {};
 
-	if (type->kind != TYPE_STRUCT || depth > DEEPEST_TYPE || !type->source->members(type, &members))
+	if (type->kind != TYPE_STRUCT || depth > DEEPEST_TYPE ||
+	    !type->source->members(type, &members))
 		return;
 	vec_each(member, &members) {
 		struct walk walk = *lister->value;
@@ -80,7 +83,8 @@ static void add_members_of(struct member_lister *lister, const struct type *type
 		error = walk_member(&walk, member->name, false);
 		vec_push(arena, lister->members,
 			 (struct listed_member){
-				 text_format(arena, "%s%s", lister->prefix, member->name), member->type,
+				 text_format(arena, "%s%s", lister->prefix, member->name),
+				 member->type,
 				 error ? error_text(arena, error) : why_object_not_shown(walk) });
 	}
 }
@@ -107,8 +111,9 @@ err_t list_members(const struct scope *scope, const struct request *request,
 		type = complete_type(scope, is_smart ? known.element : type_inner(type));
 	}
 	lister.value = &walk;
-	lister.prefix = text_format(walk.arena, needs_parentheses ? "(%s)%s" : "%s%s", request->text,
-				    is_pointer && !spot_language(scope->spot)->has_safe_pointers ? "->" : ".");
+	lister.prefix = text_format(
+		walk.arena, needs_parentheses ? "(%s)%s" : "%s%s", request->text,
+		is_pointer && !spot_language(scope->spot)->has_safe_pointers ? "->" : ".");
 	add_members_of(&lister, type, 0);
 	return NULL;
 }

@@ -254,7 +254,8 @@ err_t present(struct walk *walk, const struct request *request, struct type_suff
 	      struct value *value)
 {
 	bool wants_contents =
-		request->is_beyond_perf || walk->scope->resolver->policy.shows_contents;
+		request->is_beyond_perf ||
+		(walk->scope->resolver->policy.shows_contents && !walk->scope->prefers_numbers);
 	const struct type *type = walk->object.type;
 	err_t error;
 

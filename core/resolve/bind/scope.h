@@ -18,6 +18,8 @@ struct scope {
 	bool has_conventional_entry;
 	/* Nobody asked for the value by name, so it is not worth reading the libraries' DWARF. */
 	bool stays_in_file;
+	/* The contents that the policy asks for cannot be had, so one number will do. */
+	bool prefers_numbers;
 	struct variables *used; /* an expression adds the variables that it names */
 };
 

@@ -172,9 +172,18 @@ static err_t add_path(struct binder *binder, const struct request *request,
 		      const struct variable *root, const char *name)
 {
 	struct value value = { .name = name };
+	err_t error;
 
 	vec_push(binder->arena, &binder->used, *root);
-	return add_bound(binder, bind_path(&binder->scope, request, root, &value), &value);
+	error = add_bound(binder, bind_path(&binder->scope, request, root, &value), &value);
+	if (!error || !binder->resolver->policy.shows_contents || binder->scope.prefers_numbers)
+		return error;
+	/* In a 32-bit process, for one, a reference may be all that can be read. */
+	sdtprobe_error_free(error);
+	binder->scope.prefers_numbers = true;
+	error = add_path(binder, request, root, name);
+	binder->scope.prefers_numbers = false;
+	return error;
 }
 
 static err_t add_expression(struct binder *binder, const struct request *request, const char *name)
@@ -455,7 +464,7 @@ err_t bind_values(struct resolver *resolver, struct spot *spot, bool has_convent
 {
 	bool may_move = !vec_find(request, &resolver->spec->requests, needs_true_entry(request));
 	struct binder binder = { .scope = { resolver, spot, may_move, has_conventional_entry,
-					    resolver->policy.is_hurried, &binder.used },
+					    resolver->policy.is_hurried, false, &binder.used },
 				 .resolver = resolver,
 				 .arena = resolver->arena };
 	err_t error = bind_here(&binder);

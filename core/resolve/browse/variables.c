@@ -57,7 +57,7 @@ static void add_variables(struct lister *lister, const struct scope *scope,
 			 arena_make(arena, struct sdtprobe_variable, .name = variable->name,
 				    .type = type_spelling(variable->type),
 				    .unavailable = why_not_shown(scope, variable),
-.is_parameter = variable->kind == VARIABLE_PARAMETER,
+				    .is_parameter = variable->kind == VARIABLE_PARAMETER,
 				    .ranges = lister->opts->ranges && !is_extern
 						      ? describe_ranges(scope, variable)
 						      : NULL,
@@ -65,7 +65,8 @@ static void add_variables(struct lister *lister, const struct scope *scope,
 	}
 }
 
-static err_t add_members(struct lister *lister, const struct scope *scope, const struct request *request)
+static err_t add_members(struct lister *lister, const struct scope *scope,
+			 const struct request *request)
 {
 	struct arena *arena = lister->resolver->arena;
 	struct listed_members members = {};
@@ -78,7 +79,8 @@ static err_t add_members(struct lister *lister, const struct scope *scope, const
 		if (filter_passes(lister->filter, member->name))
 			vec_push(arena, &lister->found,
 				 arena_make(arena, struct sdtprobe_variable, .name = member->name,
-					    .type = type_spelling(member->type), .unavailable = member->unavailable));
+					    .type = type_spelling(member->type),
+					    .unavailable = member->unavailable));
 	return NULL;
 }
 
@@ -87,7 +89,11 @@ static err_t list_spot(struct lister *lister, struct spot *spot, sdtprobe_scope_
 {
 	struct resolver *resolver = lister->resolver;
 	const char *place = target_describe(resolver->arena, spot->target, spot->address, false);
-	struct scope scope = { .resolver = resolver, .spot = spot, .may_skip_prologue = true, .stays_in_file = !resolver->spec->requests.count, .used = &(struct variables){} };
+	struct scope scope = { .resolver = resolver,
+			       .spot = spot,
+			       .may_skip_prologue = true,
+			       .stays_in_file = !resolver->spec->requests.count,
+			       .used = &(struct variables){} };
 	struct variables variables;
 
 	/* Unoptimised code is probed after its prologue, so that is the place to describe. */
@@ -125,10 +131,13 @@ err_t browse_variables(struct resolver *resolver, const char *point,
 
 	TRY(parse_filter(resolver->arena, opts->filter ?: DEFAULT_FILTER, &lister.filter));
 	TRY(parse_probe(resolver->arena, point, spec));
-	if (spec->point.is_return || vec_find(each, &spec->requests, each->name || each->suffix_text ||
-						each->term->kind == TERM_PARAMS || each->term->kind == TERM_VARS))
-		return syntax_error("variables are listed for a place without %%return, and members "
-				    "for a place and a value without a name or a type");
+	if (spec->point.is_return ||
+	    vec_find(each, &spec->requests,
+		     each->name || each->suffix_text || each->term->kind == TERM_PARAMS ||
+			     each->term->kind == TERM_VARS))
+		return syntax_error(
+			"variables are listed for a place without %%return, and members "
+			"for a place and a value without a name or a type");
 	resolver->spec = spec;
 	TRY(find_subjects(resolver, &subjects));
 	vec_each(subject, &subjects) {
