@@ -37,7 +37,9 @@ class Languages(ValueTest):
                         {"shared": BOOK, "own": BOOK},
                         {"shared": None, "own": None},
                     ],
-                    "shelve shared->pages own->title h=(own->cover == shop::Cover::Hard) c=((Book *)shared)->id": [
+                    "shelve shared->pages own->title "
+                    "h=(own->cover == shop::Cover::Hard) "
+                    "c=((Book *)shared)->id": [
                         {"pages": 320, "title": "Emma", "h": 1, "c": 3},
                         {
                             "pages": None,

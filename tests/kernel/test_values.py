@@ -31,17 +31,23 @@ class C(ValueTest):
                 f"./whole.{build}",
                 {
                     "place *order": [{"order": ORDER}] * 3,
-                    "place ((struct order *)context)->id n=((struct order *)context)->name:string": [
+                    "place ((struct order *)context)->id "
+                    "n=((struct order *)context)->name:string": [
                         {"id": 7, "n": "fig"}
-                    ] * 3,
-                    "place a=(order->at.x * order->at.y + i) b=(i > 1 ? PAID : LOST) c=(i) - 1": [
+                    ]
+                    * 3,
+                    "place a=(order->at.x * order->at.y + i) "
+                    "b=(i > 1 ? PAID : LOST) c=(i) - 1": [
                         {"a": -12, "b": -1, "c": -1},
                         {"a": -11, "b": -1, "c": 0},
                         {"a": -10, "b": 1, "c": 1},
                     ],
-                    "place d=(char *)&order->at - (char *)order e=*(order->prices + 2) f=(*&origin) g=(&origin != NULL)": [
+                    "place d=(char *)&order->at - (char *)order "
+                    "e=*(order->prices + 2) f=(*&origin) "
+                    "g=(&origin != NULL)": [
                         {"d": 20, "e": 30, "f": {"x": 5, "y": 6}, "g": 1}
-                    ] * 3,
+                    ]
+                    * 3,
                     "move_to to:whole by": [
                         {
                             "to": {"x": 100, "y": -200},
@@ -77,7 +83,8 @@ class C(ValueTest):
                             "unreadable": ["q"],
                         },
                     ],
-                    "dial a=four->sin_addr:ipv4 p=four->sin_port:be16 b=six:ipv6 c=address:ipv4": [
+                    "dial a=four->sin_addr:ipv4 p=four->sin_port:be16 "
+                    "b=six:ipv6 c=address:ipv4": [
                         {
                             "a": "192.0.2.1",
                             "p": 8080,
@@ -93,17 +100,15 @@ class C(ValueTest):
         self.shows(
             "./whole.gcc-O2",
             {
-                "doubt *order": [
-                    {"order": None, "unreadable": ["order"]}
-                ] * 2 + [{"order": ZEROES}] * 2,
+                "doubt *order": [{"order": None, "unreadable": ["order"]}] * 2
+                + [{"order": ZEROES}] * 2,
                 "doubt *number": (
                     [{"number": None, "unreadable": ["number"]}]
                     + [{"number": 0, "unverified": ["number"]}] * 2
                     + [{"number": 0}]
                 ),
-                "doubt order->id": [{"id": None, "unreadable": ["id"]}] + [
-                    {"id": 0}
-                ] * 3,
+                "doubt order->id": [{"id": None, "unreadable": ["id"]}]
+                + [{"id": 0}] * 3,
                 "doubt n=(order && order->next)": (
                     [{"n": 0}]
                     + [{"n": 0, "unverified": ["n"]}] * 2

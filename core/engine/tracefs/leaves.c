@@ -67,7 +67,7 @@ static bool absorb(const struct gatherer *gatherer, struct leaf *earlier, const 
 	end = MAXIMUM(start + (int64_t)leaf->size, (int64_t)earlier->size);
 	if ((uint64_t)(end - first) == earlier->size)
 		return true;
-	if (!gatherer->is_compact && (earlier->kind != LEAF_STRETCH || leaf->kind != LEAF_STRETCH))
+	if (!gatherer->is_compact)
 		return false;
 	if ((uint64_t)(end - first) <= (uint64_t)STRUCT_FACTOR * gatherer->limit)
 		*earlier =
