@@ -229,6 +229,13 @@ static inline bool type_variant_part(const struct type *type, struct variant_par
 	return !type->source->variant_part || type->source->variant_part(type, part);
 }
 
+/* Such as Rust's () and its closures that capture nothing. It has one value, and needs no place. */
+static inline bool type_takes_no_room(const struct type *type)
+{
+	return !type->size &&
+	       (type->kind == TYPE_INTEGER || (type->kind == TYPE_STRUCT && !type->is_declaration));
+}
+
 /* Whether it is a number of any kind, a pointer or a reference. */
 static inline bool type_is_scalar(const struct type *type)
 {

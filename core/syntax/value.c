@@ -25,7 +25,7 @@ static const char *find_outermost(const char *text, const char *signs)
 static bool is_one_value(const char *before, const char *after)
 {
 	if (!after[strspn(after, OPERATOR_SIGNS)] || ends_with(before, "*)") ||
- (ends_with(before, "sizeof") && *after == '('))
+	    (ends_with(before, "sizeof") && *after == '('))
 		return true;
 	return strchr(OPERATOR_SIGNS, before[strlen(before) - 1]) && !equal(before, "$arg*");
 }

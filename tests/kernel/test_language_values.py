@@ -155,6 +155,14 @@ class Languages(ValueTest):
                             "n": "bc",
                         }
                     ],
+                    "spilled": [
+                        {
+                            "name": "spilled",
+                            "count": 7,
+                            "nothing": [],
+                            "ids": [1],
+                        }
+                    ],
                     "obey c=*command": [
                         {"c": "Stop"},
                         {"c": {"Say": "hi"}},

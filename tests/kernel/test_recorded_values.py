@@ -53,7 +53,8 @@ class Recordings(ValueTest):
         self.assertEqual(re.findall(r"  \w+: (.*)", live), self.SHOWN)
         self.shell(
             f"""trace-cmd record -e 'probe_*:*' -c -F {self.RUN}
-            perf record -q -e 'probe_*:*' {self.RUN}; sdtprobe -q -d '*' """
+            perf record -q -o perf.data -e 'probe_*:*' {self.RUN}
+            sdtprobe -q -d '*' """
         )
         for reader in ("trace-cmd report", "perf script"):
             self.assertEqual(

@@ -181,6 +181,8 @@ static bool is_fully_described(const struct function_copy *copy, Dwarf_Die *die,
 	return unit_has_types(copy->debuginfo, unit_die);
 }
 
+#define RUSTC "rustc version 1."
+
 static void read_attributes(struct function_copy *copy, Dwarf_Die *die)
 {
 	Dwarf_Die unit_die;
@@ -190,6 +192,9 @@ static void read_attributes(struct function_copy *copy, Dwarf_Die *die)
 
 		copy->language = language_of(&unit_die);
 		copy->is_from_gcc = after_prefix(producer, "GNU ");
+		if (strstr(producer, RUSTC))
+			copy->rustc_version =
+				strtoul(strstr(producer, RUSTC) + strlen(RUSTC), NULL, 10);
 		copy->lacks_types = !is_fully_described(copy, die, &unit_die);
 		copy->forgoes_tracking = strstr(producer, " -fno-var-tracking ") ||
 					 ends_with(producer, " -fno-var-tracking");

@@ -30,6 +30,7 @@ struct function_copy {
 	unsigned int view; /* which of the rows at the entry's address is the entry */
 	struct ranges ranges;
 	enum language_id language;
+	unsigned int rustc_version; /* the 95 of 1.95; 0 from any other compiler */
 	/* DW_AT_entry_pc gives the entry. Otherwise it is only where the copy's code starts. */
 	bool has_marked_entry;
 	bool is_external; /* the function is not static */

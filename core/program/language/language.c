@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The languages that build on C's calling convention: C itself, C++ and Rust. go.c has Go. */
+/* The descriptors of C and C++. go.c and rust.c have the others. */
 #include "program/language/language.h"
 
 #include "program/elf/names.h"
 
-static err_t find_c_convention(const struct function_facts *function,
-			       const struct convention **convention)
+err_t find_c_convention(const struct function_facts *function, const struct convention **convention)
 {
 	*convention = &function->arch->c;
 	return NULL;
@@ -40,15 +39,15 @@ static const struct variable *c_parameter_for_argument(const struct function_fac
 	return parameter_in_c_slot(function, prototype, &slot);
 }
 
-static const char *place_c_result(const struct function_facts *function,
-				  const struct prototype *prototype, struct variable *result)
+const char *place_c_result(const struct function_facts *function, const struct prototype *prototype,
+			   struct variable *result)
 {
 	result->type = prototype->result;
 	result->location = abi_place_result(function->arena, function->arch, prototype);
 	return NULL;
 }
 
-static const char *scope_with_colons(struct arena *arena, const struct function_copy *copy)
+const char *scope_with_colons(struct arena *arena, const struct function_copy *copy)
 {
 	const char *name = copy->linkage_name && mangling_of(copy->linkage_name)
 				   ? source_name(arena, copy->linkage_name, false)
@@ -56,22 +55,6 @@ static const char *scope_with_colons(struct arena *arena, const struct function_
 	const char *end = strrchr(name, ':');
 
 	return end ? text_slice(arena, name, end + 1 - name) : "";
-}
-
-static const struct variable *
-rust_parameter_for_argument(UNUSED const struct function_facts *function,
-			    const struct prototype *prototype, uint64_t number)
-{
-	return parameter_by_position(prototype, number);
-}
-
-static const char *place_rust_result(const struct function_facts *function,
-				     const struct prototype *prototype, struct variable *result)
-{
-	place_c_result(function, prototype, result);
-	if (prototype->result->kind == TYPE_STRUCT)
-		result->location = location_missing("Rust does not say how it returns a struct");
-	return NULL;
 }
 
 #define AS_IN_C                                                                             \
@@ -85,17 +68,6 @@ static const struct language cxx_language = { AS_IN_C,
 					      .return_hazard = "an exception may pass through it",
 					      .has_coroutines = true };
 static const struct language unknown_language = { AS_IN_C, .may_be_any = true };
-
-static const struct language rust_language = {
-	.convention = CONVENTION_LIKE_C,
-	.find_convention = find_c_convention,
-	.parameter_for_argument = rust_parameter_for_argument,
-	.place_result = place_rust_result,
-	.recognise = recognise_rust,
-	.has_safe_pointers = true,
-	.return_hazard = "a panic may pass through it",
-	.enclosing_scope = scope_with_colons,
-};
 
 const struct language *language_with_id(enum language_id id)
 {

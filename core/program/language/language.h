@@ -102,4 +102,11 @@ const struct variable *parameter_in_c_slot(const struct function_facts *function
 					   const struct prototype *prototype,
 					   const struct location *slot);
 
-extern const struct language go_language;
+/* Those of C's operations that Rust builds on. */
+err_t find_c_convention(const struct function_facts *function,
+			const struct convention **convention);
+const char *place_c_result(const struct function_facts *function, const struct prototype *prototype,
+			   struct variable *result);
+const char *scope_with_colons(struct arena *arena, const struct function_copy *copy);
+
+extern const struct language go_language, rust_language;

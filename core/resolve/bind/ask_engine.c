@@ -56,9 +56,7 @@ const char *why_uncapturable(struct arena *arena, const struct engine *engine,
 		    !why_uncapturable(arena, engine, &location->pointee->location,
 				      type_inner(type)))
 			return "it is optimised out, but what it points to can be shown, with *";
-		return type->kind == TYPE_STRUCT && !type->size && !type->is_declaration
-			       ? NULL
-			       : location->why;
+		return location->why;
 	case LOCATION_UNSTORED:
 		return WHY_UNSTORED;
 	case LOCATION_VALUE:

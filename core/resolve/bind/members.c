@@ -47,6 +47,10 @@ const char *why_not_shown(const struct scope *scope, const struct variable *vari
 	const char *why = why_uncapturable(scope->resolver->arena, scope->resolver->engine,
 					   location, variable->type);
 
+	/* A reference that the compiler did away with is shown as what it refers to. */
+	if (location->pointee &&
+	    !why_object_not_shown(walk_start(scope, variable->type, *location)))
+		return NULL;
 	if (why || location->kind == LOCATION_MEMORY ||
 	    (location->kind == LOCATION_VALUE && type_is_scalar(variable->type)))
 		return why;

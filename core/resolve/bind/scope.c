@@ -92,6 +92,21 @@ static const char *why_not_live(const struct scope *scope, const struct variable
 	return NULL;
 }
 
+/* Nothing is passed for such a value, and a reference to one is seldom kept. */
+static void place_what_takes_no_room(const struct scope *scope, struct variable *variable)
+{
+	struct arena *arena = scope->resolver->arena;
+	const struct type *type = variable->type;
+	struct location *location = &variable->location;
+
+	if (type_takes_no_room(type))
+		*location = location_value(expr_constant(arena, 0));
+	else if (location->kind == LOCATION_MISSING && type->kind == TYPE_POINTER &&
+		 after_prefix(type_name(type) ?: "", "&") && type_takes_no_room(type_inner(type)))
+		location->pointee = arena_make(arena, struct pointee,
+					       .location = location_value(expr_constant(arena, 0)));
+}
+
 err_t scope_variables(const struct scope *scope, struct variables *variables)
 {
 	struct resolver *resolver = scope->resolver;
@@ -115,6 +130,8 @@ err_t scope_variables(const struct scope *scope, struct variables *variables)
 		why = why_not_live(scope, variable);
 		if (why)
 			variable->location = location_missing(why);
+		else
+			place_what_takes_no_room(scope, variable);
 	}
 	add_system_call_arguments(scope, variables);
 	return NULL;

@@ -50,10 +50,7 @@ err_t bind_path(const struct scope *scope, const struct request *request,
 	const struct term *root_term = term_root(request->term);
 	struct type_suffix suffix = request->suffix;
 
-	/* What takes no room needs no place. */
-	if (root->location.kind == LOCATION_MISSING && !root->location.pointee &&
-	    (type->size || type->is_declaration || type->kind == TYPE_VOID ||
-	     type->kind == TYPE_ARRAY))
+	if (root->location.kind == LOCATION_MISSING && !root->location.pointee)
 		return fail(SDTPROBE_EREFUSED, "%s", root->location.why);
 	if (!root->type && is_step(request->term))
 		return with_hint(fail(SDTPROBE_EREFUSED,

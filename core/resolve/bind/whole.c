@@ -393,7 +393,7 @@ static struct shape other_shape(const struct walk *walk, struct position positio
 		return elements_apart(walk, position, type_inner(type),
 				      type->size / type_inner(type)->size);
 	/* rustc describes () as an integer of no bytes. */
-	if (!type->size && type->kind == TYPE_INTEGER)
+	if (type_takes_no_room(type))
 		return (struct shape){ .kind = SHAPE_TUPLE };
 	return scalar_shape(walk);
 }
