@@ -228,10 +228,22 @@ static enum type_likeness peek_type(const struct parser *parser, struct type_nam
 		       : likeness;
 }
 
+/* In (n) % 3 and (n) % p->size, what follows the sign cannot be a register. */
+static bool sees_register(struct lexer ahead)
+{
+	const struct term *fetch = parse_fetch(&ahead);
+
+	return fetch && !lexer_sees(&ahead, "[") && !lexer_sees(&ahead, ".") &&
+	       !lexer_sees(&ahead, "->") && !lexer_sees(&ahead, "::") &&
+	       !equal(fetch->name, "sizeof");
+}
+
 static bool may_start_operand(const struct lexer *lexer)
 {
+	if (lexer_sees(lexer, "%"))
+		return sees_register(*lexer);
 	return lexer->next.kind == TOKEN_SIGN
-		       ? lexer->next.length == 1 && strchr("($@\\~!*&+-%", *lexer->next.start)
+		       ? lexer->next.length == 1 && strchr("($@\\~!*&+-", *lexer->next.start)
 		       : !lexer_is_done(lexer);
 }
 

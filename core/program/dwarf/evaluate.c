@@ -366,7 +366,8 @@ static const Dwarf_Op *branch_target(const struct piece_code *code, const Dwarf_
 	for (const Dwarf_Op *each = code->first; each < code->end; each++)
 		if (each->offset >= offset)
 			return each->offset == offset ? each : NULL;
-	return code->end;
+	/* Before the start, the offset has wrapped. */
+	return (int16_t)op->number < 0 ? NULL : code->end;
 }
 
 static struct location either(struct arena *arena, const struct expr *condition,
@@ -421,6 +422,39 @@ static struct location from_bit(const struct evaluation *state, const struct pie
 	return location_value(expr_opaque(state->arena, NULL, NULL));
 }
 
+static bool counts_from_frame(struct evaluation state, const Dwarf_Op *op)
+{
+	const struct expr *base = expr_as_sum(frame_base(&state)).base;
+	int number = op->atom - DW_OP_breg0;
+
+	if (op->atom < DW_OP_breg0 || op->atom > DW_OP_breg31)
+		return op->atom == DW_OP_fbreg;
+	return number == state.arch->stack_pointer ||
+	       (base && base->kind == EXPR_REGISTER && base->reg.number == number);
+}
+
+/*
+ * LLVM 14 gets two kinds of computed piece wrong. Where the operand is spilled it leaves out the
+ * load, and so computes with the slot's address. And it cuts members out of a word that was joined
+ * from several, after the optimiser has put 0 for those that no code reads.
+ */
+static bool is_miscomputed(const struct evaluation *state, const struct piece *piece,
+			   const Dwarf_Op *first, const Dwarf_Op *end)
+{
+	bool is_pointer = end - first == 2 && piece->bit_size == 8 * state->arch->word_size;
+
+	if (state->machine.is_from_gcc || first == end || end[-1].atom != DW_OP_stack_value)
+		return false;
+	for (const Dwarf_Op *op = first; op < end - 1; op++) {
+		bool is_loaded = op[1].atom == DW_OP_deref || op[1].atom == DW_OP_deref_size;
+
+		if (op->atom == DW_OP_or || op->atom == DW_OP_shl ||
+		    (!is_pointer && !is_loaded && counts_from_frame(*state, op)))
+			return true;
+	}
+	return false;
+}
+
 struct location evaluate_location(struct arena *arena, const struct code_point *point,
 				  Dwarf_Attribute *attribute, const Dwarf_Op *ops, size_t count)
 {
@@ -437,7 +471,10 @@ struct location evaluate_location(struct arena *arena, const struct code_point *
 			continue;
 		piece = (struct piece){ run(state, &(struct piece_code){ first, op, 0 }, first, 0),
 					op->atom == DW_OP_piece ? 8 * op->number : op->number };
-		if (op->atom == DW_OP_bit_piece && op->number2)
+		if (is_miscomputed(&state, &piece, first, op))
+			piece.location = location_missing("the compiler describes it by a formula "
+							  "of a kind that it gets wrong");
+		else if (op->atom == DW_OP_bit_piece && op->number2)
 			piece.location = from_bit(&state, &piece, op->number2);
 		vec_push(arena, &pieces.pieces, piece);
 		first = op + 1;
