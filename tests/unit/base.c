@@ -16,11 +16,16 @@ static const char *escaped(void (*add)(struct text *, const char *), const char 
 	return text_string(&text);
 }
 
+static void add_quoted_with_nul(struct text *text, const char *string)
+{
+	text_add_quoted_bytes(text, string, strlen(string) + 1);
+}
+
 static void text_stays_text(void)
 {
 	CU_ASSERT_STRING_EQUAL(escaped(text_add_printable, "à\033[2J\xc2\x9b\xff"),
 			       "à\\x1b[2J\\xc2\\x9b\\xff");
-	CU_ASSERT_STRING_EQUAL(escaped(text_add_quoted, "a\"\\\n"), "\"a\\\"\\\\\\n\"");
+	CU_ASSERT_STRING_EQUAL(escaped(add_quoted_with_nul, "a\"\\\n"), "\"a\\\"\\\\\\n\\x00\"");
 	CU_ASSERT_STRING_EQUAL(escaped(text_add_json, "\001\xed\xa0\x80"),
 			       "\"\\u0001\\\\xed\\\\xa0\\\\x80\"");
 }

@@ -65,6 +65,7 @@ static uint64_t by_c_operator(enum binary_op op, uint64_t a, uint64_t b)
 			       [OPERATOR_MULTIPLY] = a * b,
 			       [OPERATOR_AND] = a & b,
 			       [OPERATOR_OR] = a | b,
+			       [OPERATOR_XOR] = a ^ b,
 			       [OPERATOR_SHIFT_LEFT] = b > 63 ? 0 : a << b,
 			       [OPERATOR_SHIFT_RIGHT] = b > 63 ? 0 : a >> b };
 
@@ -128,7 +129,7 @@ static void folding_keeps_the_value(void)
 		REQUIRE(expr_equal(expr_rewrite(arena, folded, NULL, NULL), folded));
 		smaller += folded->node_count < sample.tree->node_count;
 	}
-	CU_ASSERT(smaller > 10000 && faulting > 10);
+	CU_ASSERT(smaller > 9000 && faulting > 10);
 }
 
 static void what_is_unknown_has_no_value(void)

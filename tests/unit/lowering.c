@@ -68,6 +68,7 @@ static void data_is_reached_from_the_site(void)
 	expect_text(lowered(&site, global, 32), "@0x4030:u32");
 }
 
+/* As one field, that is. Those that are computed can still be a formula over several. */
 static void what_the_kernel_cannot_do_is_refused(void)
 {
 	const struct expr *di = reg("di"), *deep = di;
@@ -75,11 +76,11 @@ static void what_the_kernel_cannot_do_is_refused(void)
 		const struct expr *expr;
 		const char *why;
 	} cases[] = {
-		{ expr_offset(arena, di, 1), "probes cannot compute" },
-		{ expr_binary(arena, OPERATOR_ADD, di, reg("si")), "probes cannot compute" },
-		{ expr_choice(arena, di, di, di), "probes cannot compute" },
-		{ expr_link_address(arena, 16), "probes cannot compute" },
-		{ expr_load(arena, expr_bits(arena, di, 0, 48), 8), "the pointer is computed" },
+		{ expr_offset(arena, di, 1), "computed from other values" },
+		{ expr_binary(arena, OPERATOR_ADD, di, reg("si")), "computed from other values" },
+		{ expr_choice(arena, di, di, di), "computed from other values" },
+		{ expr_link_address(arena, 16), "computed from other values" },
+		{ expr_load(arena, expr_bits(arena, di, 0, 48), 8), "its address is computed" },
 		{ expr_concat(arena, di, 32, di), "split between several places" },
 		{ expr_load(arena, expr_thread_local(arena), 8), "thread-local" },
 		{ expr_register(arena, arch_dwarf_register(arena, x86_64(), 19)), "in %xmm2" },

@@ -86,11 +86,11 @@ static void every_kind_of_probe_is_told_apart(void)
 
 static const char *shown(enum display_kind kind, unsigned int bits, uint64_t value, bool is_json)
 {
-	struct shape shape = { .display = { .kind = kind, .bits = bits } };
+	struct display display = { .kind = kind, .bits = bits };
 	TEXT(text, arena);
 
-	format_value(&text, &shape,
-		     (struct raw_value){ { (const uint8_t *)&value, 8 }, HOST_IS_BIG_ENDIAN },
+	format_value(&text,
+		     &(struct datum){ .kind = DATUM_SCALAR, .display = &display, .bits = value },
 		     &(struct value_style){ .is_json = is_json });
 	return text_string(&text);
 }

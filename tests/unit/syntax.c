@@ -83,9 +83,9 @@ static void quotes_protect_signs(void)
 static void bad_probes(void)
 {
 	static const char *const texts[] = {
-		"",	      "f+",	"f:1+2",  "f%ret",	 "f%return%return", "1e=f",
-		"f a->",      "f a[x]", "f a:u7", "f $arg0",	 "f x=$params",	    "f +8(%ax",
-		"f a:u8[65]", "%p:",	"0xg",	  "f \\\"a#b\"", "f a:b9@60/64"
+		"",	      "f+",    "f:1+2",	 "f%ret",	"f%return%return", "1e=f",
+		"f a->",      "f a[]", "f a:u7", "f $arg0",	"f x=$params",	   "f +8(%ax",
+		"f a:u8[65]", "%p:",   "0xg",	 "f \\\"a#b\"", "f a:b9@60/64"
 	};
 	struct probe_spec spec;
 
