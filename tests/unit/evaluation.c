@@ -62,7 +62,48 @@ static void formulas_are_kept(void)
 	EXPECT("at (%si * 4) + %di", OP(breg4), OP(lit4), OP(mul), OP(breg5), OP(plus));
 	EXPECT("%ax - unavailable(it is no longer kept here, only at the function's entry)",
 	       OP(breg0), OP(entry_value), OP(minus), OP(stack_value));
-	EXPECT("opaque(opaque(%ax, %dx))", OP(breg0), OP(breg1), OP(div), OP(stack_value));
+	EXPECT("%ax s/ %dx", OP(breg0), OP(breg1), OP(div), OP(stack_value));
+}
+
+/* A branch counts bytes from its own end. Here every operation is as long as a branch. */
+static const char *branched(Dwarf_Op *ops, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		ops[i].offset = 3 * i;
+		ops[i].number *= ops[i].atom == DW_OP_bra || ops[i].atom == DW_OP_skip ? 3 : 1;
+	}
+	return evaluated(false, ops, count);
+}
+
+#define BRANCHED(...) \
+	branched((Dwarf_Op[]){ __VA_ARGS__ }, ARRAY_SIZE(((Dwarf_Op[]){ __VA_ARGS__ })))
+#define SEVEN_IF_TRUE_ELSE_NINE OP(bra, 2), OP(lit9), OP(skip, 1), OP(lit7), OP(stack_value)
+
+static void branches_become_choices(void)
+{
+	expect_text(BRANCHED(OP(lit1), SEVEN_IF_TRUE_ELSE_NINE), "7");
+	expect_text(BRANCHED(OP(lit0), SEVEN_IF_TRUE_ELSE_NINE), "9");
+	expect_text(BRANCHED(OP(breg5), SEVEN_IF_TRUE_ELSE_NINE), "choice((%di eq 0) ^ 1, 7, 9)");
+	expect_text(BRANCHED(OP(entry_value), SEVEN_IF_TRUE_ELSE_NINE),
+		    "missing: it is no longer kept here, only at the function's entry");
+	/* Doubles 1 while it counts down from 3. */
+	expect_text(BRANCHED(OP(lit1), OP(lit3), OP(swap), OP(dup), OP(plus), OP(swap), OP(lit1),
+			     OP(minus), OP(dup), OP(bra, -8), OP(drop), OP(stack_value)),
+		    "8");
+}
+
+static void endless_and_stray_branches_have_no_value(void)
+{
+	Dwarf_Op into_an_operation[] = { OP(skip, 1),
+					 { .atom = DW_OP_const2u, .offset = 3 },
+					 { .atom = DW_OP_lit1, .offset = 6 } };
+
+	expect_text(BRANCHED(OP(lit1), OP(skip, -1)), "opaque(1)");
+	expect_text(BRANCHED(SEVEN_IF_TRUE_ELSE_NINE), "missing: its location is malformed");
+	expect_text(evaluated(false, into_an_operation, ARRAY_SIZE(into_an_operation)), "opaque()");
+	CU_ASSERT_PTR_NOT_NULL(strstr(
+		BRANCHED(OP(breg5), OP(lit1), OP(shr), OP(dup), OP(bra, -4), OP(stack_value)),
+		"opaque("));
 }
 
 static void damaged_expressions_have_no_value(void)
@@ -80,4 +121,5 @@ static void damaged_expressions_have_no_value(void)
 }
 
 SUITE(evaluation, TEST(places), TEST(frame_slots_are_empty_at_the_entry), TEST(formulas_are_kept),
+      TEST(branches_become_choices), TEST(endless_and_stray_branches_have_no_value),
       TEST(damaged_expressions_have_no_value));
