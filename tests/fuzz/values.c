@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Values, from their text through binding, lowering and a note to a hit. The input is a letter that
+ * picks a place in the fixtures, which are in the current folder; then values, a NUL and a record.
+ */
+#include "engine/tracefs/lowering.h"
+#include "engine/tracefs/spelling.h"
+#include "hits.h"
+#include "notes/format.h"
+#include "resolve/resolve.h"
+
+static const struct abilities abilities = USUAL_ABILITIES;
+
+static const struct place {
+	const char *file, *point;
+} places[] = {
+	{ "whole.gcc-O2", "place" },	   { "whole.gcc-O0", "inspect" },
+	{ "whole.clang-O2", "move_to" },   { "whole.gcc-nopie", "send_bytes" },
+	{ "whole.gcc-O2", "both%return" }, { "whole.clang-O2", "mix" },
+};
+
+/* What the tool itself writes, it must read back as it was. */
+static void check_note(struct arena *arena, struct event *event)
+{
+	const char *text = note_write(arena, &(struct events){ .at = &event, .count = 1 });
+	struct events read = {};
+
+	if (!note_read(arena, text_copy(arena, text), &read) ||
+	    !equal(note_write(arena, &read), text))
+		abort();
+}
+
+static err_t exercise(const struct context *context, const struct place *place, const char *values,
+		      bool keeps_events, struct bytes record)
+{
+	struct lowering lowering = lowering_start(context, &abilities, keeps_events);
+	struct target_set set = { .group = "g" };
+	struct resolver resolver = resolver_for(context, &set, &lowering.engine, NULL);
+	struct arena *arena = context->arena;
+	struct probe_spec spec;
+	struct binary *binary;
+
+	resolver.spec = &spec;
+	TRY(parse_probe(arena, text_format(arena, "%s %s", place->point, values), &spec));
+	if (failed(binary_open(context, OUR_ROOT, place->file, &binary)))
+		abort();
+	vec_push(arena, &set.all, user_target_new(binary, NULL));
+	TRY(resolve_probe(&resolver));
+	lowering_finish(&lowering);
+	vec_each(lowered, &lowering.events) {
+		vec_each(site, &lowered->event->sites) {
+			const char *line = spell_definition(arena, lowered->event, site);
+
+			if (strpbrk(line, "\n#") || strlen(line) > 4094)
+				abort();
+		}
+		check_note(arena, lowered->event);
+		show_hit(arena, lowered->event, record);
+	}
+	return NULL;
+}
+
+/* A small letter asks for an added event, and its capital for a trace. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	SCOPED_ARENA(arena, arena_new());
+	struct context context = { .arena = arena };
+	const char *text = text_slice(arena, (const char *)data, size);
+
+	if (*text)
+		sdtprobe_error_free(
+			guarded(exercise(&context, &places[(*data + 31U) % 32 % ARRAY_SIZE(places)],
+					 text + 1, *data & 32, after_text(data, size))));
+	return 0;
+}
