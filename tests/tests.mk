@@ -64,7 +64,7 @@ READS_FIXTURES := oracles/dwarf_fast_paths_equal_the_plain_walk \
 	types/rust_enums_have_variants types/rust_variants_hold_the_fields_and_arguments \
 	evaluation/places evaluation/frame_slots_are_empty_at_the_entry evaluation/formulas_are_kept \
 	evaluation/branches_become_choices evaluation/endless_and_stray_branches_have_no_value \
-	evaluation/damaged_expressions_have_no_value
+	evaluation/pieces_that_llvm_miscomputes_are_missing evaluation/damaged_expressions_have_no_value
 check-unit: sanitized-unit-tests ## the unit tests; ONLY=word runs those whose SUITE/NAME holds it, and builds no more
 	@mkdir -p $(BUILD)/fixtures
 	cd $(BUILD)/fixtures && ../sanitized/unit-tests $(addprefix -t ,$(UNIT_TESTS))

@@ -5,7 +5,8 @@
 #include "program/target.h"
 
 /* At the entry of use(), or at its return. It has no frame, and its frame base is the CFA. */
-static const char *evaluated(bool is_at_entry, const Dwarf_Op *ops, size_t count)
+static const char *evaluated_in(const char *file, bool is_at_entry, const Dwarf_Op *ops,
+				size_t count)
 {
 	struct function_copies copies;
 	struct debuginfo *debuginfo;
@@ -13,7 +14,7 @@ static const char *evaluated(bool is_at_entry, const Dwarf_Op *ops, size_t count
 	struct code_point point;
 	struct binary *binary;
 
-	ASSERT_OK(binary_open(&context, OUR_ROOT, "quirks.gcc-O2", &binary));
+	ASSERT_OK(binary_open(&context, OUR_ROOT, file, &binary));
 	debuginfo = target_debuginfo(user_target_new(binary, NULL));
 	REQUIRE(debuginfo);
 	copies = debuginfo_named(debuginfo, "use");
@@ -23,6 +24,11 @@ static const char *evaluated(bool is_at_entry, const Dwarf_Op *ops, size_t count
 							    : copies.at[0]->ranges.at[0].end - 1 };
 	location = evaluate_location(arena, &point, NULL, ops, count);
 	return location_text(&location);
+}
+
+static const char *evaluated(bool is_at_entry, const Dwarf_Op *ops, size_t count)
+{
+	return evaluated_in("quirks.gcc-O2", is_at_entry, ops, count);
 }
 
 #define OP(name, ...)                                                         \
@@ -99,11 +105,34 @@ static void endless_and_stray_branches_have_no_value(void)
 					 { .atom = DW_OP_lit1, .offset = 6 } };
 
 	expect_text(BRANCHED(OP(lit1), OP(skip, -1)), "opaque(1)");
+	expect_text(BRANCHED(OP(lit1), OP(skip, -5)), "opaque(1)");
 	expect_text(BRANCHED(SEVEN_IF_TRUE_ELSE_NINE), "missing: its location is malformed");
 	expect_text(evaluated(false, into_an_operation, ARRAY_SIZE(into_an_operation)), "opaque()");
 	CU_ASSERT_PTR_NOT_NULL(strstr(
 		BRANCHED(OP(breg5), OP(lit1), OP(shr), OP(dup), OP(bra, -4), OP(stack_value)),
 		"opaque("));
+}
+
+static bool has_piece(const char *file, const Dwarf_Op *ops, size_t count)
+{
+	return !strstr(evaluated_in(file, false, ops, count), "missing");
+}
+
+#define HAS_PIECE(file, size, ...)                                                           \
+	has_piece(file, (const Dwarf_Op[]){ __VA_ARGS__, OP(stack_value), OP(piece, size) }, \
+		  ARRAY_SIZE(((const Dwarf_Op[]){ __VA_ARGS__ })) + 2)
+
+static void pieces_that_llvm_miscomputes_are_missing(void)
+{
+	const char *llvm = "quirks.clang-O2";
+
+	CU_ASSERT_FALSE(HAS_PIECE(llvm, 4, OP(breg7, 88)));
+	CU_ASSERT_FALSE(HAS_PIECE(llvm, 8, OP(breg7, 16), OP(lit8), OP(shr)));
+	CU_ASSERT_FALSE(HAS_PIECE(llvm, 1, OP(lit0), OP(breg3), OP(or), OP(lit8), OP(shr)));
+	CU_ASSERT(HAS_PIECE("quirks.gcc-O2", 1, OP(lit0), OP(breg3), OP(or), OP(lit8), OP(shr)));
+	CU_ASSERT(HAS_PIECE(llvm, 8, OP(breg7, 88)));
+	CU_ASSERT(HAS_PIECE(llvm, 1, OP(breg3), OP(lit8), OP(shr)));
+	CU_ASSERT(HAS_PIECE(llvm, 1, OP(breg7, 16), OP(deref), OP(lit8), OP(shr)));
 }
 
 static void damaged_expressions_have_no_value(void)
@@ -122,4 +151,4 @@ static void damaged_expressions_have_no_value(void)
 
 SUITE(evaluation, TEST(places), TEST(frame_slots_are_empty_at_the_entry), TEST(formulas_are_kept),
       TEST(branches_become_choices), TEST(endless_and_stray_branches_have_no_value),
-      TEST(damaged_expressions_have_no_value));
+      TEST(pieces_that_llvm_miscomputes_are_missing), TEST(damaged_expressions_have_no_value));
