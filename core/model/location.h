@@ -32,6 +32,8 @@ struct location {
 	struct pointee *pointee;
 	/* It is a parameter of an inlined call, which may have assigned to it by this address. */
 	bool may_be_changed;
+	/* It is computed from the address of a slot, which for anything else is a mistake of LLVM's. */
+	bool must_be_pointer;
 };
 
 struct piece {

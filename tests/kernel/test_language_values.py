@@ -160,7 +160,7 @@ class Languages(ValueTest):
                             "name": "spilled",
                             "count": 7,
                             "nothing": [],
-                            "ids": [1],
+                            "id": 1,
                         }
                     ],
                     "obey c=*command": [

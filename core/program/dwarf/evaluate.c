@@ -434,32 +434,41 @@ static bool counts_from_frame(struct evaluation state, const Dwarf_Op *op)
 }
 
 /*
- * LLVM 14 gets two kinds of computed piece wrong. Where the operand is spilled it leaves out the
- * load, and so computes with the slot's address. And it cuts members out of a word that was joined
- * from several, after the optimiser has put 0 for those that no code reads.
+ * Where an operand is spilled, LLVM 14 may leave out the load, and so computes with the slot's
+ * address. That is right only for a pointer. Seen in the generated programs 1003 and 1013.
+ */
+static bool computes_with_slot(const struct evaluation *state, const Dwarf_Op *first,
+			       const Dwarf_Op *end)
+{
+	if (state->machine.is_from_gcc || first == end || end[-1].atom != DW_OP_stack_value)
+		return false;
+	for (const Dwarf_Op *op = first; op < end - 1; op++)
+		if (op[1].atom != DW_OP_deref && op[1].atom != DW_OP_deref_size &&
+		    counts_from_frame(*state, op))
+			return true;
+	return false;
+}
+
+/*
+ * LLVM 14 also cuts members out of a word that was joined from several, after the optimiser has put
+ * 0 for those that no code reads. Seen in the generated programs 1004 and 1021.
  */
 static bool is_miscomputed(const struct evaluation *state, const struct piece *piece,
 			   const Dwarf_Op *first, const Dwarf_Op *end)
 {
 	bool is_pointer = end - first == 2 && piece->bit_size == 8 * state->arch->word_size;
 
-	if (state->machine.is_from_gcc || first == end || end[-1].atom != DW_OP_stack_value)
-		return false;
-	for (const Dwarf_Op *op = first; op < end - 1; op++) {
-		bool is_loaded = op[1].atom == DW_OP_deref || op[1].atom == DW_OP_deref_size;
-
-		if (op->atom == DW_OP_or || op->atom == DW_OP_shl ||
-		    (!is_pointer && !is_loaded && counts_from_frame(*state, op)))
+	for (const Dwarf_Op *op = first; !state->machine.is_from_gcc && op < end; op++)
+		if (op->atom == DW_OP_or || op->atom == DW_OP_shl)
 			return true;
-	}
-	return false;
+	return !is_pointer && computes_with_slot(state, first, end);
 }
 
 struct location evaluate_location(struct arena *arena, const struct code_point *point,
 				  Dwarf_Attribute *attribute, const Dwarf_Op *ops, size_t count)
 {
 	struct evaluation state = start_evaluation(stack_frame_at(arena, point), attribute);
-	struct location pieces = { .kind = LOCATION_PIECES };
+	struct location pieces = { .kind = LOCATION_PIECES }, whole;
 	const Dwarf_Op *first = ops;
 
 	if (!count)
@@ -472,14 +481,15 @@ struct location evaluate_location(struct arena *arena, const struct code_point *
 		piece = (struct piece){ run(state, &(struct piece_code){ first, op, 0 }, first, 0),
 					op->atom == DW_OP_piece ? 8 * op->number : op->number };
 		if (is_miscomputed(&state, &piece, first, op))
-			piece.location = location_missing("the compiler describes it by a formula "
-							  "of a kind that it gets wrong");
+			piece.location = location_missing(MISCOMPUTED);
 		else if (op->atom == DW_OP_bit_piece && op->number2)
 			piece.location = from_bit(&state, &piece, op->number2);
 		vec_push(arena, &pieces.pieces, piece);
 		first = op + 1;
 	}
-	return pieces.pieces.count
-		       ? pieces
-		       : run(state, &(struct piece_code){ ops, ops + count, 0 }, ops, 0);
+	if (pieces.pieces.count)
+		return pieces;
+	whole = run(state, &(struct piece_code){ ops, ops + count, 0 }, ops, 0);
+	whole.must_be_pointer = computes_with_slot(&state, ops, ops + count);
+	return whole;
 }

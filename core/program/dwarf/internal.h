@@ -166,6 +166,7 @@ bool array_dimension(Dwarf_Die *array, unsigned int dimension, uint64_t *length)
 
 /* The reason given for a missing value whose piece of a location has no operations. */
 #define OPTIMISED_OUT "it is optimised out here"
+#define MISCOMPUTED "the compiler describes it by a formula of a kind that it gets wrong"
 
 struct location evaluate_location(struct arena *arena, const struct code_point *point,
 				  Dwarf_Attribute *attribute, const Dwarf_Op *ops, size_t count);

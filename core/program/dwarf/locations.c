@@ -205,6 +205,8 @@ struct location locate_variable(struct arena *arena, const struct code_point *po
 			is_readable ? "it is optimised out here"
 				    : "its location uses an operation that libdw cannot read");
 	location = evaluate_location(arena, point, &attribute, entry->ops, entry->count);
+	if (location.must_be_pointer && !type_is_indirect(type_of(debuginfo, die)))
+		return location_missing(MISCOMPUTED);
 	location.may_be_changed =
 		is_parameter && entries.count > 1 &&
 		has_several_values(arena, *point, &attribute, &entries, &location);
