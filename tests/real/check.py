@@ -12,8 +12,10 @@ import counts
 import goals
 import report
 import values
+import variables
+import variables_report
 from probing import Guest
-from programs import PROGRAMS
+from programs import PROGRAMS, CProgram
 from system import Toolchain, in_parallel, run
 
 SAMPLE = dict(programs=["stb"], functions=80, lines=80)
@@ -29,11 +31,12 @@ def parse_options():
     add("--work", type=path, default="build/real",
         help="the folder for the builds, which are reused, and results.json")
     add("--programs", nargs="+", choices=PROGRAMS, default=list(PROGRAMS))
-    add("--only", choices=["counts", "values"])
+    add("--only", choices=["counts", "values", "gdb"],
+        help="gdb compares all variables with gdb's, and runs only if asked")
     add("--functions", type=int, metavar="N",
         help="sample N functions that ran in each program")
-    add("--lines", type=int, metavar="N", default=200,
-        help="sample N lines that ran in each program (%(default)s)")
+    add("--lines", type=int, metavar="N",
+        help="sample N lines that ran in each program (200; 60 for gdb)")
     add("--sample", action="store_true",
         help="the quick sample, which has goals of its own")
     add("--gcc", default="gcc", help="g++ and gcov are named after it")
@@ -43,7 +46,9 @@ def parse_options():
         help="build with the compilers and packages in this tree (as root)")
     add("-v", "--verbose", action="store_true",
         help="list all that is not exact or the same")
-    if parser.parse_args().sample:
+    given = parser.parse_args()
+    parser.set_defaults(lines=60 if given.only == "gdb" else 200)
+    if given.sample:
         parser.set_defaults(**SAMPLE)
     return parser.parse_args()
 
@@ -74,11 +79,17 @@ def build_all(programs, with_references):
 def measure(options):
     """Returns the results by kind, and the binaries that probes harmed."""
     toolchain = Toolchain(options.root, options.gcc, options.clang, options.go)
-    programs = [PROGRAMS[name] for name in options.programs]
+    programs = [PROGRAMS[name] for name in options.programs
+                if options.only != "gdb"
+                or isinstance(PROGRAMS[name], CProgram)]
     for program in programs:
         program.unpack(toolchain, options.work)
         print(f"{program.name}: {'; '.join(program.versions)}", flush=True)
-    guest = Guest(options.work, build_all(programs, options.only != "counts"))
+    guest = Guest(options.work,
+                  build_all(programs, options.only in (None, "values")))
+    if options.only == "gdb":
+        return {"variable": variables.measure(options.tool, guest, programs,
+                                              options.lines)}, guest.harmed
     # Values are compared only where counts agree, so those are always taken.
     counted = counts.measure(options.tool, guest, programs, options.functions,
                              0 if options.only == "values" else options.lines)
@@ -99,11 +110,14 @@ def main():
     except subprocess.CalledProcessError as error:
         sys.exit(f"{error}\n{error.stdout[-2000:]}{error.stderr[-2000:]}")
     (options.work / "results.json").write_text(json.dumps(results, indent=1))
-    if options.verbose:
-        report.print_faults(sum(results.values(), []))
     missed = [f"the output of {binary} changed under probes"
               for binary in sorted(harmed)]
     wanted = goals.SAMPLE_GOALS if options.sample else goals.GOALS
+    if options.only == "gdb":
+        missed += variables_report.print_all(results.pop("variable"),
+                                             options.verbose)
+    if options.verbose:
+        report.print_faults(sum(results.values(), []))
     for kind, own in results.items():
         report.print_table(kind, own)
         missed += report.shortfalls(kind, own, wanted[kind])

@@ -1,20 +1,36 @@
-"""Questions for gdb, which in_gdb.py answers. gdb sets no kernel probe."""
+"""Questions for gdb, which in_gdb*.py answer. gdb sets no kernel probe."""
 import hashlib
 import json
 import re
 import sys
+from pathlib import Path
 
 from system import HERE, cached, digest, run
 
-SCRIPT = HERE / "in_gdb.py"
+SCRIPTS = [HERE / "in_gdb.py", HERE / "in_gdb_locals.py"]
 
 
 class NoAnswer(Exception):
     pass
 
 
+def command(binary, script, call):
+    """Writes a script, and returns the command that has gdb make the call."""
+    script.write_text("".join(map(Path.read_text, SCRIPTS))
+                      + f"answer({call})\n")
+    return ["gdb", "-batch", "-nx", "-iex", "set auto-load off",
+            "-iex", "set debuginfod enabled off", "-x", script, binary]
+
+
+def answer_in(printed):
+    answer = re.search(r"^answer: (.*)", printed, re.MULTILINE)
+    if not answer:
+        raise NoAnswer(f"gdb failed:\n{printed[-1000:]}")
+    return json.loads(answer[1])
+
+
 def ask(binary, function, *arguments):
-    """Calls a function of in_gdb.py, unless its answer is known."""
+    """Calls a function of the scripts, unless its answer is known."""
     call = f"{function}(*{arguments!r})"
     file = binary.parent / "gdb" / hashlib.md5(
         f"{binary} {call}".encode()).hexdigest()
@@ -22,17 +38,11 @@ def ask(binary, function, *arguments):
     def work():
         file.parent.mkdir(exist_ok=True)
         script = file.with_suffix(".py")
-        script.write_text(f"{SCRIPT.read_text()}\nanswer({call})\n")
-        done = run("gdb", "-batch", "-nx", "-iex", "set auto-load off",
-                   "-iex", "set debuginfod enabled off", "-x", script, binary,
-                   check=False)
+        done = run(*command(binary, script, call), check=False)
         script.unlink()
-        answer = re.search(r"^answer: (.*)", done.stdout, re.MULTILINE)
-        if not answer:
-            raise NoAnswer(f"gdb failed on {binary}:\n{done.stderr[:500]}")
-        return json.loads(answer[1])
+        return answer_in(f"{done.stdout}\n{binary}: {done.stderr[-900:]}")
 
-    return cached(file, digest(binary, SCRIPT), work)
+    return cached(file, digest(binary, *SCRIPTS), work)
 
 
 def parameters(program):

@@ -12,6 +12,10 @@ GOALS = {
     "value": {"silent": 0},
 }
 
+# Against gdb: how many values may differ, and the least share that is shown of
+# what gdb prints from registers, vector registers too, and memory.
+MOST_DIFFERENT, LEAST_SHOWN = 0, 95
+
 # The sample is too small for the goals: one place is 0.6%. These are its own
 # figures, the worse of Debian 12's and 13's, with a margin of up to 2 points.
 SAMPLE_GOALS = {

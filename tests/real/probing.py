@@ -34,7 +34,7 @@ def resolve(tool, binary, probe):
 
 
 class Guest:
-    """Each method boots once, and gives a result for each probe of each run.
+    """Each method boots once, and reports on each run.
 
     `harmed` gathers the builds whose output changed under probes.
     """
@@ -54,15 +54,32 @@ class Guest:
                 shlex.join(["env", *build.environment, str(build.binary)])
                 + " | md5sum",
                 f"echo 0 > $T/events/enable; {report}"]
+        return self.run_script(kernel, script,
+                               [build.binary for build, _ in runs])
+
+    def run_script(self, kernel, script, binaries, *options):
+        """Each binary's report follows a separator and its output's sum."""
         (self.work / "guest.sh").write_text("\n".join(script) + "\n")
         printed = run(HERE.parent / "guest/run", "-k", kernel, "-t", "1800",
-                      "guest.sh", cwd=self.work).stdout
+                      *options, "guest.sh", cwd=self.work).stdout
         reports = printed.split(SEPARATOR)[1:]
-        for (build, _), text in zip(runs, reports, strict=True):
-            output = self.outputs[build.binary].encode("latin-1")
+        for binary, text in zip(binaries, reports, strict=True):
+            output = self.outputs[binary].encode("latin-1")
             if not text.startswith(hashlib.md5(output).hexdigest()):
-                self.harmed.add(build.binary.name)
+                self.harmed.add(binary.name)
         return reports
+
+    def trace(self, tool, commands):
+        """What each binary's command prints, and then its /tmp/hits.
+
+        The command leaves the binary's own output in /tmp/output.
+        """
+        script = [f"{command} > /tmp/said 2>&1 ||"
+                  " { tail /tmp/said; exit 1; }\n"
+                  f"printf %s '{SEPARATOR}'\n"
+                  "md5sum < /tmp/output; cat /tmp/hits /tmp/said"
+                  for command in commands.values()]
+        return self.run_script("6.1", script, commands, "-s", tool.parent)
 
     def count(self, runs):
         """The number of hits.
