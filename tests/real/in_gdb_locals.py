@@ -3,6 +3,7 @@
 A value is a tree of dictionaries, which likeness.py compares. None stands for
 a part that gdb cannot print.
 """
+import collections
 import re
 import time
 
@@ -139,12 +140,17 @@ def tree(value, in_union=False, is_outermost=False):
         return None
 
 
-def source_of(name, pc):
+def source_of(name, frame):
     """What the variable's location needs, from gdb's account of the DWARF."""
-    location = gdb.execute(f"info address {name}", to_string=True)
+    frame.select()
+    try:
+        location = gdb.execute(f"info address {name}", to_string=True)
+    except gdb.error as error:
+        # gdb cannot describe some of gcc's lists. That excuses nothing.
+        location = str(error)
     _, *parts = re.split(r"Range (0x\w+)-(0x\w+):", location)
     for low, high, entry in zip(parts[::3], parts[1::3], parts[2::3]):
-        if int(low, 16) <= pc < int(high, 16):
+        if int(low, 16) <= frame.pc() < int(high, 16):
             location = entry
             break
     else:
@@ -156,38 +162,70 @@ def source_of(name, pc):
     return {"source": source, "location": " ".join(location.split())}
 
 
-def variable(symbol, frame):
-    """`fetch` is how the tool is asked for what gdb prints."""
+def fetch(expression, declared):
+    """With :whole the tool would follow a pointer, which gdb does not."""
+    plain = declared.strip_typedefs()
+    is_address = plain.code == gdb.TYPE_CODE_PTR and (
+        plain.target().strip_typedefs().unqualified().name != "char")
+    return expression if is_address else f"{expression}:whole"
+
+
+def variable(name, symbol, frame):
+    """How the tool is asked for what gdb prints, and that value."""
     plain = symbol.type.strip_typedefs()
-    whole = plain.code != gdb.TYPE_CODE_PTR or (
-        plain.target().strip_typedefs().unqualified().name == "char")
     try:
         value = symbol.value(frame)
         if plain.code in REFERENCES:
-            value = value.referenced_value()
-        elif plain.code == gdb.TYPE_CODE_PTR and is_synthetic(value):
-            value, whole = value.dereference(), True
-            return {"fetch": f"(*{symbol.name}):whole", "true": tree(value)}
-        true = tree(value, is_outermost=True)
+            return f"{name}:whole", tree(value.referenced_value(),
+                                         is_outermost=True)
+        if plain.code == gdb.TYPE_CODE_PTR and is_synthetic(value):
+            return (fetch(f"(*{name})", plain.target()),
+                    tree(value.dereference(), is_outermost=True))
+        return fetch(name, plain), tree(value, is_outermost=True)
     except gdb.error:
-        true = None
-    return {"fetch": symbol.name + ":whole" * whole, "true": true}
+        return fetch(name, plain), None
+
+
+def is_listed(symbol):
+    # A label that was optimised out passes for a variable.
+    if symbol.type is None or symbol.type.name == "__CORE_ADDR":
+        return False
+    return symbol.is_variable or symbol.is_argument or (
+        symbol.is_constant and symbol.type.code != gdb.TYPE_CODE_ENUM)
+
+
+def symbols_of(frame):
+    """What `info locals` and `info args` list, but for hidden namesakes.
+
+    The parameters of a C++ pack have one name, which the tool numbers.
+    """
+    symbols, block = {}, frame.block()
+    while block:
+        arguments = [symbol.name for symbol in block if symbol.is_argument]
+        seen = collections.Counter()
+        for symbol in filter(is_listed, block):
+            name = symbol.name
+            if symbol.is_argument and arguments.count(name) > 1:
+                name = f"{name}_{seen[name]}"
+                seen[symbol.name] += 1
+            symbols.setdefault(name, symbol)
+        block = None if block.function else block.superblock
+    return symbols
 
 
 def in_scope(frame):
-    """What `info locals` and `info args` list, but for hidden namesakes."""
-    symbols, block = {}, frame.block()
-    while block:
-        for symbol in block:
-            # A label that was optimised out passes for a variable.
-            if symbol.type is None or symbol.type.name == "__CORE_ADDR":
-                continue
-            if (symbol.is_variable or symbol.is_argument
-                    or symbol.addr_class == gdb.SYMBOL_LOC_CONST
-                    and symbol.type.code != gdb.TYPE_CODE_ENUM):
-                symbols.setdefault(symbol.name, symbol)
-        block = None if block.function else block.superblock
-    return symbols
+    """The name, symbol and frame of each variable of the innermost function.
+
+    To the tool an address is in the function that holds the code. So where
+    that has a namesake of an inlined call's variable, the namesake is meant.
+    """
+    outer = frame
+    while outer.type() == gdb.INLINE_FRAME:
+        outer = outer.older()
+    namesakes = symbols_of(outer)
+    return [(name, namesakes[name], outer) if name in namesakes
+            else (name, symbol, frame)
+            for name, symbol in symbols_of(frame).items()]
 
 
 def stops(addresses, kind, at_once):
@@ -203,8 +241,7 @@ def stops(addresses, kind, at_once):
     while True:
         while waiting and len(armed) < at_once:
             address = waiting.pop(0)
-            armed[address] = gdb.Breakpoint(f"*{address + bias:#x}", kind,
-                                            internal=True)
+            armed[address] = gdb.Breakpoint(f"*{address + bias:#x}", kind)
         gdb.execute("continue", to_string=True)
         if not gdb.selected_inferior().pid:
             return
@@ -215,11 +252,12 @@ def stops(addresses, kind, at_once):
 
 def survey(addresses):
     """The addresses that run, in that order, and the variables at each."""
-    return [[address, {name: {"fetch": variable(symbol, frame)["fetch"],
-                              **source_of(name, frame.pc())}
-                       for name, symbol in in_scope(frame).items()}]
-            for address, frame in stops(addresses, gdb.BP_BREAKPOINT,
-                                        len(addresses))]
+    return [[address, {name: {"fetch": variable(name, symbol, frame)[0],
+                              "inlined": frame.type() == gdb.INLINE_FRAME,
+                              **source_of(symbol.name, frame)}
+                       for name, symbol, frame in in_scope(newest)}]
+            for address, newest in stops(addresses, gdb.BP_BREAKPOINT,
+                                         len(addresses))]
 
 
 def witness(addresses):
@@ -228,7 +266,7 @@ def witness(addresses):
     The probe's own instruction is there, so the breakpoints are in hardware.
     """
     return [[address, time.monotonic(),
-             {name: variable(symbol, frame)["true"]
-              for name, symbol in in_scope(frame).items()}]
-            for address, frame in stops(addresses, gdb.BP_HARDWARE_BREAKPOINT,
-                                        HARDWARE_BREAKPOINTS)]
+             {name: variable(name, symbol, frame)[1]
+              for name, symbol, frame in in_scope(newest)}]
+            for address, newest in stops(addresses, gdb.BP_HARDWARE_BREAKPOINT,
+                                         HARDWARE_BREAKPOINTS)]

@@ -49,8 +49,9 @@ def reason(result):
     """The tool's message, without what names the variable or the place."""
     said = [line for line in result["said"].split("\n")
             if line.startswith("sdtprobe") and "warning:" not in line]
-    return re.sub(r"'[^' ]*'|0x\w+", "_",
-                  (said or [result["said"]])[0].split(": ")[-1])
+    text = (said or [result["said"]])[0].split(": ")[-1]
+    return (re.sub(r"'[^' ]*'|0x\w+", "_", text)
+            + " (in an inlined call)" * result["inlined"])
 
 
 def print_all(results, verbose):
