@@ -197,15 +197,21 @@ def is_listed(symbol):
 def symbols_of(frame):
     """What `info locals` and `info args` list, but for hidden namesakes.
 
-    The parameters of a C++ pack have one name, which the tool numbers.
+    The parameters of a C++ pack have one name, which the tool numbers. gdb
+    lists last those that have no location, so such a pack cannot be paired.
     """
     symbols, block = {}, frame.block()
     while block:
         arguments = [symbol.name for symbol in block if symbol.is_argument]
+        reordered = {symbol.name for symbol in block if symbol.is_argument
+                     and symbol.addr_class == gdb.SYMBOL_LOC_OPTIMIZED_OUT}
         seen = collections.Counter()
         for symbol in filter(is_listed, block):
             name = symbol.name
-            if symbol.is_argument and arguments.count(name) > 1:
+            if (symbol.is_argument and arguments.count(name) > 1
+                    and frame.language() == "c++"):
+                if name in reordered:
+                    continue
                 name = f"{name}_{seen[name]}"
                 seen[symbol.name] += 1
             symbols.setdefault(name, symbol)
