@@ -564,7 +564,7 @@ enum sdtprobe_value_kind {
 enum sdtprobe_flaw {
 	SDTPROBE_CUT = 1,	 /* it is longer, or has more parts, than was recorded */
 	SDTPROBE_UNREADABLE = 2, /* it could not be read, or a part of it could not */
-	SDTPROBE_UNVERIFIED = 4, /* it rests on zeroes, which a failed read would have left too */
+	SDTPROBE_UNVERIFIED = 4, /* it rests on what a failed read could have left too */
 };
 
 /* One recorded value of a hit, or a part of one. */

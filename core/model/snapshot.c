@@ -10,6 +10,7 @@
 
 struct stretch {
 	uint64_t address;
+	size_t field;
 	struct raw_value value;
 	unsigned int unit; /* how many bytes the kernel read at a time */
 	bool has_failed, is_witness;
@@ -96,6 +97,18 @@ static bool has_set_byte(const struct stretch *stretch, uint64_t start, uint64_t
 	return false;
 }
 
+/* If a pointer on its way fails, some kernels leave a string with the place of the next one. */
+static bool was_read(const struct snapshot *snapshot, const struct stretch *witness)
+{
+	const struct recorded *recorded = snapshot->recorded;
+
+	for (size_t i = witness->field + 1; i < recorded->fields->count; i++)
+		if (recorded->values[i].bytes.size &&
+		    recorded->values[i].bytes.at == witness->value.bytes.at)
+			return false;
+	return witness->value.bytes.size;
+}
+
 enum verdict {
 	PAGE_UNPROVEN,
 	PAGE_READ,
@@ -115,10 +128,13 @@ static enum verdict judge_page(const struct snapshot *snapshot, uint64_t page)
 
 		if (stretch->has_failed)
 			continue;
-		if (!stretch->is_witness && has_set_byte(stretch, page, PAGE_SIZE))
+		if (stretch->is_witness
+			    ? stretch->address - page < PAGE_SIZE && was_read(snapshot, stretch)
+			    : !snapshot->recorded->is_kernel &&
+				      has_set_byte(stretch, page, PAGE_SIZE))
 			return PAGE_READ;
 		if (stretch->is_witness && stretch->address - page < PAGE_SIZE)
-			verdict = stretch->value.bytes.size ? PAGE_READ : PAGE_FAILED;
+			verdict = PAGE_FAILED;
 	}
 	if (verdict == PAGE_UNPROVEN && !snapshot->recorded->is_kernel &&
 	    page >> USUAL_ADDRESS_BITS)
@@ -226,9 +242,11 @@ struct snapshot snapshot_of(struct arena *arena, const struct recorded *recorded
 	 */
 	vec_each(memory, &formula->memory) {
 		const struct storage *storage = &recorded->fields->at[memory->field].storage;
-		struct stretch stretch = { .value = recorded->values[memory->field],
+		struct stretch stretch = { .field = memory->field,
+					   .value = recorded->values[memory->field],
 					   .unit = storage->size ?: 1,
-					   .is_witness = is_string_storage(storage) };
+					   .is_witness = is_string_storage(storage) ||
+							 is_named_by_kernel(storage) };
 
 		if (locate(&snapshot, memory->address, &stretch))
 			vec_push(arena, &snapshot.stretches,

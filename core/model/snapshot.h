@@ -3,14 +3,15 @@
  * A record seen as a small copy of the machine: some numbers, and some stretches of memory at
  * known addresses. A formula's expressions are interpreted against it.
  *
- * The kernel records a failed read as zeroes, and does not say so. But a page is readable as a
- * whole, and each stretch's address is known. So a read is judged in this order:
+ * A uprobe records a failed read as zeroes, a kprobe as whatever was in the buffer, and neither
+ *says so. But a page is readable as a whole, and each stretch's address is known. So a read is
+ *judged in this order:
  *
  *	1. It failed if no memory can be at that address, as in the first page.
- *	2. It is good if any byte that was recorded from its page is not zero.
+ *	2. For a uprobe, it is good if any byte that was recorded from its page is not zero.
  *	3. A witness decides. That is a string from the same page, which the kernel does record as
  *	   having failed.
- *	4. Otherwise the zeroes are taken to be real. If the pointer was one that the language does
+ *	4. Otherwise the bytes are taken to be real. If the pointer was one that the language does
  *	   not vouch for, the value is marked as unverified.
  */
 #pragma once

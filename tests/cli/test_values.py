@@ -177,6 +177,15 @@ class Listings(ToolTest):
             self.listed("./formulas.gcc-O2", "pointed")["value"],
         )
 
+    def test_an_address_has_the_variables_of_the_call_inlined_there(self):
+        program = "./formulas.clang-O2"
+        place = f"{self.offsets(program, 'summed')[0]:#x}%offset"
+        self.assertIsNone(self.listed(program, place)["value"])
+        self.assertEqual(
+            self.fetches(program, f"{place} value"),
+            self.fetches(program, "summed value"),
+        )
+
     def test_members(self):
         self.assertEqual(
             self.listed(C, "place order->at"),

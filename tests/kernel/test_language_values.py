@@ -155,7 +155,7 @@ class Languages(ValueTest):
                             "n": "bc",
                         }
                     ],
-                    "spilled": [
+                    "spilled $params nothing": [
                         {
                             "name": "spilled",
                             "count": 7,

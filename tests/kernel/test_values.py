@@ -240,6 +240,18 @@ class Kernel(ValueTest):
             text, r"vfs_write: p=\{mnt=0xffff\w+,dentry=0xffff\w+\} k=4\n"
         )
 
+    def test_a_failed_read_is_not_what_was_in_the_buffer(self):
+        hole = "0xffff800000001000"
+        hits, _summary = self.traced(
+            f"vfs_write a=*(struct path *){hole} n=*(long *)({hole} + 8)"
+            " b=(void *)file->f_pos:bytes(8) c=(file->f_pos) d=buf:bytes(2)",
+            *("--buffer-size", 256, "--", "busybox", "echo", "ok"),
+        )
+        self.assertEqual(
+            [(hit["args"], hit.get("unverified")) for hit in hits],
+            [({"a": None, "n": None, "b": None, "c": 0, "d": "ok"}, None)],
+        )
+
     @in_share(1)
     def test_a_32_bit_caller(self):
         hits, _summary = self.traced(

@@ -200,8 +200,9 @@ static void place_memory(struct attempt *attempt, struct filling *filling,
 	size_t index;
 
 	read.width = 8 * (field.storage.size ?: 1);
-	/* The kernel refuses an array with +u, but tells a user address from its own by itself. */
-	read.is_user &= !field.storage.count || !has_one_address_space(filling->site->site);
+	/* The kernel refuses +u for these, but tells a user address from its own by itself. */
+	read.is_user &= !(field.storage.count || is_named_by_kernel(&field.storage)) ||
+			!has_one_address_space(filling->site->site);
 	index = place(attempt, filling, expr_copy(attempt->arena, &read), field);
 	if (index != SIZE_MAX)
 		vec_push(attempt->arena, &filling->formula.memory,

@@ -46,6 +46,12 @@ static bool has_same_base(const struct expr *a, const struct expr *b)
 	return a->is_user == b->is_user && expr_equal(one, other);
 }
 
+/* For two loads with the same base. */
+static int64_t distance_between(const struct expr *from, const struct expr *to)
+{
+	return (int64_t)((uint64_t)address_of(to).offset - (uint64_t)address_of(from).offset);
+}
+
 const struct expr *load_beside(struct arena *arena, const struct expr *load, int64_t distance)
 {
 	struct expr moved = *load;
@@ -57,8 +63,7 @@ const struct expr *load_beside(struct arena *arena, const struct expr *load, int
 /* True if @leaf has become part of @earlier, or lies past the limit for one struct. */
 static bool absorb(const struct gatherer *gatherer, struct leaf *earlier, const struct leaf *leaf)
 {
-	int64_t start = (int64_t)((uint64_t)address_of(leaf->expr).offset -
-				  (uint64_t)address_of(earlier->expr).offset);
+	int64_t start = distance_between(earlier->expr, leaf->expr);
 	int64_t first = MINIMUM(start, 0), end;
 
 	if (start > (int64_t)earlier->size + LARGEST_GAP ||
@@ -97,7 +102,7 @@ static void note_doubt(struct gatherer *gatherer, struct part part, const struct
 {
 	struct doubt *known = vec_find(each, &gatherer->doubts, has_same_base(each->load, load));
 
-	if (!load->is_unchecked || !address_of(load).base)
+	if (!load->is_unchecked)
 		return;
 	if (!known) {
 		vec_push(gatherer->arena, &gatherer->doubts,
@@ -373,28 +378,61 @@ err_t gather_leaves(struct gatherer *gatherer, const char *name, const struct sh
 		      kept);
 }
 
+static void add_witness(struct gatherer *gatherer, const struct doubt *doubt,
+			const struct expr *load, enum storage_kind storage)
+{
+	vec_push(gatherer->arena, &gatherer->leaves,
+		 (struct leaf){ .kind = LEAF_WITNESS,
+				.name = text_format(gatherer->arena, "%s_readable", doubt->name),
+				.expr = load,
+				.storage.kind = storage,
+				.display.kind = SHOW_STRING });
+}
+
 /*
- * A string is the only read whose failure the kernel records, but a long one loses the hit and
- * makes the kernel warn. So a witness starts at the top byte of a pointer, which in a program is 0.
- * Where there is no such byte, the neighbouring memory may at least show that the page was read.
+ * A kprobe can record a word as the name of a symbol. That is a string, so its failure shows, and a
+ * short one whatever the word is. There is one at each end, since they may be on different pages.
+ */
+static void add_kernel_witnesses(struct gatherer *gatherer, const struct doubt *doubt)
+{
+	int64_t first = 0, last = 0;
+
+	vec_each(leaf, &gatherer->leaves) {
+		int64_t start;
+
+		if ((leaf->kind != LEAF_LOAD && leaf->kind != LEAF_STRETCH) ||
+		    !has_same_base(leaf->expr, doubt->load))
+			continue;
+		start = distance_between(doubt->load, leaf->expr);
+		first = MINIMUM(first, start);
+		last = MAXIMUM(last,
+			       wrapping_add(start, (int64_t)leaf->size -
+							   gatherer->site->machine.word_size));
+	}
+	add_witness(gatherer, doubt, load_beside(gatherer->arena, doubt->load, first),
+		    STORE_SYMBOL_NAME);
+	if (last > first)
+		add_witness(gatherer, doubt, load_beside(gatherer->arena, doubt->load, last),
+			    STORE_SYMBOL_NAME);
+}
+
+/*
+ * A uprobe has only plain strings, and a long one loses the hit and makes the kernel warn. So there
+ * a witness starts at the top byte of a pointer, which in a program is 0. Where there is no such
+ * byte, the neighbouring memory may at least show that the page was read.
  */
 void gather_evidence(struct gatherer *gatherer)
 {
 	const struct site *site = gatherer->site;
-	bool has_witnesses = !site->is_kernel && !site->machine.big_endian &&
-			     site->machine.word_size == 8 &&
-			     !gatherer->abilities->panics_on_warning;
+	bool has_witnesses = !site->machine.big_endian && !gatherer->abilities->panics_on_warning;
 	struct arena *arena = gatherer->arena;
 
 	vec_each(doubt, &gatherer->doubts) {
-		if (has_witnesses && doubt->pointer && doubt->pointer->width == 64)
-			vec_push(arena, &gatherer->leaves,
-				 (struct leaf){
-					 .kind = LEAF_WITNESS,
-					 .name = text_format(arena, "%s_readable", doubt->name),
-					 .expr = load_beside(arena, doubt->pointer, 7),
-					 .storage.kind = STORE_STRING,
-					 .display.kind = SHOW_STRING });
+		if (site->is_kernel)
+			add_kernel_witnesses(gatherer, doubt);
+		else if (has_witnesses && doubt->pointer && doubt->pointer->width == 64)
+			add_witness(gatherer, doubt, load_beside(arena, doubt->pointer, 7),
+				    STORE_STRING);
 		else
 			add_memory(gatherer,
 				   (struct leaf){

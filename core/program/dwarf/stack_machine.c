@@ -127,11 +127,18 @@ static bool is_narrowed(struct number number)
 	return !number.type.bits && expr_contains(number.expr, EXPR_BITS);
 }
 
+/* Whether 64-bit arithmetic has surely left the bits above the mask at 0, as 32-bit would have. */
+static bool stays_within_mask(const struct expr *expr)
+{
+	if (expr->kind == EXPR_BINARY && expr->op == OPERATOR_AND)
+		return stays_within_mask(expr->operands[0]) || stays_within_mask(expr->operands[1]);
+	return expr->kind == EXPR_BITS || (expr->kind == EXPR_CONSTANT && expr->number >= 0);
+}
+
 static bool may_have_stray_bits(struct number number)
 {
-	return number.expr->kind == EXPR_CONSTANT
-		       ? number.expr->number < 0
-		       : is_narrowed(number) && number.expr->kind != EXPR_BITS;
+	return (is_narrowed(number) || number.expr->kind == EXPR_CONSTANT) &&
+	       !stays_within_mask(number.expr);
 }
 
 /*

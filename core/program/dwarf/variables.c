@@ -132,12 +132,26 @@ static bool is_of_another_variant(Dwarf_Die *parameter)
 			 (const char *const[]){ "__in_chrg", "__vtt_parm", NULL });
 }
 
+/* clang lifts the statics of all blocks into the function, and only a line tells them apart. */
+static void doubt_namesakes(struct collector *collector, size_t first)
+{
+	struct variables *locals = &collector->locals;
+
+	for (size_t i = first; !collector->point->line && i < locals->count; i++)
+		for (size_t j = first; j < i; j++)
+			if (equal(locals->at[i].name, locals->at[j].name))
+				locals->at[i].location =
+					location_missing("several variables have that name, and "
+							 "only a line tells which");
+}
+
 /* Adds the variables of one scope: first those that its origin declares, then any others. */
 static void collect_scope(struct collector *collector, Dwarf_Die *scope)
 {
 	struct dies kept = {}, declared = {};
 	Dwarf_Die origin = *scope;
 	struct map concrete_by_origin = {};
+	size_t first_local = collector->locals.count;
 
 	list_variables(collector, scope, &kept, 0);
 	if (follow_origins(&origin))
@@ -154,9 +168,16 @@ static void collect_scope(struct collector *collector, Dwarf_Die *scope)
 		if (concrete)
 			concrete->addr = NULL;
 	}
-	vec_each(die, &kept)
-		if (die->addr)
+	vec_each(die, &kept) {
+		Dwarf_Die *last = die->addr ? map_get_number(&concrete_by_origin,
+							     (uintptr_t)origin_address(*die))
+					    : NULL;
+
+		/* gcc lists a parameter again, as a constant, once it has propagated one. */
+		if (die->addr && (last == die || dwarf_tag(die) != DW_TAG_formal_parameter))
 			add_variable(collector, die);
+	}
+	doubt_namesakes(collector, first_local);
 }
 
 /*
@@ -234,8 +255,8 @@ struct variables debuginfo_variables(struct arena *arena, const struct code_poin
 
 	collect_function(&collector, &die);
 	own_count = all->count;
-	/* At the entry no block has begun, whatever shares its address. */
-	if (point->address != point->copy->entry || point->line)
+	/* At the entry no block has begun, whatever shares its address, but by its last view. */
+	if (point->address != point->copy->entry || point->line || point->view == UINT16_MAX)
 		collect_blocks(&collector, &die, 0);
 	all->count = own_count;
 	vec_each(local, &collector.locals)

@@ -225,18 +225,41 @@ static bool is_member_of_this(const struct scope *scope, const struct variables 
 	return !failed(walk_member(&walk, name, true));
 }
 
+struct variables scope_inlined_variables(const struct scope *scope)
+{
+	struct spot spot = *scope->spot;
+	struct scope inner = *scope;
+	struct function_copies inlines;
+	struct variables variables;
+
+	if (spot.kind != SPOT_CHOSEN || !spot.copy)
+		return (struct variables){};
+	inlines = copies_inlined_in(spot.copy);
+	vec_each(copy, &inlines)
+		if (ranges_contain(&(*copy)->ranges, spot.address))
+			spot.copy = *copy;
+	inner.spot = &spot;
+	if (spot.copy == scope->spot->copy || failed(scope_variables(&inner, &variables)))
+		return (struct variables){};
+	return variables;
+}
+
 err_t scope_find_variable(const struct scope *scope, const char *name, struct variable *variable)
 {
 	struct resolver *resolver = scope->resolver;
 	const struct spot *spot = scope->spot;
 	struct suggestions near = suggestions_for(resolver->arena, name);
-	struct variables variables;
+	struct variables variables, inlined;
 	const struct variable *found;
 	struct strings names = {};
 	err_t error;
 
 	TRY(scope_variables(scope, &variables));
 	found = vec_find(each, &variables, equal(each->name, name));
+	inlined = found ? (struct variables){} : scope_inlined_variables(scope);
+	if (vec_find(each, &inlined, equal(each->name, name)))
+		found = find_global(scope, name)
+				?: vec_find(each, &inlined, equal(each->name, name));
 	if (!found && is_member_of_this(scope, &variables, name))
 		return with_hint(fail(SDTPROBE_ENOTFOUND, "it is a member, not a variable"),
 				 "write this->%s", name);

@@ -26,6 +26,12 @@ struct scope {
 err_t scope_prototype(const struct scope *scope, struct prototype *prototype);
 /* Parameters in order, then locals. */
 err_t scope_variables(const struct scope *scope, struct variables *variables);
+/*
+ * An address or an offset is in the function that holds the code, but may lie within a call that
+ * was inlined there. These are the innermost such call's. Any other variable of the same name hides
+ * one.
+ */
+struct variables scope_inlined_variables(const struct scope *scope);
 /* As debuginfo_globals(). */
 struct variables scope_globals(const struct scope *scope, const char *name);
 /* Looks where the compiler would: among those, and then from the function's scope outwards. */

@@ -94,7 +94,7 @@ static err_t list_spot(struct lister *lister, struct spot *spot, sdtprobe_scope_
 			       .may_skip_prologue = true,
 			       .stays_in_file = !resolver->spec->requests.count,
 			       .used = &(struct variables){} };
-	struct variables variables;
+	struct variables variables, inlined;
 
 	/* Unoptimised code is probed after its prologue, so that is the place to describe. */
 	TRY(scope_variables(&scope, &variables));
@@ -105,6 +105,10 @@ static err_t list_spot(struct lister *lister, struct spot *spot, sdtprobe_scope_
 	lister->found.count = 0;
 	vec_each(request, &resolver->spec->requests)
 		TRY(add_members(lister, &scope, request));
+	inlined = scope_inlined_variables(&scope);
+	vec_each(variable, &inlined)
+		if (!vec_find(each, &variables, equal(each->name, variable->name)))
+			vec_push(resolver->arena, &variables, *variable);
 	if (!resolver->spec->requests.count)
 		add_variables(lister, &scope, &variables);
 	if (!resolver->spec->requests.count && lister->opts->externs) {
