@@ -136,6 +136,17 @@ static inline const struct expr *expr_without_bits(const struct expr *expr)
 	return expr->kind == EXPR_BITS ? expr->operands[0] : expr;
 }
 
+/*
+ * Where an element past the end of a sequence is said to be. Unlike NULL, it stays unreadable
+ * whatever member's offset is added to it.
+ */
+#define NO_ADDRESS (INT64_C(0x5e) << 56)
+
+static inline bool is_no_address(uint64_t address)
+{
+	return address >> 56 == NO_ADDRESS >> 56;
+}
+
 bool expr_contains(const struct expr *expr, enum expr_kind kind);
 bool expr_equal(const struct expr *a, const struct expr *b);
 

@@ -19,7 +19,7 @@ struct stretch {
 /* The top page holds the kernel's error pointers, and its poisons begin with 0xdead. */
 static bool can_be_memory(const struct snapshot *snapshot, uint64_t address)
 {
-	if (address + PAGE_SIZE < 2 * (uint64_t)PAGE_SIZE)
+	if (address + PAGE_SIZE < 2 * (uint64_t)PAGE_SIZE || is_no_address(address))
 		return false;
 	return !snapshot->recorded->is_kernel || !(address >> 56) || address >> 60 == 0xf ||
 	       is_static_address(address);
@@ -115,14 +115,12 @@ enum verdict {
 	PAGE_FAILED
 };
 
-static enum verdict judge_page(const struct snapshot *snapshot, uint64_t page)
+static enum verdict judge_afresh(const struct snapshot *snapshot, uint64_t page)
 {
 	enum verdict verdict = PAGE_UNPROVEN;
 
 	if (!can_be_memory(snapshot, page))
 		return PAGE_FAILED;
-	if (is_static_address(page))
-		return PAGE_READ;
 	vec_each(each, &snapshot->stretches) {
 		const struct stretch *stretch = *each;
 
@@ -137,22 +135,38 @@ static enum verdict judge_page(const struct snapshot *snapshot, uint64_t page)
 			verdict = PAGE_FAILED;
 	}
 	if (verdict == PAGE_UNPROVEN && !snapshot->recorded->is_kernel &&
-	    page >> USUAL_ADDRESS_BITS)
+	    page >> USUAL_ADDRESS_BITS && !is_static_address(page))
 		return PAGE_FAILED;
 	return verdict;
 }
 
+/* That reads all the record, and a formula may have thousands of loads from one page. */
+static enum verdict judge_page(struct snapshot *snapshot, uint64_t page)
+{
+	const enum verdict *known = map_get_number(&snapshot->verdicts, page);
+	enum verdict verdict;
+
+	if (known)
+		return *known;
+	verdict = judge_afresh(snapshot, page);
+	*map_place_number(snapshot->arena, &snapshot->verdicts, page) =
+		arena_make(snapshot->arena, enum verdict, verdict);
+	return verdict;
+}
+
 /*
- * A word that lies across the end of the last readable page is read up to there on x86, but
- * elsewhere only its first byte may be. Zeroes in the place of its other bytes prove nothing.
+ * A word that lies across the end of the last readable page is read up to there by a uprobe
+ * on x86. Elsewhere only its first byte may be, and by a kprobe none.
  */
-static bool may_be_torn(const struct snapshot *snapshot, uint64_t last)
+static bool may_be_torn(struct snapshot *snapshot, uint64_t last)
 {
 	const struct stretch *stretch = stretch_at(snapshot, last);
 	uint64_t word = stretch ? last - (last - stretch->address) % stretch->unit : 0;
 
-	return stretch && word < last && word % PAGE_SIZE + stretch->unit > PAGE_SIZE &&
-	       !has_set_byte(stretch, word + 1, stretch->unit - 1) &&
+	return stretch && (word < last || snapshot->recorded->is_kernel) &&
+	       word % PAGE_SIZE + stretch->unit > PAGE_SIZE &&
+	       (snapshot->recorded->is_kernel ||
+		!has_set_byte(stretch, word + 1, stretch->unit - 1)) &&
 	       judge_page(snapshot, (word | (PAGE_SIZE - 1)) + 1) != PAGE_READ;
 }
 

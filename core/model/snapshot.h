@@ -16,6 +16,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "model/datum.h"
 #include "model/event.h"
 
@@ -44,7 +45,8 @@ struct snapshot {
 	struct arena *arena;
 	const struct recorded *recorded;
 	struct VEC(struct stretch *) stretches;
-	uint64_t element; /* the value of EXPR_ELEMENT */
+	struct map verdicts; /* on the pages that have been judged */
+	uint64_t element;    /* the value of EXPR_ELEMENT */
 	enum datum_kind failure;
 	bool is_in_doubt; /* a read has come to the last step above; the caller resets this */
 };

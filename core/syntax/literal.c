@@ -10,6 +10,7 @@ static err_t parse_character(const char *quoted, struct term *term)
 	static const char letters[] = "abfnrtv\\'\"?", codes[] = "\a\b\f\n\r\t\v\\'\"?";
 	char *end = (char *)quoted + 2;
 
+	term->literal.is_character = true;
 	term->number = (unsigned char)quoted[1];
 	if (quoted[1] == '\\' && quoted[2] == 'x')
 		term->number = strtol(quoted + 3, &end, 16);

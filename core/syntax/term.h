@@ -53,7 +53,7 @@ enum term_kind {
 
 /* What decides a literal's type, besides its value. */
 struct literal {
-	bool is_decimal, is_unsigned;
+	bool is_decimal, is_unsigned, is_character;
 	unsigned int longs;	 /* how many l's follow it */
 	unsigned int float_bits; /* 0 for an integer */
 };

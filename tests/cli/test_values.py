@@ -73,6 +73,14 @@ class Expressions(ToolTest):
                     status=status,
                 )
 
+    def test_a_character_has_the_sign_of_char(self):
+        self.assertEqual(self.fetches(C, r"place c='\xff'"), [r"c=\-1:s32"])
+
+    def test_an_element_that_may_not_exist(self):
+        lend = ("-x", "./whole.gnu", "-D")
+        self.assertNotIn("@0x", self.ok(*lend, "lend days[5000]").stdout)
+        self.fails(*lend, "lend &days[1]", saying="may not exist")
+
     def test_limits(self):
         for value, saying in (
             ("(" * 33 + "i" + ")" * 33, "more than 32 deep"),
@@ -134,6 +142,15 @@ class Events(ToolTest):
         self.assertEqual(
             self.fetches("./whole.gnu", "lend title"), ["title=%di:x64"]
         )
+
+    def test_go_keeps_the_field_of_its_first_result_register(self):
+        for value, field in (
+            ("$retval", "r=%ax:x64"),
+            ("$retval:string", "r=+0(%ax):string"),
+        ):
+            probe = f"main.Echo%return r={value}"
+            sites = self.fetches("./whole.go-fixed", probe)
+            self.assertEqual({site.split()[0] for site in sites}, {field})
 
     def test_sites_that_extend_a_variable_differently_are_one_event(self):
         for build in ("gcc", "clang"):

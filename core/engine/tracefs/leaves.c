@@ -8,6 +8,11 @@
 #define LONGEST_TYPED_ARRAY 64
 #define NEIGHBOURHOOD 32
 #define NULL_PAGE 4096
+/* Twice what any event has room for. Sequences of sequences would otherwise give thousands. */
+#define MOST_LEAVES 256
+/* For a witness in a program; see gather_evidence(). */
+#define LARGEST_RECORD_WITH_WITNESS 1024
+#define MOST_WITNESSES 2
 
 /* Memory that is reached through one wild pointer. */
 struct doubt {
@@ -86,9 +91,19 @@ static bool absorb(const struct gatherer *gatherer, struct leaf *earlier, const 
 	return true;
 }
 
+/* Whether the load, or one that its address comes from, is at a constant where no memory is. */
+static bool is_sure_to_fail(const struct expr *load)
+{
+	struct sum address = address_of(load);
+
+	if (address.base)
+		return address.base->kind == EXPR_LOAD && is_sure_to_fail(address.base);
+	return (uint64_t)address.offset < NULL_PAGE || is_no_address(address.offset);
+}
+
 static void add_memory(struct gatherer *gatherer, struct leaf leaf)
 {
-	if (!address_of(leaf.expr).base && (uint64_t)address_of(leaf.expr).offset < NULL_PAGE)
+	if (is_sure_to_fail(leaf.expr) || gatherer->leaves.count >= MOST_LEAVES)
 		return;
 	vec_each(earlier, &gatherer->leaves)
 		if ((earlier->kind == LEAF_LOAD || earlier->kind == LEAF_STRETCH) &&
@@ -102,7 +117,7 @@ static void note_doubt(struct gatherer *gatherer, struct part part, const struct
 {
 	struct doubt *known = vec_find(each, &gatherer->doubts, has_same_base(each->load, load));
 
-	if (!load->is_unchecked)
+	if (!load->is_unchecked || is_sure_to_fail(load) || gatherer->leaves.count >= MOST_LEAVES)
 		return;
 	if (!known) {
 		vec_push(gatherer->arena, &gatherer->doubts,
@@ -298,7 +313,7 @@ static err_t gather_sequence(struct gatherer *gatherer, struct part part, const 
 	count = MINIMUM(count, MAXIMUM(part.limit / 32, 2));
 	part.is_speculative = true;
 	part.limit = MAXIMUM(part.limit / 4, 1);
-	for (uint64_t i = 0; i < MAXIMUM(count, 1); i++) {
+	for (uint64_t i = 0; !i || (i < count && gatherer->leaves.count < MOST_LEAVES); i++) {
 		struct part each =
 			named(gatherer, part, text_format(gatherer->arena, "%ju", (uintmax_t)i));
 
@@ -416,21 +431,33 @@ static void add_kernel_witnesses(struct gatherer *gatherer, const struct doubt *
 			    STORE_SYMBOL_NAME);
 }
 
+static bool may_have_witnesses(const struct gatherer *gatherer)
+{
+	uint64_t size = 0;
+
+	vec_each(leaf, &gatherer->leaves)
+		size += leaf->size;
+	return size <= LARGEST_RECORD_WITH_WITNESS && !gatherer->site->machine.big_endian &&
+	       !gatherer->abilities->panics_on_warning;
+}
+
 /*
- * A uprobe has only plain strings, and a long one loses the hit and makes the kernel warn. So there
- * a witness starts at the top byte of a pointer, which in a program is 0. Where there is no such
- * byte, the neighbouring memory may at least show that the page was read.
+ * A uprobe has only plain strings, and one that fills the record's page loses the hit and makes the
+ * kernel warn. So there a witness starts at the top byte of a pointer, which is 0 unless the memory
+ * is not what its type says; and there are few, in records that leave them most of the page.
+ * Otherwise the neighbouring memory may at least show that the page was read.
  */
 void gather_evidence(struct gatherer *gatherer)
 {
 	const struct site *site = gatherer->site;
-	bool has_witnesses = !site->machine.big_endian && !gatherer->abilities->panics_on_warning;
+	unsigned int witnesses = may_have_witnesses(gatherer) ? 0 : MOST_WITNESSES;
 	struct arena *arena = gatherer->arena;
 
 	vec_each(doubt, &gatherer->doubts) {
 		if (site->is_kernel)
 			add_kernel_witnesses(gatherer, doubt);
-		else if (has_witnesses && doubt->pointer && doubt->pointer->width == 64)
+		else if (doubt->pointer && doubt->pointer->width == 64 &&
+			 witnesses++ < MOST_WITNESSES)
 			add_witness(gatherer, doubt, load_beside(arena, doubt->pointer, 7),
 				    STORE_STRING);
 		else

@@ -45,6 +45,8 @@ struct operand number_operand(struct arena *arena, struct number number)
 
 err_t take_address(struct walk walk, struct operand *pointer)
 {
+	const struct expr *base;
+
 	if (walk.object.type->kind == TYPE_REFERENCE)
 		TRY(walk_dereference(&walk));
 	if (walk.object.bit_size)
@@ -52,7 +54,12 @@ err_t take_address(struct walk walk, struct operand *pointer)
 	pointer->type = type_pointer_to(walk.arena, walk.object.type, walk.machine.word_size,
 					walk.object.is_user);
 	pointer->number.type = address_type(walk.machine);
-	return select_address(&walk, &pointer->number.expr);
+	TRY(select_address(&walk, &pointer->number.expr));
+	base = expr_as_sum(pointer->number.expr).base;
+	if (base && base->kind == EXPR_CHOICE && base->operands[2]->kind == EXPR_CONSTANT &&
+	    is_no_address(base->operands[2]->number))
+		return refuse("that element may not exist, and then has no address");
+	return NULL;
 }
 
 static err_t refuse_aggregate(const struct type *type)
@@ -117,6 +124,8 @@ struct operand literal_operand(const struct scope *scope, const struct term *ter
 			break;
 		}
 	}
+	if (literal->is_character && has_signed_char(scope->spot->target->arch))
+		number.expr = expr_sign_extend(scope->resolver->arena, number.expr, 8);
 	if (literal->float_bits)
 		number.type = (struct number_type){ .bits = literal->float_bits, .is_float = true };
 	return number_operand(scope->resolver->arena, number);

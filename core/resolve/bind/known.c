@@ -97,7 +97,7 @@ err_t walk_to_element(struct walk *walk, const struct known_type *known, const s
 	if (extent.length)
 		address =
 			expr_choice(arena, expr_binary(arena, OPERATOR_LESS, index, extent.length),
-				    address, expr_constant(arena, 0));
+				    address, expr_constant(arena, NO_ADDRESS));
 	*walk = walk_at(*walk, element, address);
 	return NULL;
 }

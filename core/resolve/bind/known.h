@@ -16,7 +16,7 @@ struct extent {
 err_t find_extent(const struct walk *walk, const struct known_type *known, struct extent *extent);
 /* For KNOWN_POINTER. */
 err_t walk_to_pointee(struct walk *walk, const struct known_type *known);
-/* An element past the end of a sequence is at address 0, and so cannot be read. */
+/* An element past the end of a sequence is at NO_ADDRESS, and so cannot be read. */
 err_t walk_to_element(struct walk *walk, const struct known_type *known, const struct expr *index);
 /* All the bits of one of its members. */
 err_t select_member(const struct walk *walk, const struct member *member, const struct expr **expr);

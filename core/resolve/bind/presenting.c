@@ -120,7 +120,7 @@ static err_t walk_to_network_bytes(struct walk *walk, const struct request *requ
 				    expr_binary(walk->arena, OPERATOR_EQUAL,
 						extent.length ?: expr_constant(walk->arena, 0),
 						expr_constant(walk->arena, size)),
-				    extent.address, expr_constant(walk->arena, 0)));
+				    extent.address, expr_constant(walk->arena, NO_ADDRESS)));
 		return NULL;
 	}
 	if (type->kind == TYPE_POINTER || size > 8)

@@ -134,7 +134,7 @@ static err_t bind_argument_or_result(const struct scope *scope, const struct req
 	TRY(find_argument_or_result(scope, term_root(request->term),
 				    is_word ? FIRST_REGISTER : ALL_RESULTS, &variable));
 	TRY(bind_path(scope, request, &variable, value));
-	if (is_bare && value->shape && !request->suffix_text &&
+	if (is_bare && value->shape && !request->presentation &&
 	    scope->resolver->policy.keeps_events && spot_language(scope->spot)->place_all_results)
 		keep_first_register(scope, request, value);
 	return NULL;

@@ -27,7 +27,12 @@ static size_t count_word(const struct strings *words, const char *word)
 	return count;
 }
 
-/* C's own types need no debug information. Plain char is signed only on x86. */
+bool has_signed_char(const struct arch *arch)
+{
+	return arch->elf_machine == EM_X86_64 || arch->elf_machine == EM_386;
+}
+
+/* C's own types need no debug information. */
 static bool describe_basic_type(struct arena *arena, const struct arch *arch, const char *name,
 				struct type *type)
 {
@@ -51,8 +56,7 @@ static bool describe_basic_type(struct arena *arena, const struct arch *arch, co
 	else if (equal(name, "char"))
 		*type = (struct type){ .kind = TYPE_CHAR,
 				       .size = 1,
-				       .is_signed = arch->elf_machine == EM_X86_64 ||
-						    arch->elf_machine == EM_386 };
+				       .is_signed = has_signed_char(arch) };
 	else if (count_word(&words, "char") || count_word(&words, "short"))
 		type->size = count_word(&words, "char") ? 1 : 2;
 	else if (count_word(&words, "__int128"))

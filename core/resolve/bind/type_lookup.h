@@ -14,5 +14,7 @@ err_t find_enumerator(const struct scope *scope, const char *name, struct named_
 const struct type *complete_type(const struct scope *scope, const struct type *type);
 /* The error for a struct that stays incomplete. */
 MUST_CHECK err_t lacks_definition(const struct type *type);
+/* Whether plain char is signed. */
+bool has_signed_char(const struct arch *arch);
 /* The C type that holds such a number. */
 const struct type *type_for_number(struct arena *arena, struct number_type number);
