@@ -32,6 +32,7 @@ struct value {
 	struct storage storage;	 /* as it was asked for; an engine may need another for some bits */
 	struct display display;
 	const struct shape *shape;
+	uint32_t max_bytes; /* of a C string, if the engine has to copy it as a stretch of memory */
 };
 
 struct values VEC(struct value);

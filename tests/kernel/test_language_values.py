@@ -179,6 +179,7 @@ class Languages(ValueTest):
                                 "owned": {"Some": "o"},
                                 "certain": {"Ok": 1},
                                 "wide": {"Some": 2**100},
+                                "high": {"Some": 2**64},
                             }
                         },
                         {
@@ -190,6 +191,7 @@ class Languages(ValueTest):
                                 "owned": "None",
                                 "certain": {"Ok": 0},
                                 "wide": "None",
+                                "high": "None",
                             }
                         },
                     ],

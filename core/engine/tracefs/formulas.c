@@ -40,7 +40,7 @@ const struct shape *shape_of_plain_value(struct arena *arena, const struct value
 				.expr = value->expr };
 	struct shape whole = { .kind = SHAPE_C_STRING,
 			       .expr = value->expr,
-			       .most = USUAL_STRING_BYTES };
+			       .most = value->max_bytes ?: USUAL_STRING_BYTES };
 
 	if (storage->kind == STORE_BITFIELD || is_named_by_kernel(storage) ||
 	    (is_string_storage(storage) && storage->count))

@@ -110,6 +110,7 @@ static bool recognise_pointer(struct arena *arena, const struct type *type,
 {
 	known->kind = KNOWN_POINTER;
 	known->nothing = "nullptr";
+	known->is_to_array = strstr(type_name(type), "[],") || ends_with(type_name(type), "[]>");
 	if (!find_nested_member(arena, type, "_M_ptr _M_t __ptr_", &known->data))
 		return false;
 	if (known->data.type->kind == TYPE_STRUCT &&

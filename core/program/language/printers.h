@@ -38,6 +38,7 @@ struct known_type {
 	/* How many elements there are; the first that applies counts. Without any, up to a NUL. */
 	struct member length, end;
 	bool has_fixed_length;
+	bool is_to_array; /* a pointer to more elements than one, and nothing says how many */
 	uint64_t fixed_length;
 
 	struct member flag; /* with a short form, it is set if the text is long */

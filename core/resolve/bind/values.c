@@ -98,6 +98,7 @@ static err_t add_if_capturable(struct binder *binder, struct value value)
 				   .site = &binder->site,
 				   .remarks = &resolver->remarks };
 
+	value.max_bytes = resolver->policy.max_bytes;
 	TRY(bind_to_target(&binder->scope, &value));
 	TRY(resolver->engine->check_capture(resolver->engine, &capture));
 	if (capture.caveat)

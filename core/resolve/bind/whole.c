@@ -271,23 +271,32 @@ static bool can_exist(const struct type *type, unsigned int depth)
 	return !vec_find(member, &members, !can_exist(member->type, depth + 1));
 }
 
+/* No variant has a tag of over 64 bits. So with any higher bit set, it gives one that none has. */
+static err_t select_tag(const struct walk *walk, const struct member *discriminant,
+			const struct expr **tag)
+{
+	struct member low = *discriminant, high = *discriminant;
+	const struct expr *upper;
+
+	if (discriminant->type->size <= 8)
+		return select_member(walk, discriminant, tag);
+	(walk->machine.big_endian ? &low : &high)->bit_offset += 64;
+	TRY(select_member(walk, &low, tag));
+	TRY(select_member(walk, &high, &upper));
+	*tag = expr_choice(walk->arena, upper, expr_constant(walk->arena, INT64_MIN + 1), *tag);
+	return NULL;
+}
+
 static struct shape variant_shape(const struct walk *walk, struct position position,
 				  const struct variant_part *part)
 {
 	const struct member *discriminant = &part->discriminant;
 	struct shape shape = { .kind = SHAPE_VARIANT, .expr = expr_constant(walk->arena, 0) };
 	size_t parts = position.budget->parts, fewest_left = parts, defaults = 0;
-	struct member low_half = *discriminant;
+	err_t error = discriminant->type ? select_tag(walk, discriminant, &shape.expr) : NULL;
 
-	if (discriminant->type) {
-		err_t error;
-
-		low_half.bit_offset +=
-			discriminant->type->size > 8 && walk->machine.big_endian ? 64 : 0;
-		error = select_member(walk, &low_half, &shape.expr);
-		if (error)
-			return unavailable(walk, error);
-	}
+	if (error)
+		return unavailable(walk, error);
 	vec_each(variant, &part->variants) {
 		struct shape payload = { .kind = SHAPE_TUPLE };
 		struct walk inner;
@@ -446,7 +455,7 @@ static struct shape follow(struct walk walk, unsigned int followed)
 		known = (struct known_type){ .data.type = type, .element = type_inner(type) };
 	else if (!recognise(&walk, type, &known) || known.kind != KNOWN_POINTER)
 		return whole_shape(&walk);
-	if (followed == MOST_FOLLOWED || !has_contents(&walk, known.element))
+	if (followed == MOST_FOLLOWED || known.is_to_array || !has_contents(&walk, known.element))
 		return whole_shape(&walk);
 	error = known.nothing ? select_member(&walk, &known.data, &pointer) : NULL;
 	error = error ?: walk_to_pointee(&walk, &known);
