@@ -27,12 +27,11 @@ struct location {
 	const char *why; /* completes "cannot record x: " */
 	struct bytes bytes;
 	struct VEC(struct piece) pieces;
-	/* Of a pointer that is missing although what it points to is not: DWARF's implicit pointer.
-	 */
+	/* Of DWARF's implicit pointer, which is missing although what it points to is not. */
 	struct pointee *pointee;
 	/* It is a parameter of an inlined call, which may have assigned to it by this address. */
 	bool may_be_changed;
-	/* It is computed from the address of a slot, which for anything else is a mistake of LLVM's. */
+	/* It is computed from a slot's address, which for anything else is a mistake of LLVM's. */
 	bool must_be_pointer;
 };
 

@@ -95,6 +95,7 @@ struct exprs choices_spelt_out(struct arena *arena, const struct expr *expr)
 {
 	struct exprs ways = {};
 
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a load always has its address
 	if (expr->kind == EXPR_CHOICE) {
 		struct exprs others = choices_spelt_out(arena, expr->operands[2]);
 

@@ -88,9 +88,13 @@ err_t lower_either_way(const struct lowering *lowering, const struct site *site,
 		       const struct value *value, struct lowered_value *lowered)
 {
 	struct arena *arena = lowering->context->arena;
-	bool is_direct = value->expr && is_one_fetch(value->expr);
+	bool is_direct;
 
 	*lowered = (struct lowered_value){ .value = value, .shape = value->shape };
+	/* A struct or a slice has only its shape. */
+	if (!value->expr)
+		return NULL;
+	is_direct = is_one_fetch(value->expr);
 	if (!value->shape && (!is_direct || needs_check(lowering, site, value)))
 		lowered->shape = shape_of_plain_value(arena, value);
 	lowered->has_field = !lowered->shape || (is_direct && lowering->keeps_events);
@@ -300,6 +304,12 @@ static void measure_room(struct attempt *attempt, const struct lowered_site_refs
 							     : MOST_LEAVES_IN_A_TRACE);
 }
 
+static bool names_a_value(const struct attempt *attempt, const char *name)
+{
+	return vec_find(filling, &attempt->fillings,
+			vec_find(value, &filling->formula.values, equal(value->name, name)));
+}
+
 /* A leaf never has the name of a value, which a reader without the formula would take it for. */
 static const char *unique_name(const struct attempt *attempt, const struct event *event,
 			       const char *wanted)
@@ -308,7 +318,7 @@ static const char *unique_name(const struct attempt *attempt, const struct event
 
 	for (unsigned int n = 1;
 	     is_reserved_field(name) || vec_find(field, &event->fields, equal(field->name, name)) ||
-	     vec_find(value, &attempt->fillings.at[0].formula.values, equal(value->name, name));
+	     names_a_value(attempt, name);
 	     n++)
 		name = clean_name(attempt->arena, wanted, text_format(attempt->arena, "_%u", n),
 				  LONGEST_FIELD_NAME);

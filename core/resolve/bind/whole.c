@@ -298,7 +298,7 @@ static struct shape variant_shape(const struct walk *walk, struct position posit
 	if (error)
 		return unavailable(walk, error);
 	vec_each(variant, &part->variants) {
-		struct shape payload = { .kind = SHAPE_TUPLE };
+		struct shape payload;
 		struct walk inner;
 
 		if (variant->members.count != 1)
