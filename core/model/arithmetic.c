@@ -110,8 +110,7 @@ struct number number_apply(struct arena *arena, enum arithmetic_op op, struct nu
 			arena,
 			expr_binary(arena, operator_for(op, left.type), left.expr, right.expr),
 			left.type);
-	/* A double has over twice a float's digits, so rounding its result gives the float's own.
-	 */
+	/* A double has over twice a float's digits, so its result rounds to the float's own. */
 	wide.expr = expr_binary(arena, operator_for(op, left.type), as_double(arena, left),
 				as_double(arena, right));
 	return number_convert(arena, wide, left.type);

@@ -12,8 +12,9 @@ static const char *print_leaf(struct arena *arena, const struct expr *expr)
 	case EXPR_UNAVAILABLE:
 		return text_format(arena, "unavailable(%s)", expr->text);
 	case EXPR_REGISTER:
-		return expr->reg.kind == REGISTER_GENERAL ? text_format(arena, "%%%s", expr->reg.name)
-							   : expr->reg.name ?: "register";
+		if (expr->reg.kind == REGISTER_GENERAL)
+			return text_format(arena, "%%%s", expr->reg.name);
+		return expr->reg.name ?: "register";
 	case EXPR_THREAD_POINTER:
 		return "thread_pointer";
 	case EXPR_STACK:

@@ -252,8 +252,7 @@ struct snapshot snapshot_of(struct arena *arena, const struct recorded *recorded
 {
 	struct snapshot snapshot = { .arena = arena, .recorded = recorded };
 
-	/* An address may be read from a stretch before it in the list, and never from a later one.
-	 */
+	/* An address may be read from an earlier stretch, and never from a later one. */
 	vec_each(memory, &formula->memory) {
 		const struct storage *storage = &recorded->fields->at[memory->field].storage;
 		struct stretch stretch = { .field = memory->field,

@@ -171,8 +171,7 @@ static void add_internet_address(struct text *out, const struct datum *datum,
 		 style);
 }
 
-/* printf() has no such width, and a 32-bit compiler no such type. So this divides by 10 in parts.
- */
+/* printf() has no such width, and a 32-bit compiler no such type, so this divides in parts. */
 static void add_128_bits(struct text *out, uint64_t high, uint64_t low, bool is_signed)
 {
 	char digits[40], *first = digits + sizeof(digits);

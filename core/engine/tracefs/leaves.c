@@ -353,8 +353,10 @@ static err_t gather_parts(struct gatherer *gatherer, struct part part, const str
 			result.tag = each->tag;
 			result.is_default = each->is_default;
 			first_problem = first_problem ?: result.expr->text;
-			gatherer->problem_part = gatherer->problem ? gatherer->problem_part : each->name ?: index;
-			gatherer->problem = gatherer->problem ?: first_problem;
+			if (!gatherer->problem) {
+				gatherer->problem_part = each->name ?: index;
+				gatherer->problem = first_problem;
+			}
 		}
 		has_any |= !error && (each->expr || each->parts.count);
 		vec_push(gatherer->arena, &kept->parts, result);

@@ -2,8 +2,7 @@
 /* Go's built-in types, which its DWARF describes as structs. The fixture is whole.go. */
 #include "program/language/printers.h"
 
-/* An interface with methods has a table of them. Go 1.22 renamed that table's pointer to the type.
- */
+/* An interface with methods has a table of them, whose pointer to the type Go 1.22 renamed. */
 static bool recognise_interface(struct arena *arena, const struct type *type,
 				struct known_type *known)
 {

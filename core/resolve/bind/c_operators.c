@@ -105,8 +105,7 @@ err_t read_operand(struct walk walk, struct operand *operand)
 	return NULL;
 }
 
-/* The first of int, long and long long that holds it. Only a decimal one passes over the unsigned.
- */
+/* The first of int, long and long long that holds it. Only decimals pass over the unsigned. */
 struct operand literal_operand(const struct scope *scope, const struct term *term)
 {
 	const unsigned int widths[] = { 32, 8 * scope->spot->target->machine.word_size, 64 };

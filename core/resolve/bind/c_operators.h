@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside bind/: C's operators, with its promotions and conversions, whatever the language probed.
- */
+/* Inside bind/: C's operators, promotions and conversions, whatever the language probed. */
 #pragma once
 
 #include "resolve/bind/object.h"

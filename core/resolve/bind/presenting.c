@@ -103,8 +103,7 @@ static err_t select_in_network_order(struct walk walk, unsigned int skipped, uns
 	return NULL;
 }
 
-/* A word without a type has no size of its own, so its low bytes are taken, or what it points to.
- */
+/* A word without a type has no size, so its low bytes are taken, or what it points to. */
 static err_t walk_to_network_bytes(struct walk *walk, const struct request *request)
 {
 	unsigned int size = request->suffix.storage.size;

@@ -64,8 +64,7 @@ static bool describe_basic_type(struct arena *arena, const struct arch *arch, co
 	return !vec_find(word, &words, !is_basic_type_word(*word));
 }
 
-/* Everybody knows these, though a file describes only those that it uses, and a stripped one none.
- */
+/* Everybody knows these, but a file describes only those it uses, and a stripped one none. */
 static bool describe_sized_integer(const struct arch *arch, const char *name, struct type *type)
 {
 	static const char *const sizes[] = { "8", "16", "32", "64" };
