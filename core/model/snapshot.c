@@ -265,5 +265,7 @@ struct snapshot snapshot_of(struct arena *arena, const struct recorded *recorded
 			vec_push(arena, &snapshot.stretches,
 				 arena_copy(arena, &stretch, sizeof(stretch)));
 	}
+	/* Pages that were judged on the way have not had the evidence of the later stretches. */
+	snapshot.verdicts = (struct map){};
 	return snapshot;
 }

@@ -127,7 +127,7 @@ err_t scope_variables(const struct scope *scope, struct variables *variables)
 			*variable = *placed;
 		else
 			limit_to_engine(resolver->arena, resolver->engine, &variable->location);
-		why = why_not_live(scope, variable);
+		why = type_takes_no_room(variable->type) ? NULL : why_not_live(scope, variable);
 		if (why)
 			variable->location = location_missing(why);
 		else
