@@ -1,6 +1,8 @@
 """Is a shown value the true one? Parameters, against unoptimised builds."""
 import collections
+import json
 import re
+import shlex
 
 import debugger
 from probing import Run, resolve
@@ -16,6 +18,9 @@ FETCHES = {"integer": "number={0}",
            "Go string": "number={0}.len start={0}.str:u8[64]",
            "Go slice": "number={0}.len"}
 
+# A trace would name an enumerator or a char, unless it is promoted to an int.
+TRACED_FETCHES = dict(FETCHES, integer="number=(+{0})")
+
 Parameter = collections.namedtuple("Parameter", "place name form calls")
 
 
@@ -30,6 +35,22 @@ def value_of(fields):
         return number
     text = "".join(chr(int(byte)) for byte in start.split(","))
     return number, text[:number]
+
+
+def traced_value_of(values):
+    """As value_of(), from the "args" of a hit in JSON."""
+    if "text" in values:
+        return values["text"] and values["text"].encode().decode("latin-1")
+    if "start" not in values:
+        return values["number"]
+    text = "".join(map(chr, values["start"] or []))
+    return values["number"], text[:values["number"]]
+
+
+def has_formula(answer):
+    """Whether the kernel records leaves, from which the tool computes it."""
+    return any(field.split("=")[0] not in ("number", "text", "start")
+               for line in answer.definitions for field in line.split()[2:])
 
 
 def choose(program, counted):
@@ -86,6 +107,30 @@ def judge(build, parameter, answer, true, shown):
         "as gdb" if gdb_agrees(true, shown, gdb_runs) else "silent"))
 
 
+def trace(tool, guest, jobs):
+    """The values of each (binary, parameter), as --trace shows them."""
+    def command(build, parameters):
+        probes = [f"p{index}={place} {TRACED_FETCHES[form].format(name)}"
+                  for index, (place, name, form, _) in enumerate(parameters)]
+        program = shlex.join(["env", *build.environment, str(build.binary)])
+        return shlex.join(map(str, [
+            tool, "-x", build.binary, "--trace", "--json", "-o", "/tmp/hits",
+            "--buffer-size", 65536,
+            *(word for probe in probes for word in ("-a", probe)),
+            "--", "sh", "-c", f"{program} > /tmp/output"]))
+
+    jobs = [(build, parameters) for build, parameters in jobs if parameters]
+    reports = guest.trace(tool, {job[0].binary: command(*job) for job in jobs})
+    shown = collections.defaultdict(list)
+    for (build, parameters), printed in zip(jobs, reports):
+        for line in re.findall(r'(?m)^\{"time".*', printed):
+            hit = json.loads(line.encode("latin-1"))
+            index = int(re.search(r":p(\d+)", hit["event"])[1])
+            shown[build.binary, parameters[index]].append(
+                traced_value_of(hit["args"]))
+    return shown
+
+
 def record(tool, guest, jobs):
     """For each (build, parameters), each parameter's answer and values."""
     def ask(job):
@@ -95,12 +140,19 @@ def record(tool, guest, jobs):
     asked = list({(build.binary, parameter)
                   for build, parameters in jobs for parameter in parameters})
     answers = dict(zip(asked, in_parallel(ask, asked)))
-    runs = [Run(build, [answers[build.binary, parameter].definitions
+    computed = {key for key, answer in answers.items() if has_formula(answer)}
+    traced = trace(tool, guest, list({
+        build.binary: (build, [each for each in parameters
+                               if (build.binary, each) in computed])
+        for build, parameters in jobs}.values()))
+    runs = [Run(build, [[] if (build.binary, parameter) in computed
+                        else answers[build.binary, parameter].definitions
                         for parameter in parameters])
             for build, parameters in jobs]
     for (build, parameters), recorded in zip(jobs, guest.record(runs)):
         yield {parameter: (answers[build.binary, parameter],
-                           list(map(value_of, hits)))
+                           traced.get((build.binary, parameter))
+                           or list(map(value_of, hits)))
                for parameter, hits in zip(parameters, recorded)}
 
 
