@@ -27,9 +27,10 @@ static err_t start(struct sdtprobe_plan *plan, const struct sdtprobe_trace_opts 
 		return fail(SDTPROBE_EUSAGE, "there is nothing to trace");
 	TRY(session_connect(session));
 	trace = *result = arena_alloc(session->context.arena, 1, sizeof(*trace));
+	/* Nothing may allocate once the trace is armed, since a failure would leave it so. */
+	trace->printer = hit_printer_for(&session->context, &session->kernel, opts.json_values);
 	TRY(trace_start(&session->tracefs, &plan->events, &opts, &trace->engine));
-	trace->printer = hit_printer_for(&session->context, &session->kernel,
-					 trace_tasks(trace->engine), opts.json_values);
+	trace->printer.symboliser.tasks = trace_tasks(trace->engine);
 	return NULL;
 }
 

@@ -4,10 +4,10 @@
 #include "report/typed_values.h"
 
 struct hit_printer hit_printer_for(const struct context *context, struct kernel *kernel,
-				   struct tasks *tasks, bool is_json)
+				   bool is_json)
 {
 	return (struct hit_printer){
-		.symboliser = { .context = context, .kernel = kernel, .tasks = tasks },
+		.symboliser = { .context = context, .kernel = kernel },
 		.is_json = is_json,
 		.texts.arena = context->arena,
 		.parts = arena_child(context->arena),

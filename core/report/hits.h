@@ -17,6 +17,6 @@ struct hit_printer {
 };
 
 struct hit_printer hit_printer_for(const struct context *context, struct kernel *kernel,
-				   struct tasks *tasks, bool is_json);
+				   bool is_json);
 /* The result is lent until the next call. */
 struct sdtprobe_hit print_hit(struct hit_printer *printer, const struct hit *hit);
