@@ -195,7 +195,7 @@ class C(ValueTest):
             "inverted value": rows(-15),
             "widened value": rows(-7, 249, 10, -7),
             "masked value": rows(249, 4294967289, 9),
-            "paired value": rows({"first": 11, "second": 8}),
+            "paired value": rows({"first": 11, "second": 12}),
         }
         self.shows("./formulas.clang-O2", both)
         self.shows(

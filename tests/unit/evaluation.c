@@ -129,6 +129,7 @@ static void pieces_that_llvm_miscomputes_are_missing(void)
 	CU_ASSERT_FALSE(HAS_PIECE(llvm, 4, OP(breg7, 88)));
 	CU_ASSERT_FALSE(HAS_PIECE(llvm, 8, OP(breg7, 16), OP(lit8), OP(shr)));
 	CU_ASSERT_FALSE(HAS_PIECE(llvm, 1, OP(lit0), OP(breg3), OP(or), OP(lit8), OP(shr)));
+	CU_ASSERT_FALSE(HAS_PIECE(llvm, 8, OP(breg3), OP(lit16), OP(shl)));
 	CU_ASSERT(HAS_PIECE("quirks.gcc-O2", 1, OP(lit0), OP(breg3), OP(or), OP(lit8), OP(shr)));
 	CU_ASSERT(HAS_PIECE(llvm, 8, OP(breg7, 88)));
 	CU_ASSERT(HAS_PIECE(llvm, 1, OP(breg3), OP(lit8), OP(shr)));

@@ -451,7 +451,8 @@ static bool computes_with_slot(const struct evaluation *state, const Dwarf_Op *f
 
 /*
  * LLVM 14 also cuts members out of a word that was joined from several, after the optimiser has put
- * 0 for those that no code reads. Seen in the generated programs 1004 and 1021.
+ * 0 for those that no code reads. Seen in the generated programs 1004 and 1021. Of such a join only
+ * the shift may be left, which cannot be told from a member that is a product.
  */
 static bool is_miscomputed(const struct evaluation *state, const struct piece *piece,
 			   const Dwarf_Op *first, const Dwarf_Op *end)
