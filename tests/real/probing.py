@@ -1,6 +1,7 @@
 """Asking the tool for definitions, and running them in the guest."""
 import collections
 import hashlib
+import json
 import re
 import shlex
 import sys
@@ -31,6 +32,21 @@ def resolve(tool, binary, probe):
                  f"status {done.returncode}:\n{done.stderr}")
     return Answer(done.returncode != 0, done.stderr.strip(),
                   done.stdout.splitlines())
+
+
+def trace_command(tool, binary, probes, command):
+    """A command for Guest.trace(), which runs `command` under the probes."""
+    return shlex.join(map(str, [
+        tool, "-x", binary, "--trace", "--json", "-o", "/tmp/hits",
+        "--buffer-size", 65536,
+        *(word for probe in probes for word in ("-a", probe)),
+        "--", *command]))
+
+
+def hits_in(printed):
+    """The hits in a report of Guest.trace()."""
+    return [json.loads(line.encode("latin-1"))
+            for line in re.findall(r'(?m)^\{"time".*', printed)]
 
 
 class Guest:

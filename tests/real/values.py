@@ -1,11 +1,10 @@
 """Is a shown value the true one? Parameters, against unoptimised builds."""
 import collections
-import json
 import re
 import shlex
 
 import debugger
-from probing import Run, resolve
+from probing import Run, hits_in, resolve, trace_command
 from system import in_parallel
 
 MOST_HITS = 1000
@@ -113,18 +112,14 @@ def trace(tool, guest, jobs):
         probes = [f"p{index}={place} {TRACED_FETCHES[form].format(name)}"
                   for index, (place, name, form, _) in enumerate(parameters)]
         program = shlex.join(["env", *build.environment, str(build.binary)])
-        return shlex.join(map(str, [
-            tool, "-x", build.binary, "--trace", "--json", "-o", "/tmp/hits",
-            "--buffer-size", 65536,
-            *(word for probe in probes for word in ("-a", probe)),
-            "--", "sh", "-c", f"{program} > /tmp/output"]))
+        return trace_command(tool, build.binary, probes,
+                             ["sh", "-c", f"{program} > /tmp/output"])
 
     jobs = [(build, parameters) for build, parameters in jobs if parameters]
     reports = guest.trace(tool, {job[0].binary: command(*job) for job in jobs})
     shown = collections.defaultdict(list)
     for (build, parameters), printed in zip(jobs, reports):
-        for line in re.findall(r'(?m)^\{"time".*', printed):
-            hit = json.loads(line.encode("latin-1"))
+        for hit in hits_in(printed):
             index = int(re.search(r":p(\d+)", hit["event"])[1])
             shown[build.binary, parameters[index]].append(
                 traced_value_of(hit["args"]))

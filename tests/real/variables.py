@@ -4,15 +4,13 @@ gdb runs the program in the guest while the tool traces it, so both see one
 process at one moment, with its addresses and its uninitialised memory.
 """
 import collections
-import json
 import random
 import re
-import shlex
 
 import counts
 import debugger
 import likeness
-from probing import resolve
+from probing import hits_in, resolve, trace_command
 from system import in_parallel
 
 # A line of a template or an inlined function may have hundreds of places.
@@ -62,7 +60,7 @@ def probes_for(tool, build, variables):
             + probes_for(tool, build, variables[half:]))
 
 
-def trace_command(tool, build, places):
+def witnessed_trace(tool, build, places):
     for variables in places.values():
         for index, variable in enumerate(variables.values()):
             variable["field"] = f"v{index}"
@@ -71,10 +69,7 @@ def trace_command(tool, build, places):
         places.values()), [])
     script = build.binary.with_suffix(".witness.py")
     gdb = debugger.command(build.binary, script, f"witness({list(places)})")
-    return shlex.join(map(str, [
-        tool, "-x", build.binary, "--trace", "--json", "-o", "/tmp/hits",
-        "--buffer-size", 65536,
-        *(word for probe in probes for word in ("-a", probe)), "--", *gdb]))
+    return trace_command(tool, build.binary, probes, gdb)
 
 
 def judge(variable, true, hits):
@@ -95,8 +90,7 @@ def judge(variable, true, hits):
 
 def compare(places, printed):
     hits = collections.defaultdict(list)
-    for line in re.findall(r'(?m)^\{"time".*', printed):
-        hit = json.loads(line.encode("latin-1"))
+    for hit in hits_in(printed):
         hits[hit["event"].split(":")[1]].append(hit)
     stops = debugger.answer_in(printed)
     for address in places.keys() - {address for address, _, _ in stops}:
@@ -119,7 +113,7 @@ def measure(tool, guest, programs, lines):
         sample = random.Random(1).sample(ran, min(lines, len(ran)))
         for build in program.optimised:
             chosen.append(choose(tool, build, sample))
-            commands[build.binary] = trace_command(tool, build, chosen[-1])
+            commands[build.binary] = witnessed_trace(tool, build, chosen[-1])
     return [result
             for places, printed in zip(chosen, guest.trace(tool, commands))
             for result in compare(places, printed)]
