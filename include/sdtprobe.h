@@ -4,8 +4,9 @@
  * This header is the reference for each call. libsdtprobe(3) has an overview and an example, and
  * sdtprobe(1) the syntax of probes.
  *
- * A probe is text such as "parse line:string": a place, and the values to record there. It resolves
- * to one or more events, and each event to one or more sites, the instructions that are probed.
+ * A probe is text such as "parse line:string": a place, and the values to record there. In a trace
+ * it may end in a condition, as in "parse line:string if depth > 3". It resolves to one or more
+ *events, and each event to one or more sites, the instructions that are probed.
  *
  *	sdtprobe_new()			make a session, which owns all that follows
  *	sdtprobe_target_open()		say which program, process or module the probes are for
@@ -325,6 +326,18 @@ enum sdtprobe_purpose {
 	SDTPROBE_FOR_LATENCY, /* each function gets an entry and a return probe, and no values */
 };
 
+/*
+ * What records a trace's probes. BPF decides conditions in the kernel, spares other processes and
+ * can read more. Some things are always left to tracefs: events that exist, probes from the cache,
+ * the types that the kernel turns into names, and $argN at a kernel's return.
+ */
+enum sdtprobe_engine {
+	SDTPROBE_ENGINE_ANY, /* BPF where the kernel and the caller's privileges allow, else tracefs
+			      */
+	SDTPROBE_ENGINE_BPF,
+	SDTPROBE_ENGINE_TRACEFS,
+};
+
 struct sdtprobe_plan_opts {
 	size_t size;
 	enum sdtprobe_purpose purpose;
@@ -348,6 +361,9 @@ struct sdtprobe_plan_opts {
 	 * char.
 	 */
 	bool whole_values;
+	/* This was padding in the first release, where a caller may have left anything in it. */
+	uint8_t reserved[sizeof(size_t) - 1];
+	enum sdtprobe_engine engine; /* for a trace; added events are always tracefs's */
 };
 
 /* Without force or replace, an event whose name is taken is an error. */
@@ -373,10 +389,12 @@ struct sdtprobe_site {
 	const char *event;
 	/* "function+offset" or a marker; among the kernel's events also "function:line" */
 	const char *point;
-	const char *source;	/* if listed, the source file where DWARF has it; else NULL */
-	const char *file;	/* a path or a module; NULL for the kernel itself */
-	const char *arguments;	/* the names of the event's fields, separated by blanks; or "" */
-	const char *definition; /* its line in the syntax of uprobe_events or kprobe_events */
+	const char *source;    /* if listed, the source file where DWARF has it; else NULL */
+	const char *file;      /* a path or a module; NULL for the kernel itself */
+	const char *arguments; /* the names of the event's fields, separated by blanks; or "" */
+	/* Its line in the syntax of uprobe_events or kprobe_events; without fields if BPF records
+	 * it. */
+	const char *definition;
 	/* In a listing: that the file has changed, or that a killed trace left this. Else NULL. */
 	const char *stale;
 	const char *build_id; /* of the file, in hex; NULL if unknown */
@@ -618,6 +636,7 @@ struct sdtprobe_hit {
 	 * it a tally can pass over the entries of inlined copies, which have no return.
 	 */
 	uint64_t entry_address;
+	bool is_undecided; /* it was kept because its condition could not be worked out */
 };
 
 typedef void sdtprobe_hit_fn(const struct sdtprobe_hit *hit, void *data);
@@ -652,20 +671,32 @@ struct sdtprobe_error *sdtprobe_tally_report(struct sdtprobe_tally *tally,
 /*
  * Traces
  *
- * A trace records in a tracefs instance of its own, and defines its events under private names, so
- * it can run beside other tracing. Start it, read for as long as is wanted, stop it, read until no
- * more is ready, and finish it.
+ * A trace records in a buffer of its own, and defines its events under private names, so it can run
+ * beside other tracing. It may start threads, which block all signals. Start it, read for as long
+ * as is wanted, stop it, read until no more is ready, and finish it.
  */
 
 struct sdtprobe_trace_opts {
 	size_t size;
 	/* Record this process with its threads and children; 0 for all but the calling process. */
 	pid_t pid;
-	/* Existing events to record as well: filters or names of groups, joined by commas. */
+	/*
+	 * Existing events to record as well: filters or names of groups, joined by commas. Each may
+	 * be followed by "if" and a condition on the events' fields.
+	 */
 	const char *events;
 	/* The buffer for each CPU. 0 means 16 MiB, or less with over 16 CPUs or little memory. */
 	size_t buffer_kb;
-	bool json_values; /* make each sdtprobe_value.text a JSON value */
+	bool json_values;	/* make each sdtprobe_value.text a JSON value */
+	const pid_t *more_pids; /* processes to record as well as pid */
+	size_t more_pid_count;
+	/*
+	 * Record only tasks that are in this cgroup of version 2, or in one below it. It is a
+	 * folder, or a path as in /proc/PID/cgroup. This needs the BPF engine for every event.
+	 */
+	const char *cgroup;
+	/* Leave out children. Then even before Linux 6.12, BPF sets no probe in other processes. */
+	bool no_inherit;
 };
 
 /* What became of a trace's hits. */
@@ -673,6 +704,7 @@ struct sdtprobe_trace_totals {
 	uint64_t recorded;	 /* delivered by sdtprobe_trace_read() */
 	uint64_t lost_in_buffer; /* dropped by a full buffer, or still unread at the end */
 	uint64_t lost_in_kernel; /* hits of kprobes that the kernel missed, in any process */
+	uint64_t undecided;	 /* those among the recorded that have is_undecided */
 };
 
 struct sdtprobe_trace;
@@ -686,7 +718,8 @@ struct sdtprobe_trace;
  * sdtprobe_trace_abandon(). After a failure it is NULL, and what was set up has been removed.
  *
  * SDTPROBE_EKERNEL:      the kernel refused a probe, or is too old for this trace.
- * SDTPROBE_ENOTFOUND:    one of the filters in events matches nothing.
+ * SDTPROBE_ENOTFOUND:    there is no such process or cgroup, or a filter in events matches nothing.
+ * SDTPROBE_EREFUSED:     it needs tracefs, which knows neither cgroups nor pid namespaces.
  * SDTPROBE_EPERMISSION:  tracefs may not be written.
  * SDTPROBE_EINTERRUPTED: a signal came.
  * SDTPROBE_EUSAGE:       there is nothing to trace, or the session is offline.
@@ -698,7 +731,7 @@ struct sdtprobe_error *sdtprobe_trace_start(struct sdtprobe_plan *plan,
 /*
  * Calls @each for a batch of hits, in time order. On success *@more says whether to call again at
  * once. This never waits, so sleep a little when it is false. To get the order right across CPUs,
- * the hits of the last 200 ms are held back until the trace is stopped.
+ * a trace that uses tracefs holds the hits of the last 200 ms back until it is stopped.
  */
 struct sdtprobe_error *sdtprobe_trace_read(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each,
 					   void *data, bool *more);

@@ -3,13 +3,18 @@
 
 #include "api/session.h"
 
-/* Declares a resolver, whose listings say what trace events could record. */
-#define LISTING_RESOLVER(name, target, leaves_inlines)                                            \
-	struct lowering lowering =                                                                \
-		lowering_start(&(target)->session->context, &(target)->session->abilities, true); \
-	struct resolver name =                                                                    \
-		resolver_for(&(target)->session->context, &(target)->set, &lowering.engine,       \
-			     &(struct sdtprobe_plan_opts){ .no_inlines = (leaves_inlines) })
+/* A listing says what trace events could record. */
+static struct resolver listing_resolver(struct sdtprobe_target *target, struct engines *engines,
+					bool no_inlines)
+{
+	engines_start(target->session, engines);
+	return resolver_for(&target->session->context, &target->set, &engines->tracefs.engine,
+			    &(struct sdtprobe_plan_opts){ .no_inlines = no_inlines });
+}
+
+#define LISTING_RESOLVER(name, target, no_inlines) \
+	struct engines engines;                    \
+	struct resolver name = listing_resolver(target, &engines, no_inlines)
 
 err_t sdtprobe_functions(struct sdtprobe_target *target, const struct sdtprobe_list_opts *given,
 			 sdtprobe_function_fn *each, void *data)

@@ -54,7 +54,7 @@ static err_t list_events(struct sdtprobe *session, const struct sdtprobe_events_
 		struct sdtprobe_site site = map_listed_site(&mapper, listed);
 
 		if (listed == sites.at || !equal(listed->group, listed[-1].group))
-			is_left_behind = is_abandoned(arena, listed->group);
+			is_left_behind = is_abandoned(arena, &session->tracefs, listed->group);
 		if (is_left_behind)
 			site.stale =
 				"left behind by a killed trace; the next add or trace removes it";

@@ -61,6 +61,30 @@ static void report_tracefs(const struct reporter *reporter, const struct context
 	       "needs set_event_notrace_pid, from Linux 5.7");
 }
 
+static void report_bpf(const struct reporter *reporter, const struct context *context)
+{
+	struct arena *arena = reporter->arena;
+	struct tracefs tracefs;
+	struct bpf_abilities can = bpf_abilities_find(
+		context, failed(tracefs_connect(context, false, &tracefs)) ? NULL : &tracefs);
+
+	report(reporter, "bpf-engine", !can.why_not,
+	       can.uprobe_links
+		       ? "traces run on BPF; for programs, CAP_BPF and CAP_PERFMON are enough"
+		       : "traces run on BPF, with CAP_BPF, CAP_PERFMON and what bpf-events needs",
+	       text_format(arena, "traces run on tracefs, since for BPF %s", can.why_not ?: ""));
+	if (can.why_not)
+		return;
+	report(reporter, "bpf-events", can.events,
+	       "kernel probes on BPF, by write access to tracefs and by perf events",
+	       "needs write access to tracefs, and CAP_SYS_ADMIN or perf_event_paranoid at 2 or "
+	       "less");
+	report(reporter, "bpf-scope", !can.why_others_pay,
+	       "only the traced processes pay for probes",
+	       text_format(arena, "other processes pay for probes too; to spare them, %s",
+			   can.why_others_pay ?: ""));
+}
+
 static void report_other_roots(const struct reporter *reporter)
 {
 	err_t error = check_other_roots();
@@ -178,6 +202,7 @@ static err_t report_all(struct sdtprobe *session, sdtprobe_feature_fn *each, voi
 	report(&reporter, "root", has_privileges(&session->context),
 	       "adding, listing, deleting and tracing", "run it with sudo");
 	report_tracefs(&reporter, &session->context);
+	report_bpf(&reporter, &session->context);
 	report_other_roots(&reporter);
 	report_kernel(&reporter, session);
 	report(&reporter, "debuginfod", debuginfod_is_configured() && debuginfod_is_installed(),

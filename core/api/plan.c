@@ -21,6 +21,9 @@ static err_t new_plan(struct sdtprobe *session, const struct sdtprobe_plan_opts 
 	if (opts.cache && (opts.unsafe || opts.purpose))
 		return fail(SDTPROBE_EUSAGE,
 			    "neither unsafe probes nor those of a trace can be cached");
+	if (opts.engine > SDTPROBE_ENGINE_TRACEFS ||
+	    (opts.engine == SDTPROBE_ENGINE_BPF && !opts.purpose))
+		return fail(SDTPROBE_EUSAGE, "that engine cannot serve this plan");
 	if (opts.max_bytes > LARGEST_MAX_BYTES)
 		return fail(SDTPROBE_EUSAGE, "%s can be at most %d",
 			    option_name(&session->context, "sdtprobe_plan_opts.max_bytes"),
@@ -64,17 +67,10 @@ static err_t keep_for_cache(struct sdtprobe_plan *plan, const struct resolver *r
 static err_t resolve_afresh(struct sdtprobe_plan *plan, struct resolver *resolver,
 			    struct lowered_events *events)
 {
-	struct lowering lowering = lowering_start(resolver->context, &plan->session->abilities,
-						  resolver->policy.keeps_events);
-	err_t error;
+	err_t error = resolve_and_lower(plan, resolver, events);
 
-	resolver->engine = &lowering.engine;
-	error = resolve_probe(resolver);
-	resolver->engine = NULL;
 	if (error)
 		return mention_other_builds(resolver, error);
-	lowering_finish(&lowering);
-	*events = lowering.events;
 	return plan->opts.cache ? keep_for_cache(plan, resolver, events) : NULL;
 }
 
@@ -85,7 +81,8 @@ err_t resolve_for_plan(struct sdtprobe_plan *plan, struct resolver *resolver,
 
 	*events = (struct lowered_events){};
 	TRY(check_marker_file(resolver));
-	TRY(take_from_cache(resolver, &cached));
+	if (!resolver->spec->condition)
+		TRY(take_from_cache(resolver, &cached));
 	vec_each(event, &cached)
 		vec_push(resolver->arena, events, (struct lowered_event){ .event = *event });
 	return cached.count ? NULL : resolve_afresh(plan, resolver, events);
@@ -97,11 +94,32 @@ static void check_strings(struct sdtprobe *session, const char *probe,
 	SCRATCH(scratch, session->context.arena);
 
 	vec_each(each, events)
-		if (!each->event->is_kernel &&
+		if (!each->event->is_kernel && !each->captures &&
 		    warn_of_long_strings(
 			    &session->tracefs, probe,
 			    spell_definition(scratch, each->event, each->event->sites.at)))
 			return;
+}
+
+/* Processes that share a file share its probes, so one probe for each would count every hit twice.
+ */
+static void drop_repeats(struct sdtprobe_plan *plan, struct sdtprobe_target *target,
+			 const char *probe, struct lowered_events *events)
+{
+	struct arena *arena = plan->session->context.arena;
+	size_t kept = 0;
+
+	vec_each(lowered, events) {
+		const struct probed_file *file = lowered->event->sites.at[0].file;
+		void **first = map_place(arena, &plan->probed_files,
+					 text_format(arena, "%ju %ju %s", (uintmax_t)file->device,
+						     (uintmax_t)file->inode, probe));
+
+		*first = *first ?: target;
+		if (*first == target)
+			events->at[kept++] = *lowered;
+	}
+	events->count = kept;
 }
 
 static err_t add_to_plan(struct sdtprobe_plan *plan, struct sdtprobe_target *target,
@@ -117,10 +135,11 @@ static err_t add_to_plan(struct sdtprobe_plan *plan, struct sdtprobe_target *tar
 		return fail(SDTPROBE_EUSAGE, "the plan has been applied already");
 	TRY(parse_probe(arena, text, &spec));
 	resolver.spec = &spec;
-	if (!session->context.opts.offline)
-		TRY(session_connect(session));
+	TRY(connect_for_plan(plan));
 	TRY(target->or_kernel ? resolve_in_either(plan, target, &resolver, &events)
 			      : resolve_for_plan(plan, &resolver, &events));
+	if (plan->opts.purpose && target->set.follows_process)
+		drop_repeats(plan, target, text, &events);
 	if (session->abilities.panics_on_warning)
 		check_strings(session, text, &events);
 	vec_reserve(arena, &plan->events, plan->events.count + events.count);
@@ -173,6 +192,13 @@ void report_site(struct arena *arena, const struct lowered_event *lowered,
 		text_separate(&names, " ");
 		text_add(&names, field->name);
 	}
+	if (lowered->captures)
+		vec_each(value, &lowered->captures[site - event->sites.at].site->values) {
+			if (value->role != ROLE_SHOWN)
+				continue;
+			text_separate(&names, " ");
+			text_add(&names, value->name);
+		}
 	each(&(struct sdtprobe_site){ .group = event->group,
 				      .event = event->name,
 				      .point = site->point,

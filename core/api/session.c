@@ -38,6 +38,8 @@ static err_t new_session(const struct sdtprobe_opts *given, struct sdtprobe **re
 		arena_make(arena, struct sdtprobe, .context = { .arena = arena, .opts = opts },
 			   .abilities = USUAL_ABILITIES);
 
+	session->way_to_trace = text_format(arena, "%s can show it",
+					    option_name(&session->context, "SDTPROBE_FOR_TRACE"));
 	arena = NULL;
 	session->kernel = (struct kernel){ .context = &session->context };
 	*result = session;

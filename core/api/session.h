@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "engine/tracefs/lowering.h"
+#include "engine/bpf/abilities.h"
+#include "engine/bpf/lowering.h"
 #include "engine/tracefs/tracefs.h"
 #include "program/kernel.h"
 #include "resolve/resolve.h"
@@ -15,7 +16,9 @@ struct sdtprobe {
 	struct tracefs tracefs;	    /* its path is NULL until connected */
 	struct abilities abilities; /* the kernel's once connected, and until then the usual ones */
 	struct kernel kernel;
-	bool is_spoilt; /* see reading_files() */
+	const struct bpf_abilities *bpf; /* NULL until a trace first needs to know */
+	const char *way_to_trace; /* ends the refusal of a value that only a trace can read */
+	bool is_spoilt;		  /* see reading_files() */
 };
 
 struct sdtprobe_target {
@@ -33,6 +36,7 @@ struct sdtprobe_plan {
 	struct sdtprobe_plan_opts opts;
 	struct lowered_events events;
 	struct VEC(struct events) to_cache; /* the events of each probe that is to be cached */
+	struct map probed_files;	    /* see drop_repeats() */
 	bool is_applied;
 };
 
@@ -56,6 +60,21 @@ MUST_CHECK err_t spoilt_session(void);
 
 /* Connects to tracefs, mounting it if need be, unless that has been done. Fails when offline. */
 err_t session_connect(struct sdtprobe *session);
+
+/* Connects to what the plan's engine needs. BPF may do without tracefs. */
+err_t connect_for_plan(struct sdtprobe_plan *plan);
+/* Resolves resolver->spec afresh, and has the engine that suits it lower it. */
+err_t resolve_and_lower(struct sdtprobe_plan *plan, struct resolver *resolver,
+			struct lowered_events *events);
+
+/* Both engines, of which tracefs's refusals name the other if that would do better. */
+struct engines {
+	struct lowering tracefs;
+	struct bpf_lowering bpf;
+};
+
+/* For events that stay in the kernel. */
+void engines_start(struct sdtprobe *session, struct engines *engines);
 
 /* Resolves resolver->spec in resolver->targets, and lowers it; or takes it from the cache. */
 err_t resolve_for_plan(struct sdtprobe_plan *plan, struct resolver *resolver,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The entry points for tracing: an engine delivers hits, and report/ prints or tallies them. */
-#include "engine/tracefs/trace.h"
+#include "engine/live/trace.h"
 
 #include "api/session.h"
 #include "report/hits.h"
@@ -25,11 +25,15 @@ static err_t start(struct sdtprobe_plan *plan, const struct sdtprobe_trace_opts 
 
 	if (!plan->events.count && !opts.events)
 		return fail(SDTPROBE_EUSAGE, "there is nothing to trace");
-	TRY(session_connect(session));
+	if (opts.events || vec_find(each, &plan->events, !each->captures))
+		TRY(session_connect(session));
 	trace = *result = arena_alloc(session->context.arena, 1, sizeof(*trace));
 	/* Nothing may allocate once the trace is armed, since a failure would leave it so. */
 	trace->printer = hit_printer_for(&session->context, &session->kernel, opts.json_values);
-	TRY(trace_start(&session->tracefs, &plan->events, &opts, &trace->engine));
+	TRY(trace_start(&(struct trace_host){ &session->context,
+					      session->tracefs.path ? &session->tracefs : NULL,
+					      session->bpf, &session->kernel },
+			&plan->events, &opts, &trace->engine));
 	trace->printer.symboliser.tasks = trace_tasks(trace->engine);
 	return NULL;
 }

@@ -6,6 +6,9 @@
 
 #include "base/file.h"
 
+/* The inode number that the kernel gives its first pid namespace. */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
+
 bool signal_ends_process(int number)
 {
 	static const char others[] = { SIGKILL, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU,
@@ -51,4 +54,13 @@ struct strings live_tasks(struct arena *arena, pid_t pid, bool children_too)
 		}
 	}
 	return all;
+}
+
+uint32_t own_pid_namespace(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == FIRST_PID_NAMESPACE
+		       ? 0
+		       : namespace.st_ino;
 }

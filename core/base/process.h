@@ -14,3 +14,5 @@ const char *describe_process(struct arena *arena, const char *pid);
 bool has_seccomp_filter(struct arena *arena, pid_t pid);
 /* The ids of the threads of @pid, and perhaps of all its descendants but this process. */
 struct strings live_tasks(struct arena *arena, pid_t pid, bool children_too);
+/* The inode of our pid namespace; or 0 if it is the first, whose ids are the kernel's own. */
+uint32_t own_pid_namespace(void);

@@ -42,6 +42,7 @@ struct tasks {
 	size_t deaths; /* how many so far, which gives the next place in the ring */
 	bool met_gap;  /* some records were lost */
 	bool follows_all;
+	bool is_needed; /* hits are shown with what it knows */
 	enum mapping_detail detail;
 	struct mappings files; /* see tasks_mapped_files() */
 	struct map file_keys;  /* the set of their hashes, to list each only once */
@@ -229,7 +230,7 @@ static void apply_fork(struct tasks *tasks, const struct task_change *change)
  */
 static void start_afresh(struct tasks *tasks)
 {
-	if (!tasks->met_gap)
+	if (!tasks->met_gap && tasks->is_needed)
 		say(tasks->context, SDTPROBE_WARNING,
 		    "processes changed faster than their records were read; some may go unnamed");
 	arena_reset(tasks->arena);
@@ -237,6 +238,7 @@ static void start_afresh(struct tasks *tasks)
 				 .arena = tasks->arena,
 				 .sideband = tasks->sideband,
 				 .met_gap = true,
+				 .is_needed = tasks->is_needed,
 				 .detail = tasks->detail };
 }
 
@@ -320,21 +322,24 @@ static struct strings all_threads(struct arena *arena)
 	return all;
 }
 
-struct tasks *tasks_open(const struct context *context, pid_t pid, enum mapping_detail detail)
+struct tasks *tasks_open(const struct context *context, const struct audience *audience,
+			 enum mapping_detail detail, bool names_hits)
 {
-	struct tasks *tasks = arena_make(context->arena, struct tasks, .context = context,
-					 .arena = arena_child(context->arena), .follows_all = !pid,
-					 .detail = detail);
+	struct tasks *tasks = arena_make(
+		context->arena, struct tasks, .context = context,
+		.arena = arena_child(context->arena), .follows_all = !audience->processes.count,
+		.detail = detail, .is_needed = names_hits || detail == ALL_MAPPINGS);
 	SCRATCH(scratch, context->arena);
 	err_t error = sideband_open(context->arena, detail, &tasks->sideband);
-	struct strings threads;
+	struct strings threads = audience_threads(scratch, audience);
 
 	if (error) {
 		tasks->sideband = NULL;
-		say(context, SDTPROBE_WARNING, "%s; a process that ends quickly may go unnamed",
-		    error_text(scratch, error));
+		say(context, tasks->is_needed ? SDTPROBE_WARNING : SDTPROBE_DETAIL,
+		    "%s; a process that ends quickly may go unnamed", error_text(scratch, error));
 	}
-	threads = pid ? live_tasks(scratch, pid, true) : all_threads(scratch);
+	if (tasks->follows_all && tasks->is_needed)
+		threads = all_threads(scratch);
 	vec_each(thread, &threads)
 		follow_thread(tasks, *thread);
 	return tasks;

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "engine/audience.h"
 #include "program/process.h"
 
 /* A process's mappings. Only tasks.c looks inside. */
@@ -30,8 +31,12 @@ enum mapping_detail {
 	ALL_MAPPINGS, /* also at which addresses, for task_mapping() */
 };
 
-/* Starts from what /proc shows: of @pid and its descendants, or with 0 of every process. */
-struct tasks *tasks_open(const struct context *context, pid_t pid, enum mapping_detail detail);
+/*
+ * Starts from what /proc shows of the audience's processes, or if it names none, of all. Without
+ * @names_hits it serves only for mappings, since the hits bring their own names.
+ */
+struct tasks *tasks_open(const struct context *context, const struct audience *audience,
+			 enum mapping_detail detail, bool names_hits);
 /* Applies the records up to @time_ns, which must not be earlier than in the call before. */
 void tasks_advance(struct tasks *tasks, uint64_t time_ns);
 /* Never NULL. A thread that is not known is read from /proc, or else is called "<...>". */

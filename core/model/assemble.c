@@ -10,6 +10,8 @@
  * record, and past it the rest of the hit is cut.
  */
 #define WORK_FOR_A_HIT 200000
+/* A live trace's records may be far larger, and its formulas are our own. */
+#define WORK_FOR_A_LIVE_HIT 2000000
 /* Searching a list or copying a name is cheaper than that, entry for entry or byte for byte. */
 #define ENTRIES_FOR_ONE_UNIT 16
 #define NAME_IN_A_TABLE 256
@@ -127,6 +129,8 @@ static struct datum assemble_text(struct assembler *assembler, const struct shap
 		return absent(DATUM_FAULT);
 	if (datum.text.size == length)
 		return datum;
+	if (snapshot_has_fault(&assembler->snapshot, address + datum.text.size))
+		return absent(DATUM_FAULT);
 	datum.text.size = without_partial_character(datum.text);
 	return cut_short(datum);
 }
@@ -147,8 +151,12 @@ static struct datum assemble_sequence(struct assembler *assembler, const struct 
 			snapshot->element = outer;
 			return absent(DATUM_FAULT);
 		}
-		if (i && shape->stride && !snapshot_has(snapshot, snapshot->element, shape->stride))
+		if (i && shape->stride &&
+		    !snapshot_has(snapshot, snapshot->element, shape->stride)) {
+			if (snapshot_has_fault(snapshot, snapshot->element + shape->stride - 1))
+				datum.flaws |= SDTPROBE_UNREADABLE;
 			break;
+		}
 		element = assemble(assembler, shape->parts.at);
 		if (element.kind == DATUM_OMITTED)
 			break;
@@ -302,7 +310,9 @@ static struct datum datum_of_field(struct arena *arena, const struct field *fiel
 struct data assemble_values(struct arena *arena, const struct recorded *recorded,
 			    const struct formula *formula)
 {
-	struct assembler assembler = { .arena = arena, .work_left = WORK_FOR_A_HIT };
+	struct assembler assembler = { .arena = arena,
+				       .work_left = recorded->reads ? WORK_FOR_A_LIVE_HIT
+								    : WORK_FOR_A_HIT };
 	size_t count = formula ? formula->values.count : recorded->fields->count;
 	struct data data = { arena_alloc(arena, count, sizeof(struct datum)), count, count };
 

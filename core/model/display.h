@@ -21,6 +21,7 @@ enum display_kind {
 	SHOW_CODE_POINT,     /* of Unicode */
 	SHOW_IPV4,	     /* the number's highest byte is the address's first */
 	SHOW_IPV6,	     /* likewise */
+	SHOW_ERRNO_VARIABLE, /* libc's, which is positive. Only a trace has one, so no note does */
 };
 
 struct enumerator {

@@ -20,6 +20,16 @@ struct capture {
 	const char *caveat;
 };
 
+static inline const char *caveat_on_part(struct arena *arena, const char *value, const char *part,
+					 const char *problem)
+{
+	return text_format(arena, "not all of '%s' can be shown; for its part '%s', %s", value,
+			   part, problem);
+}
+
+/* What the kernel allows a field. Both engines keep to it, so that they show an array alike. */
+#define LONGEST_ARRAY 64
+
 struct engine {
 	/* The error's message completes "cannot record x: ". */
 	err_t (*check_capture)(const struct engine *engine, struct capture *capture);
@@ -30,7 +40,6 @@ struct engine {
 	err_t (*lower)(struct engine *engine, const struct plan *plan, struct remarks *remarks,
 		       size_t *site_count);
 
-	unsigned int longest_array; /* in elements */
 	bool raises_semaphores;
 	/* Why a program's strings should be captured only when they are asked for, or NULL. */
 	const char *string_risk;

@@ -39,7 +39,12 @@ const struct expr *expr_opaque(struct arena *arena, const struct expr *a, const 
 	return expr_node(arena, .kind = EXPR_OPAQUE, .operands = { a ?: b, a ? b : NULL });
 }
 
-const struct expr *expr_thread_local(struct arena *arena)
+const struct expr *expr_thread_local(struct arena *arena, uint64_t offset)
+{
+	return expr_node(arena, .kind = EXPR_THREAD_LOCAL, .number = (int64_t)offset);
+}
+
+const struct expr *expr_unplaced_thread_local(struct arena *arena)
 {
 	return expr_opaque(arena, expr_node(arena, .kind = EXPR_THREAD_POINTER), NULL);
 }
@@ -226,7 +231,7 @@ const struct expr *expr_rewrite(struct arena *arena, const struct expr *expr,
 static bool has_text(const struct expr *expr)
 {
 	return expr->kind == EXPR_UNAVAILABLE || expr->kind == EXPR_STRING ||
-	       expr->kind == EXPR_SYMBOL;
+	       expr->kind == EXPR_SYMBOL || expr->kind == EXPR_MATCH;
 }
 
 bool expr_contains(const struct expr *expr, enum expr_kind kind)

@@ -25,11 +25,16 @@ enum expr_kind {
 
 	/* What the thread has at the hit: */
 	EXPR_REGISTER,	     /* reg */
-	EXPR_THREAD_POINTER, /* where its thread-local storage is */
 	EXPR_STACK,	     /* $stack; reg is the stack pointer */
 	EXPR_STACK_WORD,     /* $stackN, with N in number; reg likewise */
 	EXPR_RESULT,	     /* $retval, as a return probe sees it */
 	EXPR_SAVED_ARGUMENT, /* the entry's $argN, kept for the return; N is in number */
+
+	/* What the kernel knows of the thread, and keeps in no register: */
+	EXPR_PID,
+	EXPR_TID,
+	EXPR_THREAD_POINTER, /* where its thread-local storage is */
+	EXPR_PER_CPU_OFFSET, /* from a per-CPU variable's symbol to this CPU's copy */
 
 	/* Text, which has no value as a number and cannot be an operand: */
 	EXPR_COMM,   /* the thread's name */
@@ -40,11 +45,25 @@ enum expr_kind {
 	EXPR_SYMBOL,	   /* of the kernel symbol in text */
 	EXPR_FILE_START,   /* of the probed file's byte 0, if it were all mapped as the site is */
 
+	/* The thread's copy of byte number of the file's TLS block. Binding replaces this. */
+	EXPR_THREAD_LOCAL,
+
 	EXPR_ELEMENT, /* within the shape of a sequence's element: that element's address */
 
 	/* Only in a formula, where they take the place of all the leaves above: */
 	EXPR_RECORDED,	   /* the field with the index in number */
 	EXPR_SITE_ADDRESS, /* where the probe fired, at run time */
+
+	/* Only in a condition, whose leaves are the hit's values, by the index in shift: */
+	EXPR_VALUE,
+	EXPR_MATCH,	/* 1 if that text matches the glob in text, else 0 */
+	EXPR_SAME_TEXT, /* 1 if it is the same as the text with the index in number */
+
+	/*
+	 * What reg held when the function at the link-time address in number was entered. Operand 0
+	 * is the CFA, which tells this call from the others.
+	 */
+	EXPR_ENTRY_VALUE,
 
 	/* Operations: */
 	EXPR_LOAD,	/* width bits at operand 0, zero-extended */
@@ -54,6 +73,8 @@ enum expr_kind {
 	EXPR_CONCAT,	/* the low width bits of operand 0, with operand 1 above them */
 	EXPR_CHOICE,	/* operand 0 ? operand 1 : operand 2 */
 };
+
+#define WHY_ONLY_AT_ENTRY "it is no longer kept here, only at the function's entry"
 
 #define MOST_OPERANDS 3
 /*
@@ -96,8 +117,9 @@ const struct expr *expr_link_address(struct arena *arena, uint64_t address);
 const struct expr *expr_unavailable(struct arena *arena, const char *why);
 /* Either operand may be NULL. */
 const struct expr *expr_opaque(struct arena *arena, const struct expr *a, const struct expr *b);
-/* The address of a thread-local variable, whose distance from the thread pointer is not known. */
-const struct expr *expr_thread_local(struct arena *arena);
+const struct expr *expr_thread_local(struct arena *arena, uint64_t offset);
+/* The address of a thread-local variable whose place in its block is not known. */
+const struct expr *expr_unplaced_thread_local(struct arena *arena);
 
 /* These fold. A load's @size is in bytes. */
 const struct expr *expr_load(struct arena *arena, const struct expr *address, unsigned int size);

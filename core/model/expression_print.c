@@ -17,6 +17,20 @@ static const char *print_leaf(struct arena *arena, const struct expr *expr)
 		return expr->reg.name ?: "register";
 	case EXPR_THREAD_POINTER:
 		return "thread_pointer";
+	case EXPR_THREAD_LOCAL:
+		return text_format(arena, "tls(%" PRId64 ")", expr->number);
+	case EXPR_PER_CPU_OFFSET:
+		return "per_cpu_offset";
+	case EXPR_PID:
+		return "$pid";
+	case EXPR_TID:
+		return "$tid";
+	case EXPR_VALUE:
+		return text_format(arena, "value(%u)", expr->shift);
+	case EXPR_MATCH:
+		return text_format(arena, "match(%u, \"%s\")", expr->shift, expr->text);
+	case EXPR_SAME_TEXT:
+		return text_format(arena, "same(%u, %" PRId64 ")", expr->shift, expr->number);
 	case EXPR_STACK:
 		return "$stack";
 	case EXPR_STACK_WORD:
@@ -77,6 +91,8 @@ const char *expr_print(struct arena *arena, const struct expr *expr)
 		return text_format(arena, "swap%u(%s)", expr->width / 8, list);
 	case EXPR_CONCAT:
 		return text_format(arena, "concat(%s, %u)", list, expr->width);
+	case EXPR_ENTRY_VALUE:
+		return text_format(arena, "entry(%%%s, %s)", expr->reg.name, list);
 	case EXPR_CHOICE:
 		return text_format(arena, "choice(%s)", list);
 	default:

@@ -4,6 +4,8 @@
 
 #include "model/datum.h"
 
+struct event;
+struct expr;
 struct task;
 
 /* What all the hits of one event have in common. */
@@ -12,6 +14,11 @@ struct hit_type {
 	/* Where calls are paired: which end this is, and the name of the event at their entry. */
 	enum sdtprobe_edge edge;
 	const char *entry_name;
+	const struct event *event; /* of the trace's plan; NULL for one that existed already */
+	/* What the engine has left to be decided, or NULL. The last so many values are its
+	 * operands. */
+	const struct expr *condition;
+	size_t operand_count;
 };
 
 /* It is lent, with all that it points to but its type, until the engine is next called. */
@@ -21,4 +28,5 @@ struct hit {
 	const struct task *task; /* who it happened in; see engine/tasks.h */
 	struct data values;
 	uint64_t flow, frame; /* as in struct sdtprobe_hit */
+	bool is_undecided;
 };

@@ -12,7 +12,7 @@ bool expr_interpret(const struct expr *expr, const struct hit_state *state, uint
 		*value = expr->number;
 		return true;
 	}
-	if (!expr->operands[0])
+	if (!expr->operands[0] || expr->kind == EXPR_ENTRY_VALUE)
 		return state->read_leaf(expr, value, state->data);
 	if (!expr_interpret(expr->operands[0], state, &first))
 		return false;

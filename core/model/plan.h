@@ -15,6 +15,7 @@ struct arch;
 
 enum value_role {
 	ROLE_SHOWN,
+	ROLE_OPERAND, /* of the condition. These come after the shown values, and are not shown */
 	/* These are not shown. They are equal at a call's entry and return, and so pair the two: */
 	ROLE_FRAME, /* the stack pointer */
 	ROLE_FLOW,  /* the goroutine */
@@ -33,9 +34,13 @@ struct value {
 	struct display display;
 	const struct shape *shape;
 	uint32_t max_bytes; /* of a C string, if the engine has to copy it as a stretch of memory */
+	bool is_unasked;    /* nobody named it, so it must not be costly to capture */
 };
 
 struct values VEC(struct value);
+
+/* The shape of a value that has only an expression. NULL if its type is one that no shape has. */
+const struct shape *shape_of_plain_value(struct arena *arena, const struct value *value);
 
 /* What follows if the kernel will not have a probe at some place. */
 enum when_refused {
@@ -71,8 +76,16 @@ struct site {
 	enum when_refused when_refused;
 
 	struct values values;
-	struct strings left_out; /* the names of the values that cannot be had here */
+	struct strings left_out;      /* the names of the values that cannot be had here */
+	const struct expr *condition; /* over the values, as in model/condition.h; or NULL */
+	/* The entry of its function, if the values need what registers held there. Else NULL. */
+	const struct site *entry;
 };
+
+typedef void expr_visit_fn(const struct expr *node, void *data);
+/* Calls @visit for each node of each expression in @values, after the node's operands. */
+void values_visit(const struct values *values, expr_visit_fn *visit, void *data);
+bool values_contain(const struct values *values, enum expr_kind kind);
 
 struct sites VEC(struct site);
 

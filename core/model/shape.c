@@ -6,6 +6,16 @@ struct shape shape_unavailable(struct arena *arena, const char *why)
 	return (struct shape){ .kind = SHAPE_SCALAR, .expr = expr_unavailable(arena, why) };
 }
 
+struct shape shape_unavailable_part(struct arena *arena, const struct shape *part, const char *why)
+{
+	struct shape shape = shape_unavailable(arena, why);
+
+	shape.name = part->name;
+	shape.tag = part->tag;
+	shape.is_default = part->is_default;
+	return shape;
+}
+
 struct shape shape_rewrite(struct arena *arena, const struct shape *shape, expr_rewrite_fn *rewrite,
 			   void *data)
 {

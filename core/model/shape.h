@@ -56,6 +56,9 @@ struct shape {
 /* A scalar that does not exist here, which can stand for any part. */
 struct shape shape_unavailable(struct arena *arena, const char *why);
 
+/* The same, with the name and the tag of the @part that it replaces. */
+struct shape shape_unavailable_part(struct arena *arena, const struct shape *part, const char *why);
+
 static inline bool shape_is_in_memory(const struct shape *shape)
 {
 	return shape->kind >= SHAPE_TEXT && shape->kind <= SHAPE_SEQUENCE;

@@ -69,6 +69,13 @@ static enum datum_kind why_missing(const struct snapshot *snapshot, uint64_t add
 		       : DATUM_OMITTED;
 }
 
+bool snapshot_has_fault(const struct snapshot *snapshot, uint64_t address)
+{
+	const struct stretch *stretch = stretch_at(snapshot, address);
+
+	return snapshot->recorded->reads && stretch && stretch->has_failed;
+}
+
 bool snapshot_has(const struct snapshot *snapshot, uint64_t address, size_t size)
 {
 	return gather(snapshot, address, size, NULL) == size;
@@ -175,6 +182,8 @@ bool snapshot_vouch(struct snapshot *snapshot, const struct expr *load, uint64_t
 {
 	uint64_t first = address & -(uint64_t)PAGE_SIZE;
 
+	if (snapshot->recorded->reads)
+		return !snapshot_has_fault(snapshot, address);
 	for (uint64_t page = first; page - first < address - first + size; page += PAGE_SIZE) {
 		enum verdict verdict = judge_page(snapshot, page);
 
@@ -197,8 +206,10 @@ static bool read_memory(const struct expr *load, uint64_t address, uint64_t *val
 		snapshot->failure = why_missing(snapshot, address + found);
 		return false;
 	}
-	*value = raw_number(
-		(struct raw_value){ { bytes, size }, snapshot->recorded->values->big_endian });
+	*value = raw_number((struct raw_value){ { bytes, size },
+						snapshot->recorded->reads
+							? HOST_IS_BIG_ENDIAN
+							: snapshot->recorded->values->big_endian });
 	return snapshot_vouch(snapshot, load, address, size);
 }
 
@@ -212,6 +223,8 @@ static bool read_leaf(const struct expr *leaf, uint64_t *value, void *data)
 		*value = snapshot->element;
 	} else if (leaf->kind == EXPR_SITE_ADDRESS) {
 		*value = recorded->site_address;
+	} else if (leaf->kind == EXPR_PID || leaf->kind == EXPR_TID) {
+		*value = leaf->kind == EXPR_PID ? recorded->pid : recorded->tid;
 	} else if (leaf->kind == EXPR_RECORDED && field < recorded->fields->count) {
 		*value = low_bits(raw_number(recorded->values[field]),
 				  8 * recorded->fields->at[field].storage.size);
@@ -252,6 +265,12 @@ struct snapshot snapshot_of(struct arena *arena, const struct recorded *recorded
 {
 	struct snapshot snapshot = { .arena = arena, .recorded = recorded };
 
+	if (recorded->reads)
+		vec_each(read, recorded->reads)
+			vec_push(arena, &snapshot.stretches,
+				 arena_make(arena, struct stretch, .address = read->address,
+					    .value.bytes = read->bytes, .unit = 1,
+					    .has_failed = read->has_failed));
 	/* An address may be read from an earlier stretch, and never from a later one. */
 	vec_each(memory, &formula->memory) {
 		const struct storage *storage = &recorded->fields->at[memory->field].storage;

@@ -40,7 +40,7 @@ err_t kernel_core(struct kernel *kernel, struct kernel_target **core);
 bool kernel_has_vmlinux(struct kernel *kernel);
 /* Opens a module, once. @name is its name or the path of its file. */
 err_t kernel_module(struct kernel *kernel, const char *name, struct kernel_target **module);
-/* Refuses an @SYMBOL that the running kernel would look up by itself, and read wrongly. */
-err_t kernel_check_variable(struct target *target, const char *name);
+/* The address of an @SYMBOL; if it is per-CPU, that of the running CPU's copy. */
+const struct expr *kernel_variable(struct arena *arena, struct target *target, const char *name);
 
 extern const struct target_kind kernel_kind;

@@ -172,20 +172,32 @@ static err_t locate_in_kernel(struct target *base, struct site *site, bool is_un
 	return NULL;
 }
 
-static err_t refuse_per_cpu(void)
+static const struct expr *on_this_cpu(struct arena *arena, const struct expr *address)
 {
-	return fail(SDTPROBE_EREFUSED,
-		    "it is per-CPU, and its address is not that of any CPU's copy");
+	return expr_binary(arena, OPERATOR_ADD, address,
+			   expr_node(arena, .kind = EXPR_PER_CPU_OFFSET));
 }
 
-err_t kernel_check_variable(struct target *target, const char *name)
+const struct expr *kernel_variable(struct arena *arena, struct target *target, const char *name)
 {
+	const struct expr *symbol = expr_node(arena, .kind = EXPR_SYMBOL, .text = name);
 	struct kernel *kernel = as_kernel_target(target)->kernel;
 	struct kallsyms *kallsyms;
 
-	if (!kernel->is_running || failed(kernel_symbols(kernel, &kallsyms)))
-		return NULL;
-	return kallsyms_is_per_cpu(kallsyms, name) ? refuse_per_cpu() : NULL;
+	return kernel->is_running && !failed(kernel_symbols(kernel, &kallsyms)) &&
+			       kallsyms_is_per_cpu(kallsyms, name)
+		       ? on_this_cpu(arena, symbol)
+		       : symbol;
+}
+
+static bool is_in_per_cpu_section(const struct kernel_target *target, vaddr_t address)
+{
+	const struct program *program = target->target.program;
+
+	return program &&
+	       vec_find(section, &program->binary->sections,
+			strstr(section->name, "percpu") &&
+				address - section->header.sh_addr < section->header.sh_size);
 }
 
 static err_t find_data_in_kernel(struct arena *arena, struct target *base, vaddr_t address,
@@ -196,17 +208,21 @@ static err_t find_data_in_kernel(struct arena *arena, struct target *base, vaddr
 	const struct expr *symbol =
 		expr_node(arena, .kind = EXPR_SYMBOL, .text = anchor ? anchor->name : "_text");
 
-	/* On kernels that link per-CPU variables from address 0, they lie below _text. */
-	if (address < target->text ||
-	    (base->program &&
-	     vec_find(section, &base->program->binary->sections,
-		      strstr(section->name, "percpu") &&
-			      address - section->header.sh_addr < section->header.sh_size)))
-		return refuse_per_cpu();
+	/* Older kernels link per-CPU variables from address 0, and KASLR does not move them. */
+	if (address < target->text) {
+		*live_address = on_this_cpu(arena, expr_constant(arena, (int64_t)address));
+		return NULL;
+	}
+	if (target->module && is_in_per_cpu_section(target, address))
+		return fail(
+			SDTPROBE_EREFUSED,
+			"it is per-CPU, and its module's symbols do not say where the copies are");
 	if (!anchor && (!target->text || addresses_are_made_up(target)))
 		return no_anchor(target);
 	*live_address = expr_offset(arena, symbol,
 				    (int64_t)(address - (anchor ? anchor->address : target->text)));
+	if (is_in_per_cpu_section(target, address))
+		*live_address = on_this_cpu(arena, *live_address);
 	return NULL;
 }
 

@@ -52,5 +52,6 @@ struct sdtprobe_hit print_hit(struct hit_printer *printer, const struct hit *hit
 				      .edge = hit->type->edge,
 				      .entry_event = hit->type->entry_name,
 				      .flow = hit->flow,
-				      .frame = hit->frame };
+				      .frame = hit->frame,
+				      .is_undecided = hit->is_undecided };
 }

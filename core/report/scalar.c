@@ -107,11 +107,14 @@ static const char *errno_name(int64_t number)
 	return strerrorname_np((int)-number);
 }
 
-static void add_errno(struct text *out, int64_t number, const struct value_style *style)
+/* @sign is that of an error: -1 in a result, and 1 in libc's variable. */
+static void add_errno(struct text *out, int64_t number, int sign, const struct value_style *style)
 {
+	const char *name = errno_name(sign < 0 ? number : -number);
+
 	add_signed(out, number);
-	if (!style->is_json && errno_name(number))
-		text_addf(out, " (%s)", errno_name(number));
+	if (!style->is_json && name)
+		text_addf(out, " (%s)", name);
 }
 
 const char *enumerator_name(const struct display *display, uint64_t bits)
@@ -225,7 +228,9 @@ void format_scalar(struct text *out, const struct datum *datum, const struct val
 	case SHOW_FLOAT:
 		return add_float(out, bits, width, style);
 	case SHOW_ERRNO:
-		return add_errno(out, sign_extend(bits, width), style);
+		return add_errno(out, sign_extend(bits, width), -1, style);
+	case SHOW_ERRNO_VARIABLE:
+		return add_errno(out, sign_extend(bits, 32), 1, style);
 	case SHOW_ENUM:
 		return add_enum(out, display, bits, style);
 	case SHOW_SYMBOL:
@@ -240,7 +245,7 @@ void format_scalar(struct text *out, const struct datum *datum, const struct val
 	case SHOW_KERNEL_POINTER:
 		/* JSON has always had the pointer's own number. */
 		if (!style->is_json && errno_name(sign_extend(bits, width)))
-			return add_errno(out, sign_extend(bits, width), style);
+			return add_errno(out, sign_extend(bits, width), -1, style);
 		return add_hex(out, bits, style);
 	default:
 		return add_hex(out, bits, style);

@@ -8,6 +8,7 @@ static void set_scalar(const struct datum *datum, struct sdtprobe_value *value)
 {
 	const struct display *display = datum->display;
 	bool is_signed = display->kind == SHOW_SIGNED || display->kind == SHOW_ERRNO ||
+			 display->kind == SHOW_ERRNO_VARIABLE ||
 			 (display->kind == SHOW_ENUM && display->is_signed);
 	unsigned int width = display->bits ?: 64;
 

@@ -114,7 +114,7 @@ static err_t plan_single(struct resolver *resolver, struct subject *subject, str
 {
 	if (resolver->spec->point.is_return)
 		TRY(move_to_returns(resolver, subject));
-	if (vec_find(request, &resolver->spec->requests, reads_machine_state(request)))
+	if (probe_has(resolver->spec, reads_machine_state))
 		TRY(keep_spots_for_raw_registers(resolver, subject));
 	return plan_event(resolver, subject, plan);
 }
@@ -147,6 +147,9 @@ static err_t check_pairable(struct resolver *resolver)
 	const struct point *point = &spec->point;
 	err_t error;
 
+	if (spec->condition)
+		return fail(SDTPROBE_EUSAGE,
+			    "latency is measured for every call, and takes no condition");
 	if ((point->kind == POINT_FUNCTION || point->kind == POINT_ADDRESS) && !point->has_offset &&
 	    !point->has_line && !point->pattern && !spec->requests.count)
 		return NULL;

@@ -110,10 +110,40 @@ static err_t drop_forbidden(const struct site_maker *maker, struct drafts *draft
 	return NULL;
 }
 
+/* A second probe, at the function's entry, saves registers for the values that DWARF asks for. */
+static err_t add_entry_site(const struct site_maker *maker, struct draft *draft)
+{
+	struct resolver *resolver = maker->resolver;
+	const struct function_copy *function = outermost_copy(draft->spot.copy);
+	struct spot spot = { .kind = SPOT_LINE,
+			     .target = draft->spot.target,
+			     .address = function->entry,
+			     .copy = function };
+	struct draft entry = draft_for(maker, &spot);
+	SCRATCH(scratch, resolver->arena);
+	struct body body;
+
+	if (!spot_body(scratch, &spot, &body) || body_jumps_to(&body, spot.address))
+		return fail(SDTPROBE_EREFUSED, "the function may jump back to that");
+	TRY(make_safe(resolver, &entry.spot, &(struct needs){ .registers = UINT64_MAX }));
+	TRY(locate(maker, &entry));
+	draft->site.entry = arena_copy(resolver->arena, &entry.site, sizeof(entry.site));
+	return NULL;
+}
+
 static err_t bind_draft(const struct site_maker *maker, struct draft *draft)
 {
+	err_t error;
+
 	TRY(bind_values(maker->resolver, &draft->spot, maker->has_conventional_entry,
 			&draft->site));
+	draft->site.entry = NULL;
+	error = values_contain(&draft->site.values, EXPR_ENTRY_VALUE) ? add_entry_site(maker, draft)
+								      : NULL;
+	if (error) {
+		draft->spot.why_no_entry_values = error_text(maker->resolver->arena, error);
+		return bind_draft(maker, draft);
+	}
 	draft->needs = needs_of(&draft->spot, &draft->site.values);
 	return NULL;
 }
@@ -175,8 +205,7 @@ static bool claim_address(struct resolver *resolver, struct draft *draft, struct
 
 static bool has_conventional_entry(const struct resolver *resolver, struct drafts *drafts)
 {
-	return vec_find(request, &resolver->spec->requests,
-			request_mentions(request, TERM_ARGUMENT)) &&
+	return probe_has(resolver->spec, mentions_argument) &&
 	       vec_find(draft, drafts,
 			draft->spot.kind == SPOT_ENTRY && spot_follows_convention(&draft->spot));
 }

@@ -38,6 +38,7 @@ struct spot {
 	struct start start; /* of a line or an inlined call, as starts/executions.h found it */
 	unsigned int line;
 	unsigned int stand_in; /* the line whose start is probed, if that one has no code here */
+	const char *why_no_entry_values; /* the function's entry cannot be probed too; or NULL */
 };
 
 struct spots VEC(struct spot);

@@ -17,7 +17,7 @@ struct parser {
 	struct lexer lexer;
 	const struct strings *variables;
 	unsigned int depth, terms;
-	bool is_beyond_perf;
+	bool is_beyond_perf, is_condition;
 };
 
 static const struct binary_sign {
@@ -39,6 +39,7 @@ static const struct binary_sign {
 	{ ">=", 7, TERM_ARITHMETIC, ARITHMETIC_AT_LEAST },
 	{ "==", 6, TERM_ARITHMETIC, ARITHMETIC_EQUAL },
 	{ "!=", 6, TERM_ARITHMETIC, ARITHMETIC_UNEQUAL },
+	{ "~", 6, TERM_MATCH, 0 },
 	{ "&", 5, TERM_ARITHMETIC, ARITHMETIC_AND },
 	{ "^", 4, TERM_ARITHMETIC, ARITHMETIC_XOR },
 	{ "|", 3, TERM_ARITHMETIC, ARITHMETIC_OR },
@@ -145,18 +146,46 @@ static err_t parse_operand_of_kernel(struct parser *parser, const struct term **
 	return NULL;
 }
 
+static bool parse_thread_word(struct parser *parser, const struct term **term)
+{
+	static const char *const words[] = { "$errno", "$pid", "$tid" };
+	struct lexer *lexer = &parser->lexer;
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		const char *rest = after_prefix(lexer->next.start, words[i]);
+		struct term *word;
+
+		if (!rest || is_word_char(*rest))
+			continue;
+		*term = word = new_term(parser, TERM_ERRNO + i);
+		word->name = words[i];
+		lexer_move_to(lexer, rest);
+		return true;
+	}
+	return false;
+}
+
 static err_t parse_primary(struct parser *parser, const struct term **term)
 {
 	struct lexer *lexer = &parser->lexer;
 	struct term *literal;
 	err_t error;
 
+	if (parse_thread_word(parser, term))
+		return NULL;
 	if (sees_fetch(lexer))
 		return parse_operand_of_kernel(parser, term);
 	if (lexer_take_sign(lexer, "(")) {
 		parser->is_beyond_perf = true;
 		TRY(parse_nested(parser, parse_conditional, term));
 		return expect(parser, ")");
+	}
+	if (parser->is_condition &&
+	    (lexer->next.kind == TOKEN_STRING ||
+	     (lexer->next.kind == TOKEN_CHARACTER && !is_one_character(&lexer->next)))) {
+		*term = literal = new_term(parser, TERM_TEXT);
+		parse_text(lexer, literal);
+		return NULL;
 	}
 	if (lexer->next.kind == TOKEN_STRING)
 		return here(parser, syntax_error("a string cannot be an operand"));
@@ -297,12 +326,24 @@ static err_t parse_unary(struct parser *parser, const struct term **term)
 	return parse_nested(parser, parse_unary, &unary->operand);
 }
 
-static const struct binary_sign *next_binary_sign(const struct lexer *lexer)
+static const struct binary_sign *next_binary_sign(const struct parser *parser)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(binary_signs); i++)
-		if (lexer_sees(lexer, binary_signs[i].sign))
+		if (lexer_sees(&parser->lexer, binary_signs[i].sign) &&
+		    (parser->is_condition || binary_signs[i].kind != TERM_MATCH))
 			return &binary_signs[i];
 	return NULL;
+}
+
+/* A comparison with a string needs no type, but people who have just written one repeat it. */
+static void skip_string_type(struct parser *parser)
+{
+	struct lexer ahead = parser->lexer;
+
+	if (parser->is_condition && lexer_take_sign(&ahead, ":") && !lexer_is_after_blank(&ahead) &&
+	    equal(lexer_take_word(&ahead), "string") &&
+	    (lexer_sees(&ahead, "==") || lexer_sees(&ahead, "!=") || lexer_sees(&ahead, "~")))
+		parser->lexer = ahead;
 }
 
 /* Takes the operators that bind tighter than @above. */
@@ -311,7 +352,8 @@ static err_t parse_binary(struct parser *parser, int above, const struct term **
 	const struct binary_sign *sign;
 
 	TRY(parse_unary(parser, term));
-	while ((sign = next_binary_sign(&parser->lexer)) && sign->precedence > above) {
+	skip_string_type(parser);
+	while ((sign = next_binary_sign(parser)) && sign->precedence > above) {
 		struct term *binary = new_term(parser, sign->kind);
 
 		binary->name = lexer_take(&parser->lexer);
@@ -344,20 +386,41 @@ static err_t parse_all(struct parser *parser, const struct term **term)
 	TRY(parse_conditional(parser, term));
 	if (lexer_is_done(&parser->lexer))
 		return NULL;
+	if (parser->is_condition)
+		return with_hint(here(parser, syntax_error("expected an operator")),
+				 "a condition is one C expression, with ==, && and ||, and ~ for a "
+				 "glob; the values come before the 'if'");
 	if (lexer_sees(&parser->lexer, "="))
 		return with_hint(here(parser, syntax_error("a value cannot assign")),
 				 "a comparison is ==, and a value is named with NAME=");
 	return here(parser, syntax_error("expected an operator"));
 }
 
-err_t parse_expression(struct arena *arena, const char *text, const struct strings *variables,
-		       struct parsed_expression *parsed)
+static err_t run_parser(struct parser *parser, struct parsed_expression *parsed)
 {
-	struct parser parser = { .lexer = lexer_start(arena, text), .variables = variables };
-	err_t error = parse_all(&parser, &parsed->term);
+	const char *text = parser->lexer.text;
+	err_t error = parse_all(parser, &parsed->term);
 
-	parsed->is_beyond_perf = parser.is_beyond_perf;
+	parsed->is_beyond_perf = parser->is_beyond_perf;
 	if (!error || !after_prefix(sdtprobe_error_message(error), "column "))
 		return error;
 	return with_context(error, "in '%.80s%s'", text, strlen(text) > 80 ? "..." : "");
+}
+
+err_t parse_expression(struct arena *arena, const char *text, const struct strings *variables,
+		       struct parsed_expression *parsed)
+{
+	return run_parser(
+		&(struct parser){ .lexer = lexer_start(arena, text), .variables = variables },
+		parsed);
+}
+
+err_t parse_condition_text(struct arena *arena, const char *text, const struct strings *variables,
+			   struct parsed_expression *parsed)
+{
+	return run_parser(&(struct parser){ .lexer = lexer_start_with_c_strings(arena, text),
+					    .variables = variables,
+					    .is_beyond_perf = true,
+					    .is_condition = true },
+			  parsed);
 }

@@ -20,3 +20,6 @@ struct parsed_expression {
 /* Takes all of @text. A name among @variables is never taken for a type. */
 err_t parse_expression(struct arena *arena, const char *text, const struct strings *variables,
 		       struct parsed_expression *parsed);
+/* The same, with strings as operands and ~ as an operator. */
+err_t parse_condition_text(struct arena *arena, const char *text, const struct strings *variables,
+			   struct parsed_expression *parsed);

@@ -143,5 +143,5 @@ err_t not_a_fetch(const char *text)
 				 "a register is written %%%s", text + 1);
 	return with_hint(syntax_error("'%.80s' is not a fetch argument", text),
 			 "the forms are %%REG, +OFF(FETCH), @ADDR, @SYMBOL, \\NUMBER, $argN, "
-			 "$retval, $caller, $stack, $stackN and $comm");
+			 "$retval, $caller, $stack, $stackN, $comm, $pid, $tid and $errno");
 }

@@ -1,20 +1,25 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "syntax/lexer.h"
 
-/* A string has no escapes, as in the kernel's syntax. A character has C's. */
-const char *past_quoted(const char *quote)
+static const char *past_quotes(const char *quote, bool has_c_strings)
 {
 	if (*quote != '"' && *quote != '\'')
 		return NULL;
 	for (const char *c = quote + 1; *c; c++) {
 		if (*c == *quote)
 			return c + 1;
-		c += *quote == '\'' && *c == '\\' && c[1];
+		c += (has_c_strings || *quote == '\'') && *c == '\\' && c[1];
 	}
 	return NULL;
 }
 
-static struct token token_at(const char *text)
+/* A string has no escapes, as in the kernel's syntax. A character has C's. */
+const char *past_quoted(const char *quote)
+{
+	return past_quotes(quote, false);
+}
+
+static struct token token_at(const char *text, bool has_c_strings)
 {
 	static const char *const pairs[] = { "->", "::", "<<", ">>", "<=",
 					     ">=", "==", "!=", "&&", "||" };
@@ -26,9 +31,9 @@ static struct token token_at(const char *text)
 		length++;
 	if (length)
 		return (struct token){ TOKEN_WORD, text, length };
-	if (past_quoted(text))
+	if (past_quotes(text, has_c_strings))
 		return (struct token){ *text == '"' ? TOKEN_STRING : TOKEN_CHARACTER, text,
-				       past_quoted(text) - text };
+				       past_quotes(text, has_c_strings) - text };
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
 		if (after_prefix(text, pairs[i]))
 			return (struct token){ TOKEN_SIGN, text, 2 };
@@ -37,17 +42,22 @@ static struct token token_at(const char *text)
 
 struct lexer lexer_start(struct arena *arena, const char *text)
 {
-	return (struct lexer){ arena, text, token_at(text) };
+	return (struct lexer){ arena, text, token_at(text, false), false };
+}
+
+struct lexer lexer_start_with_c_strings(struct arena *arena, const char *text)
+{
+	return (struct lexer){ arena, text, token_at(text, true), true };
 }
 
 void lexer_move_to(struct lexer *lexer, const char *place)
 {
-	lexer->next = token_at(place);
+	lexer->next = token_at(place, lexer->has_c_strings);
 }
 
 static void advance(struct lexer *lexer)
 {
-	lexer->next = token_at(lexer->next.start + lexer->next.length);
+	lexer_move_to(lexer, lexer->next.start + lexer->next.length);
 }
 
 const char *lexer_take(struct lexer *lexer)

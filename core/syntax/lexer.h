@@ -25,9 +25,11 @@ struct lexer {
 	struct arena *arena;
 	const char *text;
 	struct token next;
+	bool has_c_strings; /* with escapes, which those of the kernel's syntax do not have */
 };
 
 struct lexer lexer_start(struct arena *arena, const char *text);
+struct lexer lexer_start_with_c_strings(struct arena *arena, const char *text);
 /* Takes the next token, whatever it is, and returns its text. */
 const char *lexer_take(struct lexer *lexer);
 

@@ -5,22 +5,55 @@
 
 #include "base/exhaustion.h"
 
-static err_t parse_character(const char *quoted, struct term *term)
+/* Takes one character, which may be one of C's escapes. A backslash that begins none is itself. */
+static uint64_t take_character(const char **text)
 {
 	static const char letters[] = "abfnrtv\\'\"?", codes[] = "\a\b\f\n\r\t\v\\'\"?";
-	char *end = (char *)quoted + 2;
+	const char *at = *text;
+	bool is_hex = at[0] == '\\' && at[1] == 'x';
+	size_t digits = is_hex ? MINIMUM(strspn(at + 2, "0123456789abcdefABCDEF"), 2)
+			       : MINIMUM(strspn(at + 1, "01234567"), 3);
+	char number[4] = {};
+
+	if (*at == '\\' && digits) {
+		*text += 1 + is_hex + digits;
+		return strtoul(memcpy(number, at + 1 + is_hex, digits), NULL, is_hex ? 16 : 8);
+	}
+	if (*at == '\\' && at[1] && strchr(letters, at[1])) {
+		*text += 2;
+		return (unsigned char)codes[strchr(letters, at[1]) - letters];
+	}
+	return *(const unsigned char *)(*text)++;
+}
+
+static err_t parse_character(const char *quoted, struct term *term)
+{
+	const char *rest = quoted + 1;
 
 	term->literal.is_character = true;
-	term->number = (unsigned char)quoted[1];
-	if (quoted[1] == '\\' && quoted[2] == 'x')
-		term->number = strtol(quoted + 3, &end, 16);
-	else if (quoted[1] == '\\' && is_digit(quoted[2]))
-		term->number = strtol(quoted + 2, &end, 8);
-	else if (quoted[1] == '\\' && strchr(letters, *end))
-		term->number = (unsigned char)codes[strchr(letters, *end++) - letters];
-	if (quoted[1] == '\'' || !equal(end, "'") || (uint64_t)term->number > UINT8_MAX)
+	term->number = (int64_t)take_character(&rest);
+	if (quoted[1] == '\'' || !equal(rest, "'") || (uint64_t)term->number > UINT8_MAX)
 		return syntax_error("%.40s is not one character", quoted);
 	return NULL;
+}
+
+bool is_one_character(const struct token *token)
+{
+	const char *rest = token->start + 1;
+
+	take_character(&rest);
+	return rest == token->start + token->length - 1;
+}
+
+void parse_text(struct lexer *lexer, struct term *term)
+{
+	const char *quoted = lexer_take(lexer), *end = quoted + strlen(quoted) - 1;
+	TEXT(text, lexer->arena);
+
+	for (const char *rest = quoted + 1; rest < end;)
+		text_add_char(&text, (char)take_character(&rest));
+	term->name = text_string(&text);
+	term->number = (int64_t)text.count;
 }
 
 /* The program that uses the library may have set a locale with a decimal comma. */

@@ -7,3 +7,7 @@
 
 /* Takes the number or character that comes next, and fills in @term's number and literal. */
 err_t parse_literal(struct lexer *lexer, struct term *term);
+/* Takes a string in either kind of quotes. */
+void parse_text(struct lexer *lexer, struct term *term);
+/* Whether a TOKEN_CHARACTER holds just one, and so is no string in the quotes of SQL or Python. */
+bool is_one_character(const struct token *token);

@@ -62,7 +62,7 @@ static const char *end_of_point(const char *text)
 
 err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *probe)
 {
-	const char *end, *equals, *point;
+	const char *end, *equals, *point, *keyword;
 	struct strings words;
 
 	TRY(check_text(text));
@@ -79,7 +79,8 @@ err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *prob
 	}
 	end = end_of_point(text);
 	point = text_slice(arena, text, end - text);
-	words = split_values(arena, end);
+	keyword = find_if(end);
+	words = split_values(arena, text_slice(arena, end, keyword - end));
 	/* Take "f %return" for "f%return". No register has that name, so it cannot be a value. */
 	if (words.count &&
 	    (equal(words.at[0], "%return") || after_prefix(words.at[0], "%return("))) {
@@ -94,7 +95,13 @@ err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *prob
 		TRY(parse_request(arena, *word, &request));
 		vec_push(arena, &probe->requests, request);
 	}
-	return NULL;
+	return *keyword ? parse_condition(arena, keyword + strlen("if"), &probe->condition) : NULL;
+}
+
+bool probe_has(const struct probe_spec *probe, bool (*test)(const struct request *request))
+{
+	return vec_find(request, &probe->requests, test(request)) ||
+	       (probe->condition && test(probe->condition));
 }
 
 /* Parses N, N-M or N+COUNT. */

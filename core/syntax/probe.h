@@ -2,7 +2,7 @@
 /*
  * A probe's text as a syntax tree. Nothing in syntax/ looks at a file or knows a source type.
  *
- *	[[GROUP:]EVENT=] POINT [VALUE...]
+ *	[[GROUP:]EVENT=] POINT [VALUE...] [if CONDITION]
  */
 #pragma once
 
@@ -47,10 +47,13 @@ struct probe_spec {
 	const char *group, *event; /* or NULL */
 	struct point point;
 	struct VEC(struct request) requests;
-	const char *requests_text; /* or NULL */
+	const char *requests_text;	 /* or NULL */
+	const struct request *condition; /* or NULL */
 };
 
 err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *probe);
+/* Whether @test holds for one of its values, or for its condition. */
+bool probe_has(const struct probe_spec *probe, bool (*test)(const struct request *request));
 
 /* What -L takes. */
 struct line_range {

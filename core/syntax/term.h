@@ -49,6 +49,15 @@ enum term_kind {
 	TERM_AND,	  /* operand && second */
 	TERM_OR,	  /* operand || second */
 	TERM_CONDITIONAL, /* operand ? second : third */
+
+	/* The thread's: */
+	TERM_ERRNO,
+	TERM_PID,
+	TERM_TID,
+
+	/* Only in a condition: */
+	TERM_TEXT,  /* a string literal: number bytes at name, with the escapes undone */
+	TERM_MATCH, /* operand ~ second; name is the sign */
 };
 
 /* What decides a literal's type, besides its value. */
@@ -91,6 +100,13 @@ static inline bool is_step(const struct term *term)
 static inline bool is_fetch(const struct term *term)
 {
 	return term->kind >= TERM_REGISTER && term->kind <= TERM_DEREFERENCE;
+}
+
+/* Whether it stands for something that the program or the thread has, and not for an operation. */
+static inline bool names_something(const struct term *term)
+{
+	return term->kind < TERM_LITERAL ? !is_step(term)
+					 : term->kind >= TERM_ERRNO && term->kind <= TERM_TID;
 }
 
 /* What all its steps and dereferences start from. */

@@ -134,7 +134,8 @@ err_t reparse_request(struct arena *arena, const struct strings *variables, stru
 		TRY(parse_expression(arena, request->length_text, variables, &parsed));
 		request->length = parsed.term;
 	}
-	TRY(parse_expression(arena, request->text, variables, &parsed));
+	TRY((request->is_condition ? parse_condition_text : parse_expression)(arena, request->text,
+									      variables, &parsed));
 	request->term = parsed.term;
 	request->is_beyond_perf = parsed.is_beyond_perf;
 	return NULL;
@@ -183,6 +184,36 @@ err_t parse_request(struct arena *arena, const char *word, struct request *reque
 	return parse_term(arena, request);
 }
 
+const char *find_if(const char *text)
+{
+	while (*(text += strspn(text, " \t\n\v\f\r"))) {
+		const char *rest = after_prefix(text, "if");
+
+		if (rest && (!*rest || is_blank(*rest) || strchr("(!$", *rest)))
+			break;
+		text = find_outermost(text, " \t\n\v\f\r");
+	}
+	return text;
+}
+
+err_t parse_condition(struct arena *arena, const char *text, const struct request **condition)
+{
+	struct request *request = arena_make(arena, struct request, .is_condition = true,
+					     .text = trimmed(text_copy(arena, text)));
+
+	if (!*request->text)
+		return syntax_error("'if' needs a condition after it");
+	if (strlen(request->text) > LONGEST_VALUE)
+		return syntax_error("the condition is longer than %d bytes", LONGEST_VALUE);
+	*condition = request;
+	return reparse_request(arena, &(struct strings){}, request);
+}
+
+bool mentions_argument(const struct request *request)
+{
+	return request_mentions(request, TERM_ARGUMENT);
+}
+
 bool reads_machine_state(const struct request *request)
 {
 	return request_mentions(request, TERM_REGISTER) || request_mentions(request, TERM_CALLER) ||
@@ -191,5 +222,5 @@ bool reads_machine_state(const struct request *request)
 
 bool needs_true_entry(const struct request *request)
 {
-	return reads_machine_state(request) || request_mentions(request, TERM_ARGUMENT);
+	return reads_machine_state(request) || mentions_argument(request);
 }

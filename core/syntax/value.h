@@ -32,11 +32,16 @@ struct request {
 	const struct term *length; /* likewise */
 	bool is_user;
 	bool is_beyond_perf; /* as in struct parsed_expression */
+	bool is_condition;
 };
 
 /* The text after a probe's place, cut into its values. */
 struct strings split_values(struct arena *arena, const char *text);
 err_t parse_request(struct arena *arena, const char *word, struct request *request);
+/* The word "if" in the text after a place, or the end of the text. */
+const char *find_if(const char *text);
+/* @text is what follows that word. */
+err_t parse_condition(struct arena *arena, const char *text, const struct request **condition);
 /* Parses the terms again, now that @variables are known not to be the types of casts. */
 err_t reparse_request(struct arena *arena, const struct strings *variables,
 		      struct request *request);
@@ -46,6 +51,7 @@ static inline bool request_mentions(const struct request *request, enum term_kin
 	return term_mentions(request->term, kind) || term_mentions(request->length, kind);
 }
 
+bool mentions_argument(const struct request *request);
 /* Whether it names a register, the stack or $caller, which mean nothing in an inlined call. */
 bool reads_machine_state(const struct request *request);
 /* The same, or $argN: these are meant for the instruction at which a call arrives. */

@@ -132,8 +132,10 @@ static bool name_address(uint64_t address, uint64_t within, struct text *out, vo
 static const char *format_values(struct recorded_hit *hit, const struct fields *fields,
 				 const struct formula *formula)
 {
-	struct recorded recorded = { fields, hit->values, hit->address,
-				     !hit->candidates.at[0].site };
+	struct recorded recorded = { .fields = fields,
+				     .values = hit->values,
+				     .site_address = hit->address,
+				     .is_kernel = !hit->candidates.at[0].site };
 	struct data data = assemble_values(hit->arena, &recorded, formula);
 	TEXT(text, hit->arena);
 

@@ -82,7 +82,7 @@ static void what_the_kernel_cannot_do_is_refused(void)
 		{ expr_link_address(arena, 16), "computed from other values" },
 		{ expr_load(arena, expr_bits(arena, di, 0, 48), 8), "its address is computed" },
 		{ expr_concat(arena, di, 32, di), "split between several places" },
-		{ expr_load(arena, expr_thread_local(arena), 8), "thread-local" },
+		{ expr_load(arena, expr_thread_local(arena, 0), 8), "thread-local" },
 		{ expr_register(arena, arch_dwarf_register(arena, x86_64(), 19)), "in %xmm2" },
 		{ expr_binary(arena, OPERATOR_OR, di, expr_unavailable(arena, "it is gone")),
 		  "it is gone" },

@@ -145,3 +145,8 @@ bool buffers_next(struct buffers *buffers, struct record *record)
 					   cpu - buffers->cpus.at };
 	return cpu;
 }
+
+uint64_t buffers_horizon(const struct buffers *buffers)
+{
+	return buffers->horizon_ns;
+}

@@ -21,3 +21,5 @@ void buffers_set_live(struct buffers *buffers, bool is_live);
  * does not wait.
  */
 bool buffers_next(struct buffers *buffers, struct record *record);
+/* After that was false: the time up to which there are no more. */
+uint64_t buffers_horizon(const struct buffers *buffers);

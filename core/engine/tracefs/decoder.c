@@ -10,11 +10,6 @@ struct kernel_event {
 	struct record_layout *layout;
 };
 
-static const char *full_name(struct arena *arena, const char *group, const char *name)
-{
-	return text_format(arena, "%s:%s", group, name);
-}
-
 static void add_value(struct record_decoder *decoder, struct record_layout *layout,
 		      const struct field *field, const struct tep_format_field *format)
 {
@@ -49,18 +44,14 @@ static void add_kernel_event(struct record_decoder *decoder, struct tep_event *f
 /* @format is that of its shared event, or NULL if the kernel has refused all of that. */
 static struct record_layout layout_of_packed(struct record_decoder *decoder,
 					     const struct packed_event *packed,
-					     const char *entry_name, struct tep_event *format)
+					     const struct timed_names *names,
+					     struct tep_event *format)
 {
 	const struct lowered_event *lowered = packed->original;
 	const struct event *event = lowered->event;
-	struct record_layout layout = { .type.name = full_name(decoder->arena, event->group,
-							       event->name),
+	struct record_layout layout = { .type = hit_type_of(decoder->arena, names, lowered),
 					.lowered = lowered };
 
-	if (entry_name) {
-		layout.type.edge = event->edge;
-		layout.type.entry_name = full_name(decoder->arena, event->group, entry_name);
-	}
 	for (size_t i = 0; format && i < event->fields.count; i++) {
 		enum value_role role = lowered->traits ? lowered->traits[i].role : ROLE_SHOWN;
 		const struct tep_format_field *slot =
@@ -97,17 +88,18 @@ err_t decoder_add_shared(struct record_decoder *decoder, struct recorder *record
 	}
 	vec_each(packed, &sharing->packed)
 		vec_push(decoder->arena, &decoder->own_layouts,
-			 layout_of_packed(decoder, packed, entry_name_of(names, packed->original),
+			 layout_of_packed(decoder, packed, names,
 					  map_get(&formats, packed->shared->name)));
 	return NULL;
 }
 
-void decoder_add_existing(struct record_decoder *decoder, const char *group, const char *name,
-			  struct tep_event *format, const struct event *noted)
+struct record_layout *decoder_add_existing(struct record_decoder *decoder, const char *group,
+					   const char *name, struct tep_event *format,
+					   const struct event *noted)
 {
 	struct record_layout *layout =
 		arena_make(decoder->arena, struct record_layout,
-			   .type.name = full_name(decoder->arena, group, name));
+			   .type.name = text_format(decoder->arena, "%s:%s", group, name));
 
 	for (const struct tep_format_field *each = format->format.fields; each; each = each->next) {
 		const struct field *known =
@@ -120,6 +112,7 @@ void decoder_add_existing(struct record_decoder *decoder, const char *group, con
 	}
 	add_formulas_of(decoder, layout, noted, format);
 	add_kernel_event(decoder, format, (struct kernel_event){ .layout = layout });
+	return layout;
 }
 
 static uint64_t number_in(const struct tep_format_field *format, struct bytes record)
@@ -128,9 +121,11 @@ static uint64_t number_in(const struct tep_format_field *format, struct bytes re
 }
 
 static struct data values_in(struct record_decoder *decoder, const struct record_layout *layout,
-			     struct bytes record)
+			     struct bytes record, const struct task *task)
 {
 	struct recorded recorded = { .fields = &layout->fields,
+				     .pid = task->pid,
+				     .tid = task->tid,
 				     .site_address = number_in(layout->site, record),
 				     .is_kernel = layout->event && layout->event->is_kernel };
 	struct raw_value *values;
@@ -145,13 +140,14 @@ static struct data values_in(struct record_decoder *decoder, const struct record
 			       layout->event ? formula_for(layout->event, recorded.values) : NULL);
 }
 
-bool decode_record(struct record_decoder *decoder, const struct record *record, struct hit *hit,
-		   pid_t *tid)
+bool decode_record(struct record_decoder *decoder, const struct record *record, struct tasks *tasks,
+		   struct hit *hit)
 {
 	struct bytes bytes = { record->data, record->size };
 	struct reader id = reader_of(bytes, HOST_IS_BIG_ENDIAN);
 	const struct kernel_event *event = map_get_number(&decoder->by_id, read_number(&id, 2));
 	struct record_layout *layout = event ? event->layout : NULL;
+	const struct task *task;
 
 	if (event && event->selector) {
 		uint64_t selected = number_in(event->selector, bytes);
@@ -161,12 +157,12 @@ bool decode_record(struct record_decoder *decoder, const struct record *record, 
 	}
 	if (!layout)
 		return false;
-	layout->had_hits = true;
-	*tid = (pid_t)number_in(event->tid, bytes);
+	task = tasks_find(tasks, (pid_t)number_in(event->tid, bytes));
 	*hit = (struct hit){ .type = &layout->type,
-			     .values = values_in(decoder, layout, bytes),
-			     .flow = *tid ? number_in(layout->flow, bytes)
-					  : SDTPROBE_IDLE_FLOW(record->cpu),
+			     .task = task,
+			     .values = values_in(decoder, layout, bytes, task),
+			     .flow = task->tid ? number_in(layout->flow, bytes)
+					       : SDTPROBE_IDLE_FLOW(record->cpu),
 			     .frame = number_in(layout->frame, bytes) };
 	/* A return has popped something, and must give the stack pointer that its entry had. */
 	if (hit->frame)

@@ -2,6 +2,7 @@
 /* Inside tracefs/: from the records in a trace's buffers to hits. */
 #pragma once
 
+#include "engine/tasks.h"
 #include "engine/tracefs/recorder.h"
 #include "engine/tracefs/shared_events.h"
 #include "engine/tracefs/timed_names.h"
@@ -17,7 +18,6 @@ struct record_layout {
 	struct VEC(const struct tep_format_field *) formats; /* one for each of those */
 	const struct tep_format_field *site;
 	const struct tep_format_field *frame, *flow; /* or NULL */
-	bool had_hits;
 };
 
 struct record_decoder {
@@ -32,9 +32,10 @@ struct record_decoder {
 err_t decoder_add_shared(struct record_decoder *decoder, struct recorder *recorder,
 			 const struct sharing *sharing, const struct timed_names *names);
 /* Learns an event that somebody else has made. @noted, which may be NULL, has its source types. */
-void decoder_add_existing(struct record_decoder *decoder, const char *group, const char *name,
-			  struct tep_event *format, const struct event *noted);
+struct record_layout *decoder_add_existing(struct record_decoder *decoder, const char *group,
+					   const char *name, struct tep_event *format,
+					   const struct event *noted);
 
-/* Fills in all but the time and the task, and gives its thread. False for any other record. */
-bool decode_record(struct record_decoder *decoder, const struct record *record, struct hit *hit,
-		   pid_t *tid);
+/* Fills in all but the time. False for any other record. */
+bool decode_record(struct record_decoder *decoder, const struct record *record, struct tasks *tasks,
+		   struct hit *hit);

@@ -47,6 +47,8 @@ static err_t check_chain(const struct expr *expr, const struct wording *wording)
 {
 	const struct wording of_address = { wording->address, wording->address };
 
+	if (expr->kind == EXPR_ENTRY_VALUE)
+		return refuse(WHY_ONLY_AT_ENTRY);
 	if (expr->kind == EXPR_CONCAT)
 		return refuse("it is split between several places");
 	if (expr->kind == EXPR_BYTE_SWAP)
@@ -61,7 +63,13 @@ static err_t check_chain(const struct expr *expr, const struct wording *wording)
 	case EXPR_REGISTER:
 		return check_register(&expr->reg);
 	case EXPR_THREAD_POINTER:
+	case EXPR_THREAD_LOCAL:
 		return refuse("it is thread-local, and probes cannot read the thread pointer");
+	case EXPR_PER_CPU_OFFSET:
+		return refuse("it is per-CPU, and its address is not that of any CPU's copy");
+	case EXPR_PID:
+	case EXPR_TID:
+		return refuse("%s", wording->formula);
 	case EXPR_OPAQUE:
 	case EXPR_CHOICE:
 		return expr->text ? refuse("%s, which probes cannot record", expr->text)
@@ -122,6 +130,11 @@ static err_t check_formula(struct arena *arena, const struct expr *expr, bool is
 {
 	struct exprs ways = {};
 
+	if (expr_contains(expr, EXPR_ENTRY_VALUE))
+		return refuse(WHY_ONLY_AT_ENTRY);
+	/* A trace knows these of each hit. */
+	if (expr->kind == EXPR_PID || expr->kind == EXPR_TID)
+		return NULL;
 	for (size_t i = 0; i < MOST_OPERANDS && expr->operands[i]; i++)
 		TRY(check_formula(arena, expr->operands[i],
 				  expr->kind == EXPR_LOAD ||

@@ -32,38 +32,6 @@
 /* Checking each pointer must not take the room that a long list of plain values needs. */
 #define MOST_CHECKED_VALUES 24
 
-const struct shape *shape_of_plain_value(struct arena *arena, const struct value *value)
-{
-	const struct storage *storage = &value->storage;
-	struct shape scalar = { .kind = SHAPE_SCALAR,
-				.display = value->display,
-				.expr = value->expr };
-	struct shape whole = { .kind = SHAPE_C_STRING,
-			       .expr = value->expr,
-			       .most = value->max_bytes ?: USUAL_STRING_BYTES };
-
-	if (storage->kind == STORE_BITFIELD || is_named_by_kernel(storage) ||
-	    (is_string_storage(storage) && storage->count))
-		return NULL;
-	if (!is_string_storage(storage) && !storage->count)
-		return arena_copy(arena, &scalar, sizeof(scalar));
-	if (value->expr->kind != EXPR_LOAD)
-		return NULL;
-	if (value->display.length)
-		whole.length = expr_constant(arena, value->display.length);
-	if (storage->count) {
-		struct expr element = *value->expr;
-
-		element.operands[0] = expr_node(arena, .kind = EXPR_ELEMENT);
-		scalar.expr = expr_copy(arena, &element);
-		whole.kind = SHAPE_SEQUENCE;
-		whole.length = expr_constant(arena, whole.most = storage->count);
-		whole.stride = storage->size;
-		vec_push(arena, &whole.parts, scalar);
-	}
-	return arena_copy(arena, &whole, sizeof(whole));
-}
-
 static bool may_fault(const struct expr *expr, bool counts_null)
 {
 	expr_each_operand(operand, expr)
@@ -218,7 +186,7 @@ static void place_memory(struct attempt *attempt, struct filling *filling,
 static unsigned int words_for(const struct attempt *attempt, uint64_t bytes)
 {
 	if (attempt->lowering->keeps_events)
-		return MINIMUM((bytes + 7) / 8, attempt->lowering->engine.longest_array);
+		return MINIMUM((bytes + 7) / 8, LONGEST_ARRAY);
 	return bytes > 128 ? 32 : 8;
 }
 
@@ -260,7 +228,7 @@ static err_t fill(struct attempt *attempt, struct lowered_site *site)
 
 		if (kept)
 			TRY(gather_leaves(&gatherer, each->value->name, each->shape, kept));
-		if (each->value->role == ROLE_SHOWN)
+		if (each->value->role <= ROLE_OPERAND)
 			vec_push(arena, &filling.formula.values,
 				 (struct formula_value){ each->value->name, kept,
 							 kept ? 0 : field });

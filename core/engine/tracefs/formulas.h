@@ -25,8 +25,6 @@ struct lowered_site_refs VEC(struct lowered_site *);
 /* Decides which it is to be. Fails if the value can be neither. */
 err_t lower_either_way(const struct lowering *lowering, const struct site *site,
 		       const struct value *value, struct lowered_value *lowered);
-/* The shape of a value that has only an expression. NULL if its type is one that no shape has. */
-const struct shape *shape_of_plain_value(struct arena *arena, const struct value *value);
 
 /*
  * @event has the fields that are values, and each of @sites their fetches. This appends the leaves

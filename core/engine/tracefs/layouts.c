@@ -158,19 +158,18 @@ static bool is_alike(const struct lowered_value *a, const struct lowered_value *
 static bool has_same_layout(const struct lowered_site *a, const struct lowered_site *b)
 {
 	return a->values.count == b->values.count &&
+	       expr_equal(a->site->condition, b->site->condition) &&
 	       !vec_find(each, &a->values, !is_alike(each, &b->values.at[each - a->values.at]));
 }
 
-static struct event_site event_site_for(struct arena *arena, const struct lowered_site *lowered)
+struct event_site bare_event_site(struct arena *arena, const struct site *site)
 {
-	const struct site *site = lowered->site;
 	const struct kernel_place *place = &site->kernel_place;
 	struct event_site made = { .file = site->file,
 				   .point = site->point,
 				   .address = site->address,
 				   .offset = site->offset,
 				   .semaphore = site->semaphore,
-				   .fetches = lowered->fetches,
 				   .when_refused = site->when_refused };
 
 	choose_kernel_path(site->file);
@@ -195,8 +194,9 @@ static bool has_twin(struct arena *arena, const struct event *event, const struc
 static void add_site(struct arena *arena, struct remarks *remarks, const struct lowered_site *site,
 		     struct lowered_event *lowered)
 {
-	struct event_site made = event_site_for(arena, site);
+	struct event_site made = bare_event_site(arena, site->site);
 
+	made.fetches = site->fetches;
 	if (site->site->shares_address && has_twin(arena, lowered->event, &made))
 		return remarks_add_on_site(
 			remarks, SDTPROBE_WARNING, "one address",
@@ -227,6 +227,15 @@ static struct field_traits *traits_of(struct arena *arena, const struct event *e
 	return traits;
 }
 
+struct event *event_without_sites(struct arena *arena, const struct planned_event *planned,
+				  const struct site *model, size_t variant)
+{
+	return arena_make(arena, struct event, .group = planned->group,
+			  .name = event_name_for(arena, planned, variant), .probe = planned->probe,
+			  .is_kernel = model->is_kernel, .is_return = model->is_return_probe,
+			  .maxactive = planned->maxactive, .edge = planned->edge);
+}
+
 /* All of @sites have one layout. */
 static err_t make_event(const struct lowering *lowering, const struct lowered_site_refs *sites,
 			size_t variant, struct remarks *remarks, struct lowered_event *lowered)
@@ -234,11 +243,7 @@ static err_t make_event(const struct lowering *lowering, const struct lowered_si
 	const struct planned_event *planned = lowered->planned;
 	struct arena *arena = lowering->context->arena;
 	const struct site *model = sites->at[0]->site;
-	struct event *event =
-		arena_make(arena, struct event, .group = planned->group,
-			   .name = event_name_for(arena, planned, variant), .probe = planned->probe,
-			   .is_kernel = model->is_kernel, .is_return = model->is_return_probe,
-			   .maxactive = planned->maxactive, .edge = planned->edge);
+	struct event *event = event_without_sites(arena, planned, model, variant);
 
 	vec_each(each, &sites->at[0]->values)
 		if (each->has_field)
@@ -251,6 +256,9 @@ static err_t make_event(const struct lowering *lowering, const struct lowered_si
 		TRY(add_formulas(lowering, sites, remarks, event));
 	lowered->event = event;
 	lowered->popped = model->popped;
+	lowered->condition = model->condition;
+	vec_each(value, &model->values)
+		lowered->operand_count += value->role == ROLE_OPERAND;
 	lowered->traits = traits_of(arena, event, sites);
 	vec_each(site, sites)
 		add_site(arena, remarks, *site, lowered);

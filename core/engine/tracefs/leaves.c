@@ -347,11 +347,8 @@ static err_t gather_parts(struct gatherer *gatherer, struct part part, const str
 		err_t error = gather(gatherer, inner, each, &result);
 
 		if (error) {
-			result = shape_unavailable(gatherer->arena,
-						   error_text(gatherer->arena, error));
-			result.name = each->name;
-			result.tag = each->tag;
-			result.is_default = each->is_default;
+			result = shape_unavailable_part(gatherer->arena, each,
+							error_text(gatherer->arena, error));
 			first_problem = first_problem ?: result.expr->text;
 			if (!gatherer->problem) {
 				gatherer->problem_part = each->name ?: index;

@@ -7,8 +7,6 @@
 #include "model/names.h"
 #include "notes/store.h"
 
-#define LONGEST_ARRAY 64
-
 static const char *caveat_on(const struct lowering *lowering, const struct value *value,
 			     const struct fetch *fetch)
 {
@@ -39,16 +37,20 @@ static err_t check_shape(const struct lowering *lowering, const struct shape *sh
 
 	TRY(gather_leaves(&gatherer, capture->value->name, shape, &(struct shape){}));
 	if (gatherer.problem)
-		capture->caveat =
-			text_format(lowering->context->arena,
-				    "not all of '%s' can be shown; for its part '%s', %s",
-				    capture->value->name, gatherer.problem_part, gatherer.problem);
+		capture->caveat = caveat_on_part(lowering->context->arena, capture->value->name,
+						 gatherer.problem_part, gatherer.problem);
 	return NULL;
 }
 
-static err_t check_capture(const struct engine *engine, struct capture *capture)
+static bool names_the_task(const struct value *value)
 {
-	const struct lowering *lowering = (const struct lowering *)engine;
+	struct values one = { .at = (struct value *)value, .count = 1 };
+
+	return values_contain(&one, EXPR_PID) || values_contain(&one, EXPR_TID);
+}
+
+static err_t check_recordable(const struct lowering *lowering, struct capture *capture)
+{
 	const struct context *context = lowering->context;
 	const struct value *value = capture->value;
 	struct lowered_value lowered;
@@ -57,6 +59,9 @@ static err_t check_capture(const struct engine *engine, struct capture *capture)
 
 	if (!capture->site)
 		return check_fetchable(lowering->abilities, context, capture);
+	if (lowering->keeps_events && names_the_task(value))
+		return fail(SDTPROBE_EREFUSED,
+			    "an event has no field for that, though each record has common_pid");
 	error = lower_either_way(lowering, capture->site, value, &lowered);
 	if (fetch->uses_file_offset)
 		remarks_add(capture->remarks, SDTPROBE_WARNING,
@@ -71,6 +76,19 @@ static err_t check_capture(const struct engine *engine, struct capture *capture)
 			value->name, NEWER_FETCH_LIMITS.nesting);
 	capture->caveat = caveat_on(lowering, value, fetch);
 	return lowered.shape ? check_shape(lowering, lowered.shape, capture) : NULL;
+}
+
+static err_t check_capture(const struct engine *engine, struct capture *capture)
+{
+	const struct lowering *lowering = (const struct lowering *)engine;
+	const struct engine *other = lowering->other_engine;
+	err_t error = check_recordable(lowering, capture);
+
+	if (!error || !other || sdtprobe_error_code(error) != SDTPROBE_EREFUSED ||
+	    failed(other->check_capture(other, &(struct capture){ .value = capture->value })))
+		return error;
+	return fail(SDTPROBE_EREFUSED, "%s; %s", error_text(lowering->context->arena, error),
+		    lowering->way_to_other_engine);
 }
 
 static err_t lower(struct engine *engine, const struct plan *plan, struct remarks *remarks,
@@ -96,7 +114,6 @@ struct lowering lowering_start(const struct context *context, const struct abili
 
 	return (struct lowering){ .engine = { .check_capture = check_capture,
 					      .lower = lower,
-					      .longest_array = LONGEST_ARRAY,
 					      .raises_semaphores = abilities->semaphores,
 					      .string_risk =
 						      abilities->panics_on_warning ? risk : NULL },

@@ -20,6 +20,11 @@ struct lowered_event {
 	const struct planned_event *planned;
 	struct field_traits *traits; /* one for each field */
 	unsigned int popped;	     /* as at its first site */
+	/* Its last so many values are the operands of the condition, which may be NULL. */
+	const struct expr *condition;
+	size_t operand_count;
+	/* If the BPF engine is to record it: one for each site, in place of the fields. */
+	const struct site_capture *captures;
 };
 
 struct lowered_events VEC(struct lowered_event);
@@ -36,6 +41,9 @@ struct lowering {
 	const struct abilities *abilities;
 	/* The events stay for other tools to record, as against those that only our trace reads. */
 	bool keeps_events;
+	/* If that engine could capture what this one refuses, the refusal ends with the text. */
+	const struct engine *other_engine;
+	const char *way_to_other_engine;
 	struct lowered_events events; /* so far */
 };
 

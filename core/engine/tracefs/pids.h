@@ -2,17 +2,12 @@
 /* Chooses whose hits an instance keeps, through its pid filters. Only for engine/tracefs/. */
 #pragma once
 
+#include "engine/audience.h"
 #include "engine/tracefs/tracefs.h"
 
-/*
- * Keeps only the hits of the threads of @pid and of its descendants. The instance must have
- * event-fork set already, so that the kernel adds those that start later.
- */
-err_t filter_for_process(const struct tracefs *tracefs, const char *instance, pid_t pid);
-/* Keeps the hits of every process but this one. */
-err_t filter_out_self(const struct tracefs *tracefs, const char *instance);
-/* How many of the threads that filter_for_process() follows are alive. */
-size_t count_followed(const struct tracefs *tracefs, const char *instance);
-
-/* Whether our process ids are the ones that the kernel records. */
-bool is_in_first_pid_namespace(void);
+/* The instance must have event-fork set already, so that the kernel adds tasks that start later. */
+err_t filter_for_audience(const struct tracefs *tracefs, const char *instance,
+			  const struct audience *audience);
+/* Some of them may be zombies. */
+struct strings followed_threads(struct arena *arena, const struct tracefs *tracefs,
+				const char *instance);

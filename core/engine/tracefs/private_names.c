@@ -2,13 +2,46 @@
 #include "engine/tracefs/private_names.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
-#include "engine/tracefs/pids.h"
+#include "base/process.h"
 
 const char *private_group(struct arena *arena)
 {
 	return text_format(arena, PRIVATE_PREFIX "%d", getpid());
+}
+
+const char *unused_private_name(const struct change *change)
+{
+	struct arena *arena = change->tracefs->context->arena;
+	const char *name = private_group(arena);
+
+	for (unsigned int n = 1;
+	     vec_find(site, &change->listed, equal(site->group, name)) ||
+	     may_access(text_format(arena, "%s/instances/%s", change->tracefs->path, name), F_OK);
+	     n++)
+		name = text_format(arena, "%s_%u", private_group(arena), n);
+	return name;
+}
+
+int claim_group(struct arena *arena, const struct tracefs *tracefs, const char *group)
+{
+	int fd = open(text_format(arena, "%s/events/%s", tracefs->path, group),
+		      O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB))
+		close_scoped(&fd);
+	return fd;
+}
+
+static bool is_claimed(struct arena *arena, const struct tracefs *tracefs, const char *group)
+{
+	SCOPED_FD(fd, open(text_format(arena, "%s/events/%s", tracefs->path, group),
+			   O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+
+	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB);
 }
 
 bool is_private_name(const char *name)
@@ -45,7 +78,7 @@ static int remove_group(struct change *change, const char *group)
 
 /*
  * A running trace keeps a file of its instance open, which makes rmdir() fail. So an instance that
- * can be removed was abandoned.
+ * can be removed was abandoned. A trace without an instance claims its group instead.
  */
 void clear_abandoned(struct change *change)
 {
@@ -57,8 +90,7 @@ void clear_abandoned(struct change *change)
 			vec_push(change->arena, &names, site->group);
 	strings_sort_unique(&names);
 	vec_each(name, &names) {
-		if (!is_private_name(*name) ||
-		    remove_instance(change->arena, change->tracefs, *name) ||
+		if (!is_private_name(*name) || clear_unless_running(change, *name) ||
 		    remove_group(change, *name))
 			continue;
 		vec_keep(site, &change->listed, !equal(site->group, *name));
@@ -69,19 +101,20 @@ void clear_abandoned(struct change *change)
 
 bool clear_unless_running(struct change *change, const char *group)
 {
-	return is_private_name(group) && remove_instance(change->arena, change->tracefs, group);
+	return is_private_name(group) && (is_claimed(change->arena, change->tracefs, group) ||
+					  remove_instance(change->arena, change->tracefs, group));
 }
 
 /*
  * The name holds its owner's pid, and a live owner has a file of its instance open, or
  * uprobe_events or kprobe_events. Inside a pid namespace the owner may be invisible to us.
  */
-bool is_abandoned(struct arena *arena, const char *group)
+bool is_abandoned(struct arena *arena, const struct tracefs *tracefs, const char *group)
 {
 	const char *folder, *instance;
 	struct strings fds;
 
-	if (!is_private_name(group) || !is_in_first_pid_namespace())
+	if (!is_private_name(group) || own_pid_namespace() || is_claimed(arena, tracefs, group))
 		return false;
 	folder = text_format(arena, "/proc/%ld/fd",
 			     strtol(group + strlen(PRIVATE_PREFIX), NULL, 10));
@@ -106,7 +139,8 @@ void mention_abandoned_instances(struct arena *arena, const struct tracefs *trac
 	struct strings names = list_folder(arena, tracefs_path(arena, tracefs, "instances"));
 
 	vec_each(name, &names)
-		if (!vec_find(site, sites, equal(site->group, *name)) && is_abandoned(arena, *name))
+		if (!vec_find(site, sites, equal(site->group, *name)) &&
+		    is_abandoned(arena, tracefs, *name))
 			say(tracefs->context, SDTPROBE_NOTE,
 			    "the instance %s was left behind by a killed trace; the next add or "
 			    "trace "

@@ -14,11 +14,15 @@
 
 /* This process's name: sdtprobe_PID. */
 const char *private_group(struct arena *arena);
+/* That, or the same with a suffix if it is taken, as by a process of another pid namespace. */
+const char *unused_private_name(const struct change *change);
+/* Marks a group that has no instance as in use, until the descriptor is closed. -1 on failure. */
+int claim_group(struct arena *arena, const struct tracefs *tracefs, const char *group);
 bool is_private_name(const char *name);
 /* Removes what killed traces and adds have left. It is gone from change->listed too. */
 void clear_abandoned(struct change *change);
-/* Whether clear_abandoned() would remove the group, judging by /proc alone. False if in doubt. */
-bool is_abandoned(struct arena *arena, const char *group);
+/* Whether clear_abandoned() would remove the group, judging without a change. False if in doubt. */
+bool is_abandoned(struct arena *arena, const struct tracefs *tracefs, const char *group);
 /*
  * Tells the user of abandoned instances that have no group among @sites. A killed trace of existing
  * events leaves only its instance, which a list of events would not show.

@@ -10,15 +10,11 @@
 #include "engine/tracefs/buffers.h"
 #include "engine/tracefs/event_users.h"
 #include "engine/tracefs/pids.h"
-#include "engine/tracefs/private_names.h"
-#include "engine/tracefs/transaction.h"
+#include "engine/tracefs/private_events.h"
 
 /* The default size for each CPU, which is reduced where all together would exceed the second. */
 #define DEFAULT_BUFFER_KB ((size_t)16384)
 #define ALL_BUFFERS_KB ((size_t)262144)
-#define SMALLEST_DEFAULT_KB ((size_t)1024)
-/* The kernel's internal errno, which libc has no name for. */
-#define ENOTSUPP 524
 
 struct recorder {
 	const struct tracefs *tracefs;
@@ -33,8 +29,8 @@ struct recorder {
 	const char *enabled;	/* the file by which it last enabled events */
 	bool is_on, is_closed;
 	/* Taking it all down must work without memory, so what that needs is made beforehand. */
-	const char *folder, *enable_file, *events_files[PROBE_KINDS];
-	struct events events;
+	const char *folder, *enable_file;
+	struct private_events own;
 };
 
 /* Writes to a file of the instance. After a failure, errno says why. */
@@ -47,13 +43,17 @@ static err_t write_setting(struct recorder *recorder, const char *file, const ch
 	return errno ? fail_errno("cannot write '%.40s' to %s", text, file) : NULL;
 }
 
+size_t default_buffer_kb(void)
+{
+	size_t share = ALL_BUFFERS_KB / MAXIMUM(sysconf(_SC_NPROCESSORS_CONF), 1);
+
+	return MAXIMUM(MINIMUM(DEFAULT_BUFFER_KB, share), SMALLEST_DEFAULT_KB);
+}
+
 /* A size that was asked for must be had. The default is halved until the kernel has the memory. */
 static err_t size_buffers(struct recorder *recorder, size_t wanted_kb)
 {
-	size_t share = ALL_BUFFERS_KB / MAXIMUM(sysconf(_SC_NPROCESSORS_CONF), 1);
-	size_t kb = wanted_kb ?: MAXIMUM(MINIMUM(DEFAULT_BUFFER_KB, share), SMALLEST_DEFAULT_KB);
-
-	for (;; kb /= 2) {
+	for (size_t kb = wanted_kb ?: default_buffer_kb();; kb /= 2) {
 		err_t error = write_setting(recorder, "buffer_size_kb",
 					    text_format(recorder->arena, "%zu", kb));
 
@@ -66,15 +66,10 @@ static err_t size_buffers(struct recorder *recorder, size_t wanted_kb)
 static err_t create_instance(struct recorder *recorder)
 {
 	struct arena *arena = recorder->arena;
-	const char *name = private_group(arena);
+	const char *name = recorder->name = recorder->own.group;
 
-	for (unsigned int n = 1; tracefs_instance_exists(name); n++)
-		name = text_format(arena, "%s_%u", private_group(arena), n);
-	recorder->name = name;
 	recorder->folder = text_format(arena, "%s/instances/%s", recorder->tracefs->path, name);
 	recorder->enable_file = text_format(arena, "%s/events/enable", recorder->folder);
-	for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
-		recorder->events_files[kind] = events_file_path(arena, recorder->tracefs, kind);
 	recorder->instance = tracefs_instance_create(name);
 	if (!recorder->instance)
 		return fail_errno("cannot create a tracing instance");
@@ -89,7 +84,7 @@ static err_t set_up(struct recorder *recorder, struct lowered_events *events, si
 	SCOPED_CHANGE(change);
 
 	TRY(change_begin(scratch, recorder->tracefs, &change));
-	clear_abandoned(&change);
+	private_events_begin(&change, &recorder->own);
 	TRY(create_instance(recorder));
 	TRY(recorder_switch(recorder, false));
 	TRY(write_setting(recorder, "trace_clock", "mono"));
@@ -100,14 +95,7 @@ static err_t set_up(struct recorder *recorder, struct lowered_events *events, si
 	sdtprobe_error_free(write_setting(recorder, "options/userstacktrace", "0"));
 	TRY(size_buffers(recorder, buffer_kb));
 	TRY(buffers_open(recorder->arena, recorder->instance, &recorder->buffers));
-	vec_each(lowered, events) {
-		struct event *event = lowered->event;
-
-		event->group = recorder->name;
-		event->name = text_format(recorder->arena, "%s_%s", recorder->name, event->name);
-	}
-	recorder->events = events_of(recorder->arena, events);
-	return add_events(&change, events);
+	return private_events_define(&change, &recorder->own, events);
 }
 
 static void close_quietly(void *recorder)
@@ -163,59 +151,36 @@ err_t recorder_format(struct recorder *recorder, const char *group, const char *
 	return NULL;
 }
 
-err_t recorder_follow(struct recorder *recorder, pid_t pid)
+err_t recorder_follow(struct recorder *recorder, const struct audience *audience)
 {
-	if (!pid)
-		return filter_out_self(recorder->tracefs, recorder->name);
-	TRY(write_setting(recorder, "options/event-fork", "1"));
-	return filter_for_process(recorder->tracefs, recorder->name, pid);
-}
-
-/*
- * Sums the misses of our events in kprobe_profile, whose lines are NAME HITS MISSED. It shows no
- * groups, which is why the name of a private event starts with that of its group.
- */
-static uint64_t missed_by_kprobes(const struct recorder *recorder)
-{
-	SCRATCH(scratch, recorder->arena);
-	char *text =
-		try_read_file(scratch, tracefs_path(scratch, recorder->tracefs, "kprobe_profile"));
-	uint64_t missed = 0;
-
-	for (char *line; (line = next_line(&text));) {
-		struct strings words = text_split(scratch, line, " ");
-		const char *name = words.count == 3 ? words.at[0] : "";
-		if (after_prefix(after_prefix(name, recorder->name) ?: "", "_e") ||
-		    map_get(&recorder->existing, name))
-			missed += strtoull(words.at[2], NULL, 10);
-	}
-	return missed;
+	if (audience->processes.count)
+		TRY(write_setting(recorder, "options/event-fork", "1"));
+	return filter_for_audience(recorder->tracefs, recorder->name, audience);
 }
 
 err_t recorder_enable(struct recorder *recorder, const char *group, const char *name)
 {
 	struct arena *arena = recorder->arena;
-	err_t error;
+	err_t error, known;
 
-	if (!group && !recorder->events.count)
+	if (!group && !recorder->own.events.count)
 		return NULL;
 	if (group)
 		set_add(arena, &recorder->existing, name);
 	recorder->enabled = group ? text_format(arena, "events/%s/%s/enable", group, name)
 				  : text_format(arena, "events/%s/enable", recorder->name);
 	error = write_setting(recorder, recorder->enabled, "1");
-	if (!error || (errno != ENOTSUPP && errno != EINTR))
-		return error;
-	sdtprobe_error_free(error);
-	return fail(SDTPROBE_EKERNEL, "the kernel will not enable %s: %s", name ?: "the probes",
-		    errno == EINTR ? "perf is using it, and a uprobe event cannot serve both"
-				   : "it cannot probe one of the instructions");
+	known = error ? explain_enabling(errno, name) : NULL;
+	if (known)
+		sdtprobe_error_free(error);
+	return known ?: error;
 }
 
 err_t recorder_switch(struct recorder *recorder, bool is_on)
 {
 	if (is_on)
-		recorder->missed_before = missed_by_kprobes(recorder);
+		recorder->missed_before =
+			private_events_missed(&recorder->own, &recorder->existing);
 	TRY(write_setting(recorder, "tracing_on", is_on ? "1" : "0"));
 	recorder->is_on = is_on;
 	if (recorder->buffers)
@@ -223,9 +188,9 @@ err_t recorder_switch(struct recorder *recorder, bool is_on)
 	return NULL;
 }
 
-size_t recorder_survivors(const struct recorder *recorder)
+struct strings recorder_threads(struct arena *arena, const struct recorder *recorder)
 {
-	return count_followed(recorder->tracefs, recorder->name);
+	return followed_threads(arena, recorder->tracefs, recorder->name);
 }
 
 static bool reads_as_on(const struct recorder *recorder, const char *file)
@@ -249,6 +214,11 @@ bool recorder_next(struct recorder *recorder, struct record *record)
 	return !recorder->is_closed && buffers_next(recorder->buffers, record);
 }
 
+uint64_t recorder_horizon(const struct recorder *recorder)
+{
+	return recorder->is_closed ? UINT64_MAX : buffers_horizon(recorder->buffers);
+}
+
 void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *missed)
 {
 	SCRATCH(scratch, recorder->arena);
@@ -256,28 +226,14 @@ void recorder_count(struct recorder *recorder, uint64_t *offered, uint64_t *miss
 		scratch, recorder->tracefs, text_format(scratch, "instances/%s", recorder->name));
 
 	*offered = counts.written + counts.dropped;
-	*missed = missed_by_kprobes(recorder);
+	*missed = private_events_missed(&recorder->own, &recorder->existing);
 	*missed -= MINIMUM(*missed, recorder->missed_before);
 }
 
-/* These return 0 or an errno. What is gone already is no failure. */
+/* Returns 0 or an errno. What is gone already is no failure. */
 static int remove_instance(const struct recorder *recorder)
 {
 	return rmdir(recorder->folder) && errno != ENOENT ? errno : 0;
-}
-
-static int remove_events(const struct recorder *recorder)
-{
-	int last_error = 0;
-
-	vec_each(event, &recorder->events) {
-		SCOPED_FD(fd, open(recorder->events_files[kind_of_event(*event)],
-				   O_WRONLY | O_APPEND | O_CLOEXEC));
-		int number = fd < 0 ? errno : remove_definition(fd, recorder->name, (*event)->name);
-
-		last_error = number && number != ENOENT ? number : last_error;
-	}
-	return last_error;
 }
 
 void recorder_abandon(const struct recorder *recorder)
@@ -286,7 +242,7 @@ void recorder_abandon(const struct recorder *recorder)
 		return;
 	put_at_path(recorder->enable_file, "0");
 	remove_instance(recorder);
-	remove_events(recorder);
+	private_events_remove(&recorder->own);
 }
 
 /* Measures the other buffers, so that the user can be told if removing the events empties one. */
@@ -317,7 +273,7 @@ static int tear_down(struct recorder *recorder)
 	close_scoped(&recorder->claim);
 	number = remove_instance(recorder);
 	try_measuring(recorder->arena, recorder->tracefs, &fills);
-	number = remove_events(recorder) ?: number;
+	number = private_events_remove(&recorder->own) ?: number;
 	lock_release(&lock);
 	report_emptied_buffers(recorder->arena, recorder->tracefs, &fills);
 	return number;
@@ -329,10 +285,5 @@ err_t recorder_close(struct recorder *recorder)
 		return NULL;
 	recorder->is_closed = true;
 	errno = tear_down(recorder);
-	if (!errno)
-		return NULL;
-	return with_hint(
-		fail_errno("cannot remove all of the private instance and events called %s",
-			   recorder->name),
-		"the next trace or add will try again");
+	return errno ? private_events_left(&recorder->own, errno) : NULL;
 }

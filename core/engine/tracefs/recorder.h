@@ -9,6 +9,7 @@
 
 #include <event-parse.h>
 
+#include "engine/audience.h"
 #include "engine/tracefs/lowering.h"
 #include "engine/tracefs/tracefs.h"
 
@@ -27,6 +28,10 @@ struct record {
 
 struct recorder;
 
+/* For each CPU. Where memory is short a default is halved, down to the smallest. */
+size_t default_buffer_kb(void);
+#define SMALLEST_DEFAULT_KB ((size_t)1024)
+
 /*
  * Makes the instance, switched off, and defines @events under a private group, which renames them.
  * First clears up after traces that were killed. @buffer_kb is for each CPU, or 0 for a default.
@@ -36,14 +41,14 @@ err_t recorder_open(const struct tracefs *tracefs, struct lowered_events *events
 /* The layout of an event's records. */
 err_t recorder_format(struct recorder *recorder, const char *group, const char *name,
 		      struct tep_event **format);
-/* Keeps the hits of @pid, its threads and its children; with 0, of all but this process. */
-err_t recorder_follow(struct recorder *recorder, pid_t pid);
+/* Keeps the hits of the audience's processes, and of any children that they have later. */
+err_t recorder_follow(struct recorder *recorder, const struct audience *audience);
 /* Enables an existing event in the instance or, with a NULL group, all the private events. */
 err_t recorder_enable(struct recorder *recorder, const char *group, const char *name);
 /* Starts or stops recording. */
 err_t recorder_switch(struct recorder *recorder, bool is_on);
-/* How many of the threads that it follows are alive. */
-size_t recorder_survivors(const struct recorder *recorder);
+/* The threads that it follows now. */
+struct strings recorder_threads(struct arena *arena, const struct recorder *recorder);
 /* Whether somebody else has switched it off, or removed its events. */
 bool recorder_was_silenced(const struct recorder *recorder);
 
@@ -52,6 +57,8 @@ bool recorder_was_silenced(const struct recorder *recorder);
  * recording, recent ones are held back.
  */
 bool recorder_next(struct recorder *recorder, struct record *record);
+/* After that was false: the time up to which no more records can come. */
+uint64_t recorder_horizon(const struct recorder *recorder);
 /*
  * *offered is the number of records that the buffers took or turned away. *missed is the number of
  * hits that the kprobes missed, in any process.

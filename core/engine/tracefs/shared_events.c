@@ -139,8 +139,7 @@ static void add_sites_to_shared(struct arena *arena, const struct packed_event *
 	}
 }
 
-/* The kernel's default has room for about ten calls in progress, and any more are missed. */
-static unsigned int affordable_maxactive(const struct lowered_events *events)
+unsigned int affordable_maxactive(const struct lowered_events *events)
 {
 	size_t sites = 1;
 

@@ -27,3 +27,5 @@ struct sharing {
 };
 
 struct sharing share_events(struct arena *arena, const struct lowered_events *events);
+/* The kernel's default has room for about ten calls in progress, and any more are missed. */
+unsigned int affordable_maxactive(const struct lowered_events *events);

@@ -36,7 +36,9 @@ static bool claim_name(struct arena *arena, struct map *named, struct event *ent
 	}
 }
 
-const char *entry_name_of(const struct timed_names *names, const struct lowered_event *lowered)
+/* NULL unless the event is one of a pair. */
+static const char *entry_name_of(const struct timed_names *names,
+				 const struct lowered_event *lowered)
 {
 	const struct planned_event *entry = lowered->planned ? lowered->planned->entry : NULL;
 
@@ -67,4 +69,20 @@ struct timed_names settle_timed_names(struct arena *arena, const struct lowered_
 			vec_push(arena, &names.events, *lowered);
 	}
 	return names;
+}
+
+struct hit_type hit_type_of(struct arena *arena, const struct timed_names *names,
+			    const struct lowered_event *lowered)
+{
+	const char *entry_name = entry_name_of(names, lowered);
+	const struct event *event = lowered->event;
+
+	return (struct hit_type){ .name = text_format(arena, "%s:%s", event->group, event->name),
+				  .edge = entry_name ? event->edge : SDTPROBE_EDGE_NONE,
+				  .entry_name = entry_name ? text_format(arena, "%s:%s",
+									 event->group, entry_name)
+							   : NULL,
+				  .event = event,
+				  .condition = lowered->condition,
+				  .operand_count = lowered->operand_count };
 }

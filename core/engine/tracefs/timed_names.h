@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Inside tracefs/: gives each timed function one name of its own, by which its calls are tallied.
+ * Gives each timed function one name of its own, by which its calls are tallied.
  */
 #pragma once
 
 #include "engine/tracefs/lowering.h"
+#include "model/hit.h"
 
 struct timed_names {
 	struct lowered_events events; /* without a function that two probes have named */
@@ -13,5 +14,6 @@ struct timed_names {
 
 /* Renames the events of a name that two functions have, with a suffix. */
 struct timed_names settle_timed_names(struct arena *arena, const struct lowered_events *events);
-/* NULL unless the event is one of a pair. */
-const char *entry_name_of(const struct timed_names *names, const struct lowered_event *lowered);
+/* For one of names->events. */
+struct hit_type hit_type_of(struct arena *arena, const struct timed_names *names,
+			    const struct lowered_event *lowered);

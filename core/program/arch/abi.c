@@ -59,6 +59,15 @@ struct location in_next_register(struct cursor *cursor)
 	return location_value(cursor->registers[cursor->integers++]);
 }
 
+struct location in_next_vector_register(struct cursor *cursor)
+{
+	const struct arch *arch = cursor->arch;
+
+	return location_value(expr_register(
+		cursor->arena,
+		arch_dwarf_register(cursor->arena, arch, arch->first_vector + cursor->floats++)));
+}
+
 struct location in_vector_register(struct arena *arena)
 {
 	return location_value(expr_register(

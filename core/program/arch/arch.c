@@ -80,6 +80,9 @@ static const struct arch x86_64 = {
 	.syntax = SYNTAX_ATT,
 	.relocations = { .relative = R_X86_64_RELATIVE,
 			 .indirect = R_X86_64_IRELATIVE,
+			 .tls_offset = R_X86_64_TPOFF64,
+			 .tls_module = R_X86_64_DTPMOD64,
+			 .tls_descriptor = R_X86_64_TLSDESC,
 			 .global_data = R_X86_64_GLOB_DAT,
 			 .jump_slot = R_X86_64_JUMP_SLOT,
 			 .word32 = R_X86_64_32,
@@ -105,8 +108,11 @@ static const struct arch x86_64 = {
 		       .rules = &psabi_i386 },                                                     \
 		.go = { .stack_offset = -1, .frame_offset = 4 },                                   \
 		.syscall_prefixes = LIST("__ia32_"), .syntax = SYNTAX_ATT,                         \
-		.relocations = { R_386_RELATIVE, R_386_IRELATIVE, R_386_GLOB_DAT,                  \
-				 R_386_JMP_SLOT, R_386_32,	  0 },                             \
+		.relocations = { .relative = R_386_RELATIVE,                                       \
+				 .indirect = R_386_IRELATIVE,                                      \
+				 .global_data = R_386_GLOB_DAT,                                    \
+				 .jump_slot = R_386_JMP_SLOT,                                      \
+				 .word32 = R_386_32 },                                             \
 		.decode = decode_x86, .may_jump_to = x86_may_jump_to, .frame_pointer = I386_BP,    \
 		.find_stack_load = x86_find_stack_load,                                            \
 	}
@@ -141,6 +147,9 @@ static const struct arch arm64 = {
 	.syntax = SYNTAX_BRACKETS,
 	.relocations = { .relative = R_AARCH64_RELATIVE,
 			 .indirect = R_AARCH64_IRELATIVE,
+			 .tls_offset = R_AARCH64_TLS_TPREL,
+			 .tls_module = R_AARCH64_TLS_DTPMOD,
+			 .tls_descriptor = R_AARCH64_TLSDESC,
 			 .global_data = R_AARCH64_GLOB_DAT,
 			 .jump_slot = R_AARCH64_JUMP_SLOT,
 			 .word32 = R_AARCH64_ABS32,

@@ -45,6 +45,8 @@ struct convention {
 
 struct relocation_types {
 	unsigned int relative, indirect, global_data, jump_slot, word32, word64;
+	/* 0 where we cannot find thread-local variables. The ELF TLS ABI describes them. */
+	unsigned int tls_offset, tls_module, tls_descriptor;
 };
 
 struct arch {

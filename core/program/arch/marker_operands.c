@@ -26,6 +26,17 @@ static bool find_register(const struct parser *parser, const char *name, struct 
 	return arch_find_register(parser->arch, name, part);
 }
 
+static struct machine_register other_register(const struct parser *parser, const char *name)
+{
+	const struct arch *arch = parser->arch;
+	const char *digits = after_prefix(name + (*name == '%'), "xmm");
+	uint64_t number;
+
+	if (digits && parse_number(digits, &number) && number < arch->vector_count)
+		return arch_dwarf_register(parser->arena, arch, arch->first_vector + number);
+	return (struct machine_register){ REGISTER_SPECIAL, NO_REGISTER, name };
+}
+
 static struct location in_register(const struct parser *parser, const char *name)
 {
 	struct arena *arena = parser->arena;
@@ -34,8 +45,7 @@ static struct location in_register(const struct parser *parser, const char *name
 	if (is_one_of(name, (const char *const[]){ "zero", "xzr", "wzr", NULL }))
 		return location_value(expr_constant(arena, 0));
 	if (!find_register(parser, name, &part))
-		return location_value(expr_register(
-			arena, (struct machine_register){ REGISTER_SPECIAL, NO_REGISTER, name }));
+		return location_value(expr_register(arena, other_register(parser, name)));
 	return location_value(
 		expr_bits(arena, register_expr(arena, parser->arch, part.number), part.shift, 64));
 }
@@ -136,22 +146,58 @@ static struct location parse_parenthesised(const struct parser *parser, const ch
 	return at_sum(parser, LOCATION_MEMORY, base, sum);
 }
 
-/* From gcc -masm=intel: DWORD PTR OFFSET[BASE], or without a base. */
+/* From gcc -masm=intel: DWORD PTR OFFSET[BASE+INDEX*SCALE+OFFSET], with any of those left out. */
 static struct location parse_intel_memory(const struct parser *parser, const char *text)
 {
-	const char *open = strchr(text, '['), *inner, *sum;
-	size_t length;
+	const char *open = strchr(text, '['), *base = NULL, *index = NULL;
+	char *scale = NULL;
+	TEXT(sum, parser->arena);
 
 	if (strchr(text, ':'))
-		return location_memory(expr_thread_local(parser->arena));
+		return location_memory(expr_unplaced_thread_local(parser->arena));
 	if (!open)
 		return at_sum(parser, LOCATION_MEMORY, NULL, text);
-	inner = text_slice(parser->arena, open + 1, strcspn(open + 1, "]"));
-	length = strcspn(inner, "+-");
-	if (strchr(inner, '*') || (inner[length] && !is_digit(inner[length + 1])))
-		return at_unknown_index(parser);
-	sum = text_format(parser->arena, "%.*s%s", (int)(open - text), text, inner + length);
-	return at_sum(parser, LOCATION_MEMORY, text_slice(parser->arena, inner, length), sum);
+	text_add_bytes(&sum, text, open - text);
+	for (text = open + 1; *text && *text != ']';) {
+		size_t length = 1 + strcspn(text + 1, "+-]");
+		char *term = text_slice(parser->arena, text, length), *name = term + (*term == '+');
+
+		text += length;
+		if (is_digit(name[*name == '-'])) {
+			text_addf(&sum, "%s%s", *name == '-' ? "" : "+", name);
+		} else if (!base && !strchr(name, '*')) {
+			base = name;
+		} else if (index) {
+			return location_missing(NOT_UNDERSTOOD);
+		} else {
+			scale = name;
+			index = strsep(&scale, "*");
+		}
+	}
+	return index ? at_indexed_sum(parser, base ?: "", index, scale, text_string(&sum))
+		     : at_sum(parser, LOCATION_MEMORY, base, text_string(&sum));
+}
+
+/* %fs:ADDRESS counts from the thread pointer, and in %fs:x@tpoff the symbol from its TLS block. */
+static struct location parse_thread_local(const struct parser *parser, const char *text)
+{
+	const char *address = after_prefix(text, "%fs:"), *mark = strstr(text, "@tpoff");
+	struct arena *arena = parser->arena;
+	struct location location;
+
+	if (!address || parser->arch->word_size != 8)
+		return location_memory(expr_unplaced_thread_local(arena));
+	if (mark)
+		address = text_format(arena, "%.*s%s", (int)(mark - address), address,
+				      mark + strlen("@tpoff"));
+	location = ends_with(address, ")") ? parse_parenthesised(parser, address)
+					   : at_sum(parser, LOCATION_MEMORY, NULL, address);
+	if (!location.expr || !mark != !parser->operand->symbol)
+		return location_memory(expr_unplaced_thread_local(arena));
+	return location_memory(expr_binary(arena, OPERATOR_ADD,
+					   mark ? expr_thread_local(arena, 0)
+						: expr_node(arena, .kind = EXPR_THREAD_POINTER),
+					   location.expr));
 }
 
 static bool is_intel_register(const struct parser *parser, const char *text)
@@ -176,7 +222,7 @@ static struct location parse_x86(const struct parser *parser, const char *text)
 			       : location_missing("a bare number is an address in one assembler "
 						  "syntax, and a constant in the other");
 	if (after_prefix(text, "%fs:") || after_prefix(text, "%gs:") || strcasestr(text, "tpoff"))
-		return location_memory(expr_thread_local(parser->arena));
+		return parse_thread_local(parser, text);
 	if (*text == '%' || is_intel_register(parser, text))
 		return in_register(parser, text);
 	if (*text == '$')
@@ -187,7 +233,29 @@ static struct location parse_x86(const struct parser *parser, const char *text)
 	return at_sum(parser, LOCATION_MEMORY, NULL, text);
 }
 
-/* [BASE] or [BASE, OFFSET] */
+/* arm64's [BASE, INDEX] and [BASE, INDEX, EXTENSION SHIFT], as in [x0, w1, sxtw 2]. */
+static struct location at_extended_index(const struct parser *parser, const struct strings *words)
+{
+	const char *extension = words->count > 2 ? words->at[2] : "lsl";
+	struct arena *arena = parser->arena;
+	struct register_part base, part;
+	const struct expr *index;
+	uint64_t shift = 0;
+
+	if (!find_register(parser, words->at[0], &base) ||
+	    !find_register(parser, words->at[1], &part) ||
+	    !is_one_of(extension, (const char *const[]){ "lsl", "sxtx", "sxtw", "uxtw", NULL }) ||
+	    (words->count > 3 && (!parse_number(words->at[3], &shift) || shift > 4)))
+		return at_unknown_index(parser);
+	index = expr_bits(arena, register_expr(arena, parser->arch, part.number), 0, 8 * part.size);
+	if (equal(extension, "sxtw"))
+		index = expr_sign_extend(arena, index, 32);
+	return location_memory(expr_binary(
+		arena, OPERATOR_ADD, register_expr(arena, parser->arch, base.number),
+		expr_binary(arena, OPERATOR_MULTIPLY, index, expr_constant(arena, 1 << shift))));
+}
+
+/* [BASE], [BASE, OFFSET] or one with an index */
 static struct location parse_bracketed(const struct parser *parser, const char *text)
 {
 	struct strings words = text_split(parser->arena, text, "[], #");
@@ -197,7 +265,7 @@ static struct location parse_bracketed(const struct parser *parser, const char *
 		return location_missing(NOT_UNDERSTOOD);
 	if (words.count > 1 && !parse_number(words.at[1], &number))
 		return *words.at[1] == ':' ? location_missing(NOT_UNDERSTOOD)
-					   : at_unknown_index(parser);
+					   : at_extended_index(parser, &words);
 	return at_sum(parser, LOCATION_MEMORY, words.at[0], words.count > 1 ? words.at[1] : "");
 }
 

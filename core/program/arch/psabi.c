@@ -97,12 +97,11 @@ static struct location x86_64_eightbytes(struct cursor *cursor, const struct lay
 			return lose_track(cursor, WIDE_VALUE);
 		return on_aligned_stack(cursor, layout, stated_alignment(layout), 16);
 	}
-	cursor->floats += floats;
 	for (size_t word = 0; word < 2 && words[word]; word++)
 		vec_push(cursor->arena, &pieces.pieces,
 			 (struct piece){ words[word] == CLASS_INTEGER
 						 ? in_next_register(cursor)
-						 : in_vector_register(cursor->arena),
+						 : in_next_vector_register(cursor),
 					 64 });
 	return layout->type->size > 8 ? pieces : pieces.pieces.at[0].location;
 }

@@ -43,7 +43,8 @@ extern const struct psabi psabi_x86_64, psabi_i386, psabi_arm64, psabi_arm, psab
 /* Gives up on this value and on all that follow. @why completes "cannot record x: ". */
 struct location lose_track(struct cursor *cursor, const char *why);
 struct location in_next_register(struct cursor *cursor);
-/* The rules count these registers, but do not say which one it is. */
+struct location in_next_vector_register(struct cursor *cursor);
+/* Most rules count these registers, but do not say which one it is. */
 struct location in_vector_register(struct arena *arena);
 struct location on_stack(struct cursor *cursor, uint64_t size, uint64_t alignment);
 /* In as many registers as are left, and the rest on the stack. */

@@ -12,9 +12,9 @@
  *	DW_OP_stack_value	that is the value itself, and not its address
  *
  * At a branch the machine is copied, both ways are run to the end, and the results become a choice.
- * What does not exist at this place, such as a register's value at the entry, is an unavailable
- * node. A loop, or an operation that has no node, makes the result opaque. Whether the tree can be
- * recorded is not asked here.
+ * What does not exist at this place, such as a parameter that only the caller has, is an
+ *unavailable node. A loop, or an operation that has no node, makes the result opaque. Whether the
+ *tree can be recorded is not asked here.
  */
 #include "model/storage.h"
 #include "program/dwarf/stack_frame.h"
@@ -167,21 +167,36 @@ static const struct expr *dereference(struct evaluation *state, uint64_t size)
 			 8 * size);
 }
 
-/* "What this register held at the entry" is simply the register, but only while we are there. */
-static void push_entry_value(struct evaluation *state, const Dwarf_Op *op)
+/* The general register that DW_OP_entry_value asks about, or NO_REGISTER. */
+static int entry_register(const struct evaluation *state, const Dwarf_Op *op)
 {
 	Dwarf_Attribute inner;
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (!frame_is_at_entry(&state->frame))
-		push_unavailable(state, "it is no longer kept here, only at the function's entry");
-	else if (dwarf_getlocation_attr(state->attribute, op, &inner) ||
-		 dwarf_getlocation(&inner, &ops, &count) || count != 1 || ops->atom < DW_OP_reg0 ||
-		 ops->atom > DW_OP_reg31)
-		push(state, expr_opaque(state->arena, NULL, NULL));
-	else
-		push(state, frame_register(&state->frame, ops->atom - DW_OP_reg0));
+	if (dwarf_getlocation_attr(state->attribute, op, &inner) ||
+	    dwarf_getlocation(&inner, &ops, &count) || count != 1 || ops->atom < DW_OP_reg0 ||
+	    ops->atom > DW_OP_reg31)
+		return NO_REGISTER;
+	return ops->atom - DW_OP_reg0;
+}
+
+/* "What this register held at the entry" is simply the register while we are still there. */
+static const struct expr *entry_value(struct evaluation *state, const Dwarf_Op *op)
+{
+	int number = entry_register(state, op);
+	const struct expr *call;
+
+	if (frame_is_at_entry(&state->frame))
+		return number == NO_REGISTER ? expr_opaque(state->arena, NULL, NULL)
+					     : frame_register(&state->frame, number);
+	call = canonical_frame_address(&state->frame);
+	if (number == NO_REGISTER || !arch_has_general_register(state->arch, number) ||
+	    call->kind == EXPR_UNAVAILABLE)
+		return expr_unavailable(state->arena, WHY_ONLY_AT_ENTRY);
+	return expr_node(state->arena, .kind = EXPR_ENTRY_VALUE,
+			 .number = (int64_t)state->frame.function->entry,
+			 .reg = arch_register(state->arch, number), .operands = { call });
 }
 
 static void push_address(struct evaluation *state, const Dwarf_Op *op)
@@ -285,7 +300,7 @@ static void apply_single(struct evaluation *state, const Dwarf_Op *op)
 		return machine_push_typed(&state->machine, op, dereference(state, op->number));
 	case DW_OP_entry_value:
 	case DW_OP_GNU_entry_value:
-		return push_entry_value(state, op);
+		return push(state, entry_value(state, op));
 	case DW_OP_stack_value:
 		return set_value(state, pop(state));
 	case DW_OP_implicit_value:
@@ -307,17 +322,23 @@ static void start_piece(struct evaluation *state)
 	state->has_result = state->is_given_up = state->frame.is_unstored = false;
 }
 
+/* What came before is an offset in the file's thread-local block, however it was written. */
+static void push_thread_local(struct evaluation *state)
+{
+	const struct expr *offset = state->machine.depth && !state->has_result ? pop(state) : NULL;
+
+	start_piece(state);
+	push(state, offset && offset->kind == EXPR_CONSTANT
+			    ? expr_thread_local(state->arena, offset->number)
+			    : expr_unplaced_thread_local(state->arena));
+}
+
 static void apply(struct evaluation *state, const Dwarf_Op *op)
 {
 	struct arena *arena = state->arena;
 
-	/*
-	 * What came before is an offset in the file's thread-local block, however it was written.
-	 */
-	if (op->atom == DW_OP_form_tls_address || op->atom == DW_OP_GNU_push_tls_address) {
-		start_piece(state);
-		return push(state, expr_thread_local(arena));
-	}
+	if (op->atom == DW_OP_form_tls_address || op->atom == DW_OP_GNU_push_tls_address)
+		return push_thread_local(state);
 	if (state->is_given_up)
 		return;
 	/* Only the end of the piece may follow a result. */

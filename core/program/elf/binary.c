@@ -81,6 +81,8 @@ static err_t read_segments(struct binary *binary)
 				string_at(string_table(bytes_within(binary->image, header.p_offset,
 								    header.p_filesz)),
 					  0);
+		if (header.p_type == PT_TLS)
+			binary->tls = header;
 		if (header.p_type == PT_GNU_EH_FRAME)
 			frame_index = header;
 		if (header.p_type == PT_NOTE)

@@ -41,6 +41,7 @@ struct binary {
 	struct machine machine;
 	const char *build_id;	 /* in hex, or NULL */
 	const char *interpreter; /* the dynamic loader that it names, or NULL */
+	GElf_Phdr tls;		 /* its PT_TLS segment; zeroes if it has none */
 	struct VEC(struct segment) segments;
 	struct VEC(struct section) sections;
 	/*

@@ -75,13 +75,19 @@ static struct slot slot_of(const struct binary *binary, const struct relocation 
 	struct slot slot = { .address = relocation->offset,
 			     .symbol = relocation->name,
 			     .value = 0,
+			     .type = relocation->type,
+			     .is_imported =
+				     relocation->name && relocation->symbol.st_shndx == SHN_UNDEF,
 			     .is_plt = relocation->type == types->jump_slot,
 			     .is_got = relocation->type == types->global_data };
 
 	if (relocation->type == types->relative || relocation->type == types->indirect)
 		slot.value = relocation->has_addend ? (vaddr_t)relocation->addend
 						    : word_at(binary, slot.address);
-	else if (relocation->symbol.st_shndx != SHN_UNDEF)
+	else if (relocation->symbol.st_shndx != SHN_UNDEF ||
+		 (!relocation->name && relocation->type &&
+		  (relocation->type == types->tls_offset ||
+		   relocation->type == types->tls_descriptor)))
 		slot.value = relocation->symbol.st_value + relocation->addend;
 	return slot;
 }
@@ -149,6 +155,21 @@ struct strings dynamic_strings(struct arena *arena, const struct binary *binary,
 			vec_push(arena, &strings, string);
 	}
 	return strings;
+}
+
+/* libc can be run too, so having an interpreter proves nothing. Older linkers set no DF_1_PIE. */
+bool binary_is_executable(const struct binary *binary)
+{
+	struct reader entries =
+		binary_reader(binary, section_bytes(binary, dynamic_section(binary)));
+
+	for (uint64_t tag; (tag = read_number(&entries, binary->machine.word_size));) {
+		uint64_t value = read_number(&entries, binary->machine.word_size);
+
+		if (tag == DT_DEBUG || (tag == DT_FLAGS_1 && (value & DF_1_PIE)))
+			return true;
+	}
+	return binary->header.e_type == ET_EXEC;
 }
 
 bool has_text_relocations(const struct binary *binary)

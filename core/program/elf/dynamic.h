@@ -8,9 +8,11 @@
 struct slot {
 	vaddr_t address;
 	const char *symbol; /* whose address it gets, or NULL */
-	vaddr_t value;	    /* that address, if it is in this file; else 0 */
+	vaddr_t value;	    /* that address or TLS offset, if it is in this file; else 0 */
 	bool is_plt;	    /* it is a JUMP_SLOT relocation, for a PLT stub */
 	bool is_got;	    /* it is a GLOB_DAT relocation */
+	bool is_imported;   /* another file defines its symbol */
+	uint32_t type;	    /* of the relocation */
 };
 
 struct slots VEC(struct slot);
@@ -25,6 +27,8 @@ const struct slot *slot_at(const struct slots *slots, vaddr_t address);
 /* The strings of the dynamic entries with @tag, such as DT_NEEDED. */
 struct strings dynamic_strings(struct arena *arena, const struct binary *binary, int64_t tag);
 
+/* Whether it is a program, and not a library. */
+bool binary_is_executable(const struct binary *binary);
 /* Whether the loader patches the code itself, as it must in a library built without -fPIC. */
 bool has_text_relocations(const struct binary *binary);
 

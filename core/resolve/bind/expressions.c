@@ -6,18 +6,11 @@
  */
 #include "resolve/bind/expressions.h"
 
-#include "resolve/bind/c_operators.h"
+#include "program/thread_locals.h"
+#include "resolve/bind/conditions.h"
 #include "resolve/bind/presenting.h"
 #include "resolve/bind/terms.h"
 #include "resolve/bind/type_lookup.h"
-
-struct expression_binder {
-	const struct scope *scope;
-	bool has_named_column; /* the innermost term that fails is the one to point at */
-};
-
-static err_t bind_term(struct expression_binder *binder, const struct term *term,
-		       struct walk *walk);
 
 /* A variable hides an enumerator, and either hides these. */
 static bool bind_builtin_name(const struct scope *scope, const char *name, struct walk *walk)
@@ -91,8 +84,8 @@ static err_t bind_member(struct expression_binder *binder, const struct term *te
 }
 
 /* Reads a term's value. If that fails, it is the term's fault and not its operator's. */
-static err_t bind_operand(struct expression_binder *binder, const struct term *term,
-			  struct operand *operand)
+err_t bind_operand(struct expression_binder *binder, const struct term *term,
+		   struct operand *operand)
 {
 	struct walk walk;
 	err_t error;
@@ -187,12 +180,41 @@ static err_t bind_computed(struct expression_binder *binder, const struct term *
 	return apply_conditional(scope, result, second, third);
 }
 
+static err_t bind_thread_word(const struct scope *scope, const struct term *term, struct walk *walk)
+{
+	struct resolver *resolver = scope->resolver;
+	const struct type *type = type_for_number(resolver->arena, INT_NUMBER);
+	const struct expr *address;
+
+	if (term->kind != TERM_ERRNO) {
+		*walk = walk_start(scope, type,
+				   location_value(expr_node(
+					   resolver->arena,
+					   .kind = term->kind == TERM_PID ? EXPR_PID : EXPR_TID)));
+		return NULL;
+	}
+	TRY(find_errno(resolver->arena, resolver->targets, scope->spot->target, &address));
+	*walk = walk_start(scope, type, location_memory(address));
+	return NULL;
+}
+
 static err_t bind_unplaced(struct expression_binder *binder, const struct term *term,
 			   struct walk *walk)
 {
 	struct operand result;
 
+	if (binder->fields && term->kind != TERM_PID && term->kind != TERM_TID &&
+	    names_something(term))
+		return bind_field(binder, term, walk);
+	if (binder->texts && may_compare_texts(binder, term))
+		return bind_text_comparison(binder, term, walk);
 	switch (term->kind) {
+	case TERM_TEXT:
+		return fail(SDTPROBE_ESYNTAX, "a string can only be compared, with ==, != or ~");
+	case TERM_ERRNO:
+	case TERM_PID:
+	case TERM_TID:
+		return bind_thread_word(binder->scope, term, walk);
 	case TERM_VARIABLE:
 		return bind_name(binder->scope, term->name, walk);
 	case TERM_MEMBER:
@@ -217,7 +239,7 @@ static err_t bind_unplaced(struct expression_binder *binder, const struct term *
 	return NULL;
 }
 
-static err_t bind_term(struct expression_binder *binder, const struct term *term, struct walk *walk)
+err_t bind_term(struct expression_binder *binder, const struct term *term, struct walk *walk)
 {
 	err_t error = bind_unplaced(binder, term, walk);
 
@@ -257,7 +279,7 @@ static const char *misread_name(const struct scope *scope, const struct term *te
 		       ?: misread_name(scope, term->third);
 }
 
-static err_t settle_casts(const struct scope *scope, struct request *request)
+err_t settle_casts(const struct scope *scope, struct request *request)
 {
 	struct arena *arena = scope->resolver->arena;
 	struct strings variables = {};
@@ -283,5 +305,9 @@ err_t bind_expression(const struct scope *scope, struct request request, struct 
 
 	TRY(settle_casts(scope, &request));
 	TRY(bind_object(scope, request, &walk));
-	return present(&walk, &request, request.suffix, value);
+	TRY(present(&walk, &request, request.suffix, value));
+	if (request.term->kind == TERM_ERRNO && !request.presentation &&
+	    (!request.suffix.display || request.suffix.display == SHOW_ERRNO))
+		value->display.kind = SHOW_ERRNO_VARIABLE;
+	return NULL;
 }

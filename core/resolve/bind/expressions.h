@@ -2,7 +2,7 @@
 /* Inside bind/: what a C expression means at a spot. An error names its column. */
 #pragma once
 
-#include "resolve/bind/object.h"
+#include "resolve/bind/c_operators.h"
 
 /* Fills in all of @value but its name. */
 err_t bind_expression(const struct scope *scope, struct request request, struct value *value);
@@ -10,3 +10,19 @@ err_t bind_expression(const struct scope *scope, struct request request, struct 
 err_t bind_object(const struct scope *scope, struct request request, struct walk *walk);
 /* The N of :bytes(N), as a signed number of 64 bits. */
 err_t bind_length(const struct scope *scope, const struct term *term, const struct expr **length);
+
+/* The rest is for conditions.c, which takes part in the walk over the terms. */
+struct expression_binder {
+	const struct scope *scope;
+	bool has_named_column; /* the innermost term that fails is the one to point at */
+	/* In a condition: the values, to which the strings that it compares are added. */
+	struct values *texts;
+	/* On an event that exists: its values, which are all that can be named. */
+	const struct values *fields;
+};
+
+/* Parses the request again, if a name that was taken for a type is a variable. */
+err_t settle_casts(const struct scope *scope, struct request *request);
+err_t bind_term(struct expression_binder *binder, const struct term *term, struct walk *walk);
+err_t bind_operand(struct expression_binder *binder, const struct term *term,
+		   struct operand *operand);

@@ -64,7 +64,8 @@ static void add_symbol(struct arena *arena, struct target *target, const struct 
 	vaddr_t address = 0;
 	const char *problem = find_operand_symbol(arena, target, marker, operand->symbol, &address);
 
-	if (!problem && location->expr->kind != EXPR_LINK_ADDRESS && !is_fixed)
+	if (!problem && location->expr->kind != EXPR_LINK_ADDRESS && !is_fixed &&
+	    !expr_contains(location->expr, EXPR_THREAD_LOCAL))
 		problem = "it adds a symbol to a register in code that can move";
 	if (problem) {
 		*location = location_missing(problem);

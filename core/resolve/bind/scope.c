@@ -2,6 +2,7 @@
 #include "resolve/bind/scope.h"
 
 #include "base/match.h"
+#include "program/thread_locals.h"
 #include "resolve/bind/ask_engine.h"
 #include "resolve/bind/availability.h"
 #include "resolve/bind/convention_quirks.h"
@@ -75,7 +76,8 @@ static const char *why_not_live(const struct scope *scope, const struct variable
 {
 	const struct location *location = &variable->location;
 	bool is_static =
-		location->kind == LOCATION_MEMORY && location->expr->kind == EXPR_LINK_ADDRESS;
+		location->kind == LOCATION_MEMORY && (location->expr->kind == EXPR_LINK_ADDRESS ||
+						      location->expr->kind == EXPR_THREAD_LOCAL);
 	bool is_constant =
 		location->kind == LOCATION_VALUE && location->expr->kind == EXPR_CONSTANT;
 	struct spot *spot = scope->spot;
@@ -162,12 +164,14 @@ static void locate_by_symbol(const struct scope *scope, struct variable *variabl
 	if (!all.count)
 		slot = target_got_slot(spot->target, variable->symbol);
 	if (symbol && symbol->kind == SYMBOL_THREAD_LOCAL)
-		address = expr_thread_local(arena);
+		address = expr_thread_local(arena, symbol->address);
 	else if (symbol)
 		address = expr_link_address(arena, symbol->address);
 	else if (slot)
 		address = expr_load(arena, expr_link_address(arena, slot->address),
 				    spot->target->machine.word_size);
+	else if (!all.count && spot->target->program)
+		address = imported_thread_local(arena, spot->target->program, variable->symbol);
 	variable->location =
 		address ? location_memory(address)
 			: location_missing("it is optimised out, or defined in another file");

@@ -83,7 +83,6 @@ static err_t store_string(struct walk *walk, const struct type_suffix *suffix, s
 /* An array; or with a type such as u8[4], what a pointer points to or an object starts with. */
 static err_t store_array(struct walk *walk, const struct type_suffix *suffix, struct value *value)
 {
-	unsigned int longest_array = walk->scope->resolver->engine->longest_array;
 	const struct type *type = walk->object.type, *element = type;
 	uint64_t count = suffix->storage.count ?: type->length;
 
@@ -94,10 +93,10 @@ static err_t store_array(struct walk *walk, const struct type_suffix *suffix, st
 		return with_hint(
 			fail(SDTPROBE_EREFUSED, "it is an array of %s", type_spelling(element)),
 			"name one element, or one of its members");
-	if (!count || count > longest_array)
+	if (!count || count > LONGEST_ARRAY)
 		return with_hint(fail(SDTPROBE_EREFUSED,
 				      "it is %s, and the kernel records 1 to %u elements",
-				      type_spelling(type), longest_array),
+				      type_spelling(type), LONGEST_ARRAY),
 				 "name one element, or give a type and a length, as :TYPE[N]");
 	choose_types(walk, element, suffix, 8 * (suffix->storage.size ?: element->size), value);
 	value->storage.count = count;

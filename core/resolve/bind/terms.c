@@ -2,6 +2,7 @@
 #include "resolve/bind/terms.h"
 
 #include "program/kernel.h"
+#include "program/thread_locals.h"
 #include "resolve/bind/arguments_and_result.h"
 #include "resolve/bind/operand_symbols.h"
 #include "resolve/bind/presenting.h"
@@ -147,12 +148,12 @@ static err_t find_symbol(const struct scope *scope, const char *name, const stru
 	const struct symbol *symbol = symbols_find(target_symbols(target), name);
 
 	if (target->kind->looks_up_symbols && (!symbol || !target->program)) {
-		*address = expr_node(arena, .kind = EXPR_SYMBOL, .text = name);
-		return kernel_check_variable(target, name);
+		*address = kernel_variable(arena, target, name);
+		return NULL;
 	}
 	if (!symbol)
 		return fail(SDTPROBE_ENOTFOUND, "%s has no symbol %s", target->name, name);
-	*address = symbol->kind == SYMBOL_THREAD_LOCAL ? expr_thread_local(arena)
+	*address = symbol->kind == SYMBOL_THREAD_LOCAL ? expr_thread_local(arena, symbol->address)
 						       : expr_link_address(arena, symbol->address);
 	return NULL;
 }
@@ -339,6 +340,13 @@ static const struct expr *bind_node(const struct expr *node, void *data)
 
 	if (node->kind == EXPR_RESULT && spot->kind == SPOT_RETURN_INSTRUCTION)
 		return register_expr(arena, target->arch, target->arch->c.result);
+	if (node->kind == EXPR_ENTRY_VALUE && spot->why_no_entry_values && !binding->error)
+		binding->error = fail(SDTPROBE_EREFUSED, WHY_ONLY_AT_ENTRY ", and %s",
+				      spot->why_no_entry_values);
+	if (node->kind == EXPR_THREAD_LOCAL && target->program && !binding->error) {
+		binding->error = find_thread_local(arena, target->program, node->number, &address);
+		return address;
+	}
 	if (node->kind == EXPR_LINK_ADDRESS && !binding->error) {
 		binding->error = target->kind->find_data(arena, target, node->number, &address);
 		return address;

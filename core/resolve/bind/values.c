@@ -10,7 +10,7 @@
 #include "resolve/bind/arguments_and_result.h"
 #include "resolve/bind/ask_engine.h"
 #include "resolve/bind/availability.h"
-#include "resolve/bind/expressions.h"
+#include "resolve/bind/conditions.h"
 #include "resolve/bind/location_quirks.h"
 #include "resolve/bind/operand_symbols.h"
 #include "resolve/bind/other_tools.h"
@@ -34,7 +34,7 @@ struct binder {
 	/* These are kept back until it is clear that the spot stays where it is. */
 	struct VEC(struct pending_remark) remarks;
 	struct variables used; /* by the value that is being bound */
-	bool met_unstored;
+	bool met_unstored, is_unasked;
 };
 
 /* For the values that nobody wrote a term for. */
@@ -84,7 +84,7 @@ static const char *default_name(struct binder *binder, const struct request *req
 		term = term->operand;
 	if (is_step(term) || term->kind == TERM_VARIABLE)
 		return term->name;
-	if (term->kind == TERM_CALLER ||
+	if (term->kind == TERM_CALLER || (term->kind >= TERM_ERRNO && term->kind <= TERM_TID) ||
 	    (term->kind == TERM_ARGUMENT && binder->scope.spot->marker))
 		return term->name + strlen("$");
 	return text_format(binder->arena, "arg%zu",
@@ -99,6 +99,7 @@ static err_t add_if_capturable(struct binder *binder, struct value value)
 				   .remarks = &resolver->remarks };
 
 	value.max_bytes = resolver->policy.max_bytes;
+	value.is_unasked = binder->is_unasked;
 	TRY(bind_to_target(&binder->scope, &value));
 	TRY(resolver->engine->check_capture(resolver->engine, &capture));
 	if (capture.caveat)
@@ -397,6 +398,24 @@ static void add_defaults(struct binder *binder)
 	}
 }
 
+static err_t add_condition(struct binder *binder, const struct request *request)
+{
+	struct values all = {};
+	size_t shown = binder->site.values.count;
+	err_t error;
+
+	vec_each(value, &binder->site.values)
+		vec_push(binder->arena, &all, *value);
+	error = bind_condition(&binder->scope, *request, &all, &binder->site.condition);
+	if (error)
+		return add_bound(binder, error, &(struct value){});
+	for (size_t i = shown; i < all.count; i++) {
+		all.at[i].name = unused_name(binder, "condition");
+		TRY(add_bound(binder, NULL, &all.at[i]));
+	}
+	return NULL;
+}
+
 /* A call's entry and return share a stack pointer; or in Go, where stacks move, a goroutine. */
 static void add_pairing_value(struct binder *binder)
 {
@@ -443,27 +462,34 @@ struct site site_at(const struct spot *spot)
 static err_t bind_here(struct binder *binder)
 {
 	const struct probe_spec *spec = binder->resolver->spec;
+	err_t error;
 
 	binder->site = site_at(binder->scope.spot);
 	binder->remarks.count = 0;
 	if (binder->resolver->policy.pairs_calls)
 		add_pairing_value(binder);
+	binder->is_unasked = true;
 	if (!spec->requests.count)
 		add_defaults(binder);
 	vec_each(request, &spec->requests) {
-		err_t error = add_request(binder, request);
-
+		binder->is_unasked =
+			request->term->kind == TERM_PARAMS || request->term->kind == TERM_VARS;
+		error = add_request(binder, request);
 		if (error)
 			return with_context(error, "cannot record '%s' at %s", request->text,
 					    spot_describe(binder->arena, binder->scope.spot));
 	}
-	return NULL;
+	binder->is_unasked = false;
+	error = spec->condition ? add_condition(binder, spec->condition) : NULL;
+	return error ? with_context(error, "cannot test '%s' at %s", spec->condition->text,
+				    spot_describe(binder->arena, binder->scope.spot))
+		     : NULL;
 }
 
 err_t bind_values(struct resolver *resolver, struct spot *spot, bool has_conventional_entry,
 		  struct site *site)
 {
-	bool may_move = !vec_find(request, &resolver->spec->requests, needs_true_entry(request));
+	bool may_move = !probe_has(resolver->spec, needs_true_entry);
 	struct binder binder = { .scope = { resolver, spot, may_move, has_conventional_entry,
 					    resolver->policy.is_hurried, false, &binder.used },
 				 .resolver = resolver,
@@ -489,5 +515,6 @@ err_t bind_values(struct resolver *resolver, struct spot *spot, bool has_convent
 		remark_on_site(resolver, pending->level, pending->topic, "%s", pending->text);
 	site->values = binder.site.values;
 	site->left_out = binder.site.left_out;
+	site->condition = binder.site.condition;
 	return NULL;
 }

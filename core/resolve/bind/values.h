@@ -10,7 +10,8 @@
 struct site site_at(const struct spot *spot);
 
 /*
- * Sets site->values and site->left_out. In unoptimised code it may move the spot past the prologue.
+ * Sets the site's values, left_out and condition. In unoptimised code it may move the spot past the
+ * prologue.
  * @has_conventional_entry is as in struct scope.
  */
 err_t bind_values(struct resolver *resolver, struct spot *spot, bool has_conventional_entry,

@@ -135,6 +135,8 @@ err_t browse_variables(struct resolver *resolver, const char *point,
 
 	TRY(parse_filter(resolver->arena, opts->filter ?: DEFAULT_FILTER, &lister.filter));
 	TRY(parse_probe(resolver->arena, point, spec));
+	if (spec->condition)
+		return syntax_error("a list of variables takes no condition");
 	if (spec->point.is_return ||
 	    vec_find(each, &spec->requests,
 		     each->name || each->suffix_text || each->term->kind == TERM_PARAMS ||

@@ -155,7 +155,7 @@ static void add_thunk(struct resolver *resolver, struct subject *subject, struct
 			     (spot->kind == SPOT_ENTRY &&
 			      forwarding_to(resolver, &thunk, spot->address))))
 		return;
-	if (resolver->spec->requests.count)
+	if (resolver->spec->requests.count || resolver->spec->condition)
 		remark(resolver, SDTPROBE_WARNING,
 		       "calls of %s through the thunk %s are missed: its arguments are not "
 		       "described",

@@ -95,8 +95,7 @@ static bool passes_calls_on(struct wrapper_filter *filter, struct match *wrapper
 /* Whether a value is asked for by its place, as %REG and $argN are, and not by its name. */
 static bool asks_for_registers(const struct resolver *resolver)
 {
-	return resolver->spec &&
-	       vec_find(request, &resolver->spec->requests, needs_true_entry(request));
+	return resolver->spec && probe_has(resolver->spec, needs_true_entry);
 }
 
 static void drop(struct wrapper_filter *filter, const struct match *match)

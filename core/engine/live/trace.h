@@ -1,16 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A running trace on the tracefs engine: events in, typed hits out. */
+/*
+ * A running trace: events in, typed hits out. Each event is recorded by the engine that lowered it,
+ * and this merges the two streams, decides the conditions that are left, and counts.
+ */
 #pragma once
 
+#include "engine/bpf/abilities.h"
 #include "engine/tasks.h"
 #include "engine/tracefs/lowering.h"
-#include "engine/tracefs/tracefs.h"
 #include "model/hit.h"
+#include "program/kernel.h"
 
 struct trace;
 
+/* What the session knows of the machine. */
+struct trace_host {
+	const struct context *context;
+	const struct tracefs
+		*tracefs; /* NULL if it is not to be had, and then none of its events are */
+	const struct bpf_abilities *bpf;
+	struct kernel *kernel;
+};
+
 /* Sets *trace before it changes the kernel, for the sake of a crash handler. */
-err_t trace_start(const struct tracefs *tracefs, const struct lowered_events *events,
+err_t trace_start(const struct trace_host *host, const struct lowered_events *events,
 		  const struct sdtprobe_trace_opts *opts, struct trace **trace);
 /* Who was running and what they had mapped, as of the last hit. */
 struct tasks *trace_tasks(const struct trace *trace);
@@ -18,7 +31,7 @@ struct tasks *trace_tasks(const struct trace *trace);
 enum trace_step {
 	NOTHING_READY,
 	FOUND_HIT,
-	PASSED_OVER, /* a record that is no hit, such as a stack that a trigger has added */
+	PASSED_OVER, /* a record that is no hit, or that its condition rejects */
 };
 
 /* Takes the oldest record. */

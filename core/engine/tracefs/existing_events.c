@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "engine/tracefs/existing_events.h"
+
+#include "engine/tracefs/compare.h"
+#include "engine/tracefs/delete.h"
+#include "engine/tracefs/long_strings.h"
+#include "engine/tracefs/private_names.h"
+#include "notes/store.h"
+#include "resolve/bind/conditions.h"
+#include "syntax/event_list.h"
+
+struct chooser {
+	struct tracefs_source *source;
+	struct arena *arena;
+	struct strings available; /* a group, then a name, and so on */
+	struct listed_sites listed;
+	struct notes notes;
+	struct map chosen; /* the struct event_choice that took each event, by its index */
+};
+
+/* What a condition can know of the values that a formula puts together. */
+static struct value value_of_formula(const struct record_layout *layout,
+				     const struct formula_value *value)
+{
+	const struct shape *shape = value->shape;
+	const struct field *field = shape ? NULL : &layout->fields.at[value->field];
+
+	if (field)
+		return (struct value){ .name = value->name,
+				       .storage = field->storage,
+				       .display = field->display };
+	if (shape->kind == SHAPE_TEXT || shape->kind == SHAPE_C_STRING ||
+	    shape->kind == SHAPE_CHARACTERS)
+		return (struct value){ .name = value->name, .display.kind = SHOW_STRING };
+	return (struct value){ .name = value->name,
+			       .storage.size = 8,
+			       .display = shape->display,
+			       .shape = shape->kind == SHAPE_SCALAR ? NULL : shape };
+}
+
+static err_t add_condition(const struct chooser *chooser, struct record_layout *layout,
+			   const struct request *condition)
+{
+	struct values values = {};
+	err_t error;
+
+	if (layout->event)
+		vec_each(value, &layout->event->formulas.at[0].values)
+			vec_push(chooser->arena, &values, value_of_formula(layout, value));
+	else
+		for (size_t i = 0; i < layout->fields.count; i++)
+			vec_push(chooser->arena, &values,
+				 value_of_formula(
+					 layout, &(struct formula_value){ layout->fields.at[i].name,
+									  NULL, i }));
+	error = bind_event_condition(chooser->source->tracefs->context, condition, &values,
+				     &layout->type.condition);
+	return error ? with_context(error, "cannot test '%s' on %s", condition->text,
+				    layout->type.name)
+		     : NULL;
+}
+
+static err_t enable_event(struct chooser *chooser, const char *group, const char *name,
+			  const struct request *condition)
+{
+	struct listed_sites sites = sites_of_event(chooser->arena, &chooser->listed, group, name);
+	const struct event *noted = note_on_listed(chooser->arena, &chooser->notes, &sites);
+	struct tracefs_source *source = chooser->source;
+	struct record_layout *layout;
+	struct tep_event *format;
+
+	TRY(recorder_format(source->recorder, group, name, &format));
+	layout = decoder_add_existing(&source->decoder, group, name, format, noted);
+	if (source->tracefs->abilities.panics_on_warning && sites.count &&
+	    sites.at[0].kind == UPROBE)
+		warn_of_long_strings(source->tracefs, layout->type.name, sites.at[0].arguments);
+	if (condition)
+		TRY(add_condition(chooser, layout, condition));
+	return recorder_enable(source->recorder, group, name);
+}
+
+static err_t enable_matches(struct chooser *chooser, const struct event_choice *choice)
+{
+	const struct strings *available = &chooser->available;
+	const struct filter *filter;
+	bool matches = false;
+
+	TRY(parse_filter(chooser->arena, choice->filter, &filter));
+	for (size_t i = 0; i + 1 < available->count; i += 2) {
+		const char *group = available->at[i], *name = available->at[i + 1];
+		const struct event_choice *earlier;
+
+		if (after_prefix(group, PRIVATE_PREFIX) ||
+		    (!event_passes(chooser->arena, filter, group, name) &&
+		     !equal(choice->filter, group)))
+			continue;
+		matches = true;
+		earlier = map_get_number(&chooser->chosen, i);
+		if (earlier && (earlier->condition || choice->condition))
+			return with_hint(
+				fail(SDTPROBE_EUSAGE,
+				     "%s:%s is named twice, and can have only one condition", group,
+				     name),
+				"name it once, and join the conditions with ||");
+		*map_place_number(chooser->arena, &chooser->chosen, i) = (void *)choice;
+		if (!earlier)
+			TRY(enable_event(chooser, group, name, choice->condition));
+	}
+	return matches ? NULL : fail(SDTPROBE_ENOTFOUND, "no event matches '%s'", choice->filter);
+}
+
+err_t enable_existing_events(struct tracefs_source *source, const char *list)
+{
+	const struct tracefs *tracefs = source->tracefs;
+	struct arena *arena = tracefs->context->arena;
+	char *available = try_read_file(arena, tracefs_path(arena, tracefs, "available_events"));
+	struct chooser chooser = { .source = source,
+				   .arena = arena,
+				   .available = text_split(arena, available ?: "", ":\n") };
+	struct event_choices choices;
+
+	TRY(parse_event_list(arena, list, &choices));
+	TRY(tracefs_list(arena, tracefs, &chooser.listed));
+	notes_load(arena, notes_folder(), &chooser.notes);
+	vec_each(choice, &choices)
+		TRY(enable_matches(&chooser, choice));
+	return NULL;
+}
