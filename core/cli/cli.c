@@ -10,7 +10,6 @@
 
 #include "cli/app.h"
 #include "cli/command.h"
-#include "cli/dialects.h"
 
 static void show_message(enum sdtprobe_level level, const char *text, void *data)
 {
@@ -32,65 +31,6 @@ static void show_message(enum sdtprobe_level level, const char *text, void *data
 			     text);
 		fflush(stderr);
 	}
-}
-
-err_t open_target(struct app *app, struct target_name name, pid_t pid,
-		  struct sdtprobe_target **target)
-{
-	const struct options *options = &app->options;
-	const struct opened_target *known = vec_find(
-		each, &app->targets,
-		equal(each->name.file, name.file) && equal(each->name.module, name.module) &&
-			each->name.is_kernel == name.is_kernel && each->pid == pid);
-	bool is_kernel = name.is_kernel || name.module;
-	bool is_trace = options->action == ACTION_TRACE || options->action == ACTION_LATENCY;
-	SDTPROBE_OPTS(sdtprobe_target_opts, opts, .file = name.file, .module = name.module,
-		      .pid = is_kernel ? 0 : pid, .namespace_pid = options->namespace_pid,
-		      .command =
-			      is_trace && !is_kernel ? (const char *const *)options->command : NULL,
-		      .or_kernel = is_trace);
-
-	if (known) {
-		*target = known->target;
-		return NULL;
-	}
-	TRY(sdtprobe_target_open(app->session, &opts, target));
-	vec_push(app->arena, &app->targets, (struct opened_target){ name, pid, *target });
-	return NULL;
-}
-
-/* Returns the path in perf's form %PROVIDER:NAME@/PATH, which needs no -x, or NULL. */
-static const char *file_of_marker(struct app *app, const char *text)
-{
-	const char *at = strstr(text, "@/");
-
-	return at && (*text == '%' || after_prefix(text, "sdt_")) && at < text + strcspn(text, " ")
-		       ? text_slice(app->arena, at + 1, strcspn(at + 1, " "))
-		       : NULL;
-}
-
-err_t make_plan(struct app *app, enum sdtprobe_purpose purpose, struct sdtprobe_plan **plan)
-{
-	const struct options *options = &app->options;
-	SDTPROBE_OPTS(sdtprobe_plan_opts, opts, .purpose = purpose,
-		      .max_sites = options->max_probes, .no_inlines = options->no_inlines,
-		      .unsafe = options->unsafe, .cache = options->cache,
-		      .max_bytes = options->max_bytes, .whole_values = !options->json);
-
-	TRY(sdtprobe_plan_new(app->session, &opts, plan));
-	/* Check the syntax of all the probes first, so that a typo is reported before slow work. */
-	vec_each(probe, &options->probes)
-		TRY(translate_probe(app->arena, app->session, probe));
-	vec_each(probe, &options->probes) {
-		struct target_name name = probe->target;
-		struct sdtprobe_target *target;
-
-		if (!name.module && !name.is_kernel)
-			name.file = name.file ?: file_of_marker(app, probe->text);
-		TRY(open_target(app, name, options->pid, &target));
-		TRY(sdtprobe_plan_add(*plan, target, probe->text));
-	}
-	return NULL;
 }
 
 static err_t run_help(struct app *app)

@@ -9,6 +9,8 @@ static const struct {
 	const char *name, *flag;
 } flags[] = {
 	{ "SDTPROBE_DETAIL", "-v" },
+	{ "SDTPROBE_ENGINE_TRACEFS", "--engine tracefs" },
+	{ "SDTPROBE_FOR_TRACE", "--trace" },
 	{ "sdtprobe_apply_opts.force", "-f" },
 	{ "sdtprobe_apply_opts.replace", "--replace" },
 	{ "sdtprobe_delete()", "-d" },
@@ -28,6 +30,7 @@ static const struct {
 	{ "sdtprobe_target_opts.module", "-m" },
 	{ "sdtprobe_target_opts.pid", "-p" },
 	{ "sdtprobe_trace", "sdtprobe --trace" },
+	{ "sdtprobe_trace_opts.no_inherit", "--no-inherit" },
 	{ "sdtprobe_trace_opts.pid", "-p" },
 };
 

@@ -18,13 +18,15 @@ void print_help(const char *name)
 	       "  %1$s -x ./app 'parse line:string cfg->depth'\n"
 	       "  %1$s -x python3 --trace '%%python:gc__start' -- python3 app.py\n"
 	       "\n"
-	       "A probe is [[GROUP:]EVENT=]PLACE [[NAME=]VALUE[:TYPE]]...\n"
+	       "A probe is [[GROUP:]EVENT=]PLACE [[NAME=]VALUE[:TYPE]]... [if CONDITION]\n"
 	       "  PLACE  FUNC[@VERSION|@FILE][+OFFSET|:LINE|;PATTERN|%%return], FILE:LINE,\n"
 	       "         0xADDRESS or %%PROVIDER:MARKER\n"
 	       "  VALUE  VAR->MEMBER[N], $params, $vars, $argN, $retval, $caller, %%REG, "
 	       "+OFF(...),\n"
 	       "         or a C expression: *order, (w * h), ((struct order *)context)->id\n"
-	       "  TYPE   u8..x64, string, whole, bytes(N), ipv4, ipv6, be16..be64, errno...\n",
+	       "  TYPE   u8..x64, string, whole, bytes(N), ipv4, ipv6, be16..be64, errno...\n"
+	       "  CONDITION, in a trace: size > 4096 && name ~ \"*.log\", $errno != 0, $comm == "
+	       "\"sh\"\n",
 	       name);
 	fputs("\nActions\n"
 	      "  -a, --add PROBE          add an event; the default for bare words\n"
@@ -62,12 +64,19 @@ void print_help(const char *name)
 	      "      --filter FILTER      for -l, -d, -F, -S and -V: globs with ! & | ( )\n"
 	      "      --externs, --range   with -V: globals; where each variable is valid\n"
 	      "      --no-demangle, --demangle-kernel\n"
-	      "  -e, --event EVENTS       trace existing events too\n"
-	      "  -o, --output FILE        where a trace goes\n"
 	      "      --max-bytes N        the most of one string or sequence in a value (256)\n"
-	      "      --buffer-size KB     a trace's buffer for each CPU\n"
 	      "      --json               one JSON object on each line\n"
 	      "  -v, --verbose, -q, --quiet\n"
+	      "\nOptions of a trace\n"
+	      "  -p, --pid PID[,PID...]   only these processes, with their children\n"
+	      "      --no-inherit         without the children\n"
+	      "      --cgroup PATH        only this cgroup, and those below it\n"
+	      "      --duration TIME      end after that time, such as 10s\n"
+	      "      --max-hits N         end after that many hits\n"
+	      "  -e, --event EVENTS       existing events too; each may have an if CONDITION\n"
+	      "  -o, --output FILE        where the hits go\n"
+	      "      --buffer-size KB     the buffer, for each CPU\n"
+	      "      --engine bpf|tracefs what records; by default the first that works\n"
 	      "\nsdtprobe(1) has the details.\n",
 	      stdout);
 }

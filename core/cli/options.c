@@ -9,13 +9,11 @@
 #include "cli/options.h"
 
 #include <getopt.h>
-#include <limits.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cli/option_values.h"
 #include "cli/pasted.h"
-
-#define usage_error(...) fail(SDTPROBE_EUSAGE, __VA_ARGS__)
 
 /* The codes that getopt_long() returns, besides the letters of short options. */
 enum {
@@ -27,6 +25,10 @@ enum {
 	OPT_SYMFS,
 	OPT_DEBUG_DIR,
 	OPT_BUFFER_SIZE,
+	OPT_CGROUP,
+	OPT_DURATION,
+	OPT_MAX_HITS,
+	OPT_ENGINE,
 	OPT_TRACE,
 	OPT_LATENCY,
 	OPT_REPORT,
@@ -70,14 +72,22 @@ static const struct option long_options[] = {
 	{ "help", no_argument, NULL, 'h' },
 	{ "filter", required_argument, NULL, OPT_FILTER },
 	{ "max-probes", required_argument, NULL, OPT_MAX_PROBES },
-	/* perf probe has no other option that begins so, and takes these for that one. */
+	/* perf probe has only one option that begins so, and takes each of these for that one. */
 	{ "max", required_argument, NULL, OPT_MAX_PROBES },
 	{ "max-", required_argument, NULL, OPT_MAX_PROBES },
+	{ "c", no_argument, NULL, ON(cache) },
+	{ "no-i", no_argument, NULL, ON(no_inlines) },
+	{ "no-in", no_argument, NULL, ON(no_inlines) },
 	{ "max-bytes", required_argument, NULL, OPT_MAX_BYTES },
 	{ "target-ns", required_argument, NULL, OPT_TARGET_NS },
 	{ "symfs", required_argument, NULL, OPT_SYMFS },
 	{ "debug-dir", required_argument, NULL, OPT_DEBUG_DIR },
 	{ "buffer-size", required_argument, NULL, OPT_BUFFER_SIZE },
+	{ "cgroup", required_argument, NULL, OPT_CGROUP },
+	{ "duration", required_argument, NULL, OPT_DURATION },
+	{ "max-hits", required_argument, NULL, OPT_MAX_HITS },
+	{ "engine", required_argument, NULL, OPT_ENGINE },
+	{ "no-inherit", no_argument, NULL, ON(no_inherit) },
 	{ "trace", no_argument, NULL, OPT_TRACE },
 	{ "latency", no_argument, NULL, OPT_LATENCY },
 	{ "report", optional_argument, NULL, OPT_REPORT },
@@ -126,7 +136,8 @@ struct parser {
 	struct arena *arena;
 	struct options *options;
 	struct strings words, filters; /* the bare words; and the filters, to be joined by | */
-	bool is_target_unused;	       /* no probe has followed the last -x or -m */
+	const char *last_pid_option;
+	bool is_target_unused; /* no probe has followed the last -x or -m */
 };
 
 static bool is_tracing(enum action action)
@@ -161,25 +172,6 @@ static err_t take_action(struct parser *parser, enum action action, const char *
 		vec_push(parser->arena, &parser->filters, value);
 	else if (value)
 		add_probe(parser, value);
-	return NULL;
-}
-
-static err_t take_count(const char *option, const char *value, size_t *count)
-{
-	char *end;
-
-	*count = strtoul(value, &end, 10);
-	if (is_digit(*value) && !*end && *count && *count <= INT_MAX)
-		return NULL;
-	return usage_error("%s needs a whole number above 0, not '%s'", option, value);
-}
-
-static err_t take_pid(const char *option, const char *value, pid_t *pid)
-{
-	size_t number;
-
-	TRY(take_count(option, value, &number));
-	*pid = (pid_t)number;
 	return NULL;
 }
 
@@ -239,7 +231,17 @@ static err_t take_setting(struct parser *parser, int code, const char *value)
 						  : value;
 		return NULL;
 	case 'p':
-		return take_pid("--pid", value, &options->pid);
+		parser->last_pid_option = value;
+		return take_pids(parser->arena, value, &options->pids);
+	case OPT_CGROUP:
+		options->cgroup = value;
+		return NULL;
+	case OPT_DURATION:
+		return take_duration("--duration", value, &options->duration_ns);
+	case OPT_MAX_HITS:
+		return take_count("--max-hits", value, &options->max_hits);
+	case OPT_ENGINE:
+		return take_engine(value, &options->engine);
 	case OPT_TARGET_NS:
 		return take_pid("--target-ns", value, &options->namespace_pid);
 	case OPT_MAX_PROBES:
@@ -349,12 +351,32 @@ static err_t interpret_bare_words(struct parser *parser)
 	return NULL;
 }
 
+/* A trace follows every process that is named. Any other action takes one, that of the last -p. */
+static err_t choose_process(const struct parser *parser)
+{
+	struct options *options = parser->options;
+
+	if (options->pids.count && !is_tracing(options->action)) {
+		options->pids.count = 0;
+		TRY(take_pids(parser->arena, parser->last_pid_option, &options->pids));
+		if (options->pids.count > 1)
+			return usage_error("-p takes several ids only with --trace or --latency");
+	}
+	options->pid = options->pids.count ? options->pids.at[0] : 0;
+	return NULL;
+}
+
 static err_t check_tracing(const struct options *options)
 {
 	if (!is_tracing(options->action)) {
 		if (options->events || options->buffer_kb ||
 		    (options->output && options->action != ACTION_REPORT))
 			return usage_error("-e, -o and --buffer-size go with --trace or --latency");
+		if (options->cgroup || options->duration_ns || options->max_hits ||
+		    options->engine || options->no_inherit)
+			return usage_error(
+				"--cgroup, --duration, --engine, --max-hits and --no-inherit go "
+				"with --trace or --latency");
 		return NULL;
 	}
 	if (!options->probes.count && !options->events)
@@ -364,6 +386,8 @@ static err_t check_tracing(const struct options *options)
 		return usage_error("-- needs a command after it");
 	if (options->command && options->pid)
 		return usage_error("a trace is for -p or for a command, not both");
+	if (options->no_inherit && !options->command && !options->pid)
+		return usage_error("--no-inherit goes with -p or a command");
 	if (options->cache || options->replace)
 		return usage_error("--cache and --replace do not go with a trace");
 	return NULL;
@@ -421,6 +445,7 @@ err_t parse_options(struct arena *arena, int argc, char **argv, struct options *
 	TRY(read_arguments(&parser, argc, argv));
 	if (options->action == ACTION_HELP)
 		return NULL;
+	TRY(choose_process(&parser));
 	TRY(interpret_bare_words(&parser));
 	TRY(check_combinations(&parser));
 	if (parser.filters.count > 1)

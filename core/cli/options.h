@@ -39,6 +39,8 @@ struct asked_probe {
 	struct target_name target;
 };
 
+struct pid_list VEC(pid_t);
+
 /* Most members hold the option of the same name. One that was not given is zero. */
 struct options {
 	enum action action;
@@ -46,12 +48,16 @@ struct options {
 	struct target_name target;	       /* from the last -x or -m */
 	const char *filter;		       /* all the filters, joined by | */
 	struct strings debug_dirs;	       /* ends with NULL */
-	const char *vmlinux, *source_dir, *symfs, *events, *output, *recording;
-	pid_t pid, namespace_pid;
-	size_t max_probes, max_bytes, buffer_kb;
+	const char *vmlinux, *source_dir, *symfs, *events, *output, *recording, *cgroup;
+	struct pid_list pids;
+	pid_t pid; /* the first of those */
+	pid_t namespace_pid;
+	size_t max_probes, max_bytes, max_hits, buffer_kb;
+	uint64_t duration_ns;
+	enum sdtprobe_engine engine;
 	char **command; /* of a trace: the words after "--", ending with NULL */
 	bool verbose, quiet, force, dry_run, replace, unsafe, json, cache, bootconfig;
-	bool externs, range, no_inlines, no_demangle, demangle_kernel, symfs_is_flat;
+	bool externs, range, no_inlines, no_demangle, demangle_kernel, symfs_is_flat, no_inherit;
 };
 
 /* Fills in @options, which then points into @arena and the strings of @argv. */

@@ -153,6 +153,8 @@ err_t print_summary(struct app *app, struct output *output, const struct recordi
 		json_number(summary.text, "lost_in_buffer", totals->lost_in_buffer);
 		json_number(summary.text, "lost_in_kernel", totals->lost_in_kernel);
 	}
+	if (app->options.json && totals->undecided)
+		json_number(summary.text, "undecided", totals->undecided);
 	if (app->options.action == ACTION_REPORT)
 		TRY(add_table(&summary, tally, "counts", true));
 	if (tally && !recording->is_untimed)
@@ -162,6 +164,12 @@ err_t print_summary(struct app *app, struct output *output, const struct recordi
 	output_flush(output);
 	if (!app->options.json || lost)
 		tell_totals(app, totals, lost);
+	if (totals->undecided)
+		tell(app,
+		     "sdtprobe: warning: the condition could not be decided for %" PRIu64
+		     " hit%s, since a value was unreadable or cut short; such hits are kept and "
+		     "marked",
+		     totals->undecided, plural(totals->undecided));
 	if (lost && summary.has_latencies)
 		tell(app, "sdtprobe: warning: across a loss a call may be paired with a later "
 			  "one's return, so the longest times may be false");

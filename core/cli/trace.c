@@ -5,7 +5,8 @@
  *	1. Resolve the probes and open the output, so that a mistake runs nothing.
  *	2. Start the command, if there is one, and hold it.
  *	3. Start the trace for its pid, and only then release it.
- *	4. Read hits until the process ends, a signal comes or the output closes.
+ *	4. Read hits until the processes end, a limit is reached, a signal comes or the output
+ *closes.
  *	5. Remove the probes, end the command, and print the summary.
  */
 #include <errno.h>
@@ -16,6 +17,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/hit_lines.h"
 #include "cli/output.h"
 
 #define IDLE_MS 40
@@ -28,72 +30,27 @@ struct tracer {
 	struct command command;
 	struct output output;
 	uint64_t start_ns;
-	int pidfd;			  /* of the traced process, or -1 */
-	bool was_cut_short;		  /* the command outlived its grace period */
-	bool has_uprobes, has_uretprobes; /* for explaining why the command died */
-	err_t error;			  /* the first from a callback, which cannot return one */
+	uint64_t deadline_ns;		    /* from --duration, or 0 */
+	size_t counted;			    /* towards --max-hits */
+	struct sdtprobe_trace_totals extra; /* hits that came after that limit */
+	struct pid_list processes;	    /* the traced ones that are not known to have ended */
+	int pidfd;			    /* of the last of those, or -1 */
+	bool was_cut_short;		    /* the command outlived its grace period */
+	bool has_uprobes, has_uretprobes;   /* for explaining why the command died */
+	err_t error;			    /* the first from a callback, which cannot return one */
 };
 
-static void add_seconds(struct text *text, uint64_t ns)
+static bool has_enough_hits(const struct tracer *tracer)
 {
-	text_add_decimal(text, ns / NS_PER_S);
-	/* Adding 1000000 pads the microseconds to six digits. The point then overwrites the 1. */
-	text_add_decimal(text, 1000000 + ns % NS_PER_S / 1000);
-	text->at[text->count - 7] = '.';
+	size_t most = tracer->app->options.max_hits;
+
+	return most && tracer->counted >= most;
 }
 
-/* The key is there only if some value has that flaw. */
-static void add_flawed_names(struct text *text, const struct sdtprobe_hit *hit, const char *key,
-			     enum sdtprobe_flaw flaw)
+static bool has_reached_limit(const struct tracer *tracer)
 {
-	bool has_any = false;
-
-	for (size_t i = 0; i < hit->value_count; i++) {
-		if (!(hit->values[i]->flaws & flaw))
-			continue;
-		if (!has_any)
-			json_open(text, key, '[');
-		has_any = true;
-		json_text(text, NULL, hit->values[i]->name);
-	}
-	if (has_any)
-		text_add_char(text, ']');
-}
-
-static void add_json_hit(struct text *text, const struct sdtprobe_hit *hit)
-{
-	text_add(text, "{\"time\":");
-	add_seconds(text, hit->time_ns);
-	json_text(text, "comm", hit->comm);
-	json_number(text, "pid", hit->pid);
-	json_number(text, "tid", hit->tid);
-	json_text(text, "event", hit->event);
-	json_open(text, "args", '{');
-	for (size_t i = 0; i < hit->value_count; i++)
-		json_raw(text, hit->values[i]->name, hit->values[i]->text);
-	text_add_char(text, '}');
-	add_flawed_names(text, hit, "cut", SDTPROBE_CUT);
-	add_flawed_names(text, hit, "unreadable", SDTPROBE_UNREADABLE);
-	add_flawed_names(text, hit, "unverified", SDTPROBE_UNVERIFIED);
-	text_add_char(text, '}');
-}
-
-static void add_text_hit(struct text *text, const struct sdtprobe_hit *hit, uint64_t start_ns)
-{
-	text_add_printable(text, hit->comm);
-	text_add_char(text, '-');
-	text_add_decimal(text, hit->tid);
-	text_add(text, "  ");
-	add_seconds(text, hit->time_ns - MINIMUM(start_ns, hit->time_ns));
-	text_add(text, "  ");
-	text_add(text, strchr(hit->event, ':') + 1);
-	text_add_char(text, ':');
-	for (size_t i = 0; i < hit->value_count; i++) {
-		text_add_char(text, ' ');
-		text_add(text, hit->values[i]->name);
-		text_add_char(text, '=');
-		text_add(text, hit->values[i]->text);
-	}
+	return has_enough_hits(tracer) ||
+	       (tracer->deadline_ns && monotonic_ns_ago(0) >= tracer->deadline_ns);
 }
 
 static void take_hit(const struct sdtprobe_hit *hit, void *data)
@@ -101,6 +58,14 @@ static void take_hit(const struct sdtprobe_hit *hit, void *data)
 	struct tracer *tracer = data;
 	struct text *text = &tracer->output.text;
 
+	if (has_enough_hits(tracer) ||
+	    (tracer->deadline_ns && hit->time_ns > tracer->deadline_ns)) {
+		tracer->extra.recorded++;
+		tracer->extra.undecided += hit->is_undecided;
+		return;
+	}
+	/* A call that is timed counts once, when it returns. */
+	tracer->counted += hit->edge != SDTPROBE_EDGE_ENTRY;
 	if (tracer->tally) {
 		tracer->error = tracer->error ?: sdtprobe_tally_add(tracer->tally, hit);
 		return;
@@ -114,6 +79,27 @@ static void take_hit(const struct sdtprobe_hit *hit, void *data)
 		output_flush(&tracer->output);
 }
 
+static void watch_last_process(struct tracer *tracer)
+{
+	const struct pid_list *left = &tracer->processes;
+
+	close_scoped(&tracer->pidfd);
+	if (left->count)
+		tracer->pidfd = (int)syscall(SYS_pidfd_open, *vec_last(left), 0);
+}
+
+/* The trace lasts as long as any of them, so it is enough to watch one at a time. */
+static bool have_all_ended(struct tracer *tracer, bool has_last_ended)
+{
+	struct pid_list *left = &tracer->processes;
+
+	if (!left->count || (!has_last_ended && (!kill(*vec_last(left), 0) || errno != ESRCH)))
+		return false;
+	left->count--;
+	watch_last_process(tracer);
+	return !left->count;
+}
+
 /*
  * Waits for up to @ms, and returns whether the trace should end. The output is polled for no event,
  * so it reports only an error or a hang-up, which means that its reader has gone.
@@ -122,7 +108,6 @@ static bool wait_for_end(struct tracer *tracer, int ms)
 {
 	struct pollfd watched[] = { { .fd = tracer->pidfd, .events = POLLIN },
 				    { .fd = tracer->output.fd } };
-	pid_t pid = tracer->app->options.pid;
 
 	if (poll(watched, ARRAY_SIZE(watched), ms) > 0 && watched[1].revents)
 		tracer->output.problem = EPIPE;
@@ -130,11 +115,11 @@ static bool wait_for_end(struct tracer *tracer, int ms)
 	if (tracer->command.pid && stop_signal)
 		command_ask_to_end(&tracer->command, stop_signal == SIGINT ? SIGINT : SIGTERM,
 				   stop_is_from_terminal);
-	if (tracer->output.problem || tracer->error)
+	if (tracer->output.problem || tracer->error || has_reached_limit(tracer))
 		return true;
 	if (tracer->command.pid)
 		return command_is_over(&tracer->command);
-	return stop_signal || (pid && (watched[0].revents || (kill(pid, 0) && errno == ESRCH)));
+	return stop_signal || have_all_ended(tracer, watched[0].revents);
 }
 
 static err_t read_hits(struct tracer *tracer)
@@ -161,15 +146,18 @@ static err_t start_trace(struct tracer *tracer, struct sdtprobe_plan *plan)
 	const struct options *options = &app->options;
 	SDTPROBE_OPTS(sdtprobe_trace_opts, opts, .pid = tracer->command.pid ?: options->pid,
 		      .events = options->events, .buffer_kb = options->buffer_kb,
-		      .json_values = options->json);
+		      .json_values = options->json, .more_pids = options->pids.at,
+		      .more_pid_count = options->pids.count, .cgroup = options->cgroup,
+		      .no_inherit = options->no_inherit);
 
 	catch_signals();
 	tracer->start_ns = monotonic_ns_ago(0);
 	TRY(sdtprobe_trace_start(plan, &opts, &armed_trace));
 	tracer->trace = armed_trace;
-	tracer->pidfd = opts.pid ? (int)syscall(SYS_pidfd_open, opts.pid, 0) : -1;
-	if (tracer->pidfd >= 0)
-		arena_own_fd(app->arena, tracer->pidfd);
+	tracer->deadline_ns = options->duration_ns ? monotonic_ns_ago(0) + options->duration_ns : 0;
+	tracer->processes =
+		options->command ? (struct pid_list){ &tracer->command.pid, 1, 0 } : options->pids;
+	watch_last_process(tracer);
 	if (!options->command)
 		tell(app, "sdtprobe: tracing; Ctrl-C ends it");
 	fflush(stderr);
@@ -222,16 +210,22 @@ static err_t finish_trace(struct tracer *tracer, err_t error)
 	const struct sdtprobe_trace_totals *counted;
 	err_t closing = sdtprobe_trace_finish(tracer->trace, &counted);
 	struct sdtprobe_trace_totals totals = *counted;
-	uint64_t unwritten = MINIMUM(tracer->output.unwritten, totals.recorded);
+	bool ends_command = has_reached_limit(tracer) && !stop_signal && tracer->command.pid &&
+			    !command_has_ended(&tracer->command);
+	uint64_t unwritten;
 
 	armed_trace = NULL;
+	totals.recorded -= tracer->extra.recorded;
+	totals.undecided -= tracer->extra.undecided;
+	unwritten = MINIMUM(tracer->output.unwritten, totals.recorded);
 	if (tracer->was_cut_short)
 		tell(tracer->app,
 		     "sdtprobe: %s was still running, and its later hits are not counted",
 		     *tracer->app->options.command);
 	command_stop(&tracer->command);
 	report_death(tracer);
-	tracer->app->status = tracer->command.status;
+	/* A command that a limit has ended has not failed. */
+	tracer->app->status = ends_command ? 0 : tracer->command.status;
 	/* A hit that was read but could not be printed is lost to the user. */
 	totals.recorded -= unwritten;
 	totals.lost_in_buffer += unwritten;
@@ -257,6 +251,7 @@ static void abort_trace(void *object)
 		sdtprobe_error_free(sdtprobe_trace_finish(armed_trace, &totals));
 	armed_trace = NULL;
 	command_stop(&tracer->command);
+	close_scoped(&tracer->pidfd);
 }
 
 /*
@@ -275,7 +270,7 @@ static void check_site(const struct sdtprobe_site *site, void *data)
 err_t run_trace(struct app *app)
 {
 	bool is_latency = app->options.action == ACTION_LATENCY;
-	struct tracer tracer = { .app = app };
+	struct tracer tracer = { .app = app, .pidfd = -1 };
 	ON_SCOPE_EXIT(tracer, abort_trace, &tracer);
 	struct sdtprobe_plan *plan;
 
