@@ -48,7 +48,7 @@ static enum answer is_same_text(struct datum a, struct datum b)
 
 static enum answer test_text(const struct question *question, const struct expr *leaf)
 {
-	struct datum text = value_at(question->inputs, leaf->shift, DATUM_TEXT), other;
+	struct datum text = value_at(question->inputs, leaf->index, DATUM_TEXT), other;
 
 	if (text.kind != DATUM_TEXT)
 		return ANSWER_UNKNOWN;
@@ -70,7 +70,7 @@ static bool read_leaf(const struct expr *leaf, uint64_t *value, void *data)
 		*value = leaf->kind == EXPR_PID ? inputs->pid : inputs->tid;
 		return true;
 	case EXPR_VALUE:
-		number = value_at(inputs, leaf->shift, DATUM_SCALAR);
+		number = value_at(inputs, leaf->index, DATUM_SCALAR);
 		*value = number.bits;
 		return number.kind == DATUM_SCALAR;
 	case EXPR_MATCH:

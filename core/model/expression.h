@@ -54,7 +54,7 @@ enum expr_kind {
 	EXPR_RECORDED,	   /* the field with the index in number */
 	EXPR_SITE_ADDRESS, /* where the probe fired, at run time */
 
-	/* Only in a condition, whose leaves are the hit's values, by the index in shift: */
+	/* Only in a condition, whose leaves are the hit's values, each by its index: */
 	EXPR_VALUE,
 	EXPR_MATCH,	/* 1 if that text matches the glob in text, else 0 */
 	EXPR_SAME_TEXT, /* 1 if it is the same as the text with the index in number */
@@ -86,7 +86,11 @@ enum expr_kind {
 struct expr {
 	enum expr_kind kind;
 	enum binary_op op;
-	uint16_t shift, width;
+	uint16_t shift;
+	union {
+		uint16_t width;
+		uint16_t index;
+	};
 	uint16_t node_count;
 	bool is_user; /* a load from user memory, at a site in the kernel */
 	/* How far a load's pointer can be trusted. It is the same load whatever these say. */

@@ -26,11 +26,11 @@ static const char *print_leaf(struct arena *arena, const struct expr *expr)
 	case EXPR_TID:
 		return "$tid";
 	case EXPR_VALUE:
-		return text_format(arena, "value(%u)", expr->shift);
+		return text_format(arena, "value(%u)", expr->index);
 	case EXPR_MATCH:
-		return text_format(arena, "match(%u, \"%s\")", expr->shift, expr->text);
+		return text_format(arena, "match(%u, \"%s\")", expr->index, expr->text);
 	case EXPR_SAME_TEXT:
-		return text_format(arena, "same(%u, %" PRId64 ")", expr->shift, expr->number);
+		return text_format(arena, "same(%u, %" PRId64 ")", expr->index, expr->number);
 	case EXPR_STACK:
 		return "$stack";
 	case EXPR_STACK_WORD:

@@ -55,8 +55,9 @@ static char *trimmed(char *text)
 {
 	size_t length;
 
-	text += strspn(text, " ");
-	for (length = strlen(text); length && text[length - 1] == ' ';)
+	while (is_blank(*text))
+		text++;
+	for (length = strlen(text); length && is_blank(text[length - 1]);)
 		text[--length] = '\0';
 	return text;
 }

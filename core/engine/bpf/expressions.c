@@ -278,7 +278,7 @@ static size_t add_glob(const struct generator *generator, const struct glob *glo
 
 static void emit_match(struct emitter *emitter, const struct expr *match, struct label *failed)
 {
-	const struct shape *shape = emitter->capture->all.values.at[match->shift].shape;
+	const struct shape *shape = emitter->capture->all.values.at[match->index].shape;
 	struct glob glob = glob_compile(emitter->generator->arena, match->text);
 	/* Without a star, one byte more than the glob has settles it. */
 	size_t most = vec_find(step, &glob, step->kind == GLOB_STAR)
@@ -323,7 +323,7 @@ void emit_expr(struct emitter *emitter, const struct expr *expr, struct label *f
 	case EXPR_ELEMENT:
 		return emit_get(code, R0, IN_WORKSPACE(loops[emitter->loops - 1].element));
 	case EXPR_VALUE:
-		return emit_expr(emitter, emitter->capture->all.values.at[expr->shift].shape->expr,
+		return emit_expr(emitter, emitter->capture->all.values.at[expr->index].shape->expr,
 				 failed);
 	case EXPR_MATCH:
 		return emit_match(emitter, expr, failed);

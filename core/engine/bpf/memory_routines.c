@@ -72,11 +72,15 @@ static void emit_copy_of(const struct generator *generator, struct function *cod
 static void emit_string_piece(const struct generator *generator, struct function *code,
 			      struct label *failed, struct label *copied)
 {
-	struct label filled = {}, ended = {};
+	struct label counted = {}, filled = {}, ended = {};
 
 	if (!generator->is_for_kernel)
 		emit_copy_of(generator, code, false, true, failed);
 	emit_copy_of(generator, code, true, false, failed);
+	/* Older kernels count the NUL of every string of a program but the empty one. */
+	emit_jump_if_number(code, R0, BPF_JNE, 0, &counted);
+	emit_set(code, R0, 1);
+	emit_label(code, &counted);
 	emit_jump_if(code, R0, BPF_JGE, SIZE, &filled);
 	emit_move(code, SIZE, R0);
 	emit_jump(code, &ended);

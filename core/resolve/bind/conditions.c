@@ -62,7 +62,7 @@ static struct number number_in_field(struct arena *arena, const struct value *fi
 						 display->kind == SHOW_ERRNO || display->is_signed,
 				    .is_float = display->kind == SHOW_FLOAT };
 	struct number number =
-		number_of_bits(arena, expr_node(arena, .kind = EXPR_VALUE, .shift = index), type);
+		number_of_bits(arena, expr_node(arena, .kind = EXPR_VALUE, .index = index), type);
 
 	number.type = type.bits < 32 ? INT_NUMBER : type;
 	number.type.bits = type.bits > 32 ? 64 : 32;
@@ -190,7 +190,7 @@ err_t bind_text_comparison(struct expression_binder *binder, const struct term *
 	if (is_glob && other->kind != TERM_TEXT)
 		return fail(SDTPROBE_ESYNTAX, "'~' takes a glob in quotes on its right");
 	TRY(index_of_string(binder, is_reversed ? term->second : term->operand, &index));
-	test.shift = index;
+	test.index = index;
 	if (test.kind == EXPR_MATCH) {
 		test.text = pattern_of(arena, other, is_glob);
 	} else {
@@ -232,7 +232,7 @@ static err_t split_off_operands(struct arena *arena, const struct expr **expr,
 						 arena, struct shape, .kind = SHAPE_SCALAR,
 						 .expr = *expr,
 						 .display = { .kind = SHOW_HEX, .bits = 64 }) });
-		*expr = expr_node(arena, .kind = EXPR_VALUE, .shift = values->count - 1);
+		*expr = expr_node(arena, .kind = EXPR_VALUE, .index = values->count - 1);
 		return NULL;
 	}
 	if (node.kind == EXPR_LOAD)
