@@ -56,6 +56,10 @@ $(BUILD)/obj/exhaust.merged.o: $(BUILD)/obj/exhaust/arena.o $(filter-out %/arena
 $(BUILD)/exhaust: $(call objects,tests/exhaust.c) $(BUILD)/obj/exhaust.merged.o
 	@$(LINK) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc $^ $(LIBS) -o $@
 
+$(BUILD)/obj/differential.merged.o: $(call objects,tests/differential.c) $(LIB_OBJECTS)
+$(BUILD)/differential: $(BUILD)/obj/differential.merged.o
+	@$(LINK) $^ $(LIBS) -o $@
+
 # Only some unit tests read fixtures, so they are not built for the others.
 UNIT_TESTS ?= $(ONLY)
 READS_FIXTURES := oracles/dwarf_fast_paths_equal_the_plain_walk \
@@ -77,7 +81,7 @@ $(BUILD)/generated/plan.json: $(BUILD)/sdtprobe tests/support/generator.py
 	$(PYTHON) tests/support/generator.py $(@D) $(GENERATED_SAMPLE)
 	$(PYTHON) tests/support/plan_generated.py $(@D)
 
-GUEST_NEEDS := all static fixtures $(BUILD)/exhaust $(BUILD)/generated/plan.json
+GUEST_NEEDS := all static fixtures $(BUILD)/exhaust $(BUILD)/differential $(BUILD)/generated/plan.json
 check-kernel-$(SANITIZED_KERNEL): sanitized
 $(KERNEL_CHECKS): check-kernel-%: $(GUEST_NEEDS)
 	$(call in_guest,$*,$(call share_of,$*) $(if $(filter $(SANITIZED_KERNEL),$*),TESTED_BUILD=$(PLAIN_BUILD)/sanitized),$(ONLY))

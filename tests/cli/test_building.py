@@ -148,7 +148,8 @@ class Manners(LibraryTest):
                  if flags & set(re.findall(r"(?:^|(?<=[ (]))-[\w-]+", text))}
         # These are a key in the cache, and other programs' flags.
         self.assertEqual({text for text in named if not re.search(
-            r"^--no-inlines %s$|ln -s|mkdir -p", text)}, set())
+            r"^--no-inlines %s$|ln -s|mkdir -p|trace-cmd record", text)},
+            set())
 
     def test_every_named_option_exists_and_has_a_flag(self):
         sources = "".join(

@@ -56,8 +56,10 @@ static inline void show_value(struct arena *arena, const struct datum *datum, bo
 
 static inline void show_hit(struct arena *arena, const struct event *event, struct bytes source)
 {
-	struct recorded recorded = { &event->fields, raw_values_of(arena, &event->fields, source),
-				     0x401000, event->is_kernel };
+	struct recorded recorded = { .fields = &event->fields,
+				     .values = raw_values_of(arena, &event->fields, source),
+				     .site_address = 0x401000,
+				     .is_kernel = event->is_kernel };
 	struct data values = assemble_values(arena, &recorded, formula_for(event, recorded.values));
 
 	vec_each(datum, &values) {

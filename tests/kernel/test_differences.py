@@ -214,7 +214,7 @@ class OlderKernels(KernelTest):
     def test_without_set_event_notrace_pid(self):
         how = self.lacking("-P", TRACEFS / "set_event_notrace_pid",
                            "-e", "inject=%file:error=ENOENT")
-        trace = ("-x", "./ring", "--trace", "walk")
+        trace = ("-x", "./ring", "--engine=tracefs", "--trace", "walk")
         self.refuses(*trace, saying=r"notrace_pid(.|\n)*Linux 5\.7", **how)
         self.assertEqual(
             self.ok(*trace, "--", "./ring", **how).stdout.count("walk:"), 1)

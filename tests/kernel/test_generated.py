@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from common import PLAIN_BUILD
-from guest import GuestTest, in_share
+from guest import GuestTest, in_share, on_both_engines
 
 FOLDER = Path(os.environ.get("GENERATED", PLAIN_BUILD / "generated"))
 KINDS = ("wholes", "expressions")
@@ -37,6 +37,7 @@ def definition(place, expressions):
 
 
 @in_share(1)
+@on_both_engines
 class Generated(GuestTest):
     def check_whole(self, recorded, printed, refused_parts):
         """A part may be missing only if it is refused when asked for alone."""

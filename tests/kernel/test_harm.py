@@ -52,7 +52,9 @@ class Harm(TraceTest):
         setting.write_text("1")
         self.addCleanup(setting.write_text, "0")
         program = "./calls.gcc-O2"
-        done = self.ok("-x", program, "--trace", "work", "--", program)
+        tracing = ("-x", program, "--trace", "work", "--", program)
+        self.assertIn('work: n=4 word="w4"\n', self.ok(*tracing).stdout)
+        done = self.ok("--engine", "tracefs", *tracing)
         self.assertRegex(done.stdout, r"work: n=4 word=0x\w+\n")
         self.assertRegex(done.stderr, "^sdtprobe: showing char pointers as")
         self.assertIn("warning: 'work word:string' can panic",

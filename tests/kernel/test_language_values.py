@@ -1,7 +1,7 @@
 """Whole values in C++, Go and Rust. The fixtures have the truths."""
 import re
 
-from guest import in_share
+from guest import in_share, on_both_engines
 from shown import ValueTest
 
 GO_ORDER = {
@@ -15,6 +15,7 @@ BOOK = {"id": 3, "pages": 320, "title": "Emma", "cover": "Hard"}
 
 
 @in_share(1)
+@on_both_engines
 class Languages(ValueTest):
     def test_cxx(self):
         for library in ("gnu", "llvm"):

@@ -95,7 +95,7 @@ class Manners(TraceTest):
         self.assert_nothing_left()
 
     def test_what_a_killed_trace_left_is_marked(self):
-        tracer = self.start(*TICK)
+        tracer = self.start("--engine", "tracefs", *TICK)
         self.assertNotIn("stale", self.ok("-l").stdout)
         tracer.kill()
         tracer.wait()

@@ -7,10 +7,11 @@ import signal
 import subprocess
 
 from common import TOOL, objects
-from guest import TraceTest, defined, events, in_share, instances, wait_for, write
+from guest import TraceTest, defined, events, in_share, instances, on_both_engines, wait_for, write
 
 
 @in_share(1)
+@on_both_engines
 class Trace(TraceTest):
     def test_short_program_with_children(self):
         self.randomise_addresses()
@@ -73,10 +74,11 @@ class Trace(TraceTest):
         self.assertIn("some fields of other:tool are left out", self.ok("--trace", "-e", "other", "--", "true").stderr)
 
     def test_forced_delete_leaves_it_running(self):
-        tracer = self.start("--json", "-x", "./burst", "tick")
+        process = self.waiter("./waiter")
+        tracer = self.start("--json", "-p", process.pid, "serve")
         self.refuses("-f", "-d", "*", saying="running sdtprobe --trace")
-        subprocess.run(["./burst", "1", "3"], check=True)
-        tracer.terminate()
+        self.assertNotIn("cleared up", self.ok("-x", "./burst", "tick").stderr)
+        process.communicate("\n")
         self.assertEqual(objects(tracer.communicate()[0])[-1]["summary"], {"recorded": 3, "lost": 0})
 
     def test_output_never_overwrites_the_target(self):
@@ -104,10 +106,10 @@ class Trace(TraceTest):
         self.assertNotIn("sdtprobe", names)
 
     def test_a_thousand_functions_share_one_event(self):
-        tracer = self.start("-x", "./wide", "--json", "many_*")
+        process = self.waiter("busybox", "sh", "-c", "echo ready; read line; exec ./wide")
+        tracer = self.start("-p", process.pid, "-x", "./wide", "--json", "many_*")
         self.assertEqual(len({line.split()[0] for line in defined()}), 1)
-        subprocess.run(["./wide"], check=True)
-        tracer.terminate()
+        process.communicate("\n")
         self.assertEqual([hit["event"] for hit in objects(tracer.communicate()[0])[:-1]],
                          [f"probe_wide:many_{n}" for n in range(1, 1001)])
 
@@ -166,7 +168,7 @@ class Trace(TraceTest):
             self.assertEqual(objects((self.scratch / "hits").read_text())[-1]["summary"], {"recorded": 3, "lost": 0})
 
     def test_being_switched_off_is_said(self):
-        tracer = self.start("-x", "./burst", "tick")
+        tracer = self.start("-x", "./burst", "tick", *(["-e", "sys_exit_mkdir"] if self.engine == "bpf" else []))
         write(f"instances/{instances()[0]}/events/enable", "0")
         self.assertIn("switched this trace off", tracer.stderr.readline())
         tracer.terminate()
@@ -208,8 +210,8 @@ class Trace(TraceTest):
         tracer.terminate()
         tracer.send_signal(signal.SIGCONT)
         hits, messages = tracer.communicate()
-        self.assertEqual([hit["comm"] for hit in objects(hits)[:-1]], ["<...>"])
-        self.assertIn("may go unnamed", messages)
+        self.assertEqual([hit["comm"] for hit in objects(hits)[:-1]], ["burst" if self.engine == "bpf" else "<...>"])
+        self.assertEqual("may go unnamed" in messages, self.engine == "tracefs")
 
     def test_status_of_the_command(self):
         self.fails("-x", "./burst", "--trace", "tick", "--", "sh", "-c", "exit 7", status=7, saying="0 hits")
@@ -225,14 +227,16 @@ class Trace(TraceTest):
             self.assert_nothing_left()
 
     def test_the_next_run_clears_up_after_a_kill(self):
-        tracer = self.start("-x", "./burst", "tick")
+        tracer = self.start("-p", self.waiter("./waiter").pid, "serve")
+        self.assertNotIn("stale", self.ok("-l").stdout)
         tracer.kill()
         wait_for(lambda: tracer.poll() is not None)
-        self.assertTrue(defined())
+        self.assertIn("left behind by a killed trace", self.ok("-l").stdout)
         self.traced("-x", "./burst", "tick", "--", "true")
 
 
 @in_share(1)
+@on_both_engines
 class Latency(TraceTest):
     def latency(self, target, function):
         (row,) = self.traced("-x", target, function, "--", target, action="--latency")[1]["latency"]

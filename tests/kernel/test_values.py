@@ -1,7 +1,7 @@
 """Values in C and the kernel. The fixtures' comments have the truths."""
 from pathlib import Path
 
-from guest import in_share
+from guest import in_share, on_both_engines
 from shown import ValueTest
 
 ORDER = {
@@ -23,6 +23,7 @@ ZEROES = {
 TAINTED = Path("/proc/sys/kernel/tainted")
 
 
+@on_both_engines
 class C(ValueTest):
     @in_share(0)
     def test_expressions_and_whole_values(self):
@@ -96,23 +97,31 @@ class C(ValueTest):
             )
 
     def test_nothing_is_padded_cut_or_guessed_in_silence(self):
+        def fault(name):
+            return {name: None, "unreadable": [name]}
+
+        def wild_then_zero(name):
+            """Only BPF can tell a failed read from a page of zeroes."""
+            if self.engine == "bpf":
+                return [fault(name), {name: 0}]
+            return [{name: 0, "unverified": [name]}] * 2
+
         tainted = TAINTED.read_text()
         self.shows(
             "./whole.gcc-O2",
             {
-                "doubt *order": [{"order": None, "unreadable": ["order"]}] * 2
-                + [{"order": ZEROES}] * 2,
+                "doubt *order": [fault("order")] * 2 + [{"order": ZEROES}] * 2,
                 "doubt *number": (
-                    [{"number": None, "unreadable": ["number"]}]
-                    + [{"number": 0, "unverified": ["number"]}] * 2
-                    + [{"number": 0}]
+                    [fault("number"), *wild_then_zero("number"), {"number": 0}]
                 ),
-                "doubt order->id": [{"id": None, "unreadable": ["id"]}]
-                + [{"id": 0}] * 3,
+                "doubt order->id": [
+                    fault("id"),
+                    fault("id") if self.engine == "bpf" else {"id": 0},
+                    {"id": 0},
+                    {"id": 0},
+                ],
                 "doubt n=(order && order->next)": (
-                    [{"n": 0}]
-                    + [{"n": 0, "unverified": ["n"]}] * 2
-                    + [{"n": 0}]
+                    [{"n": 0}, *wild_then_zero("n"), {"n": 0}]
                 ),
                 "send_bytes b=buffer:bytes(length)": [
                     {"b": "GET"},
@@ -152,6 +161,7 @@ class C(ValueTest):
             hit["args"]["n0"], list(range(len(hit["args"]["n0"])))
         )
         self.assertIn("n0", hit["cut"])
+        self.assertEqual(len(hit["args"]["n0"]) == 64, self.engine == "bpf")
 
     @in_share(0)
     def test_types_from_another_unit_or_a_library(self):
@@ -205,6 +215,7 @@ class C(ValueTest):
         self.sees("./formulas.gcc-O2", {"masked value": both["masked value"]})
 
 
+@on_both_engines
 class Kernel(ValueTest):
     def test_system_calls_by_name_and_errors(self):
         text = self.ok(

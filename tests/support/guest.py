@@ -2,6 +2,7 @@
 import os
 import re
 import subprocess
+import sys
 import time
 import unittest
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from common import BUILD, PLAIN_BUILD, TOOL, ToolTest, objects
 
 TRACEFS = Path("/sys/kernel/tracing")
+KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
 
 if "sdtprobe.guest" not in Path("/proc/cmdline").read_text():
     raise RuntimeError("these tests change the kernel's probes, and run only in the guest: use make check-kernel")
@@ -68,7 +70,25 @@ def clear():
     write("dynamic_events", "")
 
 
+def on_both_engines(tests):
+    """The class runs on BPF, and a copy of it on tracefs."""
+    name = f"{tests.__name__}OnTracefs"
+    setattr(sys.modules[tests.__module__], name, type(name, (tests,), {"engine": "tracefs", "__module__": tests.__module__}))
+    tests.engine = "bpf"
+    return tests
+
+
 class GuestTest(ToolTest):
+    engine = None
+
+    def with_engine(self, arguments):
+        is_trace = self.engine and {"--trace", "--latency"} & set(map(str, arguments))
+        at = next(n for n, word in enumerate(arguments) if word in ("--trace", "--latency")) if is_trace else 0
+        return [*arguments[:at], *(["--engine", self.engine] if is_trace else []), *arguments[at:]]
+
+    def run_tool(self, *arguments, **how):
+        return super().run_tool(*self.with_engine(arguments), **how)
+
     def setUp(self):
         super().setUp()
         self.addCleanup(clear)
@@ -146,8 +166,10 @@ class TraceTest(GuestTest):
         self.assertEqual((defined(), instances()), ([], []))
 
     def start(self, *arguments):
-        tracer = subprocess.Popen([TOOL, "--trace", *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        tracer = subprocess.Popen([TOOL, *map(str, self.with_engine(["--trace", *arguments]))], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         self.addCleanup(tracer.kill)
+        tracer.said = ""
         while "Ctrl-C" not in (line := tracer.stderr.readline()):
-            self.assertTrue(line, "it ended before it began")
+            self.assertTrue(line, f"it ended before it began: {tracer.said}")
+            tracer.said += line
         return tracer

@@ -35,18 +35,23 @@ static void marker_operands(void)
 		{ EM_X86_64, "4@4+pair(%rip)", "pair: at link(0x4)" },
 		{ EM_X86_64, "8f@%xmm0", "%xmm0" },
 		{ EM_X86_64, "8@(%rdi,%rsi,8)", "at %di + (%si * 8)" },
-		{ EM_X86_64, "4@%fs:x@tpoff", "at opaque(thread_pointer)" },
+		{ EM_X86_64, "4@%fs:x@tpoff", "x: at tls(0)" },
+		{ EM_X86_64, "4@%fs:4+x@tpoff(,%rax,4)", "x: at tls(0) + ((%ax * 4) + 4)" },
+		{ EM_X86_64, "4@%fs:(%rax)", "at thread_pointer + %ax" },
+		{ EM_X86_64, "4@x@dtpoff(%rax)", "at opaque(thread_pointer)" },
 		{ EM_X86_64, "4@table+8(,%rax,4)", "table: at (%ax * 4) + 8" },
 		{ EM_X86_64, "16@(%rax)", "missing" },
 		{ EM_X86_64, "-4@edi", "%di" },
 		{ EM_X86_64, "-4@42", "42" },
 		{ EM_X86_64, "-8@QWORD PTR 8[rsi]", "at %si + 8" },
 		{ EM_X86_64, "-4@DWORD PTR pair[rip+4]", "pair: at link(0x4)" },
-		{ EM_X86_64, "8@QWORD PTR [rdi+rsi*8]", "at opaque()" },
+		{ EM_X86_64, "8@QWORD PTR [rdi+rsi*8]", "at %di + (%si * 8)" },
+		{ EM_X86_64, "8@QWORD PTR 4[rdi+rsi-16]", "at (%di + -12) + %si" },
 		{ EM_386, "4@n@GOTOFF(%ebx)", "n: at link(0x0)" },
 		{ EM_AARCH64, "-4@[sp, 12]", "at %sp + 12" },
 		{ EM_AARCH64, "4@w3", "%x3" },
-		{ EM_AARCH64, "8@[x0, x1, lsl 3]", "at opaque()" },
+		{ EM_AARCH64, "8@[x0, x1, lsl 3]", "at %x0 + (%x1 * 8)" },
+		{ EM_AARCH64, "4@[x0, w1, sxtw 2]", "at %x0 + ((bits(%x1, 0, 32) sext 32) * 4)" },
 		{ EM_ARM, "4@[fp, #-8]", "at %fp + -8" },
 		{ EM_PPC64, "8@9", "%gpr9" },
 		{ EM_PPC64, "-4@i9", "9" },
@@ -56,7 +61,7 @@ static void marker_operands(void)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		CU_ASSERT_STRING_EQUAL(operand(cases[i].machine, cases[i].text), cases[i].meaning);
+		expect_text(operand(cases[i].machine, cases[i].text), cases[i].meaning);
 }
 
 static struct instruction decoded(unsigned int machine, const char *bytes, size_t size)

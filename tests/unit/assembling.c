@@ -63,10 +63,11 @@ static const char zeroes[8];
 
 static struct data values_of(const struct sample *sample)
 {
-	return assemble_values(
-		arena,
-		&(struct recorded){ &sample->fields, sample->values.at, 0, sample->is_kernel },
-		&sample->formula);
+	return assemble_values(arena,
+			       &(struct recorded){ .fields = &sample->fields,
+						   .values = sample->values.at,
+						   .is_kernel = sample->is_kernel },
+			       &sample->formula);
 }
 
 static void expect_value(struct sample sample, struct shape shape, const char *text,

@@ -85,8 +85,8 @@ static void c_parameters(void)
 		const char *prototype, *places;
 	} cases[] = {
 		{ EM_X86_64, "viiiiiiii", "%di, %si, %dx, %cx, %r8, %r9, at %sp + 8, at %sp + 16" },
-		{ EM_X86_64, "{lll}d{ll}i", "register, {64: %si; 64: %dx}, %cx" },
-		{ EM_X86_64, "v{dl}{lll}i", "{64: register; 64: %di}, at %sp + 8, %si" },
+		{ EM_X86_64, "{lll}d{ll}i", "%xmm0, {64: %si; 64: %dx}, %cx" },
+		{ EM_X86_64, "v{dl}{lll}i", "{64: %xmm0; 64: %di}, at %sp + 8, %si" },
 		/* A struct that does not fit leaves the last register to what follows. */
 		{ EM_X86_64, "viiiii{ll}i", "%di, %si, %dx, %cx, %r8, at %sp + 8, %r9" },
 		{ EM_AARCH64, "{lll}{dd}{lll}i", "register, at %x0, %x1" },
@@ -109,7 +109,7 @@ static void c_results(void)
 {
 	static const char *const cases[][2] = {
 		{ "i", "$retval" },
-		{ "d", "register" },
+		{ "d", "%xmm0" },
 		{ "{ll}", "{64: $retval; 64: %dx}" },
 		{ "{lll}", "at $retval" },
 		{ "v", "missing: the function returns nothing" },

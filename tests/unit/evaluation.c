@@ -47,7 +47,7 @@ static void places(void)
 	EXPECT("%xmm1", OP(reg18));
 	EXPECT("at %bx + 16", OP(breg3, 16));
 	EXPECT("at load8(%bx) + 4", OP(breg3), OP(deref), OP(plus_uconst, 4));
-	EXPECT("at opaque(thread_pointer)", OP(const8u, 16), OP(form_tls_address));
+	EXPECT("at tls(16)", OP(const8u, 16), OP(form_tls_address));
 	EXPECT("{32: %ax; 32: missing: it is optimised out here; 64: 7}", OP(reg0), OP(piece, 4),
 	       OP(piece, 4), OP(lit7), OP(stack_value), OP(piece, 8));
 }

@@ -62,7 +62,8 @@ static struct datum first_value(const struct event *event)
 	static const struct raw_value word = { { (const uint8_t *)"\0\0\1\0\0\0\0", 8 }, false };
 
 	REQUIRE(event);
-	return *assemble_values(arena, &(struct recorded){ &event->fields, &word, 0, false },
+	return *assemble_values(arena,
+				&(struct recorded){ .fields = &event->fields, .values = &word },
 				event->formulas.at)
 			.at;
 }
