@@ -91,7 +91,8 @@ struct stops stops_of(struct arena *arena, struct kernel *kernel,
 	return maker.stops;
 }
 
-/* Such a link goes by ftrace, which on newer kernels saves only the arguments, or the result. */
+/* Such a link goes by ftrace, which on newer kernels saves only the arguments and the stack
+ * pointer, or the result. */
 static bool is_saved_by_ftrace(const struct site_capture *capture, size_t index)
 {
 	const struct expr *word = capture->words.at[index];
@@ -101,7 +102,8 @@ static bool is_saved_by_ftrace(const struct site_capture *capture, size_t index)
 		return true;
 	if (capture->site->is_return_probe)
 		return word->reg.number == arch->c.result;
-	return register_is_among(&arch->c.arguments, word->reg.number);
+	return word->reg.number == arch->stack_pointer ||
+	       register_is_among(&arch->c.arguments, word->reg.number);
 }
 
 /* Only a wildcard has enough to gain. A function that is named keeps its own pool of returns. */
