@@ -13,10 +13,11 @@ done
 
 case $words[CURRENT-1],$word in
 -[xko],* | --(exec|vmlinux|output),* | --,*) _files; return ;;
--s,* | --(source|symfs|debug-dir),*) _files -/; return ;;
+-s,* | --(source|symfs|debug-dir|cgroup),*) _files -/; return ;;
 -p,* | --(pid|target-ns),*) _pids; return ;;
 *,-*) names=(${(f)"$(sdtprobe --help | grep -oE -- '--[a-z][a-z-]+')"}) ;;
 -[dle],* | --(del|list|event),*) names=(${(f)"$(sdtprobe -q -l | awk '{ print $1 }')"}) ;;
+--engine,*) names=(bpf tracefs) ;;
 -m,* | --module,*) names=(${(f)"$(cut -d' ' -f1 /proc/modules)"}) ;;
 *,*' '*)
 	value=${word##*[ =*&]}

@@ -123,11 +123,18 @@ static err_t add_entry_site(const struct site_maker *maker, struct draft *draft)
 	SCRATCH(scratch, resolver->arena);
 	struct body body;
 
+	if (resolver_has_wildcard(resolver) && !resolver->spec->requests.count &&
+	    !resolver->spec->condition)
+		return fail(SDTPROBE_EREFUSED,
+			    "a wildcard probes that only for values that are named");
 	if (!spot_body(scratch, &spot, &body) || body_jumps_to(&body, spot.address))
 		return fail(SDTPROBE_EREFUSED, "the function may jump back to that");
 	TRY(make_safe(resolver, &entry.spot, &(struct needs){ .registers = UINT64_MAX }));
 	TRY(locate(maker, &entry));
 	draft->site.entry = arena_copy(resolver->arena, &entry.site, sizeof(entry.site));
+	remark_on_site(resolver, SDTPROBE_NOTE, "entry values",
+		       "the entry of %s is probed too, to remember values that are gone by then",
+		       spot_describe(resolver->arena, &spot));
 	return NULL;
 }
 

@@ -77,17 +77,32 @@ class Bpf(ValueTest):
             "offer (item - n)->id if n > 0": rows("id", [2, 2]),
         })
 
-    def test_floats_in_vector_registers(self):
+    def shows_floats(self, program, probes, truth):
+        """A value may be marked unreadable, but few are, and none is wrong."""
         hits, _ = self.traced(
-            "-x", "./reach.gcc-O2", "-a", "weigh weight share n",
-            "-a", "weigh%return r=$retval", "--", "./reach.gcc-O2")
-        truth = [value for n in range(20)
-                 for value in (1.5 * n, n, n, 1.5 * n * n)]
+            "-x", program, *(word for probe in probes for word in
+                             ("-a", probe)), "--", program)
         shown = [value for hit in hits for value in hit["args"].values()]
+        self.assertEqual(len(shown), len(truth))
         self.assertEqual(shown, [None if found is None else wanted
                                  for found, wanted in zip(shown, truth)])
-        self.assertEqual(len(shown), len(truth))
-        self.assertLess(shown.count(None), 20)
+        self.assertLess(shown.count(None), len(truth) / 3)
+
+    def test_floats_in_vector_registers(self):
+        self.shows_floats(
+            "./reach.gcc-O2",
+            ["weigh weight share n", "weigh%return r=$retval",
+             "halve%return r=$retval"],
+            [value for n in range(20)
+             for value in (1.5 * n, n, n, 1.5 * n * n)]
+            + [n / 2 for n in range(20)])
+
+    @in_share(1)
+    def test_floats_of_go(self):
+        self.shows_floats(
+            "./whole.go-fixed",
+            ["main.Measure size.Weight", "main.Measure%return r=$retval",
+             "main.Weigh weight n=order.ID"], [1.5, 3, 1.5, 7])
 
     @in_share(1)
     def test_vector_registers_are_read_only_when_named(self):
@@ -96,6 +111,12 @@ class Bpf(ValueTest):
                          "left out 'weight'.*asked for by name")
         self.assertIn("takes a context switch",
                       self.ok(*tracing, "weigh weight").stderr)
+
+    @in_share(1)
+    def test_the_probe_that_remembers_entry_values_is_announced(self):
+        self.assertIn("the entry of forget is probed too", self.ok(
+            "-x", "./reach.gcc-O2", "-n", "--trace",
+            f"{FORGOTTEN} first").stderr)
 
     @in_share(1)
     def test_a_call_that_began_before_the_trace_has_no_entry_values(self):

@@ -90,7 +90,10 @@ void emit_membership(const struct family *family, struct function *code, enum re
 	emit_jump_if_number(code, R0, BPF_JEQ, 0, outsider);
 }
 
-/* The tracepoint's arguments are the parent, which is running, and the child, which is not yet. */
+/*
+ * The parent is running, and the tracepoint's first argument is the child, which is not yet.
+ * sched_process_fork would miss the threads that io_uring makes.
+ */
 static const struct function *write_fork_program(const struct family *family)
 {
 	const struct generator *generator = family->generator;
@@ -98,7 +101,7 @@ static const struct function *write_fork_program(const struct family *family)
 	const enum reg child = R6, child_id = R7, parent_id = R8;
 	struct label outsider = {};
 
-	emit_load(code, 8, child, R1, 8);
+	emit_load(code, 8, child, R1, 0);
 	emit_move(code, R0, child);
 	emit_id_of_task(generator, code);
 	emit_move(code, child_id, R0);
@@ -338,7 +341,7 @@ err_t family_gather(struct family *family, const struct bpf_abilities *can,
 	for (int i = 0; i < FORK_PROGRAM_COPIES; i++)
 		TRY(run_on_hook(family, write_fork_program(family),
 				&(struct program_kind){ .type = BPF_PROG_TYPE_RAW_TRACEPOINT },
-				"sched_process_fork"));
+				"task_newtask"));
 	if (ids->count && !can->why_others_pay)
 		TRY(start_holding(family));
 	return take_in_all(family);

@@ -34,8 +34,9 @@ static void emit_entry_key(const struct shared_state *shared, struct function *c
 	emit_map_value(code, R0, shared->control_map);
 	emit_load(code, 8, R0, R0, IN_CONTROL(without_workspace));
 	emit_store(code, 8, FRAME, IN_KEY(without_workspace), R0);
-	emit_load(code, 4, R0, WORK, IN_WORKSPACE(header.stand_in));
-	emit_store(code, 4, FRAME, IN_KEY(tid), R0);
+	emit_helper(code, BPF_FUNC_get_current_pid_tgid);
+	emit_op_number(code, BPF_RSH, R0, 32);
+	emit_store(code, 4, FRAME, IN_KEY(process), R0);
 	emit_store_number(code, 4, FRAME, IN_KEY(reg), word->reg.number);
 }
 

@@ -33,7 +33,8 @@ struct entry_key {
 	uint64_t function; /* its link-time address */
 	/* A hit without a workspace saves nothing, so all that was saved before it may be stale. */
 	uint64_t without_workspace;
-	uint32_t tid, reg;
+	uint32_t process; /* not the thread, since a fiber takes its calls to another */
+	uint32_t reg;
 };
 
 /* A handler takes the workspace and the saved registers. This widens shared->record_room. */

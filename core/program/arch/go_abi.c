@@ -7,6 +7,8 @@
  */
 #include "program/arch/go_abi.h"
 
+#include <elf.h>
+
 #include "program/arch/psabi.h"
 
 struct assignment {
@@ -37,6 +39,20 @@ static bool fits_registers(const struct assignment *state, const struct layout *
 	       state->floats + layout->float_count <= go->float_count;
 }
 
+/* Only x86-64's vector registers can be read, so the others' need no number. */
+static struct location in_next(struct assignment *state, enum scalar_kind kind)
+{
+	const struct arch *arch = state->arch;
+	struct cursor floats = { .arena = state->arena, .arch = arch, .floats = state->floats };
+
+	if (kind != SCALAR_FLOAT)
+		return location_value(register_expr(state->arena, arch,
+						    arch->go.arguments.at[state->integers++]));
+	state->floats++;
+	return arch->elf_machine == EM_X86_64 ? in_next_vector_register(&floats)
+					      : in_vector_register(state->arena);
+}
+
 static struct location in_registers(struct assignment *state, const struct layout *layout)
 {
 	struct location pieces = { .kind = LOCATION_PIECES };
@@ -44,14 +60,8 @@ static struct location in_registers(struct assignment *state, const struct layou
 
 	for (const struct scalar *each = layout->scalars; each < layout->scalars + layout->count;
 	     each++) {
-		struct location place = in_vector_register(state->arena);
+		struct location place = in_next(state, each->kind);
 
-		if (each->kind == SCALAR_FLOAT)
-			state->floats++;
-		else
-			place = location_value(
-				register_expr(state->arena, state->arch,
-					      state->arch->go.arguments.at[state->integers++]));
 		if (each->bit_size == 8 * layout->type->size)
 			return place;
 		if (each->bit_offset > end)

@@ -130,12 +130,25 @@ err_t find_return_address(const struct scope *scope, const struct expr **address
 	return NULL;
 }
 
+static bool is_in_vector_register(const struct location *location)
+{
+	const struct expr *expr = location->expr;
+
+	if (location->kind == LOCATION_PIECES)
+		return !vec_find(piece, &location->pieces,
+				 !is_in_vector_register(&piece->location));
+	return location->kind == LOCATION_VALUE && expr->kind == EXPR_REGISTER &&
+	       expr->reg.kind == REGISTER_VECTOR;
+}
+
 static void doubt_result(const struct scope *scope, struct variable *value)
 {
 	struct resolver *resolver = scope->resolver;
 	struct spot entry = { .target = scope->spot->target, .address = scope->spot->entry };
 
-	if (never_sets_result(resolver->arena, scope->spot))
+	/* The decoder follows writes to the general registers only. */
+	if (!is_in_vector_register(&value->location) &&
+	    never_sets_result(resolver->arena, scope->spot))
 		value->location =
 			location_missing("the compiler has removed this function's result");
 	else
