@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Values, from their text through binding, lowering and a note to a hit. The input is a letter that
- * picks a place in the fixtures, which are in the current folder; then values, a NUL and a record.
+ * Values, from their text through binding, lowering and a note to a hit, or to BPF code. The input
+ * is a letter that picks a place in the fixtures, which are in the current folder; then values, a
+ * NUL and a record.
  */
+#include "engine/bpf/handlers.h"
 #include "engine/tracefs/lowering.h"
 #include "engine/tracefs/spelling.h"
 #include "hits.h"
@@ -30,22 +32,60 @@ static void check_note(struct arena *arena, struct event *event)
 		abort();
 }
 
+static err_t resolve_at(const struct context *context, const struct place *place,
+			const char *values, struct engine *engine)
+{
+	struct arena *arena = context->arena;
+	struct target_set *set = arena_make(arena, struct target_set, .group = "g");
+	struct resolver resolver = resolver_for(context, set, engine, NULL);
+	struct probe_spec *spec = arena_alloc(arena, 1, sizeof(*spec));
+	struct binary *binary;
+
+	resolver.spec = spec;
+	TRY(parse_probe(arena, text_format(arena, "%s %s", place->point, values), spec));
+	if (failed(binary_open(context, OUR_ROOT, place->file, &binary)))
+		abort();
+	vec_push(arena, &set->all, user_target_new(binary, NULL));
+	return resolve_probe(&resolver);
+}
+
+static bool jumps_outside(const struct function *function, const struct bpf_insn *insn)
+{
+	return BPF_CLASS(insn->code) == BPF_JMP &&
+	       (size_t)(insn - function->code.at + insn->off) >= function->code.count;
+}
+
+static err_t write_bpf(const struct context *context, const struct place *place, const char *values)
+{
+	struct bpf_lowering lowering = bpf_lowering_start(context, NULL);
+	struct shared_state shared = { .layout = &(struct kernel_layout){} };
+	struct arena *arena = context->arena;
+	const struct generator *generator = generator_new(arena, &shared, false);
+
+	TRY(resolve_at(context, place, values, &lowering.engine));
+	vec_each(lowered, &lowering.events) {
+		struct stop stop = { .site = lowered->captures->site };
+		struct functions functions = {};
+
+		vec_push(arena, &stop.recorded, lowered->captures);
+		functions_add(arena, &functions, write_handler(generator, &stop));
+		vec_each(each, &functions)
+			if (!(*each)->is_too_long &&
+			    vec_find(insn, &(*each)->code, jumps_outside(*each, insn)))
+				abort();
+	}
+	return NULL;
+}
+
 static err_t exercise(const struct context *context, const struct place *place, const char *values,
 		      bool keeps_events, struct bytes record)
 {
 	struct lowering lowering = lowering_start(context, &abilities, keeps_events);
-	struct target_set set = { .group = "g" };
-	struct resolver resolver = resolver_for(context, &set, &lowering.engine, NULL);
 	struct arena *arena = context->arena;
-	struct probe_spec spec;
-	struct binary *binary;
 
-	resolver.spec = &spec;
-	TRY(parse_probe(arena, text_format(arena, "%s %s", place->point, values), &spec));
-	if (failed(binary_open(context, OUR_ROOT, place->file, &binary)))
-		abort();
-	vec_push(arena, &set.all, user_target_new(binary, NULL));
-	TRY(resolve_probe(&resolver));
+	if (!keeps_events)
+		sdtprobe_error_free(write_bpf(context, place, values));
+	TRY(resolve_at(context, place, values, &lowering.engine));
 	lowering_finish(&lowering);
 	vec_each(lowered, &lowering.events) {
 		vec_each(site, &lowered->event->sites) {
@@ -60,7 +100,7 @@ static err_t exercise(const struct context *context, const struct place *place, 
 	return NULL;
 }
 
-/* A small letter asks for an added event, and its capital for a trace. */
+/* A small letter asks for an added event, and its capital for a trace on both engines. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	SCOPED_ARENA(arena, arena_new());
