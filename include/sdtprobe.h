@@ -6,7 +6,7 @@
  *
  * A probe is text such as "parse line:string": a place, and the values to record there. In a trace
  * it may end in a condition, as in "parse line:string if depth > 3". It resolves to one or more
- *events, and each event to one or more sites, the instructions that are probed.
+ * events, and each event to one or more sites, the instructions that are probed.
  *
  *	sdtprobe_new()			make a session, which owns all that follows
  *	sdtprobe_target_open()		say which program, process or module the probes are for
@@ -332,8 +332,7 @@ enum sdtprobe_purpose {
  * the types that the kernel turns into names, and $argN at a kernel's return.
  */
 enum sdtprobe_engine {
-	SDTPROBE_ENGINE_ANY, /* BPF where the kernel and the caller's privileges allow, else tracefs
-			      */
+	SDTPROBE_ENGINE_ANY, /* BPF where the kernel and the privileges allow, else tracefs */
 	SDTPROBE_ENGINE_BPF,
 	SDTPROBE_ENGINE_TRACEFS,
 };
@@ -392,8 +391,7 @@ struct sdtprobe_site {
 	const char *source;    /* if listed, the source file where DWARF has it; else NULL */
 	const char *file;      /* a path or a module; NULL for the kernel itself */
 	const char *arguments; /* the names of the event's fields, separated by blanks; or "" */
-	/* Its line in the syntax of uprobe_events or kprobe_events; without fields if BPF records
-	 * it. */
+	/* Its line for uprobe_events or kprobe_events, which has no fields if BPF records it. */
 	const char *definition;
 	/* In a listing: that the file has changed, or that a killed trace left this. Else NULL. */
 	const char *stale;

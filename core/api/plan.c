@@ -101,7 +101,8 @@ static void check_strings(struct sdtprobe *session, const char *probe,
 			return;
 }
 
-/* Processes that share a file share its probes, so one probe for each would count every hit twice.
+/*
+ * Processes that share a file share its probes, so one probe for each would count every hit twice.
  */
 static void drop_repeats(struct sdtprobe_plan *plan, struct sdtprobe_target *target,
 			 const char *probe, struct lowered_events *events)

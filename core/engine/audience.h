@@ -15,7 +15,8 @@ struct audience {
 	uint64_t cgroup;       /* its id, or 0. Those below it count too */
 };
 
-/* A thread may start another before it is followed, so they are listed until no new one turns up.
+/*
+ * A thread may start another before it is followed, so they are listed until no new one turns up.
  */
 #define MOST_LISTINGS 32
 #define WHY_THREADS_ARE_MISSED \

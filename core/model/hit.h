@@ -15,8 +15,10 @@ struct hit_type {
 	enum sdtprobe_edge edge;
 	const char *entry_name;
 	const struct event *event; /* of the trace's plan; NULL for one that existed already */
-	/* What the engine has left to be decided, or NULL. The last so many values are its
-	 * operands. */
+	/*
+	 * What the engine has left to be decided, or NULL. The last so many values are its
+	 * operands.
+	 */
 	const struct expr *condition;
 	size_t operand_count;
 };

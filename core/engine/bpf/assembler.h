@@ -94,8 +94,10 @@ void emit_jump_if_number(struct function *function, enum reg left, int test, int
 
 void emit_helper(struct function *function, enum bpf_func_id helper);
 void emit_call(struct function *function, const struct function *callee);
-/* bpf_loop(), for r1 turns. The callback gets its index in r1, and in r2 a pointer to @kept's
- * value. */
+/*
+ * bpf_loop(), for r1 turns. The callback gets its index in r1, and in r2 a pointer to @kept's
+ * value.
+ */
 void emit_loop(struct function *function, const struct function *callback, enum reg kept);
 void emit_exit(struct function *function);
 void emit_return(struct function *function, int32_t number);

@@ -34,7 +34,8 @@ static struct stop *stop_at(struct stop_maker *maker, const struct site *site,
 					   .when_refused = site->when_refused);
 		vec_push(arena, &maker->stops, stop);
 	}
-	/* A marker's semaphore must be raised, even if a line or an address names that place too.
+	/*
+	 * A marker's semaphore must be raised, even if a line or an address names that place too.
 	 */
 	if (site->semaphore.bytes)
 		stop->site = site;
@@ -75,8 +76,10 @@ struct stops stops_of(struct arena *arena, struct kernel *kernel,
 {
 	struct stop_maker maker = { .arena = arena };
 
-	/* In a function that is only a return instruction, the entry must be seen before the
-	 * return. */
+	/*
+	 * In a function that is only a return instruction, the entry must be seen before the
+	 * return.
+	 */
 	for (int is_paired_entry = 1; is_paired_entry >= 0; is_paired_entry--)
 		vec_each(lowered, events)
 			if (begins_pair(lowered) == is_paired_entry)
@@ -91,8 +94,10 @@ struct stops stops_of(struct arena *arena, struct kernel *kernel,
 	return maker.stops;
 }
 
-/* Such a link goes by ftrace, which on newer kernels saves only the arguments and the stack
- * pointer, or the result. */
+/*
+ * Such a link goes by ftrace, which on newer kernels saves only the arguments and the stack
+ * pointer, or the result.
+ */
 static bool is_saved_by_ftrace(const struct site_capture *capture, size_t index)
 {
 	const struct expr *word = capture->words.at[index];

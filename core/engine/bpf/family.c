@@ -171,7 +171,8 @@ static void emit_request(const struct family *family, struct function *code, enu
 	emit_jump_if_number(code, R0, BPF_JNE, 0, failed);
 }
 
-/* It always allows the mmap(). Once a wait has been in vain, as when we are stopped, none follows.
+/*
+ * It always allows the mmap(). Once a wait has been in vain, as when we are stopped, none follows.
  */
 static const struct function *write_hold_program(const struct family *family)
 {

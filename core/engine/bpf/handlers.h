@@ -16,8 +16,7 @@ struct stop {
 	enum when_refused when_refused;
 	struct captures recorded; /* their records have consecutive site numbers, from first_site */
 	size_t first_site;
-	struct captures
-		later; /* sites that need what registers hold here, at their function's entry */
+	struct captures later; /* sites that need what registers hold at this entry */
 	const struct function *handler;
 	uint64_t address;  /* in the running kernel; 0 if that is not known */
 	bool is_at_symbol; /* that is where a function starts */

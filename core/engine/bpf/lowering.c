@@ -74,8 +74,10 @@ static int64_t kernel_address(struct word_chooser *chooser, const char *name)
 	return (int64_t)address;
 }
 
-/* In a 32-bit process a sum wraps at 32 bits. A small offset stays outside, so that reads can be
- * joined. */
+/*
+ * In a 32-bit process a sum wraps at 32 bits. A small offset stays outside, so that reads can be
+ * joined.
+ */
 static const struct expr *with_narrow_address(struct arena *arena, const struct expr *load)
 {
 	struct sum sum = expr_as_sum(load->operands[0]);

@@ -12,17 +12,20 @@
 /* What is recorded at one site, and how its values are made from that. */
 struct site_capture {
 	const struct site *site;
-	/* The leaves that the record has as words. Everything else has EXPR_RECORDED in their
-	 * place. */
+	/*
+	 * The leaves that the record has as words. Everything else has EXPR_RECORDED in their
+	 * place.
+	 */
 	struct exprs words;
 	size_t condition_words; /* the first so many are all that the condition needs */
-	/* Some word may not be had. Then one more follows them, with a bit for each that was not.
+	/*
+	 * Some word may not be had. Then one more follows them, with a bit for each that was not.
 	 */
 	bool may_lack_words;
 	size_t frame, flow; /* words, or NO_WORD */
 
-	struct formula
-		formula; /* the shown values, then the operands if the kernel does not decide */
+	/* The shown values, then the operands if the kernel does not decide. */
+	struct formula formula;
 	size_t operand_count; /* how many of those are operands */
 	struct formula all;   /* the same, always with the operands */
 	bool decides_in_kernel;
@@ -32,7 +35,8 @@ struct bpf_lowering {
 	struct engine engine; /* first, so that its operations can find the rest */
 	const struct context *context;
 	struct kernel *kernel;
-	/* Each has a struct site_capture for each site. Its event has names, and fetches nothing.
+	/*
+	 * Each has a struct site_capture for each site. Its event has names, and fetches nothing.
 	 */
 	struct lowered_events events;
 };

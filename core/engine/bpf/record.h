@@ -40,7 +40,8 @@ struct read_header {
 #define LARGEST_RECORD ((size_t)512 << 10)
 #define MOST_WORDS 64
 #define MOST_TEMPORARIES 64
-/* The kernel allows 8 frames: the program, a site, a callback for each of these, and two to read.
+/*
+ * The kernel allows 8 frames: the program, a site, a callback for each of these, and two to read.
  */
 #define DEEPEST_LOOP 3
 

@@ -240,8 +240,10 @@ void bpf_source_count(struct bpf_source *source, struct sdtprobe_trace_totals *t
 {
 	const volatile struct control *control = source->shared.control;
 
-	/* While the probes are still set, as after a failure to stop, the ring might never be
-	 * empty. */
+	/*
+	 * While the probes are still set, as after a failure to stop, the ring might never be
+	 * empty.
+	 */
 	for (; !control->is_on && bpf_source_peek(source, &(uint64_t){ 0 }); source->next.size = 0)
 		totals->lost_in_buffer++;
 	totals->lost_in_buffer += control->lost + control->without_workspace;

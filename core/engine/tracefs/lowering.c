@@ -12,8 +12,10 @@ static const char *caveat_on(const struct lowering *lowering, const struct value
 {
 	const struct display *display = &value->display;
 
-	/* Fewer bits than its type has are a number that the compiler has masked, and never
-	 * negative. */
+	/*
+	 * Fewer bits than its type has are a number that the compiler has masked, and never
+	 * negative.
+	 */
 	if (!lowering->keeps_events || fetch->storage.kind != STORE_BITFIELD ||
 	    fetch->storage.bit_width < display->bits ||
 	    (display->kind != SHOW_SIGNED && !display->is_signed))

@@ -132,7 +132,8 @@ static err_t bind_string(struct expression_binder *binder, const struct term *te
 	if (names_something(term) && term->kind != TERM_VARIABLE && term->kind < TERM_LITERAL)
 		return bind_raw_term(binder->scope, &request, value);
 	TRY(bind_term(binder, term, &walk));
-	/* A char array that is full has no NUL, and without a type it ends where it is declared to.
+	/*
+	 * A char array that is full has no NUL, and without a type it ends where it is declared to.
 	 */
 	if (walk.object.type->kind == TYPE_ARRAY && type_inner(walk.object.type)->kind == TYPE_CHAR)
 		request.suffix = (struct type_suffix){};
