@@ -386,11 +386,7 @@ static err_t parse_all(struct parser *parser, const struct term **term)
 	TRY(parse_conditional(parser, term));
 	if (lexer_is_done(&parser->lexer))
 		return NULL;
-	if (parser->is_condition)
-		return with_hint(here(parser, syntax_error("expected an operator")),
-				 "a condition is one C expression, with ==, && and ||, and ~ for a "
-				 "glob; the values come before the 'if'");
-	if (lexer_sees(&parser->lexer, "="))
+	if (!parser->is_condition && lexer_sees(&parser->lexer, "="))
 		return with_hint(here(parser, syntax_error("a value cannot assign")),
 				 "a comparison is ==, and a value is named with NAME=");
 	return here(parser, syntax_error("expected an operator"));
@@ -402,6 +398,10 @@ static err_t run_parser(struct parser *parser, struct parsed_expression *parsed)
 	err_t error = parse_all(parser, &parsed->term);
 
 	parsed->is_beyond_perf = parser->is_beyond_perf;
+	if (error && parser->is_condition && !sdtprobe_error_hint(error))
+		error = with_hint(error,
+				  "a condition is one C expression, with ==, && and ||, strings "
+				  "in quotes and ~ for a glob; the values come before the 'if'");
 	if (!error || !after_prefix(sdtprobe_error_message(error), "column "))
 		return error;
 	return with_context(error, "in '%.80s%s'", text, strlen(text) > 80 ? "..." : "");

@@ -11,6 +11,7 @@ class AddedEvents(ToolTest):
         for probe, more, text in (
                 ("offer n if n > 0", "", "n > 0"),
                 ("offer k=n if -1 < n && !(n & 2)", "", "k > -1 && !(k & 2)"),
+                ("offer k=n if k > 1", "", "k > 1"),
                 ("offer n if item->name ~ 'f*' || $comm == \"sh\"",
                  ", but with name=item->name:string",
                  'name ~ "f*" || COMM == "sh"'),

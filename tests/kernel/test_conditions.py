@@ -2,6 +2,7 @@
 import re
 
 from common import objects
+from common import output_of
 from guest import TraceTest, in_share, on_both_engines
 
 UNDECIDED = "?"
@@ -28,6 +29,11 @@ class ConditionTest(TraceTest):
 
 @on_both_engines
 class Conditions(ConditionTest):
+    def without_types(self):
+        program = self.copy("values.gcc-O2")
+        output_of("strip", "-g", program)
+        return program
+
     def test_numbers_and_strings(self):
         self.chooses("./reach.gcc-O2", "offer item->id", {
             "n": "1 3 4",
@@ -59,6 +65,26 @@ class Conditions(ConditionTest):
                      {"$arg1 & 1": "1 3"})
         self.chooses("./values.gcc-O2", "report%return r=$retval",
                      {"$retval <= 0": "0 -2"})
+
+    @in_share(2)
+    def test_a_value_is_tested_by_the_name_that_it_was_given(self):
+        self.chooses("./reach.gcc-O2", "offer n=(n * 2)",
+                     {"n < 0 || n == 4": "-2 4"})
+        self.chooses("./reach.gcc-O2", "offer s=item->name:string",
+                     {'s ~ "f*"': "fig None?"})
+        self.chooses(self.without_types(), "report%return r=$retval:s32",
+                     {"r < 0": "-2", "(int)$retval == -2": "-2"})
+
+    @in_share(2)
+    def test_what_would_be_false_at_every_hit_is_refused(self):
+        untyped = ("-x", self.without_types(), "-n", "--trace")
+        for condition in ("$retval < 0", "0 >= $retval", "$retval == -1"):
+            self.fails(*untyped, f"report%return if {condition}",
+                       saying=r"type is not known.*\n.*\(int\) or \(long\)")
+        self.fails(*untyped, "report%return r=$retval:be32 if r",
+                   saying="cannot use the type that 'r' is shown with")
+        self.fails("-x", "./reach.gcc-O2", "-n", "--trace",
+                   "offer if item < 0", saying="unsigned, and so never below")
 
     @in_share(2)
     def test_text_that_is_cut_short_decides_what_it_can(self):

@@ -43,7 +43,8 @@ static const struct field *recorded_field(const struct translator *translator, c
 	if (event->formulas.count || event->fields.count != spec->requests.count)
 		return NULL;
 	for (size_t i = 0; i < spec->requests.count; i++)
-		if (equal(spec->requests.at[i].text, path) &&
+		if ((equal(spec->requests.at[i].text, path) ||
+		     equal(spec->requests.at[i].name, path)) &&
 		    is_string_storage(&event->fields.at[i].storage) == is_string)
 			return &event->fields.at[i];
 	return NULL;

@@ -8,6 +8,7 @@
 #include "resolve/bind/presenting.h"
 #include "resolve/bind/terms.h"
 #include "resolve/bind/type_lookup.h"
+#include "resolve/bind/value_names.h"
 
 #define refuse(...) fail(SDTPROBE_EREFUSED, __VA_ARGS__)
 
@@ -186,7 +187,7 @@ err_t bind_text_comparison(struct expression_binder *binder, const struct term *
 	const struct term *other = is_reversed ? term->operand : term->second;
 	struct expr test = { .kind = other->kind == TERM_TEXT ? EXPR_MATCH : EXPR_SAME_TEXT };
 	struct operand truth;
-	size_t index;
+	size_t index = 0;
 
 	if (is_glob && other->kind != TERM_TEXT)
 		return fail(SDTPROBE_ESYNTAX, "'~' takes a glob in quotes on its right");
@@ -248,6 +249,7 @@ err_t bind_condition(const struct scope *scope, struct request request, struct v
 		     const struct expr **condition)
 {
 	TRY(settle_casts(scope, &request));
+	TRY(expand_value_names(scope, &request.term));
 	TRY(bind_truth(&(struct expression_binder){ .scope = scope, .texts = values }, request.term,
 		       condition));
 	return split_off_operands(scope->resolver->arena, condition, values);

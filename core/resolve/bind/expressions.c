@@ -9,6 +9,7 @@
 #include "program/thread_locals.h"
 #include "resolve/bind/conditions.h"
 #include "resolve/bind/presenting.h"
+#include "resolve/bind/sign_tests.h"
 #include "resolve/bind/terms.h"
 #include "resolve/bind/type_lookup.h"
 
@@ -174,6 +175,8 @@ static err_t bind_computed(struct expression_binder *binder, const struct term *
 	if (!term->second)
 		return apply_unary(scope, term->kind, result);
 	TRY(bind_operand(binder, term->second, &second));
+	if (binder->texts)
+		TRY(check_signs(scope, term, result, &second));
 	if (!term->third)
 		return apply_binary(scope, term, result, second);
 	TRY(bind_operand(binder, term->third, &third));

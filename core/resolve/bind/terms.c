@@ -325,6 +325,16 @@ err_t bind_untyped_object(const struct scope *scope, const struct term *term, st
 	return NULL;
 }
 
+bool is_untyped_word(const struct scope *scope, const struct term *term)
+{
+	struct variable variable = {};
+
+	if (!is_argument_or_result(term))
+		return term->kind == TERM_REGISTER;
+	return !failed(find_argument_or_result(scope, term, ALL_RESULTS, &variable)) &&
+	       !variable.type;
+}
+
 struct target_binding {
 	const struct scope *scope;
 	err_t error;

@@ -11,6 +11,8 @@ err_t bind_path(const struct scope *scope, const struct request *request,
 err_t bind_raw_term(const struct scope *scope, const struct request *request, struct value *value);
 /* The same terms as operands of an expression, where one without a type is an unsigned word. */
 err_t bind_untyped_object(const struct scope *scope, const struct term *term, struct walk *walk);
+/* Whether it is a register, or an argument or a result of which nothing gives the type. */
+bool is_untyped_word(const struct scope *scope, const struct term *term);
 /* A marker's operand, from 1. */
 err_t find_operand(const struct scope *scope, uint64_t number, struct variable *operand);
 

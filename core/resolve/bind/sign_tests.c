@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "resolve/bind/sign_tests.h"
+
+#include "resolve/bind/terms.h"
+
+#define refuse(...) fail(SDTPROBE_EREFUSED, __VA_ARGS__)
+
+/* For "value op constant". */
+static err_t check_sign(const struct scope *scope, const struct term *term,
+			const struct operand *value, enum arithmetic_op op, struct number constant)
+{
+	bool is_untyped = is_untyped_word(scope, term);
+	bool asks_sign;
+
+	if (value->number.type.is_signed || value->number.type.is_float ||
+	    constant.expr->kind != EXPR_CONSTANT || !constant.type.is_signed ||
+	    constant.type.is_float)
+		return NULL;
+	asks_sign = !constant.expr->number && (op == ARITHMETIC_LESS || op == ARITHMETIC_AT_LEAST);
+	if (is_untyped && (asks_sign || constant.expr->number < 0 ||
+			   (!constant.expr->number && op == ARITHMETIC_AT_MOST)))
+		return with_hint(refuse("the value's type is not known, and whether it is negative "
+					"depends on its width"),
+				 "put (int) or (long) before it");
+	return asks_sign ? with_hint(refuse("the value is unsigned, and so never below 0"),
+				     "put (int) or (long) before it")
+			 : NULL;
+}
+
+err_t check_signs(const struct scope *scope, const struct term *term, const struct operand *left,
+		  const struct operand *right)
+{
+	static const enum arithmetic_op mirrored[] = { ARITHMETIC_EQUAL,    ARITHMETIC_UNEQUAL,
+						       ARITHMETIC_GREATER,  ARITHMETIC_LESS,
+						       ARITHMETIC_AT_LEAST, ARITHMETIC_AT_MOST };
+
+	if (term->kind != TERM_ARITHMETIC || term->op < ARITHMETIC_EQUAL)
+		return NULL;
+	TRY(check_sign(scope, term->operand, left, term->op, right->number));
+	return check_sign(scope, term->second, right, mirrored[term->op - ARITHMETIC_EQUAL],
+			  left->number);
+}
