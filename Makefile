@@ -25,6 +25,7 @@ GROUPED_STATIC_LIBS = -Wl,--start-group $(STATIC_LIBS) -Wl,--end-group
 SOURCES := $(wildcard core/*/*.c core/*/*/*.c)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(filter-out core/cli/%,$(SOURCES)))
+STATIC_OBJECTS := $(filter-out %/debuginfod.o,$(LIB_OBJECTS)) $(BUILD)/obj/static/core/program/elf/debuginfod.o
 CLI_OBJECTS := $(call objects,$(filter-out %/main.c,$(wildcard core/cli/*.c)))
 PLUGIN_OBJECTS := $(call objects,$(wildcard plugins/perf-script/*.c core/base/*.c core/model/*.c) \
 	$(addprefix core/,syntax/type_suffix.c notes/columns.c notes/format.c notes/formulas.c notes/store.c \
@@ -61,8 +62,7 @@ $(BUILD)/obj/%.merged.o:
 $(BUILD)/obj/library.merged.o: $(LIB_OBJECTS)
 $(BUILD)/obj/sdtprobe.merged.o: $(call objects,core/cli/main.c) $(CLI_OBJECTS) $(LIB_OBJECTS)
 $(BUILD)/obj/trace-cmd.merged.o: $(call objects,$(wildcard plugins/trace-cmd/*.c)) $(CLI_OBJECTS) $(LIB_OBJECTS)
-$(BUILD)/obj/static.merged.o: $(call objects,core/cli/main.c) $(CLI_OBJECTS) \
-	$(filter-out %/debuginfod.o,$(LIB_OBJECTS)) $(BUILD)/obj/static/core/program/elf/debuginfod.o
+$(BUILD)/obj/static.merged.o: $(call objects,core/cli/main.c) $(CLI_OBJECTS) $(STATIC_OBJECTS)
 
 $(BUILD)/libsdtprobe.a: $(BUILD)/obj/library.merged.o
 	@echo "  AR      $@"

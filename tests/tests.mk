@@ -59,6 +59,9 @@ $(BUILD)/exhaust: $(call objects,tests/exhaust.c) $(BUILD)/obj/exhaust.merged.o
 $(BUILD)/obj/differential.merged.o: $(call objects,tests/differential.c) $(LIB_OBJECTS)
 $(BUILD)/differential: $(BUILD)/obj/differential.merged.o
 	@$(LINK) $^ $(LIBS) -o $@
+$(BUILD)/obj/differential-static.merged.o: $(call objects,tests/differential.c) $(STATIC_OBJECTS)
+$(BUILD)/differential-static: $(BUILD)/obj/differential-static.merged.o
+	@$(LINK_STATIC) $^ $(GROUPED_STATIC_LIBS) -o $@
 
 # Only some unit tests read fixtures, so they are not built for the others.
 UNIT_TESTS ?= $(ONLY)
@@ -158,6 +161,9 @@ $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 bench: all fixtures ## beside perf probe; downloads a vmlinux
 	$(PYTHON) tests/bench/offline.py "$$(tests/guest/kernel 6.1 --debug)"
 	$(GUEST) -k 6.12 -c 'PLAIN_BUILD=$(PLAIN_BUILD) $(PYTHON) tests/bench/in_guest.py'
+	for kernel in 6.12 newest; do \
+		$(GUEST) -k $$kernel -c 'PLAIN_BUILD=$(PLAIN_BUILD) $(PYTHON) tests/bench/engines.py' || exit; \
+	done
 
 demo: all ## real hits, in a QEMU guest; LIVE=1 uses the running kernel
 	$(if $(LIVE),tests/demo $(BUILD),$(GUEST) -c 'tests/demo $(BUILD)')

@@ -15,7 +15,7 @@
 #elif defined(__aarch64__) && !HOST_IS_BIG_ENDIAN
 #define SAVED_REGISTERS                                                                          \
 	"x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15 x16 x17 x18 x19 x20 x21 x22 x23 " \
-	"x24 x25 x26 x27 x28 x29 lr sp pc pstate"
+	"x24 x25 x26 x27 x28 x29 x30 sp pc pstate"
 #define THREAD_POINTER "thread.uw.tp_value"
 #else
 #define SAVED_REGISTERS ""
@@ -31,6 +31,7 @@ int place_in_pt_regs(const char *name)
 {
 	const char *list = SAVED_REGISTERS;
 
+	name = equal(name, "lr") ? "x30" : name;
 	for (int offset = 0; *list; offset += 8) {
 		size_t length = strcspn(list, " ");
 
