@@ -104,7 +104,7 @@ static bool needs_glibc(struct program *program)
 	struct strings needed = dynamic_strings(program->arena, program->binary, DT_NEEDED);
 
 	return vec_find(name, &needed,
-			equal(*name, "libc.so.6") || after_prefix(*name, "ld-linux"));
+			after_prefix(*name, "ld-linux") || equal(*name, "libc.so.6"));
 }
 
 /* A slot without a symbol is best, since no other file can have taken its variable over. */

@@ -33,9 +33,10 @@ static struct image lay_out(struct arena *arena, const struct function *main)
 		vec_each(instruction, &(*function)->code)
 			vec_push(arena, &image.code, *instruction);
 	}
-	for (size_t i = 0; i < image.starts.count; i++) {
-		vec_each(call, &image.functions.at[i]->call_sites) {
-			size_t at = image.starts.at[i].insn_off + call->at;
+	vec_each(function, &image.functions) {
+		vec_each(call, &(*function)->call_sites) {
+			size_t at =
+				image.starts.at[function - image.functions.at].insn_off + call->at;
 			size_t callee = vec_find(each, &image.functions, *each == call->callee) -
 					image.functions.at;
 

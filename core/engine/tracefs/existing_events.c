@@ -23,12 +23,11 @@ static struct value value_of_formula(const struct record_layout *layout,
 				     const struct formula_value *value)
 {
 	const struct shape *shape = value->shape;
-	const struct field *field = shape ? NULL : &layout->fields.at[value->field];
 
-	if (field)
+	if (!shape)
 		return (struct value){ .name = value->name,
-				       .storage = field->storage,
-				       .display = field->display };
+				       .storage = layout->fields.at[value->field].storage,
+				       .display = layout->fields.at[value->field].display };
 	if (shape->kind == SHAPE_TEXT || shape->kind == SHAPE_C_STRING ||
 	    shape->kind == SHAPE_CHARACTERS)
 		return (struct value){ .name = value->name, .display.kind = SHOW_STRING };
