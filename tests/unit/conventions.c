@@ -141,7 +141,7 @@ static void go_parameters(void)
 	struct go_frame frame;
 
 	REQUIRE(go_place(arena, arch_of_elf(EM_X86_64, 8), &prototype, &frame));
-	expect_text(places_text(frame.parameters, 4), "%ax, {64: %bx; 64: %cx}, register, %di");
+	expect_text(places_text(frame.parameters, 4), "%ax, {64: %bx; 64: %cx}, %xmm0, %di");
 	prototype = prototype_of("vcl");
 	REQUIRE(go_place(arena, arch_of_elf(EM_386, 4), &prototype, &frame));
 	expect_text(places_text(frame.parameters, 2), "at %sp + 4, at %sp + 8");
