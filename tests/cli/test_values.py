@@ -170,7 +170,7 @@ class Events(ToolTest):
             self.ok(
                 "-x", "./whole.go-fixed", "-D", "main.Measure size"
             ).stderr,
-            "part 'Weight', it is in a .* register",
+            "part 'Weight', it is in %xmm0",
         )
 
 

@@ -209,4 +209,5 @@ class Faults(GuestTest):
         def check(done):
             self.assertEqual((defined(), instances()), ([], []), done.stderr)
 
-        self.each_fault([*WORK, "--trace", "--buffer-size", 16, "work", "--", WORK[1]], lambda: None, check)
+        for self.engine in ("bpf", "tracefs"):
+            self.each_fault([*WORK, "--trace", "--buffer-size", 16, "work", "--", WORK[1]], lambda: None, check)

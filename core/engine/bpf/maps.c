@@ -7,8 +7,8 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define LISTENER_STACK ((size_t)256 << 10)
@@ -71,14 +71,15 @@ err_t ring_create(struct arena *arena, size_t size, ring_record_fn *each, void *
 struct listener {
 	pthread_t thread;
 	struct ring_buffer *reader;
-	int ring, stop;
+	int ring;
+	int stop[2]; /* a socket pair, since unlike a write, shutting it down cannot fail */
 };
 
 static void *listen_to_ring(void *object)
 {
 	struct listener *listener = object;
 	struct pollfd watched[] = { { .fd = listener->ring, .events = POLLIN },
-				    { .fd = listener->stop, .events = POLLIN } };
+				    { .fd = listener->stop[0], .events = POLLIN } };
 
 	while (poll(watched, ARRAY_SIZE(watched), -1) < 0 || !watched[1].revents)
 		ring_buffer__consume(listener->reader);
@@ -89,7 +90,7 @@ static void stop_listener(void *object)
 {
 	struct listener *listener = object;
 
-	eventfd_write(listener->stop, 1);
+	shutdown(listener->stop[1], SHUT_WR);
 	pthread_join(listener->thread, NULL);
 }
 
@@ -126,10 +127,10 @@ err_t ring_create_with_listener(struct arena *arena, int cpu, ring_record_fn *ea
 
 	TRY(ring_create(arena, 4 * sysconf(_SC_PAGESIZE), each, data, fd, &listener->reader));
 	listener->ring = *fd;
-	listener->stop = eventfd(0, EFD_CLOEXEC);
-	if (listener->stop < 0)
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, listener->stop))
 		return fail_errno("cannot start a thread");
-	arena_own_fd(arena, listener->stop);
+	arena_own_fd(arena, listener->stop[0]);
+	arena_own_fd(arena, listener->stop[1]);
 	errno = start_listener(listener, cpu);
 	if (errno)
 		return fail_errno("cannot start a thread");
