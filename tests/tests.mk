@@ -152,15 +152,18 @@ lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cc,$(C_FILES))) ## the lint
 	tests/support/check-includes
 
 # Nine tenths of clang-tidy's time go to the few functions that use up the analyzer's 225,000 steps.
-# So in turn, the files that are not in this commit's share get fewer steps, though all the checks.
-FULLY_ANALYZED = $(call once,FULLY_ANALYZED,printf '%s\n' $(sort $(C_FILES)) | awk '(NR + $(TURN)) % 3 == 0')
-analyzer_steps = $(if $(IN_TURN),$(if $(filter $(1),$(FULLY_ANALYZED)),,-Xclang -analyzer-config -Xclang max-nodes=30000))
+# So in turn, all but a sixth of the files get fewer steps, though all the checks.
+FULLY_ANALYZED = $(call once,FULLY_ANALYZED,printf '%s\n' $(sort $(C_FILES)) | awk '(NR + $(TURN)) % 6 == 0')
+is_hurried = $(if $(IN_TURN),$(filter-out $(FULLY_ANALYZED),$<))
 # Huge pages save the analyzer a tenth of its time.
+TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet $< -- $(if $(filter %.c,$<),$(SOURCE_FLAGS),-std=c++20) \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)/sys
+# With fewer steps it follows fewer calls and may see a fault that is none, so the full run has the last word.
 $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
 	@echo "  TIDY    $<"
-	@GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet $< -- $(if $(filter %.c,$<),$(SOURCE_FLAGS),-std=c++20) \
-		$(call analyzer_steps,$<) -idirafter /usr/include/$(shell $(CC) -print-multiarch)/sys >$@ 2>&1 || { cat $@; false; }
+	@$(if $(is_hurried),$(TIDY) -Xclang -analyzer-config -Xclang max-nodes=30000 >$@ 2>&1 ||) \
+		$(TIDY) >$@ 2>&1 || { cat $@; false; }
 
 bench: all fixtures ## beside perf probe; downloads a vmlinux
 	$(PYTHON) tests/bench/offline.py "$$(tests/guest/kernel 6.1 --debug)"
