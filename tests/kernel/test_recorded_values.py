@@ -52,7 +52,7 @@ class Recordings(ValueTest):
         )
         self.assertEqual(re.findall(r"  \w+: (.*)", live), self.SHOWN)
         self.shell(
-            f"""trace-cmd record -e 'probe_*:*' -c -F {self.RUN}
+            f"""trace-cmd record -e 'probe_*:*' -c -F once-recording {self.RUN}
             perf record -q -o perf.data -e 'probe_*:*' {self.RUN}
             sdtprobe -q -d '*' """
         )

@@ -7,7 +7,7 @@ from guest import GuestTest, defined, in_share, instances
 ADD = """sdtprobe -q -x $FIXTURES/values.gcc-O2 -a 'report colour urgent item->price callback g=item->grid[1] item->grid' \
     -a 'report%return r=$retval:errno'
 """
-READERS = {"trace-cmd report": "trace-cmd record -e 'probe_values:*' -F", "perf script": "perf record -q -e 'probe_values:*'"}
+READERS = {"trace-cmd report": "trace-cmd record -e 'probe_values:*' -F once-recording", "perf script": "perf record -q -e 'probe_values:*'"}
 READABLE = r"report: +colour=BLUE urgent=false price=2.5 callback=use g=-2 grid=\{1,-2,3,4\} \[report\+0x0\]\n" \
            r".*report__return: +r=-2 \(ENOENT\) \[report\+0x0 <- main\+0x\w+\]"
 
@@ -38,7 +38,7 @@ class Plugin(GuestTest):
     def test_a_later_probe_of_the_same_name_changes_nothing(self):
         self.record_with(READERS["trace-cmd report"])
         text = self.shell("""sdtprobe -q -x $FIXTURES/values.gcc-O2 'report%return r=$retval'
-            trace-cmd record -o later.dat -e 'probe_values:*' -F $FIXTURES/values.gcc-O2 >/dev/null
+            trace-cmd record -o later.dat -e 'probe_values:*' -F once-recording $FIXTURES/values.gcc-O2 >/dev/null
             trace-cmd report; echo later; trace-cmd report -i later.dat""")
         self.assertRegex(text, READABLE + r"\nlater(.|\n)*r=-2 \[report")
         self.assertEqual(len(defined()), 1)
@@ -46,7 +46,7 @@ class Plugin(GuestTest):
     def test_another_tools_probe_of_the_same_name_is_left_alone(self):
         text = self.shell("""sdtprobe -q -x $FIXTURES/values.gcc-O2 'report colour'; sdtprobe -q -d '*'
             sdtprobe -x $FIXTURES/values.gcc-O2 -D 'report=use colour=%di:x32' >>/sys/kernel/tracing/uprobe_events
-            trace-cmd record -e 'probe_values:*' -F $FIXTURES/values.gcc-O2 >/dev/null; trace-cmd report""")
+            trace-cmd record -e 'probe_values:*' -F once-recording $FIXTURES/values.gcc-O2 >/dev/null; trace-cmd report""")
         self.assertRegex(text, r"\(\w+\) colour=0x6c")
 
 
@@ -55,12 +55,12 @@ class TraceCmd(GuestTest):
     def test_probe_record_report(self):
         self.randomise_addresses()
         text = self.shell("""cp $FIXTURES/libver.so lib.so; trace-cmd probe -q -x lib.so pthread_create
-            trace-cmd record -e 'probe_lib:*' -F $FIXTURES/usever >/dev/null; trace-cmd report""")
+            trace-cmd record -e 'probe_lib:*' -F once-recording $FIXTURES/usever >/dev/null; trace-cmd report""")
         self.assertEqual(text.count("pthread_create:"), 2)
 
     def test_counts_and_latencies_from_a_recording(self):
         (report,) = objects(self.shell("""sdtprobe -q -x $FIXTURES/calls.gcc-O2 -a work -a work%return
-            trace-cmd record -B side -e 'probe_calls:*' -F $FIXTURES/calls.gcc-O2 >/dev/null; trace-cmd probe --json --report"""))
+            trace-cmd record -B side -e 'probe_calls:*' -F once-recording $FIXTURES/calls.gcc-O2 >/dev/null; trace-cmd probe --json --report"""))
         self.assertEqual(report["summary"]["counts"], [{"event": f"probe_calls:work{end}", "hits": 4} for end in ("", "__return")])
         self.assertEqual([(row["calls"], row["unmatched"]) for row in report["summary"]["latency"]], [(4, 0)])
 
@@ -74,7 +74,7 @@ class TraceCmd(GuestTest):
 
     def test_recording_in_ticks_or_cut_short(self):
         (report,) = objects(self.shell("""sdtprobe -q -x $FIXTURES/burst -a tick -a tick%return
-            trace-cmd record -C counter --file-version 6 -e probe_burst $FIXTURES/burst 1 3 >/dev/null
+            trace-cmd record -C counter --file-version 6 -e probe_burst once-recording $FIXTURES/burst 1 3 >/dev/null
             trace-cmd probe --json --report; head -c -100 trace.dat >cut.dat"""))
         self.assertEqual((report["summary"]["recorded"], report["summary"].get("latency")), (6, None))
         self.fails("probe", "--report", self.scratch / "cut.dat", tool=(BUILD / "trace-cmd",), saying="damaged")

@@ -150,7 +150,7 @@ class GuestTest(ToolTest):
 
     def shell(self, script):
         """Runs in the scratch folder, with the built commands and plugin in front."""
-        environment = dict(os.environ, PATH=f"{BUILD}:{os.environ['PATH']}", FIXTURES=os.getcwd(),
+        environment = dict(os.environ, PATH=f"{BUILD}:{Path(__file__).parent}:{os.environ['PATH']}", FIXTURES=os.getcwd(),
                            TRACEEVENT_PLUGIN_DIR=str(PLAIN_BUILD / "plugins"))
         return self.ok(script, tool=("bash", "-ec"), env=environment, cwd=self.scratch).stdout
 
