@@ -94,7 +94,9 @@ static err_t exercise(const struct context *context, const struct place *place, 
 			if (strpbrk(line, "\n#") || strlen(line) > 4094)
 				abort();
 		}
-		check_note(arena, lowered->event);
+		/* Only a trace has a task's ids, and it writes no note. */
+		if (keeps_events || (!strstr(values, "$pid") && !strstr(values, "$tid")))
+			check_note(arena, lowered->event);
 		show_hit(arena, lowered->event, record);
 	}
 	return NULL;
