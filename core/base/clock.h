@@ -8,6 +8,9 @@
 
 #define NS_PER_S UINT64_C(1000000000)
 
+/* How long the unit of time @name is, such as "ms" or "min". 0 if there is no such unit. */
+uint64_t time_unit_ns(const char *name);
+
 static inline uint64_t nanoseconds(struct timespec time)
 {
 	return time.tv_sec * NS_PER_S + time.tv_nsec;

@@ -19,3 +19,14 @@ struct probed_file {
 	uint64_t device, inode, size, modified_ns;
 	struct VEC(struct named_range) functions; /* by address; only if a value may point at one */
 };
+
+/* Among file->functions; or NULL. */
+static inline const struct named_range *noted_function_at(const struct probed_file *file,
+							  vaddr_t address)
+{
+	size_t after = vec_partition(each, &file->functions, each->address <= address);
+	const struct named_range *function = after ? &file->functions.at[after - 1] : NULL;
+
+	return function && address - function->address < MAXIMUM(function->size, 1) ? function
+										    : NULL;
+}

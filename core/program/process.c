@@ -29,7 +29,8 @@ pid_t live_thread_of(struct arena *arena, pid_t pid)
 	return live ? (pid_t)strtol(*live, NULL, 10) : pid;
 }
 
-static err_t read_all_mappings(struct arena *arena, pid_t pid, struct mappings *mappings)
+static err_t read_all_mappings(struct arena *arena, pid_t pid, bool names_vdso,
+			       struct mappings *mappings)
 {
 	TEXT(content, arena);
 
@@ -45,17 +46,30 @@ static err_t read_all_mappings(struct arena *arena, pid_t pid, struct mappings *
 			   &mapping.inode, &path) < 5)
 			continue;
 		mapping.path = line[path] == '/' ? without_deleted_mark(arena, line + path) : NULL;
+		if (names_vdso && equal(line + path, VDSO))
+			mapping.path = VDSO;
 		mapping.is_executable = strchr(rights, 'x');
 		vec_push(arena, mappings, mapping);
 	}
 	return NULL;
 }
 
-err_t read_mappings(struct arena *arena, pid_t pid, struct mappings *mappings)
+static err_t read_executable(struct arena *arena, pid_t pid, bool with_vdso,
+			     struct mappings *mappings)
 {
-	TRY(read_all_mappings(arena, pid, mappings));
+	TRY(read_all_mappings(arena, pid, with_vdso, mappings));
 	vec_keep(mapping, mappings, mapping->path && mapping->is_executable);
 	return NULL;
+}
+
+err_t read_mappings(struct arena *arena, pid_t pid, struct mappings *mappings)
+{
+	return read_executable(arena, pid, false, mappings);
+}
+
+err_t read_code_mappings(struct arena *arena, pid_t pid, struct mappings *mappings)
+{
+	return read_executable(arena, pid, true, mappings);
 }
 
 const char *mapping_link(struct arena *arena, pid_t pid, const struct mapping *mapping)
@@ -121,7 +135,7 @@ err_t process_open(const struct context *context, pid_t pid, struct process *pro
 	if (pid <= 0 || stat(text_format(arena, "/proc/%d", pid), &status))
 		return fail(SDTPROBE_ENOTFOUND, "there is no process %d", pid);
 	TRY(open_root(process));
-	TRY(read_all_mappings(arena, process->thread, &process->all));
+	TRY(read_all_mappings(arena, process->thread, false, &process->all));
 	program = without_deleted_mark(arena, proc_link(process, "exe") ?: "");
 	/* Two passes, so that the executable comes first. */
 	for (int is_program = 1; is_program >= 0; is_program--)

@@ -20,6 +20,15 @@ struct mappings VEC(struct mapping);
 
 /* The executable mappings of files. */
 err_t read_mappings(struct arena *arena, pid_t pid, struct mappings *mappings);
+/* The same, and the vDSO, which has this for a path. */
+err_t read_code_mappings(struct arena *arena, pid_t pid, struct mappings *mappings);
+#define VDSO "[vdso]"
+
+static inline bool is_vdso(const struct mapping *mapping)
+{
+	return equal(mapping->path, VDSO);
+}
+
 /* The mapping's link in /proc/PID/map_files, which leads to the very file that was mapped. */
 const char *mapping_link(struct arena *arena, pid_t pid, const struct mapping *mapping);
 

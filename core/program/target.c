@@ -131,6 +131,50 @@ const char *target_describe(struct arena *arena, struct target *target, vaddr_t 
 	return text_format(arena, "%s+%ju", name, (uintmax_t)(address - symbol->address));
 }
 
+#define START_CODE_SIZE 128
+
+/* Where a call leaves the return address in a register, Go keeps it at the bottom of the frame. */
+static struct unwind_rule rule_of_go_frame(struct arena *arena, const struct arch *arch,
+					   const struct go_stack_frame *frame)
+{
+	int64_t size = (int64_t)frame->size;
+	struct unwind_rule rule = {
+		.cfa = stack_address(arena, arch, wrapping_add(size, arch->entry_frame_size))
+	};
+
+	if (frame->is_outermost)
+		return rule;
+	rule.return_address =
+		arch_has_link_register(arch) && !size
+			? register_expr(arena, arch, arch->link_register)
+			: expr_load(arena,
+				    stack_address(arena, arch,
+						  arch_has_link_register(arch) ? 0 : size),
+				    arch->word_size);
+	return rule;
+}
+
+/* .debug_frame is seldom needed, and comes only with all the rest of the debug information. */
+bool target_unwind_rule(struct target *target, vaddr_t address, struct unwind_rule *rule)
+{
+	const struct function_table *table = target_go_table(target);
+	struct frames *frames = target->program->frames;
+	struct arena *arena = target->context->arena;
+	struct go_stack_frame frame;
+
+	if (go_frame_at(table, address, &frame)) {
+		*rule = rule_of_go_frame(arena, target->arch, &frame);
+		return true;
+	}
+	if (frames_unwind_rule(arena, frames, address, rule) ||
+	    (!table && target_debuginfo(target) &&
+	     frames_unwind_rule(arena, frames, address, rule)))
+		return true;
+	/* The dynamic loader's start has no rules, and no caller. */
+	*rule = (struct unwind_rule){};
+	return !table && address - target->program->binary->header.e_entry < START_CODE_SIZE;
+}
+
 /* Of the symbols at one address, the preferred name comes first. */
 static int by_address(const void *a, const void *b)
 {

@@ -142,6 +142,14 @@ const char *target_describe(struct arena *arena, struct target *target, vaddr_t 
  * recording. Does nothing for the kernel.
  */
 void target_list_functions(struct target *target);
+/* How to unwind the frame at @address, by Go's own table or by DWARF. False if neither says. */
+bool target_unwind_rule(struct target *target, vaddr_t address, struct unwind_rule *rule);
+/* Every site of a plan has its target's own file. */
+static inline struct target *target_of_file(struct probed_file *file)
+{
+	return (struct target *)((char *)file - offsetof(struct target, file));
+}
+
 /* The default group for a file's events: probe_libc for libc.so.6. */
 const char *group_for_file(struct arena *arena, const char *path);
 const char *group_for_target(struct arena *arena, const struct target_set *set,

@@ -127,8 +127,11 @@ static bool loads_return_address(struct program *program, const struct instructi
 	    (reference->base != arch_register_number(arch, "sp") &&
 	     reference->base != arch_register_number(arch, "bp")))
 		return false;
-	return frames_cfa_at(program->frames, instruction->address, &rule) && !rule.is_indirect &&
-	       rule.base == reference->base && rule.offset - arch->word_size == reference->value;
+	/* Some of i386's __x86.get_pc_thunk.* have no rules, and nothing on the stack but that. */
+	if (!frames_cfa_at(program->frames, instruction->address, &rule))
+		return reference->base == arch->stack_pointer && !reference->value;
+	return !rule.is_indirect && rule.base == reference->base &&
+	       rule.offset - arch->word_size == reference->value;
 }
 
 static bool tail_chain_reads_address(struct program *program, vaddr_t entry, unsigned int depth,

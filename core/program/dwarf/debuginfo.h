@@ -117,6 +117,8 @@ struct line_rows VEC(struct line_row);
 
 /* The function's rows that start a statement, in address order. */
 struct line_rows statement_rows(const struct function_copy *function);
+/* The line of the instruction at @address, which is in the function. Zeroes if it has none. */
+struct source_place line_at(const struct function_copy *function, vaddr_t address);
 /* All of the function's rows. The line is 0 for code that belongs to none. */
 struct line_rows all_line_rows(const struct function_copy *function);
 /*

@@ -5,10 +5,7 @@
  */
 #include "program/dwarf/frames.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-
-#include "base/map.h"
+#include "program/dwarf/stack_machine.h"
 
 /* Bounds the walk through one function's rules. */
 #define MOST_RULES 4096
@@ -36,14 +33,33 @@ static void end_cfi(void *cfi)
 	dwarf_cfi_end(cfi);
 }
 
-static bool read_rule(Dwarf_CFI *cfi, vaddr_t address, struct cfa_rule *rule)
+/* The caller frees it. NULL if nothing describes @address. */
+static Dwarf_Frame *frame_at(struct frames *frames, vaddr_t address)
 {
+	Dwarf_CFI *debug_frame;
 	Dwarf_Frame *frame;
+
+	/* A module's .eh_frame is not relocated. */
+	if (!frames->tried_eh_frame && frames->binary->header.e_type != ET_REL) {
+		frames->tried_eh_frame = true;
+		frames->eh_frame = dwarf_getcfi_elf(frames->binary->elf);
+		if (frames->eh_frame)
+			arena_defer(frames->binary->context->arena, end_cfi, frames->eh_frame);
+	}
+	if (frames->eh_frame && !dwarf_cfi_addrframe(frames->eh_frame, address, &frame))
+		return frame;
+	debug_frame = frames->dwarf ? dwarf_getcfi(frames->dwarf) : NULL;
+	return debug_frame && !dwarf_cfi_addrframe(debug_frame, address, &frame) ? frame : NULL;
+}
+
+bool frames_cfa_at(struct frames *frames, vaddr_t address, struct cfa_rule *rule)
+{
+	Dwarf_Frame *frame = frame_at(frames, address);
 	size_t count = 0;
 	Dwarf_Op *ops;
 	bool is_simple;
 
-	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame))
+	if (!frame)
 		return false;
 	is_simple = !dwarf_frame_cfa(frame, &ops, &count) &&
 		    (count == 1 || (count == 2 && ops[1].atom == DW_OP_deref));
@@ -62,17 +78,80 @@ static bool read_rule(Dwarf_CFI *cfi, vaddr_t address, struct cfa_rule *rule)
 	return is_simple;
 }
 
-bool frames_cfa_at(struct frames *frames, vaddr_t address, struct cfa_rule *rule)
+/* With @cfa, the operations give a register's place, unless they end by saying otherwise. */
+static const struct expr *run_rule(struct arena *arena, const struct binary *binary,
+				   const Dwarf_Op *ops, size_t count, const struct expr *cfa)
 {
-	/* A module's .eh_frame is not relocated. */
-	if (!frames->tried_eh_frame && frames->binary->header.e_type != ET_REL) {
-		frames->tried_eh_frame = true;
-		frames->eh_frame = dwarf_getcfi_elf(frames->binary->elf);
-		if (frames->eh_frame)
-			arena_defer(frames->binary->context->arena, end_cfi, frames->eh_frame);
+	unsigned int word = binary->machine.word_size;
+	struct stack_machine machine = { .arena = arena, .word_bits = 8 * word };
+	bool is_place = cfa;
+
+	for (const Dwarf_Op *op = ops; op < ops + count && !machine.is_stuck; op++) {
+		bool is_short = op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31;
+		uint64_t number = is_short ? (uint64_t)op->atom - DW_OP_breg0 : op->number;
+		int64_t offset = (int64_t)(is_short ? op->number : op->number2);
+
+		is_place &= op->atom != DW_OP_stack_value && op->atom != DW_OP_regx;
+		if (is_short || op->atom == DW_OP_bregx || op->atom == DW_OP_regx)
+			machine_push(&machine,
+				     expr_offset(arena,
+						 expr_register(arena, arch_dwarf_register(
+									      arena, binary->arch,
+									      number)),
+						 offset));
+		else if (op->atom == DW_OP_call_frame_cfa && cfa)
+			machine_push(&machine, cfa);
+		else if (op->atom == DW_OP_deref)
+			machine_push(&machine, expr_load(arena, machine_pop(&machine), word));
+		else if (op->atom >= DW_OP_const_type || op->atom == DW_OP_stack_value)
+			machine.is_stuck = op->atom != DW_OP_stack_value;
+		else
+			machine_apply(&machine, op);
 	}
-	return read_rule(frames->eh_frame, address, rule) ||
-	       (frames->dwarf && read_rule(dwarf_getcfi(frames->dwarf), address, rule));
+	if (machine.is_stuck)
+		return expr_opaque(arena, NULL, NULL);
+	return is_place ? expr_load(arena, machine_pop(&machine), word) : machine_pop(&machine);
+}
+
+/* NULL if the frame has no rule for it. Then *is_undefined tells "lost" from "unchanged". */
+static const struct expr *rule_for_register(struct arena *arena, const struct binary *binary,
+					    Dwarf_Frame *frame, int number, const struct expr *cfa,
+					    bool *is_undefined)
+{
+	Dwarf_Op room[3] = {}, *ops = NULL;
+	size_t count = 0;
+
+	if (dwarf_frame_register(frame, number, room, &ops, &count))
+		return expr_opaque(arena, NULL, NULL);
+	*is_undefined = ops;
+	return count ? run_rule(arena, binary, ops, count, cfa) : NULL;
+}
+
+/* libdw 0.188 takes x86-64's rbx for lost wherever no rule names it, so no such register is. */
+bool frames_unwind_rule(struct arena *arena, struct frames *frames, vaddr_t address,
+			struct unwind_rule *rule)
+{
+	const struct binary *binary = frames->binary;
+	Dwarf_Frame *frame = frame_at(frames, address);
+	ON_SCOPE_EXIT(frame, free, frame);
+	bool is_undefined = false;
+	size_t count = 0;
+	Dwarf_Op *ops;
+	int column;
+
+	if (!frame || dwarf_frame_cfa(frame, &ops, &count) || !count)
+		return false;
+	*rule = (struct unwind_rule){ .cfa = run_rule(arena, binary, ops, count, NULL) };
+	column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal);
+	for (int i = 0; i < UNWOUND_REGISTERS && arch_has_general_register(binary->arch, i); i++)
+		rule->registers[i] =
+			rule_for_register(arena, binary, frame, i, rule->cfa, &is_undefined);
+	rule->return_address =
+		rule_for_register(arena, binary, frame, column, rule->cfa, &is_undefined);
+	if (!rule->return_address && !is_undefined)
+		rule->return_address =
+			expr_register(arena, arch_dwarf_register(arena, binary->arch, column));
+	return true;
 }
 
 bool frames_settled_cfa(struct frames *frames, const struct ranges *function, int base,

@@ -34,3 +34,19 @@ bool frames_settled_cfa(struct frames *frames, const struct ranges *function, in
 			vaddr_t prologue_end, struct cfa_rule *rule);
 /* The function, or cold part of one, that .eh_frame describes at @address. */
 bool frames_extent_at(struct frames *frames, vaddr_t address, struct range *extent);
+
+/* Enough for the general registers of x86 and arm64, by their DWARF numbers. */
+#define UNWOUND_REGISTERS 32
+
+/* How to get from one frame to its caller's. The expressions are over the frame's own registers. */
+struct unwind_rule {
+	const struct expr *cfa;
+	const struct expr *return_address; /* NULL in the outermost frame */
+	/* What the caller had in each; NULL if that is unchanged. The stack pointer is the CFA. */
+	const struct expr *registers[UNWOUND_REGISTERS];
+	bool is_signal; /* the caller was interrupted, and goes on at that very instruction */
+};
+
+/* False if nothing describes @address. What cannot be worked out is an opaque node. */
+bool frames_unwind_rule(struct arena *arena, struct frames *frames, vaddr_t address,
+			struct unwind_rule *rule);

@@ -203,6 +203,17 @@ struct line_rows statement_rows(const struct function_copy *function)
 	return rows_of(function, true);
 }
 
+struct source_place line_at(const struct function_copy *function, vaddr_t address)
+{
+	const struct line_rows *all = unit_rows(function->debuginfo, unit_of_copy(function));
+	size_t after = vec_partition(row, all, row->address <= address);
+	const struct line_row *row = after ? &all->at[after - 1] : NULL;
+
+	return row && row->line && ranges_contain(&function->ranges, row->address)
+		       ? (struct source_place){ row->path, row->line }
+		       : (struct source_place){};
+}
+
 struct line_rows all_line_rows(const struct function_copy *function)
 {
 	return rows_of(function, false);

@@ -157,33 +157,35 @@ struct strings dynamic_strings(struct arena *arena, const struct binary *binary,
 	return strings;
 }
 
-/* libc can be run too, so having an interpreter proves nothing. Older linkers set no DF_1_PIE. */
-bool binary_is_executable(const struct binary *binary)
+/* The value of the first entry of the dynamic section that has @tag. False if there is none. */
+static bool dynamic_value(const struct binary *binary, uint64_t tag, uint64_t *value)
 {
 	struct reader entries =
 		binary_reader(binary, section_bytes(binary, dynamic_section(binary)));
 
-	for (uint64_t tag; (tag = read_number(&entries, binary->machine.word_size));) {
-		uint64_t value = read_number(&entries, binary->machine.word_size);
-
-		if (tag == DT_DEBUG || (tag == DT_FLAGS_1 && (value & DF_1_PIE)))
+	for (uint64_t found; (found = read_number(&entries, binary->machine.word_size));) {
+		*value = read_number(&entries, binary->machine.word_size);
+		if (found == tag)
 			return true;
 	}
-	return binary->header.e_type == ET_EXEC;
+	return false;
+}
+
+/* libc can be run too, so having an interpreter proves nothing. Older linkers set no DF_1_PIE. */
+bool binary_is_executable(const struct binary *binary)
+{
+	uint64_t value;
+
+	return binary->header.e_type == ET_EXEC || dynamic_value(binary, DT_DEBUG, &value) ||
+	       (dynamic_value(binary, DT_FLAGS_1, &value) && (value & DF_1_PIE));
 }
 
 bool has_text_relocations(const struct binary *binary)
 {
-	struct reader entries =
-		binary_reader(binary, section_bytes(binary, dynamic_section(binary)));
+	uint64_t value;
 
-	for (uint64_t tag; (tag = read_number(&entries, binary->machine.word_size));) {
-		uint64_t value = read_number(&entries, binary->machine.word_size);
-
-		if (tag == DT_TEXTREL || (tag == DT_FLAGS && (value & DF_TEXTREL)))
-			return true;
-	}
-	return false;
+	return dynamic_value(binary, DT_TEXTREL, &value) ||
+	       (dynamic_value(binary, DT_FLAGS, &value) && (value & DF_TEXTREL));
 }
 
 static err_t apply_relocation(const struct binary *binary, const struct relocation *relocation,

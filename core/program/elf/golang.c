@@ -35,6 +35,9 @@
 #define BUILDINFO_HAS_STRINGS 2
 /* A flag of a record: the function is in assembly, and so may take its arguments on the stack. */
 #define FLAG_ASSEMBLY 4
+/* Two more: it is at the top of its stack; it sets the stack pointer as it likes. */
+#define FLAG_TOP_FRAME 1
+#define FLAG_WRITES_SP 2
 /* Which of a function's "pcdata" tables maps its addresses to inlined calls. */
 #define INLINE_INDEX_TABLE 2
 /* Which word of runtime.moduledata holds the start of the code. */
@@ -46,6 +49,7 @@ struct function_table {
 	uint64_t count;
 	vaddr_t text_start;		  /* what functions' starts count from; 0 before Go 1.18 */
 	uint64_t names, entries, records; /* where those parts' offsets count from, within bytes */
+	uint64_t pc_tables;		  /* likewise */
 	size_t field_size;		  /* of an entry's two fields, and of a record's first */
 	size_t flags_offset;		  /* within a function's record; 0 if there are none */
 	size_t id_offset;		  /* likewise, of the funcID that marks special functions */
@@ -82,6 +86,7 @@ static bool read_table_header(const struct binary *binary, struct bytes bytes,
 		table->text_start = number_at(table, 8 + 2 * word, word);
 		table->names = number_at(table, 8 + 3 * word, word);
 		table->entries = table->records = number_at(table, 8 + 7 * word, word);
+		table->pc_tables = number_at(table, 8 + 6 * word, word);
 		table->field_size = 4;
 		table->flags_offset = magic == MAGIC_1_18 ? 37 : 41;
 		table->id_offset = table->flags_offset - 1;
@@ -183,20 +188,62 @@ const struct function_table *go_table_open(struct arena *arena, const struct bin
 	return arena_copy(arena, &table, sizeof(table));
 }
 
-bool go_function_at(const struct function_table *table, vaddr_t entry, struct go_function *function)
+/* The last function that starts at or before @address, or else the first. */
+static uint64_t index_before(const struct function_table *table, vaddr_t address)
 {
-	uint64_t low = 0, record, fields;
+	uint64_t low = 0;
 
-	if (!table || !table->wrapper_id)
-		return false;
 	for (uint64_t high = table->count; high - low > 1;) {
 		uint64_t middle = low + (high - low) / 2;
 
-		if (table->text_start + start_of(table, middle) <= entry)
+		if (table->text_start + start_of(table, middle) <= address)
 			low = middle;
 		else
 			high = middle;
 	}
+	return low;
+}
+
+/*
+ * A record's fourth field after its start leads to the frame's sizes. They are pairs of varints: by
+ * how much the size changes, from -1 and with the sign lowest; and for how many instruction units
+ * it then holds.
+ */
+bool go_frame_at(const struct function_table *table, vaddr_t address, struct go_stack_frame *frame)
+{
+	uint64_t index, record, sizes, flags;
+	struct reader reader;
+	vaddr_t end;
+
+	if (!table || !table->flags_offset)
+		return false;
+	index = index_before(table, address);
+	end = table->text_start + start_of(table, index);
+	record = record_of(table, index);
+	flags = number_at(table, record + table->flags_offset, 1);
+	sizes = number_at(table, record + table->field_size + 12, 4);
+	*frame = (struct go_stack_frame){ UINT64_MAX, flags & FLAG_TOP_FRAME };
+	if (address < end || !sizes || ((flags & FLAG_WRITES_SP) && !frame->is_outermost))
+		return false;
+	reader = reader_at(table->bytes, table->pc_tables + sizes, false);
+	while (end <= address) {
+		uint64_t change = read_uleb128(&reader);
+
+		if (!change)
+			return false;
+		frame->size += change & 1 ? ~(change >> 1) : change >> 1;
+		end += read_uleb128(&reader) * number_at(table, 6, 1);
+	}
+	return true;
+}
+
+bool go_function_at(const struct function_table *table, vaddr_t entry, struct go_function *function)
+{
+	uint64_t low, record, fields;
+
+	if (!table || !table->wrapper_id)
+		return false;
+	low = index_before(table, entry);
 	if (table->text_start + start_of(table, low) != entry)
 		return false;
 	/*

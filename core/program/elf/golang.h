@@ -27,6 +27,14 @@ struct go_function {
 bool go_function_at(const struct function_table *table, vaddr_t entry,
 		    struct go_function *function);
 
+struct go_stack_frame {
+	uint64_t size;	   /* how far the stack pointer is below where it was at the entry */
+	bool is_outermost; /* nothing has called it */
+};
+
+/* False if @address is in no function of the table, or in one that moves to another stack. */
+bool go_frame_at(const struct function_table *table, vaddr_t address, struct go_stack_frame *frame);
+
 /*
  * Go compiles a generic function once for each "shape", a class of types with the same underlying
  * type. That code takes a hidden parameter, a dictionary that describes the actual types.
