@@ -29,7 +29,7 @@ STATIC_OBJECTS := $(filter-out %/debuginfod.o,$(LIB_OBJECTS)) $(BUILD)/obj/stati
 CLI_OBJECTS := $(call objects,$(filter-out %/main.c,$(wildcard core/cli/*.c)))
 PLUGIN_OBJECTS := $(call objects,$(wildcard plugins/perf-script/*.c core/base/*.c core/model/*.c) \
 	$(addprefix core/,syntax/type_suffix.c notes/columns.c notes/format.c notes/formulas.c notes/store.c \
-	engine/tracefs/record_format.c report/scalar.c report/value.c))
+	engine/tracefs/record_format.c report/scalar.c report/units.c report/value.c))
 
 PRODUCTS := $(addprefix $(BUILD)/,libsdtprobe.a $(SONAME) sdtprobe trace-cmd plugins/plugin_sdtprobe.so)
 

@@ -13,15 +13,15 @@
  *	sdtprobe_plan_new()
  *	sdtprobe_plan_add()		resolve each probe; this adds nothing to the kernel
  *	sdtprobe_plan_apply()		add the events, for another tool to record; or
- *	sdtprobe_trace_start()		record them here, and remove them afterwards
+ *	sdtprobe_trace_start()		record them here, as hits, calls, trees or a table
  *	sdtprobe_free()
  *
  * These rules hold for every call:
  *
  * - A call that can fail returns NULL for success, or an error that the caller must free. Nothing
  *   prints or exits. Each call names the codes that are worth telling apart; others can occur too.
- * - Targets, plans, traces and tallies belong to their session, and are freed only with it. One
- *   thread at a time may use a session and what belongs to it.
+ * - Targets, plans, traces, tallies and printers belong to their session, and are freed only with
+ *   it. One thread at a time may use a session and what belongs to it.
  * - Declare options with SDTPROBE_OPTS, or pass NULL for the defaults. The struct is copied. The
  *   call fails with SDTPROBE_EUSAGE if it has no size, or sets a member that this release lacks.
  * - Results go to a callback, which is called in the calling thread and is handed the caller's
@@ -193,6 +193,30 @@ struct sdtprobe_error *sdtprobe_target_open(struct sdtprobe *session,
 					    const struct sdtprobe_target_opts *opts,
 					    struct sdtprobe_target **target);
 
+/* libtraceevent's, and libtracecmd gives both for a trace.dat. */
+struct tep_handle;
+struct tep_record;
+
+/* Records that another tool has made. All of this must stay valid until the session is freed. */
+struct sdtprobe_recording_opts {
+	size_t size;
+	struct tep_handle *formats; /* with the names of the tasks and of the kernel's functions */
+	const char *path;	    /* of its file, beside which notes are sought; may be NULL */
+	/* Gives the records in time order, each lent until the next call, and then NULL. */
+	struct tep_record *(*next_record)(void *data);
+	void *data;
+};
+
+/*
+ * Makes a target of a recording, and on success sets *@target. It serves plans for any purpose but
+ * events, and works in an offline session. A probe's place then names recorded events, and its
+ * values their fields. A plan for it can have no other target, and its trace reads the records
+ * once. The listings do not take it.
+ */
+struct sdtprobe_error *sdtprobe_recording_open(struct sdtprobe *session,
+					       const struct sdtprobe_recording_opts *opts,
+					       struct sdtprobe_target **target);
+
 /*
  * Listing what a target offers
  *
@@ -324,6 +348,12 @@ enum sdtprobe_purpose {
 	SDTPROBE_FOR_EVENTS,  /* events that stay in the kernel */
 	SDTPROBE_FOR_TRACE,   /* a probe without values records its parameters or its result */
 	SDTPROBE_FOR_LATENCY, /* each function gets an entry and a return probe, and no values */
+	/* These two are read with sdtprobe_trace_read_calls(): */
+	SDTPROBE_FOR_CALLS, /* each call, with its values, its result and its duration */
+	SDTPROBE_FOR_TREES, /* the same, with the calls beneath it */
+	/* And these with sdtprobe_trace_table(). A probe's values are the keys of its rows: */
+	SDTPROBE_FOR_COUNTS,	/* hits; or calls, if it has $retval, $duration or @return */
+	SDTPROBE_FOR_DURATIONS, /* how long calls take */
 };
 
 /*
@@ -363,6 +393,15 @@ struct sdtprobe_plan_opts {
 	/* This was padding in the first release, where a caller may have left anything in it. */
 	uint8_t reserved[sizeof(size_t) - 1];
 	enum sdtprobe_engine engine; /* for a trace; added events are always tracefs's */
+	/* For counts: integer values to add up, and to make a histogram of. Either may be NULL. */
+	const char *sum, *histogram;
+	/*
+	 * For trees: a filter for the functions beneath. With NULL, they are those of the probed
+	 * function's file that its code can reach in depth calls. A depth of 0 means 3.
+	 */
+	const char *inner;
+	unsigned int depth;
+	size_t max_stack_kb; /* the most of a stack that $backtrace covers, up to 256; 0 is 32 */
 };
 
 /* Without force or replace, an event whose name is taken is an error. */
@@ -418,7 +457,8 @@ struct sdtprobe_error *sdtprobe_check_syntax(struct sdtprobe *session, const cha
 /*
  * Makes an empty plan, and on success sets *@plan.
  *
- * SDTPROBE_EUSAGE: cache is set together with unsafe, or with a purpose other than events.
+ * SDTPROBE_EUSAGE:  cache is set together with unsafe, or an option does not suit the purpose.
+ * SDTPROBE_ESYNTAX: sum, histogram or inner is malformed.
  */
 struct sdtprobe_error *sdtprobe_plan_new(struct sdtprobe *session,
 					 const struct sdtprobe_plan_opts *opts,
@@ -437,11 +477,22 @@ struct sdtprobe_error *sdtprobe_plan_new(struct sdtprobe *session,
  * SDTPROBE_EREFUSED:    it cannot be recorded correctly, or has more sites than max_sites.
  * SDTPROBE_EUNSAFE:     it could harm the program; see sdtprobe_plan_opts.unsafe.
  * SDTPROBE_EPERMISSION: tracefs or a file may not be read.
- * SDTPROBE_EUSAGE:      the plan has been applied; or it is for latency, and @probe is not a whole
- *                       function without values.
+ * SDTPROBE_EUSAGE:      the plan has been applied; or it pairs calls, and @probe is not a whole
+ *                       function; or it is for latency, and @probe has values or a condition.
  */
 struct sdtprobe_error *sdtprobe_plan_add(struct sdtprobe_plan *plan, struct sdtprobe_target *target,
 					 const char *probe);
+
+/*
+ * The same for a span, which counts as a call. It starts at @probe, and ends at the place @until of
+ * @end_target, in the same thread or goroutine. @until may have values, which are read there.
+ *
+ * SDTPROBE_EUSAGE: the plan is not for calls, trees, counts or durations.
+ */
+struct sdtprobe_error *sdtprobe_plan_add_span(struct sdtprobe_plan *plan,
+					      struct sdtprobe_target *target, const char *probe,
+					      struct sdtprobe_target *end_target,
+					      const char *until);
 
 /*
  * Adds the events of @plan to the kernel, where they stay, disabled, until someone enables or
@@ -553,6 +604,7 @@ struct sdtprobe_latency {
 	/* The percentiles are within 0.4%. All four are 0 if there were no calls. */
 	uint64_t min_ns, p50_ns, p99_ns, max_ns;
 	uint64_t histogram[SDTPROBE_BUCKETS]; /* [n] counts the calls with 2^n <= ns < 2^(n+1) */
+	uint64_t total_ns;
 };
 
 /* How often one event was hit. */
@@ -563,17 +615,32 @@ struct sdtprobe_count {
 
 /* Which members of a struct sdtprobe_value hold it. Later releases may add kinds. */
 enum sdtprobe_value_kind {
-	SDTPROBE_VALUE_MISSING,	 /* none; flaws says why */
-	SDTPROBE_VALUE_SIGNED,	 /* number, as an int64_t; label, if it is an enumerator */
-	SDTPROBE_VALUE_UNSIGNED, /* likewise as a uint64_t. Characters and addresses are these */
-	SDTPROBE_VALUE_BOOL,	 /* number */
-	SDTPROBE_VALUE_FLOAT,	 /* real */
-	SDTPROBE_VALUE_BYTES,	 /* bytes: a string without its NUL, or what :bytes gave */
-	SDTPROBE_VALUE_SEQUENCE, /* parts: an array, a slice or a tuple */
-	SDTPROBE_VALUE_RECORD,	 /* parts, which have names */
-	SDTPROBE_VALUE_VARIANT,	 /* label, and one part: a sequence or a record of its fields */
-	SDTPROBE_VALUE_DYNAMIC,	 /* a Go interface: label is the type of its one part */
-	SDTPROBE_VALUE_NOTHING,	 /* label: nil, nullopt, nullptr or NULL */
+	SDTPROBE_VALUE_MISSING,	  /* none; flaws says why */
+	SDTPROBE_VALUE_SIGNED,	  /* number, as an int64_t; label, if it is an enumerator */
+	SDTPROBE_VALUE_UNSIGNED,  /* likewise as a uint64_t. Characters and addresses are these */
+	SDTPROBE_VALUE_BOOL,	  /* number */
+	SDTPROBE_VALUE_FLOAT,	  /* real */
+	SDTPROBE_VALUE_BYTES,	  /* bytes: a string without its NUL, or what :bytes gave */
+	SDTPROBE_VALUE_SEQUENCE,  /* parts: an array, a slice or a tuple */
+	SDTPROBE_VALUE_RECORD,	  /* parts, which have names */
+	SDTPROBE_VALUE_VARIANT,	  /* label, and one part: a sequence or a record of its fields */
+	SDTPROBE_VALUE_DYNAMIC,	  /* a Go interface: label is the type of its one part */
+	SDTPROBE_VALUE_NOTHING,	  /* label: nil, nullopt, nullptr or NULL */
+	SDTPROBE_VALUE_BACKTRACE, /* frames, innermost first. It is cut if there may be more */
+};
+
+/* One call in a backtrace. */
+struct sdtprobe_frame {
+	const char *function; /* NULL if no symbol covers it */
+	/*
+	 * From the start of the function that holds the code. Without a symbol, the link address.
+	 */
+	uint64_t offset;
+	const char *file;   /* a path or a module; NULL for the kernel itself, or if unknown */
+	const char *source; /* the source file; NULL without debug information */
+	unsigned int line;
+	bool is_inlined; /* in the next frame's function */
+	bool is_kernel;
 };
 
 /* The ways in which a value may fall short of the whole truth. */
@@ -598,6 +665,8 @@ struct sdtprobe_value {
 	size_t byte_count;
 	const struct sdtprobe_value *const *parts;
 	size_t part_count;
+	const struct sdtprobe_frame *const *frames;
+	size_t frame_count;
 };
 
 /* Which end of a call a hit is. A trace says so only if its plan is for latency. */
@@ -666,12 +735,81 @@ struct sdtprobe_error *sdtprobe_tally_report(struct sdtprobe_tally *tally,
 					     sdtprobe_count_fn *each_count,
 					     sdtprobe_latency_fn *each_latency, void *data);
 
+/* Calls, trees and tables */
+
+/* One call of a function, or one span. */
+struct sdtprobe_call {
+	uint64_t time_ns;     /* of its start, as in a hit */
+	uint64_t duration_ns; /* if it is unfinished, until that was known */
+	const char *comm;
+	pid_t pid;
+	pid_t tid;	   /* in which it started */
+	uint64_t flow;	   /* as in a hit */
+	const char *event; /* "group:event" */
+	const char *name;  /* of the function or marker, as its source has it */
+	size_t value_count;
+	const struct sdtprobe_value *const *values;
+	const struct sdtprobe_value *result; /* NULL if it has none, or that cannot be read */
+	bool is_unfinished;		     /* its end never came */
+	bool is_undecided;		     /* as in a hit */
+	bool has_failed; /* its result is negative, an error pointer, a Go error or Rust's Err */
+
+	/* The rest is for trees. At most one call of a tree has each of the two marks. */
+	bool began_error;  /* the root has failed, and this is the deepest call that failed too */
+	bool took_longest; /* it has the most self_ns, in a tree that a condition has picked */
+	uint64_t self_ns;  /* its duration, less those of the calls beneath it */
+	size_t call_count;
+	const struct sdtprobe_call *const *calls; /* NULL unless it is in a tree */
+	uint64_t omitted_calls; /* of a root: those left out of a tree that grew too large */
+};
+
+/* A bar of a histogram. */
+struct sdtprobe_bucket {
+	uint64_t least, most; /* signed, if the table's histogram is */
+	uint64_t hits;
+};
+
+/* The hits or calls of one event that have the same values. */
+struct sdtprobe_row {
+	const char *event;
+	const char *name; /* as in a call */
+	size_t key_count;
+	const struct sdtprobe_value *const *keys;
+	uint64_t hits;
+	uint64_t sum; /* it wraps at 64 bits */
+	size_t bucket_count;
+	const struct sdtprobe_bucket *const *buckets; /* from the first with hits to the last */
+	const struct sdtprobe_latency *latency;	      /* for durations; else NULL */
+};
+
+/* What the numbers of a sum or a histogram are. */
+enum sdtprobe_quantity {
+	SDTPROBE_NO_QUANTITY, /* it was not asked for */
+	SDTPROBE_UNSIGNED,
+	SDTPROBE_SIGNED,
+	SDTPROBE_NANOSECONDS,
+};
+
+/* A caller may also fill one in for sdtprobe_print_table(). */
+struct sdtprobe_table {
+	size_t size;	  /* of this struct, as in options */
+	uint64_t time_ns; /* when it was taken, if the trace was still running; else 0 */
+	size_t row_count;
+	const struct sdtprobe_row *const *rows; /* the largest first: by total time, sum or hits */
+	enum sdtprobe_quantity sum, histogram;
+	const char *sum_text, *histogram_text; /* as they were asked for */
+	uint64_t unkeyed;		       /* hits that are in no row, since it was full */
+};
+
+typedef void sdtprobe_call_fn(const struct sdtprobe_call *call, void *data);
+
 /*
  * Traces
  *
  * A trace records in a buffer of its own, and defines its events under private names, so it can run
  * beside other tracing. It may start threads, which block all signals. Start it, read for as long
- * as is wanted, stop it, read until no more is ready, and finish it.
+ * as is wanted, stop it, read until no more is ready, and finish it. The trace of a recording is
+ * used in the same way, and touches no kernel.
  */
 
 struct sdtprobe_trace_opts {
@@ -695,14 +833,21 @@ struct sdtprobe_trace_opts {
 	const char *cgroup;
 	/* Leave out children. Then even before Linux 6.12, BPF sets no probe in other processes. */
 	bool no_inherit;
+	/* Count nothing after this many hits or calls, or after this long. 0 is no limit. */
+	uint64_t max_hits, duration_ns;
+	size_t max_keys; /* the most rows of a table, up to 4,194,304; 0 means 32,768 */
 };
 
 /* What became of a trace's hits. */
 struct sdtprobe_trace_totals {
-	uint64_t recorded;	 /* delivered by sdtprobe_trace_read() */
+	uint64_t recorded;	 /* hits or calls that were delivered, or are in the table */
 	uint64_t lost_in_buffer; /* dropped by a full buffer, or still unread at the end */
 	uint64_t lost_in_kernel; /* hits of kprobes that the kernel missed, in any process */
 	uint64_t undecided;	 /* those among the recorded that have is_undecided */
+	uint64_t unfinished;	 /* those that have is_unfinished */
+	uint64_t unmatched_ends; /* of calls or spans whose start was not seen */
+	uint64_t unkeyed;	 /* as in the table */
+	uint64_t unsummed;	 /* hits whose value for the sum or the histogram was unreadable */
 };
 
 struct sdtprobe_trace;
@@ -730,9 +875,31 @@ struct sdtprobe_error *sdtprobe_trace_start(struct sdtprobe_plan *plan,
  * Calls @each for a batch of hits, in time order. On success *@more says whether to call again at
  * once. This never waits, so sleep a little when it is false. To get the order right across CPUs,
  * a trace that uses tracefs holds the hits of the last 200 ms back until it is stopped.
+ *
+ * A trace for a table must be read too, but delivers nothing, so @each may be NULL. If a key is
+ * $backtrace, read every few milliseconds: until a stack has been read once, each hit copies it.
  */
 struct sdtprobe_error *sdtprobe_trace_read(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each,
 					   void *data, bool *more);
+
+/*
+ * The same for a plan for calls or trees: it calls @each as a call ends, or is known never to end.
+ * Those that are still open come last, once the trace has been stopped.
+ */
+struct sdtprobe_error *sdtprobe_trace_read_calls(struct sdtprobe_trace *trace,
+						 sdtprobe_call_fn *each, void *data, bool *more);
+
+/*
+ * Sets *@table to all that has been counted so far, which is lent until this is called again. It is
+ * complete once the trace has been stopped and read, and can still be had when that is finished.
+ *
+ * SDTPROBE_EUSAGE: the plan is for neither counts nor durations.
+ */
+struct sdtprobe_error *sdtprobe_trace_table(struct sdtprobe_trace *trace,
+					    const struct sdtprobe_table **table);
+
+/* Whether it has reached max_hits, duration_ns or the end of its recording, and can be stopped. */
+bool sdtprobe_trace_is_over(const struct sdtprobe_trace *trace);
 
 /*
  * Stops recording, so that sdtprobe_trace_read() can deliver all that is left. A trace cannot be
@@ -756,6 +923,45 @@ struct sdtprobe_error *sdtprobe_trace_finish(struct sdtprobe_trace *trace,
  * remove an instance that has an open file. No call of this library may follow.
  */
 void sdtprobe_trace_abandon(struct sdtprobe_trace *trace);
+
+/* Printing hits, calls and tables as sdtprobe(1) does */
+
+enum sdtprobe_format {
+	SDTPROBE_TEXT,
+	SDTPROBE_TABLE,	   /* the same, but with a line for each row of durations */
+	SDTPROBE_JSON,	   /* an object on each line */
+	SDTPROBE_FOLDED,   /* stacks, as flame-graph tools read them */
+	SDTPROBE_PERFETTO, /* Trace Event JSON; not for tables */
+};
+
+struct sdtprobe_printer_opts {
+	size_t size;
+	/* For JSON and PERFETTO the trace must have json_values, and for the others it must not. */
+	enum sdtprobe_format format;
+	bool colour;	   /* use a terminal's escape sequences in text */
+	uint64_t start_ns; /* the times in text count from this */
+	bool omits_totals; /* and keys, from rows of durations, as the report of a recording does */
+};
+
+struct sdtprobe_printer;
+
+/* Makes a printer for one output, and on success sets *@printer. */
+struct sdtprobe_error *sdtprobe_printer_new(struct sdtprobe *session,
+					    const struct sdtprobe_printer_opts *opts,
+					    struct sdtprobe_printer **printer);
+
+/*
+ * Each of these sets *@text to the next part of the output, which is lent until the printer's next
+ * call, and may be "". Whatever came from the traced program is escaped in it. A hit or a call must
+ * be one that a trace has delivered. sdtprobe_print_end() gives what must follow the last.
+ */
+struct sdtprobe_error *sdtprobe_print_hit(struct sdtprobe_printer *printer,
+					  const struct sdtprobe_hit *hit, const char **text);
+struct sdtprobe_error *sdtprobe_print_call(struct sdtprobe_printer *printer,
+					   const struct sdtprobe_call *call, const char **text);
+struct sdtprobe_error *sdtprobe_print_table(struct sdtprobe_printer *printer,
+					    const struct sdtprobe_table *table, const char **text);
+struct sdtprobe_error *sdtprobe_print_end(struct sdtprobe_printer *printer, const char **text);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -286,7 +286,7 @@ static size_t run_round(const struct trace_host *host)
 	struct bpf_lowering lowering = bpf_lowering_start(host->context, NULL);
 	SDTPROBE_OPTS(sdtprobe_trace_opts, opts, .pid = getpid(), .buffer_kb = 256);
 	struct remarks remarks = { .context = host->context, .arena = arena };
-	const struct sdtprobe_trace_totals *totals;
+	struct sdtprobe_trace_totals totals;
 	struct test tests[TESTS] = {};
 	size_t undefined = 0, sites = 0;
 	struct plan plan = {};
@@ -299,7 +299,7 @@ static size_t run_round(const struct trace_host *host)
 		vec_push(arena, &plan, plan_test(&tests[i], i, true));
 	}
 	must(lowering.engine.lower(&lowering.engine, &plan, &remarks, &sites));
-	must(trace_start(host, &lowering.events, &opts, &trace));
+	must(trace_start(host, &lowering.events, SDTPROBE_FOR_TRACE, &opts, &trace));
 	for (int call = 0; call < CALLS; call++) {
 		choose_inputs(tests);
 		call_probed(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],

@@ -12,9 +12,15 @@ static struct resolver listing_resolver(struct sdtprobe_target *target, struct e
 			    &(struct sdtprobe_plan_opts){ .no_inlines = no_inlines });
 }
 
-#define LISTING_RESOLVER(name, target, no_inlines) \
-	struct engines engines;                    \
-	struct resolver name = listing_resolver(target, &engines, no_inlines)
+static err_t check_listable(const struct sdtprobe_target *target)
+{
+	return target->recording ? fail(SDTPROBE_EUSAGE, "a recording has no code to list") : NULL;
+}
+
+#define LISTING_RESOLVER(name, target, no_inlines)                             \
+	struct engines engines;                                                \
+	struct resolver name = listing_resolver(target, &engines, no_inlines); \
+	TRY(check_listable(target))
 
 err_t sdtprobe_functions(struct sdtprobe_target *target, const struct sdtprobe_list_opts *given,
 			 sdtprobe_function_fn *each, void *data)

@@ -64,7 +64,8 @@ static const char *why_tracefs(const struct sdtprobe_plan *plan, const struct re
 	if (!can->events)
 		return "in the kernel it needs a writable tracefs, and perf events";
 	if (probe_has(spec, is_named_by_the_kernel) ||
-	    (spec->point.is_return && probe_has(spec, mentions_argument)))
+	    (spec->point.is_return && (spec->until || !resolver->policy.pairs_calls) &&
+	     probe_has(spec, mentions_argument)))
 		return "only tracefs can record the probe's other values";
 	return NULL;
 }

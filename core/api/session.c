@@ -146,3 +146,21 @@ err_t sdtprobe_target_open(struct sdtprobe *session, const struct sdtprobe_targe
 {
 	return reading_files(session, open_target(session, opts, target));
 }
+
+static err_t open_recording(struct sdtprobe *session, const struct sdtprobe_recording_opts *given,
+			    struct sdtprobe_target **result)
+{
+	TAKE_OPTS(sdtprobe_recording_opts, opts, given);
+
+	if (!opts.formats || !opts.next_record)
+		return fail(SDTPROBE_EUSAGE, "a recording needs its formats and its records");
+	*result = arena_make(session->context.arena, struct sdtprobe_target, .session = session,
+			     .recording = recording_open(&session->context, &opts));
+	return NULL;
+}
+
+err_t sdtprobe_recording_open(struct sdtprobe *session, const struct sdtprobe_recording_opts *opts,
+			      struct sdtprobe_target **target)
+{
+	return guarded(open_recording(session, opts, target));
+}

@@ -7,6 +7,7 @@
 
 #include "engine/bpf/abilities.h"
 #include "engine/bpf/lowering.h"
+#include "engine/replay/replay.h"
 #include "engine/tracefs/tracefs.h"
 #include "program/kernel.h"
 #include "resolve/resolve.h"
@@ -23,6 +24,7 @@ struct sdtprobe {
 
 struct sdtprobe_target {
 	struct sdtprobe *session;
+	struct recording *recording; /* if it is that; then the rest is empty */
 	struct target_set set;
 	bool or_kernel; /* a probe may be for the kernel instead of the set */
 	/* The rest is used only with or_kernel. */
@@ -34,6 +36,8 @@ struct sdtprobe_target {
 struct sdtprobe_plan {
 	struct sdtprobe *session;
 	struct sdtprobe_plan_opts opts;
+	const struct request *sum, *sample; /* the options sum and histogram, parsed */
+	struct replay replay;		    /* in place of the events, for a recording */
 	struct lowered_events events;
 	struct VEC(struct events) to_cache; /* the events of each probe that is to be cached */
 	struct map probed_files;	    /* see drop_repeats() */

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "base/escape.h"
+#include "base/json.h"
 #include "cli/cli.h"
 #include "cli/options.h"
 #include "cli/signals.h"
@@ -25,8 +26,9 @@ struct app {
 	struct options options;
 	struct sdtprobe *session;
 	struct VEC(struct opened_target) targets;
-	struct text line; /* the line of output that put() is building */
-	int status;	  /* the exit status, which a trace takes from its command */
+	struct sdtprobe_target *recording; /* of -i, which is then the only target */
+	struct text line;		   /* the line of output that put() is building */
+	int status; /* the exit status, which a trace takes from its command */
 	/* If memory runs out after an add or a delete, the user must still learn of the change. */
 	bool has_changed_kernel;
 };
@@ -37,7 +39,10 @@ err_t open_target(struct app *app, struct target_name name, pid_t pid,
 /* Resolves all the probes of the command line, each in its own target, into a new plan. */
 err_t make_plan(struct app *app, enum sdtprobe_purpose purpose, struct sdtprobe_plan **plan);
 
-/* The actions, which cli.c picks from by enum action. run_trace() also serves --latency. */
+/* Has the front end open a trace.dat, if it can. */
+err_t open_trace_file(struct app *app, const char *path, struct trace_file *file);
+
+/* The actions, which cli.c picks from by enum action. run_trace() serves every trace. */
 err_t run_add(struct app *app);
 err_t run_define(struct app *app);
 err_t run_delete(struct app *app);
@@ -61,15 +66,3 @@ void write_unless_stalled(FILE *stream, const struct text *text);
 void end_line(struct app *app, FILE *stream);
 /* Prints an escaped line on standard error, unless -q was given. */
 void tell(struct app *app, const char *format, ...) PRINTF_LIKE(2);
-
-/*
- * Each of these appends one member, with a comma if needed, to the JSON object or array that is
- * open at the end of @text. @key is NULL in an array. json_open() starts a nested object or array,
- * which the caller closes. json_text() writes NULL as null, and json_raw() takes text that is JSON
- * already.
- */
-void json_open(struct text *text, const char *key, char bracket);
-void json_text(struct text *text, const char *key, const char *value);
-void json_number(struct text *text, const char *key, uint64_t value);
-void json_bool(struct text *text, const char *key, bool value);
-void json_raw(struct text *text, const char *key, const char *json);

@@ -63,6 +63,9 @@ static const struct {
 	[ACTION_VARIABLES] = { .run = run_variables, .is_offline = true },
 	[ACTION_TRACE] = { .run = run_trace },
 	[ACTION_LATENCY] = { .run = run_trace },
+	[ACTION_COUNT] = { .run = run_trace },
+	[ACTION_CALLS] = { .run = run_trace },
+	[ACTION_TREE] = { .run = run_trace },
 	[ACTION_REPORT] = { .run = run_report, .is_offline = true },
 	[ACTION_FEATURES] = { .run = run_features },
 	[ACTION_HELP] = { .run = run_help, .is_offline = true },
@@ -75,7 +78,8 @@ static err_t run_action(struct app *app)
 	SDTPROBE_OPTS(sdtprobe_opts, opts, .on_message = show_message, .message_data = app,
 		      .debug_dirs = options->debug_dirs.at, .symfs = options->symfs,
 		      .symfs_is_flat = options->symfs_is_flat, .source_dir = options->source_dir,
-		      .vmlinux = options->vmlinux, .offline = runners[options->action].is_offline,
+		      .vmlinux = options->vmlinux,
+		      .offline = runners[options->action].is_offline || options->recording,
 		      .for_boot = options->bootconfig, .rename_option = flag_for_option);
 
 	TRY(sdtprobe_new(&opts, &app->session));

@@ -7,21 +7,22 @@
 
 #include "base/error.h"
 
-/* What a summary is printed from, after a live trace or for a trace.dat. */
-struct recording {
-	struct sdtprobe_tally *tally; /* NULL after --trace, which prints each hit instead */
-	struct sdtprobe_trace_totals totals;
-	bool is_untimed; /* its clock does not count nanoseconds, so it has no latencies */
+/* A trace.dat that is being read. */
+struct trace_file {
+	struct sdtprobe_recording_opts opts;
+	uint64_t start_ns; /* the time of its first record */
+	uint64_t lost;	   /* hits; it is complete once all the records have been read */
+	bool is_untimed;   /* its clock does not count nanoseconds, so it has no durations */
 };
 
-/* What differs between the two programs. */
+/* What differs between the two programs. Only one can read a trace.dat, and the other has NULLs. */
 struct front_end {
 	const char *name; /* the command as the user types it, for --help and hints */
-	/*
-	 * Reads a trace.dat into @recording, whose tally the caller has made. NULL if this program
-	 * cannot read one.
-	 */
-	err_t (*read_recording)(const char *path, struct recording *recording);
+	/* @file must stay where it is. On success, the rest of the run is in a child process. */
+	err_t (*open_trace_file)(struct arena *arena, const char *path, struct trace_file *file);
+	/* Adds all of its records to @tally, and counts them. */
+	err_t (*tally_trace_file)(struct trace_file *file, struct sdtprobe_tally *tally,
+				  uint64_t *count);
 };
 
 /* Runs one command line, and returns the exit status. */

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <strings.h>
 
+#include "base/clock.h"
+
 #define LONGEST_DURATION_NS 1e18
 
 err_t take_count(const char *option, const char *value, size_t *count)
@@ -41,25 +43,17 @@ err_t take_pids(struct arena *arena, const char *value, struct pid_list *pids)
 	return NULL;
 }
 
+/* Here "m" can only mean minutes, and a bare number is seconds. */
 err_t take_duration(const char *option, const char *value, uint64_t *ns)
 {
-	static const struct {
-		const char *name;
-		double ns;
-	} units[] = { { "", 1e9 },     { "ns", 1 },	{ "us", 1e3 },	 { "\u00b5s", 1e3 },
-		      { "ms", 1e6 },   { "s", 1e9 },	{ "sec", 1e9 },	 { "m", 60e9 },
-		      { "min", 60e9 }, { "h", 3600e9 }, { "d", 86400e9 } };
-	char *unit;
-	double number = strtod(value, &unit);
+	char *end;
+	double number = strtod(value, &end);
+	const char *unit = end + strspn(end, " ");
 
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		double total = number * units[i].ns;
-
-		if (!strcasecmp(unit + strspn(unit, " "), units[i].name) && total >= 1 &&
-		    total <= LONGEST_DURATION_NS) {
-			*ns = (uint64_t)total;
-			return NULL;
-		}
+	number *= (double)time_unit_ns(!*unit ? "s" : !strcasecmp(unit, "m") ? "min" : unit);
+	if (number >= 1 && number <= LONGEST_DURATION_NS) {
+		*ns = (uint64_t)number;
+		return NULL;
 	}
 	return usage_error("%s needs a time above 0, such as 500ms, 1.5s, 2m or 1h, not '%s'",
 			   option, value);
@@ -74,4 +68,20 @@ err_t take_engine(const char *value, enum sdtprobe_engine *engine)
 	else
 		return usage_error("--engine is 'bpf' or 'tracefs', not '%s'", value);
 	return NULL;
+}
+
+err_t take_format(const char *value, enum sdtprobe_format *format)
+{
+	static const char *const names[] = {
+		[SDTPROBE_TEXT] = "text",	  [SDTPROBE_TABLE] = "table",
+		[SDTPROBE_JSON] = "json",	  [SDTPROBE_FOLDED] = "folded",
+		[SDTPROBE_PERFETTO] = "perfetto",
+	};
+
+	for (*format = 0; *format < ARRAY_SIZE(names); ++*format)
+		if (!strcasecmp(value, names[*format]))
+			return NULL;
+	return with_hint(
+		usage_error("--format is text, table, json, folded or perfetto, not '%s'", value),
+		"folded is for flame graphs, and perfetto is Trace Event JSON");
 }

@@ -13,3 +13,4 @@ err_t take_pids(struct arena *arena, const char *value, struct pid_list *pids);
 /* A number, which may have a fraction, and a unit. Without one it is seconds. */
 err_t take_duration(const char *option, const char *value, uint64_t *ns);
 err_t take_engine(const char *value, enum sdtprobe_engine *engine);
+err_t take_format(const char *value, enum sdtprobe_format *format);

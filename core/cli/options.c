@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "cli/option_values.h"
 #include "cli/pasted.h"
+#include "cli/trace_options.h"
 
 /* The codes that getopt_long() returns, besides the letters of short options. */
 enum {
@@ -29,8 +30,20 @@ enum {
 	OPT_DURATION,
 	OPT_MAX_HITS,
 	OPT_ENGINE,
+	OPT_UNTIL,
+	OPT_SUM,
+	OPT_HIST,
+	OPT_INNER,
+	OPT_DEPTH,
+	OPT_INTERVAL,
+	OPT_FORMAT,
+	OPT_MAX_KEYS,
+	OPT_MAX_STACK,
 	OPT_TRACE,
 	OPT_LATENCY,
+	OPT_COUNT,
+	OPT_CALLS,
+	OPT_TREE,
 	OPT_REPORT,
 	OPT_FEATURES,
 	OPT_VERSION,
@@ -51,7 +64,7 @@ enum {
  * The "-" has bare words returned in order, as BARE_WORD. The ":" tells a missing value from an
  * unknown option.
  */
-static const char short_options[] = "-:a:d:D:l::L:V:F::S::x:m:k:s:p:e:o:vqfnh";
+static const char short_options[] = "-:a:d:D:l::L:V:F::S::x:m:k:s:p:e:o:i:vqfnh";
 
 static const struct option long_options[] = {
 	{ "add", required_argument, NULL, 'a' },
@@ -72,10 +85,22 @@ static const struct option long_options[] = {
 	{ "help", no_argument, NULL, 'h' },
 	{ "filter", required_argument, NULL, OPT_FILTER },
 	{ "max-probes", required_argument, NULL, OPT_MAX_PROBES },
-	/* perf probe has only one option that begins so, and takes each of these for that one. */
+	/*
+	 * perf probe or an earlier release has only one option that begins so, and takes it for
+	 * that.
+	 */
 	{ "max", required_argument, NULL, OPT_MAX_PROBES },
 	{ "max-", required_argument, NULL, OPT_MAX_PROBES },
 	{ "c", no_argument, NULL, ON(cache) },
+	{ "ca", no_argument, NULL, ON(cache) },
+	{ "fo", no_argument, NULL, ON(force) },
+	{ "for", no_argument, NULL, ON(force) },
+	{ "h", no_argument, NULL, 'h' },
+	{ "i", no_argument, NULL, OFF(no_inlines) },
+	{ "in", no_argument, NULL, OFF(no_inlines) },
+	{ "tr", no_argument, NULL, OPT_TRACE },
+	{ "u", no_argument, NULL, ON(unsafe) },
+	{ "un", no_argument, NULL, ON(unsafe) },
 	{ "no-i", no_argument, NULL, ON(no_inlines) },
 	{ "no-in", no_argument, NULL, ON(no_inlines) },
 	{ "max-bytes", required_argument, NULL, OPT_MAX_BYTES },
@@ -90,6 +115,19 @@ static const struct option long_options[] = {
 	{ "no-inherit", no_argument, NULL, ON(no_inherit) },
 	{ "trace", no_argument, NULL, OPT_TRACE },
 	{ "latency", no_argument, NULL, OPT_LATENCY },
+	{ "count", no_argument, NULL, OPT_COUNT },
+	{ "calls", no_argument, NULL, OPT_CALLS },
+	{ "tree", no_argument, NULL, OPT_TREE },
+	{ "until", required_argument, NULL, OPT_UNTIL },
+	{ "sum", required_argument, NULL, OPT_SUM },
+	{ "hist", required_argument, NULL, OPT_HIST },
+	{ "inner", required_argument, NULL, OPT_INNER },
+	{ "depth", required_argument, NULL, OPT_DEPTH },
+	{ "interval", required_argument, NULL, OPT_INTERVAL },
+	{ "format", required_argument, NULL, OPT_FORMAT },
+	{ "max-keys", required_argument, NULL, OPT_MAX_KEYS },
+	{ "max-stack", required_argument, NULL, OPT_MAX_STACK },
+	{ "input", required_argument, NULL, 'i' },
 	{ "report", optional_argument, NULL, OPT_REPORT },
 	{ "features", no_argument, NULL, OPT_FEATURES },
 	{ "version", no_argument, NULL, OPT_VERSION },
@@ -126,6 +164,9 @@ static const struct {
 	[ACTION_VARIABLES] = { 'V', "--vars" },
 	[ACTION_TRACE] = { OPT_TRACE, "--trace" },
 	[ACTION_LATENCY] = { OPT_LATENCY, "--latency" },
+	[ACTION_COUNT] = { OPT_COUNT, "--count" },
+	[ACTION_CALLS] = { OPT_CALLS, "--calls" },
+	[ACTION_TREE] = { OPT_TREE, "--tree" },
 	[ACTION_REPORT] = { OPT_REPORT, "--report" },
 	[ACTION_FEATURES] = { OPT_FEATURES, "--features" },
 	[ACTION_HELP] = { 'h', "--help" },
@@ -137,19 +178,21 @@ struct parser {
 	struct options *options;
 	struct strings words, filters; /* the bare words; and the filters, to be joined by | */
 	const char *last_pid_option;
+	struct target_name target_of_words; /* for --until, if another was named after the words */
+	bool has_target_after_words;
 	bool is_target_unused; /* no probe has followed the last -x or -m */
 };
 
-static bool is_tracing(enum action action)
+const char *action_name(enum action action)
 {
-	return action == ACTION_TRACE || action == ACTION_LATENCY;
+	return actions[action].name;
 }
 
 static void add_probe(struct parser *parser, const char *text)
 {
 	vec_push(parser->arena, &parser->options->probes,
 		 (struct asked_probe){ with_plain_blanks(parser->arena, text),
-				       parser->options->target });
+				       parser->options->target, NULL });
 	parser->is_target_unused = false;
 }
 
@@ -158,7 +201,7 @@ static err_t take_action(struct parser *parser, enum action action, const char *
 	struct options *options = parser->options;
 	enum action before = options->action;
 
-	/* Beside --trace or --latency, -a is not an action of its own and only gives a probe. */
+	/* In a trace, -a is not an action of its own and only gives a probe. */
 	if (action == ACTION_ADD && is_tracing(before))
 		action = before;
 	else if (before && before != action && !(before == ACTION_ADD && is_tracing(action)) &&
@@ -200,7 +243,44 @@ static err_t take_symfs(struct parser *parser, const char *value)
 static bool takes_path(int code)
 {
 	return code == 'x' || code == 'm' || code == 'k' || code == 's' || code == 'o' ||
-	       code == OPT_SYMFS || code == OPT_DEBUG_DIR;
+	       code == 'i' || code == OPT_SYMFS || code == OPT_DEBUG_DIR;
+}
+
+static err_t take_once(const char *option, const char *value, const char **setting)
+{
+	if (*setting)
+		return usage_error("%s can be given only once", option);
+	*setting = value;
+	return NULL;
+}
+
+static err_t take_question_setting(struct parser *parser, int code, const char *value)
+{
+	struct options *options = parser->options;
+
+	switch (code) {
+	case OPT_SUM:
+		return take_once("--sum", with_plain_blanks(parser->arena, value), &options->sum);
+	case OPT_HIST:
+		return take_once("--hist", with_plain_blanks(parser->arena, value),
+				 &options->histogram);
+	case OPT_INNER:
+		value = with_plain_blanks(parser->arena, value);
+		options->inner = options->inner ? text_format(parser->arena, "(%s)|(%s)",
+							      options->inner, value)
+						: value;
+		return NULL;
+	case OPT_DEPTH:
+		return take_count("--depth", value, &options->depth);
+	case OPT_INTERVAL:
+		return take_duration("--interval", value, &options->interval_ns);
+	case OPT_MAX_KEYS:
+		return take_count("--max-keys", value, &options->max_keys);
+	case OPT_MAX_STACK:
+		return take_count("--max-stack", value, &options->max_stack_kb);
+	default:
+		return take_format(value, &options->format);
+	}
 }
 
 static err_t take_setting(struct parser *parser, int code, const char *value)
@@ -212,6 +292,11 @@ static err_t take_setting(struct parser *parser, int code, const char *value)
 	switch (code) {
 	case 'x':
 	case 'm':
+		if (parser->words.count && !parser->has_target_after_words &&
+		    (options->target.file || options->target.module)) {
+			parser->target_of_words = options->target;
+			parser->has_target_after_words = true;
+		}
 		options->target = code == 'x' ? (struct target_name){ .file = value }
 					      : (struct target_name){ .module = value };
 		parser->is_target_unused = true;
@@ -233,6 +318,10 @@ static err_t take_setting(struct parser *parser, int code, const char *value)
 	case 'p':
 		parser->last_pid_option = value;
 		return take_pids(parser->arena, value, &options->pids);
+	case 'i':
+		return take_once("-i", value, &options->recording);
+	case OPT_SUM ... OPT_MAX_STACK:
+		return take_question_setting(parser, code, value);
 	case OPT_CGROUP:
 		options->cgroup = value;
 		return NULL;
@@ -262,6 +351,57 @@ static err_t take_setting(struct parser *parser, int code, const char *value)
 	}
 }
 
+/* Whether @word is just a path, and not a place such as /usr/bin/app:main or /src/app.c:12. */
+static bool is_absolute_target(const char *word)
+{
+	return *word == '/' && (!strchr(word, ':') || may_access(word, F_OK));
+}
+
+/* As in perf, a first word that is an absolute path is the target. */
+static err_t take_target_word(struct parser *parser)
+{
+	const struct options *options = parser->options;
+	struct strings *words = &parser->words;
+	const char *word;
+
+	if (!words->count || !is_absolute_target(words->at[0]) || options->target.file ||
+	    options->target.module || options->pids.count || options->action == ACTION_REPORT)
+		return NULL;
+	word = words->at[0];
+	*words = (struct strings){ .at = words->at + 1, .count = words->count - 1 };
+	return take_setting(parser, strstr(base_name(word), ".ko") ? 'm' : 'x', word);
+}
+
+/* The bare words so far are one probe, in the target that they were written under. */
+static err_t take_words_as_probe(struct parser *parser)
+{
+	TRY(take_target_word(parser));
+	if (!parser->words.count)
+		return NULL;
+	add_probe(parser, strings_join(parser->arena, &parser->words, " ", SIZE_MAX));
+	if (parser->has_target_after_words)
+		vec_last(&parser->options->probes)->target = parser->target_of_words;
+	parser->words = (struct strings){};
+	parser->has_target_after_words = false;
+	return NULL;
+}
+
+static err_t take_until(struct parser *parser, const char *value)
+{
+	struct options *options = parser->options;
+	struct asked_probe *start;
+
+	TRY(take_words_as_probe(parser));
+	start = options->probes.count ? vec_last(&options->probes) : NULL;
+	if (!start || start->until)
+		return usage_error(
+			"--until needs a probe of its own before it, where the span starts");
+	start->until = arena_make(parser->arena, struct asked_probe,
+				  with_plain_blanks(parser->arena, value), options->target, NULL);
+	parser->is_target_unused = false;
+	return NULL;
+}
+
 static err_t take_option(struct parser *parser, int code, const char *value)
 {
 	static const char letters[] = "vqfn";
@@ -274,10 +414,13 @@ static err_t take_option(struct parser *parser, int code, const char *value)
 		*(bool *)((char *)parser->options + code % SWITCH_OFF) = code >= SWITCH_ON;
 		return NULL;
 	}
+	/* --calls A --calls B asks about both. */
+	if (code >= OPT_COUNT && code <= OPT_TREE && code == actions[parser->options->action].code)
+		return take_words_as_probe(parser);
 	for (size_t action = ACTION_ADD; action < ARRAY_SIZE(actions); action++)
 		if (actions[action].code == code)
 			return take_action(parser, action, value);
-	return take_setting(parser, code, value);
+	return code == OPT_UNTIL ? take_until(parser, value) : take_setting(parser, code, value);
 }
 
 /* Whether @word is a value such as -8(%sp) or -u8(%di), which only looks like an option. */
@@ -312,12 +455,6 @@ static err_t read_arguments(struct parser *parser, int argc, char **argv)
 	return NULL;
 }
 
-/* Whether @word is just a path, and not a place such as /usr/bin/app:main or /src/app.c:12. */
-static bool is_absolute_target(const char *word)
-{
-	return *word == '/' && (!strchr(word, ':') || may_access(word, F_OK));
-}
-
 static err_t interpret_bare_words(struct parser *parser)
 {
 	struct options *options = parser->options;
@@ -327,13 +464,7 @@ static err_t interpret_bare_words(struct parser *parser)
 	for (; options->command && !is_tracing(options->action) && *options->command;
 	     options->command++)
 		vec_push(parser->arena, words, *options->command);
-	/* As in perf, a first word that is an absolute path is the target. */
-	if (words->count && is_absolute_target(words->at[0]) && !options->target.file &&
-	    !options->target.module && !options->pid && options->action != ACTION_REPORT) {
-		TRY(take_setting(parser, strstr(base_name(words->at[0]), ".ko") ? 'm' : 'x',
-				 words->at[0]));
-		*words = (struct strings){ .at = words->at + 1, .count = words->count - 1 };
-	}
+	TRY(take_target_word(parser));
 	if (!words->count)
 		return NULL;
 	options->action = options->action ?: ACTION_ADD;
@@ -342,7 +473,7 @@ static err_t interpret_bare_words(struct parser *parser)
 	else if (options->action >= ACTION_DELETE && options->action <= ACTION_MARKERS)
 		vec_each(word, words)
 			vec_push(parser->arena, &parser->filters, *word);
-	else if (options->action == ACTION_REPORT && words->count == 1)
+	else if (options->action == ACTION_REPORT && words->count == 1 && !options->recording)
 		options->recording = words->at[0];
 	else
 		return usage_error(
@@ -360,36 +491,9 @@ static err_t choose_process(const struct parser *parser)
 		options->pids.count = 0;
 		TRY(take_pids(parser->arena, parser->last_pid_option, &options->pids));
 		if (options->pids.count > 1)
-			return usage_error("-p takes several ids only with --trace or --latency");
+			return usage_error("-p takes several ids only in a trace");
 	}
 	options->pid = options->pids.count ? options->pids.at[0] : 0;
-	return NULL;
-}
-
-static err_t check_tracing(const struct options *options)
-{
-	if (!is_tracing(options->action)) {
-		if (options->events || options->buffer_kb ||
-		    (options->output && options->action != ACTION_REPORT))
-			return usage_error("-e, -o and --buffer-size go with --trace or --latency");
-		if (options->cgroup || options->duration_ns || options->max_hits ||
-		    options->engine || options->no_inherit)
-			return usage_error(
-				"--cgroup, --duration, --engine, --max-hits and --no-inherit go "
-				"with --trace or --latency");
-		return NULL;
-	}
-	if (!options->probes.count && !options->events)
-		return usage_error("%s needs a probe, or events given with -e",
-				   actions[options->action].name);
-	if (options->command && !*options->command)
-		return usage_error("-- needs a command after it");
-	if (options->command && options->pid)
-		return usage_error("a trace is for -p or for a command, not both");
-	if (options->no_inherit && !options->command && !options->pid)
-		return usage_error("--no-inherit goes with -p or a command");
-	if (options->cache || options->replace)
-		return usage_error("--cache and --replace do not go with a trace");
 	return NULL;
 }
 
@@ -415,7 +519,7 @@ static err_t check_combinations(const struct parser *parser)
 	if (parser->filters.count &&
 	    (action == ACTION_ADD || action == ACTION_DEFINE || is_tracing(action)))
 		return usage_error("--filter goes with -l, -d, -F, -S and -V");
-	return check_tracing(options);
+	return check_trace_options(options);
 }
 
 /*
@@ -447,6 +551,7 @@ err_t parse_options(struct arena *arena, int argc, char **argv, struct options *
 		return NULL;
 	TRY(choose_process(&parser));
 	TRY(interpret_bare_words(&parser));
+	TRY(settle_format(options));
 	TRY(check_combinations(&parser));
 	if (parser.filters.count > 1)
 		options->filter = text_format(

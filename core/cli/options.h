@@ -5,7 +5,9 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* options.c relies on the order: the actions from DELETE to MARKERS take filters. */
+/*
+ * The order counts: those from DELETE to MARKERS take filters, and from TRACE to TREE they trace.
+ */
 enum action {
 	ACTION_NONE,
 	ACTION_ADD,
@@ -18,6 +20,9 @@ enum action {
 	ACTION_VARIABLES,
 	ACTION_TRACE,
 	ACTION_LATENCY,
+	ACTION_COUNT,
+	ACTION_CALLS,
+	ACTION_TREE,
 	ACTION_REPORT,
 	ACTION_FEATURES,
 	ACTION_HELP,
@@ -37,6 +42,7 @@ struct target_name {
 struct asked_probe {
 	const char *text;
 	struct target_name target;
+	struct asked_probe *until; /* or NULL */
 };
 
 struct pid_list VEC(pid_t);
@@ -49,17 +55,36 @@ struct options {
 	const char *filter;		       /* all the filters, joined by | */
 	struct strings debug_dirs;	       /* ends with NULL */
 	const char *vmlinux, *source_dir, *symfs, *events, *output, *recording, *cgroup;
+	const char *sum, *histogram, *inner;
 	struct pid_list pids;
 	pid_t pid; /* the first of those */
 	pid_t namespace_pid;
-	size_t max_probes, max_bytes, max_hits, buffer_kb;
-	uint64_t duration_ns;
+	size_t max_probes, max_bytes, max_hits, max_keys, max_stack_kb, buffer_kb, depth;
+	uint64_t duration_ns, interval_ns;
+	enum sdtprobe_format format; /* JSON if, and only if, json is set */
 	enum sdtprobe_engine engine;
 	char **command; /* of a trace: the words after "--", ending with NULL */
 	bool verbose, quiet, force, dry_run, replace, unsafe, json, cache, bootconfig;
 	bool externs, range, no_inlines, no_demangle, demangle_kernel, symfs_is_flat, no_inherit;
 };
 
+static inline bool is_tracing(enum action action)
+{
+	return action >= ACTION_TRACE && action <= ACTION_TREE;
+}
+
+static inline bool prints_table(enum action action)
+{
+	return action == ACTION_LATENCY || action == ACTION_COUNT;
+}
+
+static inline bool prints_calls(enum action action)
+{
+	return action == ACTION_CALLS || action == ACTION_TREE;
+}
+
+/* The option that asks for it. */
+const char *action_name(enum action action);
 /* Fills in @options, which then points into @arena and the strings of @argv. */
 err_t parse_options(struct arena *arena, int argc, char **argv, struct options *options);
 /* For sdtprobe_opts.rename_option: returns the flag for one of the library's names, or NULL. */

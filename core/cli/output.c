@@ -56,7 +56,7 @@ static size_t next_write_size(const char *text, size_t left)
 	return end ? (size_t)(end + 1 - text) : MINIMUM(left, PIPE_BUF);
 }
 
-void output_flush(struct output *output)
+size_t output_flush(struct output *output)
 {
 	size_t done = 0;
 
@@ -75,7 +75,13 @@ void output_flush(struct output *output)
 			output->problem = errno;
 		done += MAXIMUM(written, 0);
 	}
-	for (; done < output->text.count; done++)
-		output->unwritten += output->text.at[done] == '\n';
 	output->text.count = 0;
+	return done;
+}
+
+err_t output_check(const struct output *output)
+{
+	if (!output->problem || output->problem == EPIPE || output->problem == ETIMEDOUT)
+		return NULL;
+	return fail(SDTPROBE_ESYSTEM, "cannot write the output: %s", strerror(output->problem));
 }

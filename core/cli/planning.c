@@ -15,15 +15,15 @@ err_t open_target(struct app *app, struct target_name name, pid_t pid,
 		equal(each->name.file, name.file) && equal(each->name.module, name.module) &&
 			each->name.is_kernel == name.is_kernel && each->pid == pid);
 	bool is_kernel = name.is_kernel || name.module;
-	bool is_trace = options->action == ACTION_TRACE || options->action == ACTION_LATENCY;
+	bool is_trace = is_tracing(options->action);
 	SDTPROBE_OPTS(sdtprobe_target_opts, opts, .file = name.file, .module = name.module,
 		      .pid = is_kernel ? 0 : pid, .namespace_pid = options->namespace_pid,
 		      .command =
 			      is_trace && !is_kernel ? (const char *const *)options->command : NULL,
 		      .or_kernel = is_trace);
 
-	if (known) {
-		*target = known->target;
+	if (known || app->recording) {
+		*target = app->recording ?: known->target;
 		return NULL;
 	}
 	TRY(sdtprobe_target_open(app->session, &opts, target));
@@ -78,23 +78,26 @@ static struct pid_list distinct_processes(struct app *app)
 	return distinct;
 }
 
-static err_t add_for(struct app *app, struct sdtprobe_plan *plan, struct target_name name,
-		     pid_t pid, const char *probe)
+static err_t add_for(struct app *app, struct sdtprobe_plan *plan, const struct asked_probe *probe,
+		     pid_t pid)
 {
-	struct sdtprobe_target *target;
+	struct sdtprobe_target *target, *end_target;
 
-	TRY(open_target(app, name, pid, &target));
-	return sdtprobe_plan_add(plan, target, probe);
+	TRY(open_target(app, probe->target, pid, &target));
+	if (!probe->until)
+		return sdtprobe_plan_add(plan, target, probe->text);
+	TRY(open_target(app, probe->until->target, pid, &end_target));
+	return sdtprobe_plan_add_span(plan, target, probe->text, end_target, probe->until->text);
 }
 
 /* It is enough that one of the processes has the place. */
-static err_t add_for_each(struct app *app, struct sdtprobe_plan *plan, struct target_name name,
-			  const struct pid_list *processes, const char *probe)
+static err_t add_for_each(struct app *app, struct sdtprobe_plan *plan,
+			  const struct asked_probe *probe, const struct pid_list *processes)
 {
 	struct strings misses = {};
 
 	vec_each(pid, processes) {
-		err_t error = add_for(app, plan, name, *pid, probe);
+		err_t error = add_for(app, plan, probe, *pid);
 
 		if (error && (sdtprobe_error_code(error) != SDTPROBE_ENOTFOUND ||
 			      misses.count + 1 == processes->count || kill(*pid, 0)))
@@ -103,8 +106,27 @@ static err_t add_for_each(struct app *app, struct sdtprobe_plan *plan, struct ta
 			vec_push(app->arena, &misses, error_text(app->arena, error));
 	}
 	vec_each(miss, &misses)
-		tell(app, "sdtprobe: warning: '%s' is not probed in every process: %s", probe,
+		tell(app, "sdtprobe: warning: '%s' is not probed in every process: %s", probe->text,
 		     *miss);
+	return NULL;
+}
+
+static bool is_for_kernel(const struct asked_probe *probe)
+{
+	return probe->target.module || probe->target.is_kernel;
+}
+
+/* @probe may be NULL. An end that names no file is in the one that its start has named. */
+static err_t settle_probe(struct app *app, struct asked_probe *probe,
+			  const struct asked_probe *start)
+{
+	if (!probe || app->recording)
+		return NULL;
+	TRY(translate_probe(app->arena, app->session, probe));
+	if (!is_for_kernel(probe))
+		probe->target.file = probe->target.file ?: file_of_marker(app, probe->text);
+	if (start && !is_for_kernel(probe) && !probe->target.file)
+		probe->target.file = start->target.file;
 	return NULL;
 }
 
@@ -115,23 +137,21 @@ err_t make_plan(struct app *app, enum sdtprobe_purpose purpose, struct sdtprobe_
 		      .max_sites = options->max_probes, .no_inlines = options->no_inlines,
 		      .unsafe = options->unsafe, .cache = options->cache,
 		      .max_bytes = options->max_bytes, .whole_values = !options->json,
-		      .engine = options->engine);
+		      .engine = options->engine, .sum = options->sum,
+		      .histogram = options->histogram, .inner = options->inner,
+		      .depth = options->depth, .max_stack_kb = options->max_stack_kb);
 	struct pid_list processes = distinct_processes(app);
 
 	TRY(sdtprobe_plan_new(app->session, &opts, plan));
 	/* Check the syntax of all the probes first, so that a typo is reported before slow work. */
 	vec_each(probe, &options->probes)
-		TRY(translate_probe(app->arena, app->session, probe));
+		TRY(settle_probe(app, probe, NULL) ?: settle_probe(app, probe->until, probe));
 	vec_each(probe, &options->probes) {
-		struct target_name name = probe->target;
-
-		if (!name.module && !name.is_kernel)
-			name.file = name.file ?: file_of_marker(app, probe->text);
-		if (processes.count > 1 && !name.module && !name.is_kernel)
-			TRY(add_for_each(app, *plan, name, &processes, probe->text));
+		if (processes.count > 1 && !is_for_kernel(probe))
+			TRY(add_for_each(app, *plan, probe, &processes));
 		else
-			TRY(add_for(app, *plan, name,
-				    processes.count ? processes.at[0] : options->pid, probe->text));
+			TRY(add_for(app, *plan, probe,
+				    processes.count ? processes.at[0] : options->pid));
 	}
 	return NULL;
 }

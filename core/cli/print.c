@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Builds lines of text and JSON. Names come from untrusted files, so they are escaped here on their
+ * Builds lines of text. Names come from untrusted files, so they are escaped here on their
  * way out. app.h describes the calls.
  */
 #include "cli/app.h"
@@ -49,38 +49,4 @@ void tell(struct app *app, const char *format, ...)
 	add_formatted(app, format, arguments);
 	va_end(arguments);
 	end_line(app, stderr);
-}
-
-void json_raw(struct text *text, const char *key, const char *json)
-{
-	if (text->count && !strchr("{[\n", *vec_last(text)))
-		text_add_char(text, ',');
-	if (key) {
-		text_add_json(text, key);
-		text_add_char(text, ':');
-	}
-	text_add(text, json);
-}
-
-void json_open(struct text *text, const char *key, char bracket)
-{
-	json_raw(text, key, (char[]){ bracket, '\0' });
-}
-
-void json_text(struct text *text, const char *key, const char *value)
-{
-	json_raw(text, key, value ? "" : "null");
-	if (value)
-		text_add_json(text, value);
-}
-
-void json_number(struct text *text, const char *key, uint64_t value)
-{
-	json_raw(text, key, "");
-	text_add_decimal(text, value);
-}
-
-void json_bool(struct text *text, const char *key, bool value)
-{
-	json_raw(text, key, value ? "true" : "false");
 }

@@ -15,7 +15,7 @@
 
 #define POLL_MS 100
 
-volatile sig_atomic_t stop_signal, stop_is_from_terminal;
+volatile sig_atomic_t stop_signal, stop_is_from_terminal, is_table_wanted;
 struct sdtprobe_trace *armed_trace;
 
 static struct sigaction actions_before[NSIG];
@@ -75,6 +75,18 @@ static bool is_always_caught(int number)
 	       number == SIGALRM;
 }
 
+static void ask_for_table(UNUSED int number)
+{
+	is_table_wanted = true;
+}
+
+/* With SA_RESTART, the library does not take it for a reason to undo what it is doing. */
+void catch_table_signal(void)
+{
+	sigaction(SIGUSR1,
+		  &(struct sigaction){ .sa_handler = ask_for_table, .sa_flags = SA_RESTART }, NULL);
+}
+
 void catch_signals(void)
 {
 	struct sigaction action = { .sa_sigaction = handle_signal, .sa_flags = SA_SIGINFO };
@@ -82,6 +94,7 @@ void catch_signals(void)
 	for (int number = 1; number < NSIG; number++) {
 		if (!signal_ends_process(number) ||
 		    sigaction(number, NULL, &actions_before[number]) ||
+		    actions_before[number].sa_handler == ask_for_table ||
 		    (!is_always_caught(number) && actions_before[number].sa_handler == SIG_IGN))
 			continue;
 		if (!sigaction(number, &action, NULL) && !is_fault(number))

@@ -14,9 +14,13 @@
  * terminal.
  */
 extern volatile sig_atomic_t stop_signal, stop_is_from_terminal;
+/* Set by SIGUSR1, after catch_table_signal(). Whoever prints the table clears it. */
+extern volatile sig_atomic_t is_table_wanted;
 /* The trace that the handler removes if this program crashes, or NULL. */
 extern struct sdtprobe_trace *armed_trace;
 
+/* From now on, SIGUSR1 asks for a table, and the next call leaves it so. */
+void catch_table_signal(void);
 /* From now on, a signal that would end the program sets stop_signal instead. */
 void catch_signals(void);
 /*

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * --trace and --latency. The order of the steps matters:
+ * Runs any trace, live or of a recording. The order of the steps matters:
  *
  *	1. Resolve the probes and open the output, so that a mistake runs nothing.
  *	2. Start the command, if there is one, and hold it.
  *	3. Start the trace for its pid, and only then release it.
- *	4. Read hits until the processes end, a limit is reached, a signal comes or the output
- *closes.
- *	5. Remove the probes, end the command, and print the summary.
+ *	4. Read until the processes end, a limit is reached, a signal comes or the output closes.
+ *	5. Remove the probes, end the command, and print the table and the summary.
  */
 #include <errno.h>
 #include <poll.h>
@@ -16,68 +15,25 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "cli/answers.h"
 #include "cli/command.h"
-#include "cli/hit_lines.h"
-#include "cli/output.h"
 
 #define IDLE_MS 40
-#define FLUSH_SIZE 65536
+/* Until a stack has been read once, each of its hits puts a copy of it in the buffer. */
+#define IDLE_MS_WITH_STACKS 2
 
 struct tracer {
 	struct app *app;
-	struct sdtprobe_trace *trace;
-	struct sdtprobe_tally *tally; /* for --latency */
+	struct answer_view view;
+	struct trace_file file; /* of -i */
 	struct command command;
-	struct output output;
-	uint64_t start_ns;
-	uint64_t deadline_ns;		    /* from --duration, or 0 */
-	size_t counted;			    /* towards --max-hits */
-	struct sdtprobe_trace_totals extra; /* hits that came after that limit */
-	struct pid_list processes;	    /* the traced ones that are not known to have ended */
-	int pidfd;			    /* of the last of those, or -1 */
-	bool was_cut_short;		    /* the command outlived its grace period */
-	bool has_uprobes, has_uretprobes;   /* for explaining why the command died */
-	err_t error;			    /* the first from a callback, which cannot return one */
+	struct pid_list processes; /* the traced ones that are not known to have ended */
+	int pidfd;		   /* of the last of those, or -1 */
+	bool has_reached_limit;
+	bool was_cut_short;		  /* the command outlived its grace period */
+	bool has_uprobes, has_uretprobes; /* for explaining why the command died */
+	err_t error;			  /* the first from a callback, which cannot return one */
 };
-
-static bool has_enough_hits(const struct tracer *tracer)
-{
-	size_t most = tracer->app->options.max_hits;
-
-	return most && tracer->counted >= most;
-}
-
-static bool has_reached_limit(const struct tracer *tracer)
-{
-	return has_enough_hits(tracer) ||
-	       (tracer->deadline_ns && monotonic_ns_ago(0) >= tracer->deadline_ns);
-}
-
-static void take_hit(const struct sdtprobe_hit *hit, void *data)
-{
-	struct tracer *tracer = data;
-	struct text *text = &tracer->output.text;
-
-	if (has_enough_hits(tracer) ||
-	    (tracer->deadline_ns && hit->time_ns > tracer->deadline_ns)) {
-		tracer->extra.recorded++;
-		tracer->extra.undecided += hit->is_undecided;
-		return;
-	}
-	/* A call that is timed counts once, when it returns. */
-	tracer->counted += hit->edge != SDTPROBE_EDGE_ENTRY;
-	if (tracer->tally) {
-		tracer->error = tracer->error ?: sdtprobe_tally_add(tracer->tally, hit);
-		return;
-	}
-	if (tracer->app->options.json)
-		add_json_hit(text, hit);
-	else
-		add_text_hit(text, hit, tracer->start_ns);
-	text_add_char(text, '\n');
-	if (text->count >= FLUSH_SIZE)
-		output_flush(&tracer->output);
-}
 
 static void watch_last_process(struct tracer *tracer)
 {
@@ -107,15 +63,16 @@ static bool have_all_ended(struct tracer *tracer, bool has_last_ended)
 static bool wait_for_end(struct tracer *tracer, int ms)
 {
 	struct pollfd watched[] = { { .fd = tracer->pidfd, .events = POLLIN },
-				    { .fd = tracer->output.fd } };
+				    { .fd = tracer->view.output.fd } };
 
 	if (poll(watched, ARRAY_SIZE(watched), ms) > 0 && watched[1].revents)
-		tracer->output.problem = EPIPE;
+		tracer->view.output.problem = EPIPE;
 	/* Pass the signal on, and keep tracing the command while it shuts down. */
 	if (tracer->command.pid && stop_signal)
 		command_ask_to_end(&tracer->command, stop_signal == SIGINT ? SIGINT : SIGTERM,
 				   stop_is_from_terminal);
-	if (tracer->output.problem || tracer->error || has_reached_limit(tracer))
+	tracer->has_reached_limit = sdtprobe_trace_is_over(tracer->view.trace);
+	if (tracer->view.output.problem || tracer->has_reached_limit)
 		return true;
 	if (tracer->command.pid)
 		return command_is_over(&tracer->command);
@@ -124,20 +81,23 @@ static bool wait_for_end(struct tracer *tracer, int ms)
 
 static err_t read_hits(struct tracer *tracer)
 {
+	const struct options *options = &tracer->app->options;
+	int idle_ms = vec_find(probe, &options->probes, strstr(probe->text, "$backtrace"))
+			      ? IDLE_MS_WITH_STACKS
+			      : IDLE_MS;
+	struct answer_view *view = &tracer->view;
 	bool more = true;
 
-	while (!wait_for_end(tracer, more ? 0 : IDLE_MS)) {
-		TRY(sdtprobe_trace_read(tracer->trace, take_hit, tracer, &more));
-		if (!more)
-			output_flush(&tracer->output);
+	while (!wait_for_end(tracer, more || options->recording ? 0 : idle_ms)) {
+		TRY(view_read(view, &more));
+		TRY(view_show_progress(view));
 	}
-	tracer->was_cut_short = tracer->command.deadline_ns && !tracer->command.has_ended &&
-				!tracer->output.problem;
-	TRY(sdtprobe_trace_stop(tracer->trace));
-	for (more = true; more && !tracer->output.problem;)
-		TRY(sdtprobe_trace_read(tracer->trace, take_hit, tracer, &more));
-	output_flush(&tracer->output);
-	return tracer->error;
+	tracer->was_cut_short =
+		tracer->command.deadline_ns && !tracer->command.has_ended && !view->output.problem;
+	TRY(sdtprobe_trace_stop(view->trace));
+	for (more = true; more && !view->output.problem;)
+		TRY(view_read(view, &more));
+	return NULL;
 }
 
 static err_t start_trace(struct tracer *tracer, struct sdtprobe_plan *plan)
@@ -146,19 +106,21 @@ static err_t start_trace(struct tracer *tracer, struct sdtprobe_plan *plan)
 	const struct options *options = &app->options;
 	SDTPROBE_OPTS(sdtprobe_trace_opts, opts, .pid = tracer->command.pid ?: options->pid,
 		      .events = options->events, .buffer_kb = options->buffer_kb,
-		      .json_values = options->json, .more_pids = options->pids.at,
-		      .more_pid_count = options->pids.count, .cgroup = options->cgroup,
-		      .no_inherit = options->no_inherit);
+		      .json_values = options->json || options->format == SDTPROBE_PERFETTO,
+		      .more_pids = options->pids.at, .more_pid_count = options->pids.count,
+		      .cgroup = options->cgroup, .no_inherit = options->no_inherit,
+		      .max_hits = options->max_hits, .duration_ns = options->duration_ns,
+		      .max_keys = options->max_keys);
 
 	catch_signals();
-	tracer->start_ns = monotonic_ns_ago(0);
+	TRY(view_prepare(&tracer->view,
+			 options->recording ? tracer->file.start_ns : monotonic_ns_ago(0)));
 	TRY(sdtprobe_trace_start(plan, &opts, &armed_trace));
-	tracer->trace = armed_trace;
-	tracer->deadline_ns = options->duration_ns ? monotonic_ns_ago(0) + options->duration_ns : 0;
+	tracer->view.trace = armed_trace;
 	tracer->processes =
 		options->command ? (struct pid_list){ &tracer->command.pid, 1, 0 } : options->pids;
 	watch_last_process(tracer);
-	if (!options->command)
+	if (!options->command && !options->recording)
 		tell(app, "sdtprobe: tracing; Ctrl-C ends it");
 	fflush(stderr);
 	if (options->command && !stop_signal)
@@ -208,16 +170,12 @@ static void report_death(const struct tracer *tracer)
 static err_t finish_trace(struct tracer *tracer, err_t error)
 {
 	const struct sdtprobe_trace_totals *counted;
-	err_t closing = sdtprobe_trace_finish(tracer->trace, &counted);
+	err_t closing = sdtprobe_trace_finish(tracer->view.trace, &counted);
 	struct sdtprobe_trace_totals totals = *counted;
-	bool ends_command = has_reached_limit(tracer) && !stop_signal && tracer->command.pid &&
+	bool ends_command = tracer->has_reached_limit && !stop_signal && tracer->command.pid &&
 			    !command_has_ended(&tracer->command);
-	uint64_t unwritten;
 
 	armed_trace = NULL;
-	totals.recorded -= tracer->extra.recorded;
-	totals.undecided -= tracer->extra.undecided;
-	unwritten = MINIMUM(tracer->output.unwritten, totals.recorded);
 	if (tracer->was_cut_short)
 		tell(tracer->app,
 		     "sdtprobe: %s was still running, and its later hits are not counted",
@@ -226,13 +184,8 @@ static err_t finish_trace(struct tracer *tracer, err_t error)
 	report_death(tracer);
 	/* A command that a limit has ended has not failed. */
 	tracer->app->status = ends_command ? 0 : tracer->command.status;
-	/* A hit that was read but could not be printed is lost to the user. */
-	totals.recorded -= unwritten;
-	totals.lost_in_buffer += unwritten;
-	error = error
-			?: print_summary(
-				   tracer->app, &tracer->output,
-				   &(struct recording){ .tally = tracer->tally, .totals = totals });
+	totals.lost_in_buffer += tracer->file.lost;
+	error = error ?: view_finish(&tracer->view, totals);
 	if (closing)
 		sdtprobe_error_free(error);
 	return closing ?: error;
@@ -267,27 +220,49 @@ static void check_site(const struct sdtprobe_site *site, void *data)
 	tracer->error = tracer->error ?: output_refuse_overwrite(tracer->app, site->file);
 }
 
+static err_t open_recording(struct tracer *tracer)
+{
+	struct app *app = tracer->app;
+	const struct options *options = &app->options;
+
+	TRY(open_trace_file(app, options->recording, &tracer->file));
+	if (tracer->file.is_untimed && options->action != ACTION_TRACE &&
+	    (options->action != ACTION_COUNT || strstr(options->sum ?: "", "$duration") ||
+	     strstr(options->histogram ?: "", "$duration") ||
+	     vec_find(probe, &options->probes, strstr(probe->text, "$duration"))))
+		return fail(SDTPROBE_EREFUSED,
+			    "the clock of %s does not count nanoseconds, so it gives no durations",
+			    options->recording);
+	return sdtprobe_recording_open(app->session, &tracer->file.opts, &app->recording);
+}
+
 err_t run_trace(struct app *app)
 {
-	bool is_latency = app->options.action == ACTION_LATENCY;
-	struct tracer tracer = { .app = app, .pidfd = -1 };
+	static const enum sdtprobe_purpose purposes[] = {
+		[ACTION_TRACE] = SDTPROBE_FOR_TRACE,  [ACTION_LATENCY] = SDTPROBE_FOR_DURATIONS,
+		[ACTION_COUNT] = SDTPROBE_FOR_COUNTS, [ACTION_CALLS] = SDTPROBE_FOR_CALLS,
+		[ACTION_TREE] = SDTPROBE_FOR_TREES,
+	};
+	struct tracer tracer = { .app = app, .view.app = app, .pidfd = -1 };
 	ON_SCOPE_EXIT(tracer, abort_trace, &tracer);
 	struct sdtprobe_plan *plan;
 
-	TRY(make_plan(app, is_latency ? SDTPROBE_FOR_LATENCY : SDTPROBE_FOR_TRACE, &plan));
+	if (prints_table(app->options.action))
+		catch_table_signal();
+	if (app->options.recording)
+		TRY(open_recording(&tracer));
+	TRY(make_plan(app, purposes[app->options.action], &plan));
 	if (app->options.dry_run) {
 		tell(app,
 		     "sdtprobe: this is a dry run: the probes resolve, and nothing was traced");
 		return NULL;
 	}
-	if (is_latency)
-		TRY(sdtprobe_tally_new(app->session, &tracer.tally));
 	if (app->options.output || app->options.command)
 		TRY(sdtprobe_plan_sites(plan, check_site, &tracer));
 	TRY(tracer.error);
 	if (app->options.command)
 		TRY(output_refuse_overwrite(app, command_path(app->arena, *app->options.command)));
-	TRY(output_open(app, &tracer.output));
+	TRY(output_open(app, &tracer.view.output));
 	if (app->options.command)
 		TRY(command_start(app->options.command, &tracer.command));
 	TRY(start_trace(&tracer, plan));

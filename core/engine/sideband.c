@@ -178,8 +178,9 @@ static bool parse_record(struct sideband *sideband, const struct perf_event_head
 		change->kind = TASK_MAP;
 		arena_reset(sideband->strings);
 		read_mapping(sideband, header->misc, &reader, &change->file);
-		/* Only files count, not "[vdso]" or "//anon". */
-		return *change->file.mapping.path == '/' && change->file.mapping.path[1] != '/';
+		/* Anonymous memory is called "//anon". */
+		return is_vdso(&change->file.mapping) ||
+		       (*change->file.mapping.path == '/' && change->file.mapping.path[1] != '/');
 	} else {
 		return false;
 	}

@@ -156,6 +156,7 @@ static struct known_task *read_task(struct tasks *tasks, pid_t tid)
 	struct known_task *known = new_task(tasks, pid, tid);
 
 	use_space(&known->task, space);
+	known->task.has_exited = tid && !status;
 	if (comm && *comm)
 		snprintf(known->task.comm, sizeof(known->task.comm), "%.*s", (int)strlen(comm) - 1,
 			 comm);
@@ -188,7 +189,7 @@ static void read_space(struct tasks *tasks, const struct task *task)
 	if (task->space->is_known)
 		return;
 	task->space->is_known = true;
-	if (!failed(read_mappings(scratch, live_thread_of(scratch, task->pid), &mappings)))
+	if (!failed(read_code_mappings(scratch, live_thread_of(scratch, task->pid), &mappings)))
 		vec_each(mapping, &mappings)
 			add_file(task->space, (struct mapped_file){ .mapping = *mapping });
 }
@@ -258,7 +259,8 @@ static void apply_mapping(struct tasks *tasks, const struct task_change *change)
 {
 	const struct known_task *known = map_get_number(&tasks->by_tid, change->tid);
 
-	if (tasks->follows_all || (known && known->task.is_followed))
+	if (!is_vdso(&change->file.mapping) &&
+	    (tasks->follows_all || (known && known->task.is_followed)))
 		remember_mapped_file(tasks, &change->file.mapping);
 	if (tasks->detail == ALL_MAPPINGS)
 		add_file(find_task(tasks, change->tid)->task.space, change->file);
@@ -276,7 +278,9 @@ static void apply(struct tasks *tasks, const struct task_change *change)
 	case TASK_MAP:
 		return apply_mapping(tasks, change);
 	case TASK_EXIT:
-		return record_exit(tasks, find_task(tasks, change->tid));
+		known = find_task(tasks, change->tid);
+		known->task.has_exited = true;
+		return record_exit(tasks, known);
 	default:
 		known = change->kind == TASK_EXEC ? apply_exec(tasks, change)
 						  : find_task(tasks, change->tid);

@@ -19,6 +19,7 @@ struct task {
 	pid_t pid, tid;
 	char comm[16];
 	bool is_followed; /* it is, or descends from, one that tasks_open() started with */
+	bool has_exited;
 	struct address_space *space;
 };
 

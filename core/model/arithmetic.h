@@ -45,10 +45,21 @@ enum arithmetic_op {
 };
 
 #define INT_NUMBER ((struct number_type){ .bits = 32, .is_signed = true })
+#define LONG_NUMBER ((struct number_type){ .bits = 64, .is_signed = true })
 
 static inline bool needs_integers(enum arithmetic_op op)
 {
 	return op >= ARITHMETIC_REMAINDER && op <= ARITHMETIC_SHIFT_RIGHT;
+}
+
+/* The comparison that gives the same answer with its sides swapped. */
+static inline enum arithmetic_op mirrored_comparison(enum arithmetic_op op)
+{
+	static const enum arithmetic_op mirrored[] = { ARITHMETIC_EQUAL,    ARITHMETIC_UNEQUAL,
+						       ARITHMETIC_GREATER,  ARITHMETIC_LESS,
+						       ARITHMETIC_AT_LEAST, ARITHMETIC_AT_MOST };
+
+	return mirrored[op - ARITHMETIC_EQUAL];
 }
 
 /* The number of that type which the low bits of @bits hold. */

@@ -267,6 +267,8 @@ static struct datum assemble(struct assembler *assembler, const struct shape *sh
 		return assemble_variant(assembler, shape);
 	case SHAPE_NOTHING:
 		return (struct datum){ .kind = DATUM_NOTHING, .label = shape->word };
+	case SHAPE_BACKTRACE:
+		return (struct datum){ .kind = DATUM_BACKTRACE };
 	default:
 		return absent(DATUM_OMITTED);
 	}

@@ -78,16 +78,23 @@ static bool read_leaf(const struct expr *leaf, uint64_t *value, void *data)
 		*value = test_text(question, leaf);
 		return *value != ANSWER_UNKNOWN;
 	default:
-		return false;
+		return needs_call_start(leaf) && read_call_leaf(inputs->call, leaf, value);
 	}
 }
 
 /* Binding moves every load into an operand, so the interpreter needs no memory. */
+bool condition_value(struct condition_judge *judge, const struct expr *expr,
+		     const struct condition_inputs *inputs, uint64_t *value)
+{
+	struct hit_state state = { read_leaf, NULL, &(struct question){ judge, inputs } };
+
+	return expr_interpret(expr, &state, value);
+}
+
 enum answer condition_holds(struct condition_judge *judge, const struct expr *condition,
 			    const struct condition_inputs *inputs)
 {
-	struct hit_state state = { read_leaf, NULL, &(struct question){ judge, inputs } };
 	uint64_t truth;
 
-	return expr_interpret(condition, &state, &truth) ? truth != 0 : ANSWER_UNKNOWN;
+	return condition_value(judge, condition, inputs, &truth) ? truth != 0 : ANSWER_UNKNOWN;
 }

@@ -14,8 +14,8 @@
 #include <sys/types.h>
 
 #include "base/map.h"
+#include "model/call.h"
 #include "model/datum.h"
-#include "model/expression.h"
 #include "model/glob.h"
 
 /* As the index of a value, this is the thread's name. */
@@ -26,6 +26,7 @@ struct condition_inputs {
 	const struct data *values;
 	pid_t pid, tid;
 	const char *comm;
+	const struct call_so_far *call; /* or NULL */
 };
 
 /* Set the arena, and leave the rest zero. */
@@ -37,3 +38,6 @@ struct condition_judge {
 /* Unknown if it needs a value that is unreadable, unverified or cut too short. */
 enum answer condition_holds(struct condition_judge *judge, const struct expr *condition,
 			    const struct condition_inputs *inputs);
+/* The same for an expression of that form whose number is wanted. False if it is unknown. */
+bool condition_value(struct condition_judge *judge, const struct expr *expr,
+		     const struct condition_inputs *inputs, uint64_t *value);

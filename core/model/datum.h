@@ -14,6 +14,7 @@ enum datum_kind {
 	DATUM_VARIANT,	 /* label, with one part: a sequence or a record of the variant's fields */
 	DATUM_INTERFACE, /* label is the type of its one part */
 	DATUM_NOTHING,	 /* label is what the language calls that */
+	DATUM_BACKTRACE, /* it is yet to be made, from the hit's stack */
 
 	/* These stand where there should be a value: */
 	DATUM_FAULT,	   /* its memory could not be read, or it was divided by 0 */

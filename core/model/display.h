@@ -21,7 +21,11 @@ enum display_kind {
 	SHOW_CODE_POINT,     /* of Unicode */
 	SHOW_IPV4,	     /* the number's highest byte is the address's first */
 	SHOW_IPV6,	     /* likewise */
-	SHOW_ERRNO_VARIABLE, /* libc's, which is positive. Only a trace has one, so no note does */
+	/* Only a trace has these, so no note does: */
+	SHOW_ERRNO_VARIABLE, /* libc's, which is positive */
+	SHOW_RESULT, /* of a program's function: as an errno, but for -1, which names none */
+	SHOW_UNTYPED_RESULT, /* the same, but in hex if it is large enough to be an address */
+	SHOW_DURATION,	     /* in nanoseconds */
 };
 
 struct enumerator {
@@ -43,6 +47,13 @@ struct display {
 static inline bool shows_a_function(const struct display *display)
 {
 	return display->kind == SHOW_SYMBOL || display->kind == SHOW_CALLER;
+}
+
+static inline bool shows_a_sign(const struct display *display)
+{
+	return display->kind == SHOW_SIGNED || display->kind == SHOW_ERRNO ||
+	       display->kind >= SHOW_ERRNO_VARIABLE ||
+	       (display->kind == SHOW_ENUM && display->is_signed);
 }
 
 bool is_same_enumerators(const struct enumerators *a, const struct enumerators *b);

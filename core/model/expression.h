@@ -36,6 +36,10 @@ enum expr_kind {
 	EXPR_THREAD_POINTER, /* where its thread-local storage is */
 	EXPR_PER_CPU_OFFSET, /* from a per-CPU variable's symbol to this CPU's copy */
 
+	/* At the end of a call that is paired with its start: */
+	EXPR_DURATION,
+	EXPR_CARRIED, /* what the start has worked out for it; number is an index of site.carried */
+
 	/* Text, which has no value as a number and cannot be an operand: */
 	EXPR_COMM,   /* the thread's name */
 	EXPR_STRING, /* text */
@@ -171,6 +175,11 @@ static inline const struct expr *expr_without_bits(const struct expr *expr)
 static inline bool is_no_address(uint64_t address)
 {
 	return address >> 56 == NO_ADDRESS >> 56;
+}
+
+static inline bool needs_call_start(const struct expr *leaf)
+{
+	return leaf->kind == EXPR_DURATION || leaf->kind == EXPR_CARRIED;
 }
 
 bool expr_contains(const struct expr *expr, enum expr_kind kind);

@@ -25,6 +25,10 @@ static const char *print_leaf(struct arena *arena, const struct expr *expr)
 		return "$pid";
 	case EXPR_TID:
 		return "$tid";
+	case EXPR_DURATION:
+		return "$duration";
+	case EXPR_CARRIED:
+		return text_format(arena, "carried(%" PRId64 ")", expr->number);
 	case EXPR_VALUE:
 		return text_format(arena, "value(%u)", expr->index);
 	case EXPR_MATCH:

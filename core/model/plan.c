@@ -72,3 +72,15 @@ bool values_contain(const struct values *values, enum expr_kind kind)
 	values_visit(values, add_kind, &kinds);
 	return kinds >> kind & 1;
 }
+
+void value_rewrite(struct arena *arena, struct value *value, expr_rewrite_fn *rewrite, void *data)
+{
+	struct shape shape;
+
+	if (value->expr)
+		value->expr = expr_rewrite(arena, value->expr, rewrite, data);
+	if (!value->shape)
+		return;
+	shape = shape_rewrite(arena, value->shape, rewrite, data);
+	value->shape = arena_copy(arena, &shape, sizeof(shape));
+}

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/expression.h"
+#include "model/call.h"
 #include "model/probed_file.h"
 #include "model/shape.h"
 #include "model/storage.h"
@@ -15,8 +15,11 @@ struct arch;
 
 enum value_role {
 	ROLE_SHOWN,
-	ROLE_OPERAND, /* of the condition. These come after the shown values, and are not shown */
-	/* These are not shown. They are equal at a call's entry and return, and so pair the two: */
+	ROLE_OPERAND, /* of the condition, or of what is carried */
+	ROLE_RESULT,  /* of a call */
+	ROLE_SUM,
+	ROLE_SAMPLE, /* for a histogram */
+	/* These are equal at a call's entry and return, and so pair the two: */
 	ROLE_FRAME, /* the stack pointer */
 	ROLE_FLOW,  /* the goroutine */
 };
@@ -29,6 +32,7 @@ enum value_role {
 struct value {
 	const char *name;
 	enum value_role role;
+	unsigned int position; /* of its request, by which the values of a call's ends are merged */
 	const struct expr *expr; /* of a string or an array: the load of its first element */
 	struct storage storage;	 /* as it was asked for; an engine may need another for some bits */
 	struct display display;
@@ -78,6 +82,7 @@ struct site {
 	struct values values;
 	struct strings left_out;      /* the names of the values that cannot be had here */
 	const struct expr *condition; /* over the values, as in model/condition.h; or NULL */
+	struct exprs carried;	      /* likewise: what the end of this call needs of its start */
 	/* The entry of its function, if the values need what registers held there. Else NULL. */
 	const struct site *entry;
 };
@@ -86,6 +91,13 @@ typedef void expr_visit_fn(const struct expr *node, void *data);
 /* Calls @visit for each node of each expression in @values, after the node's operands. */
 void values_visit(const struct values *values, expr_visit_fn *visit, void *data);
 bool values_contain(const struct values *values, enum expr_kind kind);
+/* Applies expr_rewrite() to all of the value's expressions. */
+void value_rewrite(struct arena *arena, struct value *value, expr_rewrite_fn *rewrite, void *data);
+
+static inline bool is_backtrace(const struct value *value)
+{
+	return value->shape && value->shape->kind == SHAPE_BACKTRACE;
+}
 
 struct sites VEC(struct site);
 
@@ -103,8 +115,20 @@ struct planned_event {
 	enum sdtprobe_edge edge;
 	/* Where calls are paired: the event at their entry, which may be this one. Else NULL. */
 	const struct planned_event *entry;
+	struct pair_rules rules;
 	unsigned int maxactive;
 	struct sites sites;
 };
 
 struct plan VEC(struct planned_event *);
+
+static inline bool makes_table(enum sdtprobe_purpose purpose)
+{
+	return purpose == SDTPROBE_FOR_COUNTS || purpose == SDTPROBE_FOR_DURATIONS;
+}
+
+/* Whether the library pairs and counts the hits, and does not just deliver them. */
+static inline bool is_question(enum sdtprobe_purpose purpose)
+{
+	return purpose >= SDTPROBE_FOR_CALLS;
+}

@@ -61,6 +61,6 @@ void shape_add_inputs(const struct shape *shape, struct expr_inputs *inputs)
 
 bool shape_shows_a_function(const struct shape *shape)
 {
-	return shows_a_function(&shape->display) ||
+	return shows_a_function(&shape->display) || shape->kind == SHAPE_BACKTRACE ||
 	       vec_find(part, &shape->parts, shape_shows_a_function(part));
 }

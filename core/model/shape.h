@@ -29,6 +29,7 @@ enum shape_kind {
 	SHAPE_INTERFACE, /* likewise, but the name is that of expr in display.enumerators */
 	SHAPE_NOTHING,	 /* the lack of a value; word is what the language calls that */
 	SHAPE_OMITTED,	 /* a part that lies past the limits on whole values */
+	SHAPE_BACKTRACE, /* the calls that led here, within most bytes of the stack */
 };
 
 /* Binding keeps to this, and notes that do not are damaged. So whatever walks one may recurse. */

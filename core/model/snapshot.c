@@ -225,6 +225,8 @@ static bool read_leaf(const struct expr *leaf, uint64_t *value, void *data)
 		*value = recorded->site_address;
 	} else if (leaf->kind == EXPR_PID || leaf->kind == EXPR_TID) {
 		*value = leaf->kind == EXPR_PID ? recorded->pid : recorded->tid;
+	} else if (needs_call_start(leaf)) {
+		return read_call_leaf(recorded->call, leaf, value);
 	} else if (leaf->kind == EXPR_RECORDED && field < recorded->fields->count) {
 		*value = low_bits(raw_number(recorded->values[field]),
 				  8 * recorded->fields->at[field].storage.size);

@@ -50,6 +50,7 @@ struct recorded {
 	bool is_kernel;
 	uint32_t pid, tid;
 	const struct logged_reads *reads; /* in place of a formula's memory; or NULL */
+	const struct call_so_far *call;	  /* or NULL */
 };
 
 struct snapshot {

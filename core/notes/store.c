@@ -205,12 +205,17 @@ void notes_load(struct arena *arena, const char *path, struct notes *notes)
 		load_folder(arena, folder, NULL, notes);
 }
 
-void notes_load_owned(struct arena *arena, const char *path, uid_t owner, struct notes *notes)
+void notes_load_beside(struct arena *arena, const char *path, uid_t owner, struct notes *notes)
 {
-	SCOPED_FD(folder, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	const char *beside = folder_of(arena, path);
+	const char *folders[] = { beside, text_format(arena, "%s/sdtprobe", beside) };
 
-	if (folder >= 0)
-		load_folder(arena, folder, &owner, notes);
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		SCOPED_FD(folder, open(folders[i], O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+
+		if (folder >= 0)
+			load_folder(arena, folder, &owner, notes);
+	}
 }
 
 const struct events *notes_named(struct arena *arena, const struct notes *notes, const char *group,

@@ -28,8 +28,11 @@ err_t notes_write_file(struct arena *arena, int folder, const char *name, const 
 
 /* Adds the notes in the folder @path, provided that open_private_folder() accepts it. */
 void notes_load(struct arena *arena, const char *path, struct notes *notes);
-/* Adds the notes that belong to us, to root or to @owner, whoever can write to their folder. */
-void notes_load_owned(struct arena *arena, const char *path, uid_t owner, struct notes *notes);
+/*
+ * Adds the notes in the folder of the recording at @path, and in "sdtprobe" there, whoever can
+ * write to those. They must belong to us, to root or to the recording's @owner.
+ */
+void notes_load_beside(struct arena *arena, const char *path, uid_t owner, struct notes *notes);
 /* All noted events of that name, the newest first. The list may be empty, but is never NULL. */
 const struct events *notes_named(struct arena *arena, const struct notes *notes, const char *group,
 				 const char *name);

@@ -35,6 +35,7 @@ _sdtprobe_candidates() {
 	*,-*) sdtprobe --help | grep -oE -- '--[a-z][a-z-]+' ;;
 	-d,* | --del,* | -l,* | --list,* | -e,* | --event,*) sdtprobe -q -l | awk '{ print $1 }' ;;
 	--engine,*) printf '%s\n' bpf tracefs ;;
+	--format,*) printf '%s\n' text table json folded perfetto ;;
 	-m,* | --module,*) cut -d' ' -f1 /proc/modules ;;
 	-p,* | --pid,* | --target-ns,*) (cd /proc && printf '%s\n' [0-9]*) ;;
 	*,*' '*) _sdtprobe_values "$word" "${target[@]}" ;;
@@ -58,7 +59,7 @@ _sdtprobe() {
 	COMPREPLY=()
 	[[ " ${words[*]} " == *' -- '* ]] && return
 	case ${words[-2]} in
-	-x | --exec | -k | --vmlinux | -o | --output | -s | --source | --symfs | --debug-dir | --cgroup) return ;;
+	-x | --exec | -k | --vmlinux | -o | --output | -i | --input | -s | --source | --symfs | --debug-dir | --cgroup) return ;;
 	esac
 	while IFS= read -r name; do
 		[[ $name == "$word"* && $name != *[\$\`\;\\\"\']* ]] || continue

@@ -12,12 +12,13 @@ for ((i = 2; i < CURRENT - 1; i++)); do
 done
 
 case $words[CURRENT-1],$word in
--[xko],* | --(exec|vmlinux|output),* | --,*) _files; return ;;
+-[xkoi],* | --(exec|vmlinux|output|input),* | --,*) _files; return ;;
 -s,* | --(source|symfs|debug-dir|cgroup),*) _files -/; return ;;
 -p,* | --(pid|target-ns),*) _pids; return ;;
 *,-*) names=(${(f)"$(sdtprobe --help | grep -oE -- '--[a-z][a-z-]+')"}) ;;
 -[dle],* | --(del|list|event),*) names=(${(f)"$(sdtprobe -q -l | awk '{ print $1 }')"}) ;;
 --engine,*) names=(bpf tracefs) ;;
+--format,*) names=(text table json folded perfetto) ;;
 -m,* | --module,*) names=(${(f)"$(cut -d' ' -f1 /proc/modules)"}) ;;
 *,*' '*)
 	value=${word##*[ =*&]}

@@ -23,7 +23,7 @@ INSTALLED := 755:$(BUILD)/sdtprobe:$(BINDIR)/sdtprobe \
 	$(foreach page,sdtprobe.1 trace-cmd-probe.1,644:Documentation/$(page):$(DATADIR)/man/man1/$(page)) \
 	644:$(PACKAGING)/completion.bash:$(DATADIR)/bash-completion/completions/sdtprobe \
 	644:$(PACKAGING)/completion.zsh:$(DATADIR)/zsh/site-functions/_sdtprobe \
-	$(foreach page,$(wildcard Documentation/*.md),644:$(page):$(DATADIR)/doc/sdtprobe/$(notdir $(page)))
+	$(foreach page,$(wildcard Documentation/*.md Documentation/*.png),644:$(page):$(DATADIR)/doc/sdtprobe/$(notdir $(page)))
 part = $(word $(1),$(subst :, ,$(2)))
 
 DEVELOPMENT_LINK := "$(DESTDIR)$(LIBDIR)/libsdtprobe.so"

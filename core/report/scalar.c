@@ -6,11 +6,13 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/errno_names.h"
 #include "base/escape.h"
 #include "model/operators.h"
+#include "report/units.h"
 
-#define LARGEST_ERRNO 4095
-#define FIRST_INTERNAL_ERRNO 512
+/* Without a type, a result from here up is more likely an address than a count. */
+#define LEAST_ADDRESS (INT64_C(1) << 22)
 
 void text_add_place(struct text *name, const char *function, uint64_t offset)
 {
@@ -74,39 +76,6 @@ static void add_char(struct text *out, uint8_t c, const struct value_style *styl
 			  c);
 }
 
-/* The kernel has errors of its own, which a program should never see and libc does not name. */
-static const char *errno_name(int64_t number)
-{
-	static const char *const internal[] = {
-		"ERESTARTSYS",
-		"ERESTARTNOINTR",
-		"ERESTARTNOHAND",
-		"ENOIOCTLCMD",
-		"ERESTART_RESTARTBLOCK",
-		"EPROBE_DEFER",
-		"EOPENSTALE",
-		"ENOPARAM",
-		NULL,
-		"EBADHANDLE",
-		"ENOTSYNC",
-		"EBADCOOKIE",
-		"ENOTSUPP",
-		"ETOOSMALL",
-		"ESERVERFAULT",
-		"EBADTYPE",
-		"EJUKEBOX",
-		"EIOCBQUEUED",
-		"ERECALLCONFLICT",
-		"ENOGRACE",
-	};
-
-	if (number >= 0 || number < -LARGEST_ERRNO)
-		return NULL;
-	if ((size_t)(-number - FIRST_INTERNAL_ERRNO) < ARRAY_SIZE(internal))
-		return internal[-number - FIRST_INTERNAL_ERRNO];
-	return strerrorname_np((int)-number);
-}
-
 /* @sign is that of an error: -1 in a result, and 1 in libc's variable. */
 static void add_errno(struct text *out, int64_t number, int sign, const struct value_style *style)
 {
@@ -115,6 +84,24 @@ static void add_errno(struct text *out, int64_t number, int sign, const struct v
 	add_signed(out, number);
 	if (!style->is_json && name)
 		text_addf(out, " (%s)", name);
+}
+
+/* -1 is how libc fails whatever the reason, and so is not EPERM. */
+static void add_result(struct text *out, int64_t number, const struct display *display,
+		       const struct value_style *style)
+{
+	if (display->kind == SHOW_UNTYPED_RESULT && number >= LEAST_ADDRESS)
+		add_hex(out, number, style);
+	else if (number == -1)
+		add_signed(out, number);
+	else
+		add_errno(out, number, -1, style);
+}
+
+bool is_error_pointer(const struct datum *datum)
+{
+	return datum->display->kind == SHOW_KERNEL_POINTER &&
+	       errno_name(sign_extend(datum->bits, datum->display->bits));
 }
 
 const char *enumerator_name(const struct display *display, uint64_t bits)
@@ -231,6 +218,11 @@ void format_scalar(struct text *out, const struct datum *datum, const struct val
 		return add_errno(out, sign_extend(bits, width), -1, style);
 	case SHOW_ERRNO_VARIABLE:
 		return add_errno(out, sign_extend(bits, 32), 1, style);
+	case SHOW_RESULT:
+	case SHOW_UNTYPED_RESULT:
+		return add_result(out, sign_extend(bits, width), display, style);
+	case SHOW_DURATION:
+		return (style->is_json ? text_add_decimal : text_add_duration)(out, bits);
 	case SHOW_ENUM:
 		return add_enum(out, display, bits, style);
 	case SHOW_SYMBOL:

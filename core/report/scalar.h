@@ -18,6 +18,8 @@ struct value_style {
 void format_scalar(struct text *out, const struct datum *datum, const struct value_style *style);
 /* Appends a name, which is bare in text and a string in JSON. */
 void add_word(struct text *out, const char *word, const struct value_style *style);
+/* Whether a scalar is one that the kernel's ERR_PTR() has made. */
+bool is_error_pointer(const struct datum *datum);
 /* NULL if no enumerator has those bits. */
 const char *enumerator_name(const struct display *display, uint64_t bits);
 /* Appends "function", or "function+0x2b" if @offset is not 0. */

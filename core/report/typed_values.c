@@ -7,9 +7,7 @@
 static void set_scalar(const struct datum *datum, struct sdtprobe_value *value)
 {
 	const struct display *display = datum->display;
-	bool is_signed = display->kind == SHOW_SIGNED || display->kind == SHOW_ERRNO ||
-			 display->kind == SHOW_ERRNO_VARIABLE ||
-			 (display->kind == SHOW_ENUM && display->is_signed);
+	bool is_signed = shows_a_sign(display);
 	unsigned int width = display->bits ?: 64;
 
 	value->kind = display->kind == SHOW_FLOAT  ? SDTPROBE_VALUE_FLOAT
@@ -36,6 +34,7 @@ struct sdtprobe_value public_value(struct arena *arena, const struct datum *datu
 		[DATUM_VARIANT] = SDTPROBE_VALUE_VARIANT,
 		[DATUM_INTERFACE] = SDTPROBE_VALUE_DYNAMIC,
 		[DATUM_NOTHING] = SDTPROBE_VALUE_NOTHING,
+		[DATUM_BACKTRACE] = SDTPROBE_VALUE_BACKTRACE,
 		[DATUM_OMITTED] = SDTPROBE_VALUE_MISSING,
 	};
 	struct sdtprobe_value value = { .name = datum->name,
@@ -56,4 +55,23 @@ struct sdtprobe_value public_value(struct arena *arena, const struct datum *datu
 	}
 	value.parts = parts.at;
 	return value;
+}
+
+struct sdtprobe_value copy_value(struct arena *arena, const struct sdtprobe_value *value)
+{
+	struct VEC(const struct sdtprobe_value *) parts = {};
+	struct sdtprobe_value copy = *value;
+
+	copy.text = value->text ? text_copy(arena, value->text) : NULL;
+	copy.label = value->label ? text_copy(arena, value->label) : NULL;
+	if (value->bytes)
+		copy.bytes = (const uint8_t *)text_slice(arena, (const char *)value->bytes,
+							 value->byte_count);
+	for (size_t i = 0; i < value->part_count; i++) {
+		struct sdtprobe_value part = copy_value(arena, value->parts[i]);
+
+		vec_push(arena, &parts, arena_copy(arena, &part, sizeof(part)));
+	}
+	copy.parts = parts.at;
+	return copy;
 }

@@ -4,129 +4,18 @@
  *
  *	place/	finds its spots: entries, lines, inlined calls or returns
  *	sites.c	binds the values at each spot (bind/), and then makes it safe (safety/)
+ *	events.c	makes an event of those sites, or two where calls are paired
  *	engine	lowers the planned events into its own form
  */
 #include "resolve/resolve.h"
 
-#include "program/elf/names.h"
+#include "program/kernel.h"
 #include "resolve/bind/other_tools.h"
+#include "resolve/events.h"
+#include "resolve/place/callees.h"
 #include "resolve/place/places.h"
-#include "resolve/place/returns.h"
-#include "resolve/sites.h"
 
 #define DEFAULT_MAX_SITES 10000
-/* A return's note lists the file's functions, to name the caller, if there are at most so many. */
-#define FEW_SYMBOLS 20000
-
-static void warn_of_clones(struct resolver *resolver, const struct subject *subject)
-{
-	vec_each(spot, &subject->spots) {
-		enum part_kind kind = PART_WHOLE;
-
-		if (spot->kind == SPOT_ENTRY && spot->symbol)
-			split_suffixes(spot->symbol->name, &kind);
-		if (kind == PART_CLONE)
-			remark_on_site(resolver, SDTPROBE_WARNING, "clone",
-				       "%s is a clone, whose registers need not hold the usual "
-				       "arguments",
-				       spot->symbol->name);
-	}
-}
-
-/* Registers and the stack hold nothing in particular where a function was inlined. */
-static err_t keep_spots_for_raw_registers(struct resolver *resolver, struct subject *subject)
-{
-	size_t dropped = subject->spots.count;
-
-	vec_keep(spot, &subject->spots, spot->kind != SPOT_INLINED);
-	dropped -= subject->spots.count;
-	if (!subject->spots.count)
-		return fail(SDTPROBE_EREFUSED,
-			    "%s exists only as inlined copies, where registers, $stack and "
-			    "$caller mean nothing",
-			    subject->name);
-	if (dropped)
-		remark(resolver, SDTPROBE_WARNING,
-		       "left out %zu inlined cop%s of %s, where registers, $stack and "
-		       "$caller mean nothing",
-		       dropped, dropped == 1 ? "y" : "ies", subject->name);
-	warn_of_clones(resolver, subject);
-	return NULL;
-}
-
-/* A recording is read without the file, so its note must hold the names of functions. */
-static void list_functions_for_notes(const struct subject *subject, const struct sites *sites)
-{
-	const struct spot *spot = subject->spots.at;
-
-	/* The sites are in the order of their spots. */
-	vec_each(site, sites) {
-		while (&spot->target->file != site->file)
-			spot++;
-		if (vec_find(value, &site->values,
-			     shows_a_function(&value->display) ||
-				     (value->shape && shape_shows_a_function(value->shape))) ||
-		    (site->is_return_probe &&
-		     target_symbols(spot->target)->all.count <= FEW_SYMBOLS))
-			target_list_functions(spot->target);
-	}
-}
-
-static err_t plan_event(struct resolver *resolver, struct subject *subject, struct plan *plan)
-{
-	const struct probe_spec *spec = resolver->spec;
-	const struct spot *first = subject->spots.at;
-	struct planned_event *event = arena_make(
-		resolver->arena, struct planned_event, .group = spec->group ?: subject->group,
-		.subject = subject->name, .given_name = spec->event,
-		.line = spec->point.kind == POINT_FUNCTION ? spec->point.line : 0,
-		.probe = spec->text,
-		.asked_point = resolver_has_wildcard(resolver) ? NULL : spec->point.text,
-		.asked_values = spec->requests_text,
-		.edge = is_at_return(first) ? SDTPROBE_EDGE_RETURN : SDTPROBE_EDGE_ENTRY,
-		.maxactive = first->kind == SPOT_RETURN ? spec->point.maxactive : 0);
-
-	TRY(make_sites(resolver, subject, &event->sites));
-	if (resolver->policy.keeps_events)
-		list_functions_for_notes(subject, &event->sites);
-	vec_push(resolver->arena, plan, event);
-	return NULL;
-}
-
-/* An inlined copy has no return, so it gets no entry either. */
-static err_t plan_pair(struct resolver *resolver, struct subject *subject, struct plan *plan)
-{
-	struct subject returns = *subject;
-
-	returns.spots = (struct spots){};
-	vec_each(spot, &subject->spots)
-		vec_push(resolver->arena, &returns.spots, *spot);
-	TRY(move_to_returns(resolver, &returns));
-	TRY(plan_event(resolver, &returns, plan));
-	vec_keep(spot, &subject->spots, spot->kind != SPOT_INLINED);
-	TRY(plan_event(resolver, subject, plan));
-	vec_each(event, plan)
-		(*event)->entry = *vec_last(plan);
-	return NULL;
-}
-
-static err_t plan_single(struct resolver *resolver, struct subject *subject, struct plan *plan)
-{
-	if (resolver->spec->point.is_return)
-		TRY(move_to_returns(resolver, subject));
-	if (probe_has(resolver->spec, reads_machine_state))
-		TRY(keep_spots_for_raw_registers(resolver, subject));
-	return plan_event(resolver, subject, plan);
-}
-
-static err_t resolve_subject(struct resolver *resolver, struct subject *subject, size_t *site_count)
-{
-	struct plan plan = {};
-
-	TRY(refine_subject(resolver, subject));
-	TRY((resolver->policy.pairs_calls ? plan_pair : plan_single)(resolver, subject, &plan));
-	return resolver->engine->lower(resolver->engine, &plan, &resolver->remarks, site_count);
-}
 
 err_t check_site_count(const struct resolver *resolver, size_t sites)
 {
@@ -140,18 +29,28 @@ err_t check_site_count(const struct resolver *resolver, size_t sites)
 			 option_name(resolver->context, "sdtprobe_plan_opts.max_sites"));
 }
 
-/* Only --latency pairs calls, and it has no use for values or for a place within a function. */
+/* A plan for latency delivers bare hits, and has no use for values or a condition. */
 static err_t check_pairable(struct resolver *resolver)
 {
 	const struct probe_spec *spec = resolver->spec;
 	const struct point *point = &spec->point;
+	bool is_whole = (point->kind == POINT_FUNCTION || point->kind == POINT_ADDRESS) &&
+			!point->has_offset && !point->has_line && !point->pattern;
 	err_t error;
 
+	if (resolver->policy.is_question)
+		return is_whole || spec->until ? NULL
+					       : with_hint(fail(SDTPROBE_EUSAGE,
+								"only a whole function has a "
+								"return, and '%s' is not that",
+								point->text),
+							   "%s gives the place where its span ends",
+							   option_name(resolver->context,
+								       "sdtprobe_plan_add_span()"));
 	if (spec->condition)
 		return fail(SDTPROBE_EUSAGE,
 			    "latency is measured for every call, and takes no condition");
-	if ((point->kind == POINT_FUNCTION || point->kind == POINT_ADDRESS) && !point->has_offset &&
-	    !point->has_line && !point->pattern && !spec->requests.count)
+	if (is_whole && !spec->requests.count)
 		return NULL;
 	error = fail(
 		SDTPROBE_EUSAGE,
@@ -176,40 +75,164 @@ static err_t check_semaphores(const struct subjects *subjects)
 	return NULL;
 }
 
-err_t resolve_probe(struct resolver *resolver)
+static err_t find_probeable(struct resolver *resolver, struct subjects *subjects)
 {
-	const char *first_skip = NULL;
-	size_t skipped = 0, sites = 0;
+	TRY(find_subjects(resolver, subjects));
+	return resolver->engine->raises_semaphores ? NULL : check_semaphores(subjects);
+}
+
+static err_t find_span_end_in(const struct resolver *resolver, struct span_end *end)
+{
+	struct probe_spec spec = *resolver->spec->until;
+	struct resolver other;
 	struct subjects subjects;
 
-	if (resolver->policy.pairs_calls)
-		TRY(check_pairable(resolver));
-	TRY(find_subjects(resolver, &subjects));
-	if (!resolver->engine->raises_semaphores)
-		TRY(check_semaphores(&subjects));
-	resolver->has_place = true;
+	/* This gives it the policy of a span, and the end of one is found as its start is. */
+	spec.until = &spec;
+	other = resolver_beside(resolver, end->targets, &spec);
+	TRY(find_probeable(&other, &subjects));
+	end->subject =
+		(struct subject){ .name = subjects.at[0].name, .group = subjects.at[0].group };
 	vec_each(subject, &subjects) {
-		err_t error = resolve_subject(resolver, subject, &sites);
+		TRY(settle_spots(&other, subject));
+		remarks_flush_sites(&other.remarks);
+		vec_each(spot, &subject->spots) {
+			vec_push(resolver->arena, &end->subject.spots, *spot);
+			if (is_at_return(spot) && spot->kind != end->subject.spots.at[0].kind)
+				return fail(
+					SDTPROBE_EREFUSED,
+					"the returns of %s and of %s take different kinds of probe",
+					end->subject.name, subject->name);
+		}
+	}
+	sort_spots(&end->subject.spots);
+	return NULL;
+}
+
+/* A place that both the program and the kernel have is taken from where the span starts. */
+static err_t find_span_end(const struct resolver *resolver, struct span_end *end)
+{
+	bool starts_in_kernel = resolver->targets->all.at[0]->is_kernel;
+	struct target_set *kernel =
+		resolver->end_kernel && starts_in_kernel ? resolver->targets : NULL;
+	err_t error;
+
+	end->targets = kernel;
+	if (kernel && !failed(find_span_end_in(resolver, end)))
+		return NULL;
+	end->targets = resolver->end_targets;
+	error = find_span_end_in(resolver, end);
+	if (!error)
+		return NULL;
+	end->targets = arena_alloc(resolver->arena, 1, sizeof(*end->targets));
+	if (!resolver->end_kernel || kernel || sdtprobe_error_code(error) != SDTPROBE_ENOTFOUND ||
+	    failed(open_kernel_targets(resolver->end_kernel, NULL, end->targets)) ||
+	    failed(find_span_end_in(resolver, end)))
+		return with_context(error, "the span cannot end at '%s'",
+				    resolver->spec->until->point.text);
+	sdtprobe_error_free(error);
+	say(resolver->context, SDTPROBE_NOTE, "taking '%s' from the kernel",
+	    resolver->spec->until->point.text);
+	return NULL;
+}
+
+/* What became of some subjects. */
+struct outcome {
+	size_t sites, skipped;
+	const char *first_skip;
+};
+
+static err_t resolve_subjects(struct resolver *resolver, const struct subjects *subjects,
+			      struct span_end *span_end, bool are_inner, struct outcome *outcome)
+{
+	vec_each(subject, subjects) {
+		struct plan plan = {};
+		err_t error =
+			plan_subject(resolver, subject, span_end, are_inner, &plan)
+				?: resolver->engine->lower(resolver->engine, &plan,
+							   &resolver->remarks, &outcome->sites);
 
 		remarks_flush_sites(&resolver->remarks);
-		if (error && (!resolver->policy.skips_failures || subjects.count == 1))
+		if (error && !are_inner &&
+		    (!resolver->policy.skips_failures || subjects->count == 1))
 			return error;
 		if (error) {
 			const char *why = error_text(resolver->arena, error);
 
 			say(resolver->context, SDTPROBE_DETAIL, "skipped: %s", why);
-			first_skip = skipped++ ? first_skip : why;
+			outcome->first_skip = outcome->skipped++ ? outcome->first_skip : why;
 		}
-		TRY(check_site_count(resolver, sites));
+		TRY(check_site_count(resolver, outcome->sites));
 	}
-	if (!sites)
-		return fail(SDTPROBE_EREFUSED,
-			    "none of the %zu matches of '%s' can be probed; for one, %s", skipped,
-			    resolver->spec->point.text, first_skip);
-	remarks_count_unsaid(&resolver->remarks);
-	if (skipped)
-		say(resolver->context, SDTPROBE_WARNING,
-		    "skipped %zu of %zu matches (%s lists them); for one, %s", skipped,
-		    subjects.count, option_name(resolver->context, "SDTPROBE_DETAIL"), first_skip);
 	return NULL;
+}
+
+static void say_as_detail(UNUSED enum sdtprobe_level level, const char *text, void *context)
+{
+	say(context, SDTPROBE_DETAIL, "%s", text);
+}
+
+/* Each is taken as the match of a wildcard, of which nobody needs to hear one by one. */
+static err_t resolve_beneath(const struct resolver *resolver, const struct subjects *roots,
+			     size_t sites)
+{
+	const char *root = resolver->spec->point.text;
+	struct probe_spec spec = { .text = root,
+				   .point = { .kind = POINT_FUNCTION, .text = root } };
+	struct resolver inner = resolver_beside(resolver, resolver->targets, &spec);
+	struct outcome outcome = { .sites = sites };
+	struct context quiet = *resolver->context;
+	struct subjects subjects;
+	size_t probed;
+
+	quiet.opts.on_message = say_as_detail;
+	quiet.opts.message_data = (void *)resolver->context;
+	inner.remarks.context = &quiet;
+	resolver_set_wildcard(&inner, true);
+	TRY(find_functions_beneath(&inner, roots, &subjects));
+	TRY(resolve_subjects(&inner, &subjects, NULL, true, &outcome));
+	probed = subjects.count - outcome.skipped;
+	if (probed)
+		say(resolver->context, SDTPROBE_NOTE,
+		    "probing %zu function%s beneath %s; the times include what those probes cost",
+		    probed, plural(probed), root);
+	else
+		say(resolver->context, SDTPROBE_NOTE,
+		    "no function is probed beneath %s; %s names those that it calls through a "
+		    "pointer or in a library",
+		    root, option_name(resolver->context, "sdtprobe_plan_opts.inner"));
+	if (outcome.skipped)
+		say(resolver->context, SDTPROBE_NOTE,
+		    "%zu more cannot be probed (%s lists them); for one, %s", outcome.skipped,
+		    option_name(resolver->context, "SDTPROBE_DETAIL"), outcome.first_skip);
+	return NULL;
+}
+
+err_t resolve_probe(struct resolver *resolver)
+{
+	const struct probe_spec *spec = resolver->spec;
+	struct outcome outcome = {};
+	struct subjects subjects;
+	struct span_end span_end;
+
+	if (resolver->policy.pairs_calls)
+		TRY(check_pairable(resolver));
+	TRY(find_probeable(resolver, &subjects));
+	resolver->has_place = true;
+	if (spec->until)
+		TRY(find_span_end(resolver, &span_end));
+	TRY(resolve_subjects(resolver, &subjects, spec->until ? &span_end : NULL, false, &outcome));
+	if (!outcome.sites)
+		return fail(SDTPROBE_EREFUSED,
+			    "none of the %zu matches of '%s' can be probed; for one, %s",
+			    outcome.skipped, spec->point.text, outcome.first_skip);
+	remarks_count_unsaid(&resolver->remarks);
+	if (outcome.skipped)
+		say(resolver->context, SDTPROBE_WARNING,
+		    "skipped %zu of %zu matches (%s lists them); for one, %s", outcome.skipped,
+		    subjects.count, option_name(resolver->context, "SDTPROBE_DETAIL"),
+		    outcome.first_skip);
+	return resolver->opts.purpose == SDTPROBE_FOR_TREES
+		       ? resolve_beneath(resolver, &subjects, outcome.sites)
+		       : NULL;
 }

@@ -16,9 +16,26 @@ struct resolver resolver_for(const struct context *context, struct target_set *t
 	return resolver;
 }
 
+void resolver_set_spec(struct resolver *resolver, const struct probe_spec *spec)
+{
+	resolver->spec = spec;
+	resolver_set_wildcard(resolver, false);
+}
+
+struct resolver resolver_beside(const struct resolver *resolver, struct target_set *targets,
+				const struct probe_spec *spec)
+{
+	struct resolver other =
+		resolver_for(resolver->context, targets, resolver->engine, &resolver->opts);
+
+	resolver_set_spec(&other, spec);
+	return other;
+}
+
 void resolver_set_wildcard(struct resolver *resolver, bool is_wildcard)
 {
-	resolver->policy = policy_for(resolver->context, &resolver->opts, is_wildcard);
+	resolver->policy =
+		policy_for(resolver->context, &resolver->opts, resolver->spec, is_wildcard);
 	resolver->remarks.wildcard = is_wildcard ? resolver->spec->point.text : NULL;
 }
 

@@ -9,12 +9,16 @@
 #include "resolve/policy.h"
 #include "syntax/probe.h"
 
+struct kernel;
+
 struct resolver {
 	/* The question. */
 	const struct context *context;
 	struct arena *arena;
 	struct target_set *targets;
-	struct engine *engine; /* may be NULL if only places are sought */
+	struct target_set *end_targets; /* where the end of a span is sought */
+	struct kernel *end_kernel;	/* if it may be in the kernel instead; else NULL */
+	struct engine *engine;		/* may be NULL if only places are sought */
 	const struct probe_spec *spec;
 	struct sdtprobe_plan_opts opts;
 	struct policy policy;
@@ -35,6 +39,10 @@ struct resolver {
 /* All that it makes lasts as long as @context. @opts may be NULL for the defaults. */
 struct resolver resolver_for(const struct context *context, struct target_set *targets,
 			     struct engine *engine, const struct sdtprobe_plan_opts *opts);
+void resolver_set_spec(struct resolver *resolver, const struct probe_spec *spec);
+/* For more places that the same probe needs: the end of a span, or the functions of a tree. */
+struct resolver resolver_beside(const struct resolver *resolver, struct target_set *targets,
+				const struct probe_spec *spec);
 /* Whether a name is a wildcard shows only once it has been looked up: operator* is not one. */
 void resolver_set_wildcard(struct resolver *resolver, bool is_wildcard);
 

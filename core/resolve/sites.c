@@ -16,7 +16,8 @@ struct draft {
 	struct spot spot; /* it moves until the site is settled */
 	struct site site;
 	struct needs needs;
-	bool is_overrun; /* it had to stay past its approach, where other ways lead too */
+	struct bound_start bound; /* if it starts a call */
+	bool is_overrun;	  /* it had to stay past its approach, where other ways lead too */
 };
 
 struct drafts VEC(struct draft);
@@ -24,6 +25,7 @@ struct drafts VEC(struct draft);
 struct site_maker {
 	struct resolver *resolver;
 	const struct subject *subject;
+	struct call_spots *call;     /* or NULL */
 	bool has_conventional_entry; /* as for bind_values() */
 };
 
@@ -123,7 +125,7 @@ static err_t add_entry_site(const struct site_maker *maker, struct draft *draft)
 	SCRATCH(scratch, resolver->arena);
 	struct body body;
 
-	if (resolver_has_wildcard(resolver) && !resolver->spec->requests.count &&
+	if (resolver->policy.is_hurried && !resolver->spec->requests.count &&
 	    !resolver->spec->condition)
 		return fail(SDTPROBE_EREFUSED,
 			    "a wildcard probes that only for values that are named");
@@ -138,12 +140,27 @@ static err_t add_entry_site(const struct site_maker *maker, struct draft *draft)
 	return NULL;
 }
 
+static bool makes_starts(const struct site_maker *maker)
+{
+	return maker->call && maker->call->ends != &maker->subject->spots;
+}
+
+static err_t bind_by_role(const struct site_maker *maker, struct draft *draft)
+{
+	if (makes_starts(maker))
+		return bind_call_start(maker->resolver, maker->call, &draft->spot,
+				       maker->has_conventional_entry, &draft->site, &draft->bound);
+	if (maker->call)
+		return bind_call_end(maker->resolver, maker->call, &draft->spot, &draft->site);
+	return bind_values(maker->resolver, &draft->spot, maker->has_conventional_entry,
+			   &draft->site);
+}
+
 static err_t bind_draft(const struct site_maker *maker, struct draft *draft)
 {
 	err_t error;
 
-	TRY(bind_values(maker->resolver, &draft->spot, maker->has_conventional_entry,
-			&draft->site));
+	TRY(bind_by_role(maker, draft));
 	draft->site.entry = NULL;
 	error = values_contain(&draft->site.values, EXPR_ENTRY_VALUE) ? add_entry_site(maker, draft)
 								      : NULL;
@@ -217,9 +234,10 @@ static bool has_conventional_entry(const struct resolver *resolver, struct draft
 			draft->spot.kind == SPOT_ENTRY && spot_follows_convention(&draft->spot));
 }
 
-err_t make_sites(struct resolver *resolver, const struct subject *subject, struct sites *sites)
+err_t make_sites(struct resolver *resolver, const struct subject *subject, struct call_spots *call,
+		 struct sites *sites)
 {
-	struct site_maker maker = { .resolver = resolver, .subject = subject };
+	struct site_maker maker = { .resolver = resolver, .subject = subject, .call = call };
 	bool vets_probes = subject->spots.at[0].target->kind->vets_probes;
 	SCRATCH(scratch, resolver->arena);
 	const char *unsafe = NULL;
@@ -252,6 +270,8 @@ err_t make_sites(struct resolver *resolver, const struct subject *subject, struc
 		if (!vets_probes || draft->spot.address != asked)
 			TRY(locate(&maker, draft));
 		vec_push(resolver->arena, sites, draft->site);
+		if (makes_starts(&maker))
+			vec_push(resolver->arena, &call->starts, draft->bound);
 	}
 	if (unsafe)
 		remark(resolver, SDTPROBE_WARNING, "the count of %s may be too low: %s",

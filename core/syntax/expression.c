@@ -148,7 +148,7 @@ static err_t parse_operand_of_kernel(struct parser *parser, const struct term **
 
 static bool parse_thread_word(struct parser *parser, const struct term **term)
 {
-	static const char *const words[] = { "$errno", "$pid", "$tid" };
+	static const char *const words[] = { "$errno", "$pid", "$tid", "$duration" };
 	struct lexer *lexer = &parser->lexer;
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
@@ -194,7 +194,8 @@ static err_t parse_primary(struct parser *parser, const struct term **term)
 	if (lexer->next.kind == TOKEN_WORD && !is_digit(*lexer->next.start))
 		return parse_variable(parser, term);
 	*term = literal = new_term(parser, TERM_LITERAL);
-	error = parse_literal(lexer, literal);
+	error = parse_time(lexer, parser->is_condition, literal) ? NULL
+								 : parse_literal(lexer, literal);
 	return error ? at_column(error, literal->column, literal->rest) : NULL;
 }
 
@@ -346,12 +347,24 @@ static void skip_string_type(struct parser *parser)
 		parser->lexer = ahead;
 }
 
+/* It applies to the whole operand before it: *status@return reads what status points to. */
+static void take_moment(struct parser *parser, const struct term **term)
+{
+	const char *rest = after_prefix(parser->lexer.next.start, "@return");
+
+	if (!rest || is_word_char(*rest))
+		return;
+	lexer_move_to(&parser->lexer, rest);
+	*term = term_at(parser->lexer.arena, *term, AT_END);
+}
+
 /* Takes the operators that bind tighter than @above. */
 static err_t parse_binary(struct parser *parser, int above, const struct term **term)
 {
 	const struct binary_sign *sign;
 
 	TRY(parse_unary(parser, term));
+	take_moment(parser, term);
 	skip_string_type(parser);
 	while ((sign = next_binary_sign(parser)) && sign->precedence > above) {
 		struct term *binary = new_term(parser, sign->kind);

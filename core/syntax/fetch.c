@@ -138,10 +138,13 @@ err_t not_a_fetch(const char *text)
 {
 	if (equal(text, "$arg0"))
 		return with_hint(syntax_error("there is no $arg0"), "arguments count from $arg1");
+	if (equal(text, "$backtrace"))
+		return syntax_error("$backtrace is a value by itself, and cannot be an operand");
 	if (*text == '$' && !after_prefix(text, "$arg") && strlen(text) <= 4)
 		return with_hint(syntax_error("'%s' is not a fetch argument", text),
 				 "a register is written %%%s", text + 1);
 	return with_hint(syntax_error("'%.80s' is not a fetch argument", text),
 			 "the forms are %%REG, +OFF(FETCH), @ADDR, @SYMBOL, \\NUMBER, $argN, "
-			 "$retval, $caller, $stack, $stackN, $comm, $pid, $tid and $errno");
+			 "$retval, $caller, $stack, $stackN, $comm, $pid, $tid, $errno, "
+			 "$duration and $backtrace");
 }

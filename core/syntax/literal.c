@@ -3,6 +3,7 @@
 
 #include <locale.h>
 
+#include "base/clock.h"
 #include "base/exhaustion.h"
 
 /* Takes one character, which may be one of C's escapes. A backslash that begins none is itself. */
@@ -92,6 +93,28 @@ static err_t parse_integer(struct lexer *lexer, struct term *term)
 	    !parse_number(text_slice(lexer->arena, word, digits), (uint64_t *)&term->number))
 		return syntax_error("'%.40s' is not a number of up to 64 bits", word);
 	return NULL;
+}
+
+bool parse_time(struct lexer *lexer, bool allows_blank, struct term *term)
+{
+	const char *text = lexer->next.start;
+	double number = 0, scale = 1;
+	struct lexer ahead = *lexer;
+
+	for (; is_digit(*text); text++)
+		number = 10 * number + (*text - '0');
+	for (text += *text == '.'; is_digit(*text); text++, scale *= 10)
+		number = 10 * number + (*text - '0');
+	if (text == lexer->next.start || (is_blank(*text) && !allows_blank))
+		return false;
+	lexer_move_to(&ahead, text);
+	scale = (double)time_unit_ns(lexer_take_word(&ahead) ?: "") / scale;
+	if (!(scale > 0 && number * scale < (double)INT64_MAX))
+		return false;
+	term->number = (int64_t)(number * scale + 0.5);
+	term->literal = (struct literal){ .is_decimal = true, .is_time = true, .longs = 2 };
+	*lexer = ahead;
+	return true;
 }
 
 err_t parse_literal(struct lexer *lexer, struct term *term)

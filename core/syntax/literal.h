@@ -11,3 +11,5 @@ err_t parse_literal(struct lexer *lexer, struct term *term);
 void parse_text(struct lexer *lexer, struct term *term);
 /* Whether a TOKEN_CHARACTER holds just one, and so is no string in the quotes of SQL or Python. */
 bool is_one_character(const struct token *token);
+/* Takes a time such as 500ms or 1.5s, if one comes next. */
+bool parse_time(struct lexer *lexer, bool allows_blank, struct term *term);

@@ -101,7 +101,8 @@ err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *prob
 bool probe_has(const struct probe_spec *probe, bool (*test)(const struct request *request))
 {
 	return vec_find(request, &probe->requests, test(request)) ||
-	       (probe->condition && test(probe->condition));
+	       (probe->condition && test(probe->condition)) || (probe->sum && test(probe->sum)) ||
+	       (probe->sample && test(probe->sample));
 }
 
 /* Parses N, N-M or N+COUNT. */

@@ -49,10 +49,13 @@ struct probe_spec {
 	struct VEC(struct request) requests;
 	const char *requests_text;	 /* or NULL */
 	const struct request *condition; /* or NULL */
+	/* The rest is no part of the text, and may be NULL. */
+	const struct request *sum, *sample; /* the plan's values for a sum and a histogram */
+	const struct probe_spec *until;	    /* where the span that starts here ends */
 };
 
 err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *probe);
-/* Whether @test holds for one of its values, or for its condition. */
+/* Whether @test holds for one of its values of any kind, or for its condition. */
 bool probe_has(const struct probe_spec *probe, bool (*test)(const struct request *request));
 
 /* What -L takes. */

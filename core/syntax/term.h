@@ -34,6 +34,7 @@ enum term_kind {
 	/* These stand for several values: */
 	TERM_PARAMS,
 	TERM_VARS,
+	TERM_BACKTRACE, /* and this for no number, so it is no operand either */
 
 	/* The rest of C: */
 	TERM_LITERAL,	  /* number, which holds a double's bits if it is a float */
@@ -54,6 +55,7 @@ enum term_kind {
 	TERM_ERRNO,
 	TERM_PID,
 	TERM_TID,
+	TERM_DURATION, /* of its call */
 
 	/* Only in a condition: */
 	TERM_TEXT,  /* a string literal: number bytes at name, with the escapes undone */
@@ -63,6 +65,7 @@ enum term_kind {
 /* What decides a literal's type, besides its value. */
 struct literal {
 	bool is_decimal, is_unsigned, is_character;
+	bool is_time;		 /* it had a unit, and is in nanoseconds */
 	unsigned int longs;	 /* how many l's follow it */
 	unsigned int float_bits; /* 0 for an integer */
 };
@@ -75,17 +78,25 @@ struct type_name {
 	bool is_user; /* it has __user */
 };
 
+/* When a term is read, where calls are paired. */
+enum moment {
+	AS_IT_FALLS, /* see resolve/bind/call_ends.c */
+	AT_START,
+	AT_END, /* it has @return after it */
+};
+
 struct term {
 	enum term_kind kind;
+	enum moment moment;
 	enum arithmetic_op op;
 	bool is_user;
 	/* A cast that could be a variable in parentheses, as in (n) - 1. See struct request. */
 	bool may_be_variable;
+	struct literal literal;
 	unsigned int column; /* of its sign or its start, from 1 */
 	const char *rest;    /* the text from there on */
 	const char *name;    /* of a $ word too, with its $ */
 	int64_t number;
-	struct literal literal;
 	struct type_name type;
 	const struct term *operand, *second, *third;
 };
@@ -106,7 +117,7 @@ static inline bool is_fetch(const struct term *term)
 static inline bool names_something(const struct term *term)
 {
 	return term->kind < TERM_LITERAL ? !is_step(term)
-					 : term->kind >= TERM_ERRNO && term->kind <= TERM_TID;
+					 : term->kind >= TERM_ERRNO && term->kind <= TERM_DURATION;
 }
 
 /* What all its steps and dereferences start from. */
@@ -115,5 +126,10 @@ const struct term *term_root(const struct term *term);
 const struct term *term_first_step(const struct term *term);
 /* Whether any part of @term, which may be NULL, is of that kind. */
 bool term_mentions(const struct term *term, enum term_kind kind);
+/* Whether some part of it has $retval, $duration or @return, and so exists only at a call's end. */
+bool term_needs_end(const struct term *term);
+/* Whether the two are written alike, but for blanks, parentheses and @return. */
+bool term_equal(const struct term *a, const struct term *b);
+const struct term *term_at(struct arena *arena, const struct term *term, enum moment moment);
 /* Puts the place before the message: "column 7, at '+ b)': ...". */
 MUST_CHECK err_t at_column(err_t error, unsigned int column, const char *rest);

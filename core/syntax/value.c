@@ -25,7 +25,7 @@ static const char *find_outermost(const char *text, const char *signs)
 static bool is_one_value(const char *before, const char *after)
 {
 	if (!after[strspn(after, OPERATOR_SIGNS)] || ends_with(before, "*)") ||
-	    (ends_with(before, "sizeof") && *after == '('))
+	    equal(after, "@return") || (ends_with(before, "sizeof") && *after == '('))
 		return true;
 	return strchr(OPERATOR_SIGNS, before[strlen(before) - 1]) && !equal(before, "$arg*");
 }
@@ -137,7 +137,7 @@ err_t reparse_request(struct arena *arena, const struct strings *variables, stru
 	}
 	TRY((request->is_condition ? parse_condition_text : parse_expression)(arena, request->text,
 									      variables, &parsed));
-	request->term = parsed.term;
+	request->term = request->is_at_return ? term_at(arena, parsed.term, AT_END) : parsed.term;
 	request->is_beyond_perf = parsed.is_beyond_perf;
 	return NULL;
 }
@@ -146,14 +146,31 @@ static err_t parse_term(struct arena *arena, struct request *request)
 {
 	const char *text = request->text;
 
+	if (equal(text, "$backtrace")) {
+		request->term = arena_make(arena, struct term, .kind = TERM_BACKTRACE,
+					   .name = "$backtrace");
+		return request->suffix_text || request->is_at_return
+			       ? syntax_error("$backtrace takes no type, and no @return")
+			       : NULL;
+	}
 	if (!equal(text, "$params") && !equal(text, "$vars") && !equal(text, "$arg*"))
 		return reparse_request(arena, &(struct strings){}, request);
 	request->term = arena_make(arena, struct term,
 				   .kind = equal(text, "$vars") ? TERM_VARS : TERM_PARAMS);
-	if (request->name || request->suffix_text)
-		return syntax_error("%s stands for several values, and takes no name or type",
-				    text);
+	if (request->name || request->suffix_text || request->is_at_return)
+		return syntax_error("%s stands for several values, and takes no %s", text,
+				    request->is_at_return ? "@return" : "name or type");
 	return NULL;
+}
+
+/* Alone, such a word is the kernel's syntax for a symbol. */
+static bool take_mark(char *text, const char *mark)
+{
+	if (!*text || !ends_with(text + 1, mark))
+		return false;
+	*strrchr(text, '@') = '\0';
+	trimmed(text);
+	return true;
 }
 
 err_t parse_request(struct arena *arena, const char *word, struct request *request)
@@ -172,14 +189,14 @@ err_t parse_request(struct arena *arena, const char *word, struct request *reque
 			return syntax_error("the argument name '%s' is not a C identifier",
 					    request->name);
 	}
-	if (*text && ends_with(text + 1, "@user")) {
-		request->is_user = true;
-		*strrchr(text, '@') = '\0';
-	}
+	request->is_at_return = take_mark(text, "@return");
+	request->is_user = take_mark(text, "@user");
+	request->is_at_return |= take_mark(text, "@return");
 	sign = find_type_colon(text);
 	if (sign) {
 		*sign = '\0';
 		TRY(parse_suffix(arena, trimmed(sign + 1), request));
+		request->is_at_return |= take_mark(text, "@return");
 	}
 	request->text = without_quotes(trimmed(text));
 	return parse_term(arena, request);
@@ -208,6 +225,21 @@ err_t parse_condition(struct arena *arena, const char *text, const struct reques
 		return syntax_error("the condition is longer than %d bytes", LONGEST_VALUE);
 	*condition = request;
 	return reparse_request(arena, &(struct strings){}, request);
+}
+
+bool needs_end(const struct request *request)
+{
+	return term_needs_end(request->term) || term_needs_end(request->length);
+}
+
+bool needs_both_ends(const struct request *request)
+{
+	return request->is_at_return || request_mentions(request, TERM_DURATION);
+}
+
+bool mentions_backtrace(const struct request *request)
+{
+	return request_mentions(request, TERM_BACKTRACE);
 }
 
 bool mentions_argument(const struct request *request)

@@ -2,7 +2,7 @@
 /*
  * One of the values after a probe's place:
  *
- *	[NAME=] TERM [:TYPE] [@user]
+ *	[NAME=] TERM [:TYPE] [@user] [@return]
  */
 #pragma once
 
@@ -30,7 +30,7 @@ struct request {
 	enum presentation presentation;
 	const char *length_text;   /* of bytes(N); or NULL */
 	const struct term *length; /* likewise */
-	bool is_user;
+	bool is_user, is_at_return;
 	bool is_beyond_perf; /* as in struct parsed_expression */
 	bool is_condition;
 };
@@ -51,6 +51,11 @@ static inline bool request_mentions(const struct request *request, enum term_kin
 	return term_mentions(request->term, kind) || term_mentions(request->length, kind);
 }
 
+/* As term_needs_end(). */
+bool needs_end(const struct request *request);
+/* The same, but $retval alone does not count, since a return probe has that by itself. */
+bool needs_both_ends(const struct request *request);
+bool mentions_backtrace(const struct request *request);
 bool mentions_argument(const struct request *request);
 /* Whether it names a register, the stack or $caller, which mean nothing in an inlined call. */
 bool reads_machine_state(const struct request *request);

@@ -112,13 +112,8 @@ static err_t load(struct tep_handle *tep)
 
 	loaded = arena_make(arena, struct plugin, .next = loaded, .tep = tep, .arena = arena);
 	recording = recording_path(arena, &status);
-	if (recording) {
-		notes_load_owned(arena, folder_of(arena, recording), status.st_uid,
-				 &loaded->beside);
-		notes_load_owned(arena,
-				 text_format(arena, "%s/sdtprobe", folder_of(arena, recording)),
-				 status.st_uid, &loaded->beside);
-	}
+	if (recording)
+		notes_load_beside(arena, recording, status.st_uid, &loaded->beside);
 	notes_load(arena, notes_folder(), &loaded->system);
 	register_notes(loaded, &loaded->beside, &seen);
 	register_notes(loaded, &loaded->system, &seen);

@@ -11,10 +11,8 @@
 #include "base/escape.h"
 #include "engine/tracefs/record_format.h"
 #include "model/assemble.h"
-#include "model/names.h"
 #include "report/value.h"
 
-#define PAGE_MASK 0xfff
 /* Each takes its own share of work, and a folder may hold any number of notes that fit. */
 #define MOST_NOTES_COMPARED 32
 
@@ -34,32 +32,6 @@ struct recorded_hit {
 	struct raw_value *values; /* one for each field */
 };
 
-/* The first field after those that the kernel adds to every probe, such as __probe_ip. */
-static const struct tep_format_field *first_argument(const struct tep_event *format)
-{
-	const struct tep_format_field *field = format->format.fields;
-
-	while (field && is_reserved_field(field->name))
-		field = field->next;
-	return field;
-}
-
-/* Whether the recorded event has the noted id, if there is one, and exactly the noted fields. */
-static bool has_layout(const struct event *event, struct tep_event *format)
-{
-	const struct tep_format_field *field = first_argument(format);
-
-	if ((event->id && event->id != (unsigned int)format->id) ||
-	    !tep_find_field(format, event->is_return ? "__probe_func" : "__probe_ip"))
-		return false;
-	vec_each(noted, &event->fields) {
-		if (!field || !field_fits_format(noted, field))
-			return false;
-		field = field->next;
-	}
-	return !field;
-}
-
 static uint64_t number_named(const struct recorded_hit *hit, const char *name)
 {
 	return raw_number_of(tep_find_field(hit->format, name), hit->record, hit->big_endian);
@@ -68,13 +40,13 @@ static uint64_t number_named(const struct recorded_hit *hit, const char *name)
 static void find_candidates(struct recorded_hit *hit, const struct events *noted)
 {
 	vec_each(event, noted) {
-		if (!has_layout(*event, hit->format))
+		if (!event_fits_format(*event, hit->format))
 			continue;
 		if ((*event)->is_kernel)
 			vec_push(hit->arena, &hit->candidates, (struct candidate){ *event, NULL });
 		else
 			vec_each(site, &(*event)->sites)
-				if (!((site->address ^ hit->address) & PAGE_MASK))
+				if (may_be_site(site, hit->address))
 					vec_push(hit->arena, &hit->candidates,
 						 (struct candidate){ *event, site });
 	}
@@ -88,10 +60,8 @@ static const char *name_for_candidate(const struct recorded_hit *hit,
 				      const struct candidate *candidate, uint64_t address,
 				      uint64_t within)
 {
-	const struct named_range *function = NULL;
-	const struct probed_file *file;
+	const struct named_range *function;
 	TEXT(name, hit->arena);
-	size_t after;
 
 	if (!candidate->site) {
 		const char *symbol = tep_find_function(hit->format->tep, within);
@@ -105,10 +75,8 @@ static const char *name_for_candidate(const struct recorded_hit *hit,
 	/* The hit's own address shows where the file was loaded. */
 	address -= hit->address - candidate->site->address;
 	within -= hit->address - candidate->site->address;
-	file = candidate->site->file;
-	after = vec_partition(each, &file->functions, each->address <= within);
-	function = after ? &file->functions.at[after - 1] : NULL;
-	if (!function || within - function->address >= MAXIMUM(function->size, 1))
+	function = noted_function_at(candidate->site->file, within);
+	if (!function)
 		return NULL;
 	text_add_place(&name, function->name, address - function->address);
 	return text_string(&name);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "reader_process.h"
 #include "recording.h"
 
 #define NOT_FOUND 127
@@ -62,12 +63,13 @@ static const char *find_real_trace_cmd(struct arena *arena)
 
 int main(int argc, char **argv)
 {
-	static const struct front_end front_end = { "trace-cmd probe", read_recording };
+	static const struct front_end front_end = { "trace-cmd probe", open_trace_dat,
+						    tally_trace_dat };
 	SCOPED_ARENA(arena, arena_new());
 	const char *real;
 
 	if (argc > 1 && equal(argv[1], "probe"))
-		return cli_main(&front_end, argc - 1, argv + 1);
+		return leave_if_child(cli_main(&front_end, argc - 1, argv + 1));
 	real = find_real_trace_cmd(arena);
 	if (!real) {
 		fprintf(stderr,

@@ -1,20 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/*
- * Reads a trace.dat for --report. libtracecmd crashes on some damaged files, so a child process
- * does the reading, and sends what it finds through a pipe as messages. The parent adds the hits to
- * the tally, and reports a damaged file if the pipe closes before MESSAGE_END.
- */
 #include "recording.h"
 
-#include <signal.h>
-#include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <trace-cmd.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/map.h"
+#include "reader_process.h"
 
 /*
  * libtracecmd exports these but does not declare them, so another release may lack them. Being
@@ -23,69 +14,19 @@
 __attribute__((weak)) const char *tracecmd_get_cpustats(struct tracecmd_input *input);
 __attribute__((weak)) const char *tracecmd_get_trace_clock(struct tracecmd_input *input);
 
-enum message_kind {
-	MESSAGE_NAME, /* precedes an event's first hit; "group:event" follows it */
-	MESSAGE_HIT,
-	MESSAGE_UNTIMED, /* a buffer's clock does not count nanoseconds */
-	MESSAGE_END,	 /* the whole file has been read */
+/* The records of one CPU in one buffer. */
+struct stream {
+	struct tracecmd_input *input;
+	int cpu;
+	struct tep_record *next;
 };
 
-struct message {
-	uint64_t number; /* a name's length, a hit's time, or at the end the hits lost */
-	int32_t kind, event, tid, cpu;
-	uint64_t address; /* for sdtprobe_hit.entry_address */
+struct reader_of_file {
+	struct trace_file *file;
+	struct VEC(struct stream) streams; /* those that have records left */
+	struct stream *lent;		   /* whose next record the caller has; or NULL */
+	uint64_t missed;		   /* lost hits, according to the records */
 };
-
-struct sender {
-	struct arena *arena;
-	FILE *pipe;
-	struct map named; /* the ids of the events whose names have been sent */
-	uint64_t missed;  /* lost hits, according to the records */
-};
-
-static void send_message(struct sender *sender, struct message message)
-{
-	fwrite(&message, sizeof(message), 1, sender->pipe);
-}
-
-/*
- * Returns the address that an entry probe fired at, or the function that a return probe is on.
- * Returns 0 for any other event.
- */
-static uint64_t probed_address(struct tep_event *event, const struct tep_record *record)
-{
-	struct tep_format_field *field =
-		tep_find_field(event, "__probe_ip") ?: tep_find_field(event, "__probe_func");
-	unsigned long long address = 0;
-
-	if (field && field->offset >= 0 && field->offset <= record->size - field->size)
-		tep_read_number_field(field, record->data, &address);
-	return address;
-}
-
-static int send_record(struct tracecmd_input *input, struct tep_record *record, int cpu, void *data)
-{
-	struct tep_handle *formats = tracecmd_get_tep(input);
-	struct tep_event *event = tep_find_event_by_record(formats, record);
-	struct sender *sender = data;
-
-	/* The kernel says -1 when it knows of a loss but not its size. */
-	sender->missed += record->missed_events < 0 ? 1 : record->missed_events;
-	if (!event)
-		return 0;
-	if (set_add_number(sender->arena, &sender->named, event->id)) {
-		const char *name = text_format(sender->arena, "%s:%s", event->system, event->name);
-
-		send_message(sender, (struct message){ .kind = MESSAGE_NAME,
-						       .number = strlen(name),
-						       .event = event->id });
-		fputs(name, sender->pipe);
-	}
-	send_message(sender, (struct message){ record->ts, MESSAGE_HIT, event->id,
-					       tep_data_pid(formats, record), cpu,
-					       probed_address(event, record) });
-	return 0;
-}
 
 /*
  * The ring buffer's pages show only some of the losses. trace-cmd also saves each CPU's statistics
@@ -110,103 +51,118 @@ static bool clock_counts_ticks(struct tracecmd_input *input)
 	return tracecmd_get_trace_clock && is_one_of(tracecmd_get_trace_clock(input), clocks);
 }
 
-static bool send_recording(struct sender *sender, const char *path)
+static struct tep_record *next_record(void *data)
 {
-	struct tracecmd_input *top;
-	uint64_t lost;
+	struct reader_of_file *reader = data;
+	struct stream *oldest = reader->lent;
 
+	if (oldest) {
+		tracecmd_free_record(oldest->next);
+		oldest->next = tracecmd_read_data(oldest->input, oldest->cpu);
+		vec_keep(stream, &reader->streams, stream->next);
+	}
+	oldest = NULL;
+	vec_each(stream, &reader->streams)
+		if (!oldest || stream->next->ts < oldest->next->ts)
+			oldest = stream;
+	reader->lent = oldest;
+	if (!oldest)
+		return NULL;
+	/* The kernel says -1 when it knows of a loss but not its size. */
+	reader->missed += oldest->next->missed_events < 0 ? 1 : oldest->next->missed_events;
+	reader->file->lost = MAXIMUM(reader->file->lost, reader->missed);
+	return oldest->next;
+}
+
+static void add_streams(struct arena *arena, struct reader_of_file *reader,
+			struct tracecmd_input *input)
+{
+	struct trace_file *file = reader->file;
+
+	file->is_untimed |= clock_counts_ticks(input);
+	for (int cpu = 0; cpu < tep_get_cpus(file->opts.formats); cpu++) {
+		struct stream stream = { input, cpu, tracecmd_read_data(input, cpu) };
+
+		if (!stream.next)
+			continue;
+		if (!reader->streams.count || stream.next->ts < file->start_ns)
+			file->start_ns = stream.next->ts;
+		vec_push(arena, &reader->streams, stream);
+	}
+}
+
+static err_t damaged(const char *path)
+{
+	return fail(SDTPROBE_EFILE, "%s is not a trace.dat, or it is damaged", path);
+}
+
+err_t open_trace_dat(struct arena *arena, const char *path, struct trace_file *file)
+{
+	struct reader_of_file *reader = arena_make(arena, struct reader_of_file, .file = file);
+	struct tracecmd_input *top;
+	bool has_crashed;
+	SCOPED_FD(fd, -1);
+
+	TRY(open_regular(OUR_ROOT, path, &fd));
+	TRY(go_on_in_child(&has_crashed));
 	tracecmd_set_loglevel(TEP_LOG_NONE);
-	top = tracecmd_open(path, TRACECMD_FL_LOAD_NO_PLUGINS);
+	top = has_crashed ? NULL : tracecmd_open(path, TRACECMD_FL_LOAD_NO_PLUGINS);
 	if (!top)
-		return false;
-	lost = lost_by_statistics(top);
+		return damaged(path);
+	*file = (struct trace_file){ .opts = { sizeof(file->opts), tracecmd_get_tep(top), path,
+					       next_record, reader },
+				     .lost = lost_by_statistics(top) };
 	/* The index -1 stands for the top-level buffer, and the others are instances. */
 	for (int i = -1; i < tracecmd_buffer_instances(top); i++) {
 		struct tracecmd_input *input =
 			i < 0 ? top : tracecmd_buffer_instance_handle(top, i);
 
 		if (!input)
-			return false;
-		if (clock_counts_ticks(input))
-			send_message(sender, (struct message){ .kind = MESSAGE_UNTIMED });
-		tracecmd_iterate_events(input, NULL, 0, send_record, sender);
+			return damaged(path);
+		add_streams(arena, reader, input);
 	}
-	send_message(sender, (struct message){ .kind = MESSAGE_END,
-					       .number = MAXIMUM(lost, sender->missed) });
-	return !fflush(sender->pipe);
+	return NULL;
 }
 
-static _Noreturn void run_reader_process(struct arena *arena, const char *path, int fd)
+/*
+ * Returns the address that an entry probe fired at, or the function that a return probe is on.
+ * Returns 0 for any other event.
+ */
+static uint64_t probed_address(struct tep_event *event, const struct tep_record *record)
 {
-	struct sender sender = { .arena = arena, .pipe = fdopen(fd, "w") };
+	struct tep_format_field *field =
+		tep_find_field(event, "__probe_ip") ?: tep_find_field(event, "__probe_func");
+	unsigned long long address = 0;
 
-	/* A crash on a damaged file should leave no core dump, and the child must end with us. */
-	prctl(PR_SET_DUMPABLE, 0);
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	_exit(!sender.pipe || !send_recording(&sender, path));
+	if (field && field->offset >= 0 && field->offset <= record->size - field->size)
+		tep_read_number_field(field, record->data, &address);
+	return address;
 }
 
-static err_t receive_messages(struct arena *arena, FILE *pipe, const char *path,
-			      struct recording *recording)
+err_t tally_trace_dat(struct trace_file *file, struct sdtprobe_tally *tally, uint64_t *count)
 {
-	struct message message;
+	struct tep_handle *formats = file->opts.formats;
+	SCOPED_ARENA(arena, arena_new());
 	struct map names = {};
 
-	while (fread(&message, sizeof(message), 1, pipe) == 1) {
-		if (message.kind == MESSAGE_END) {
-			recording->totals.lost_in_buffer = message.number;
-			return NULL;
-		}
-		recording->is_untimed |= message.kind == MESSAGE_UNTIMED;
-		if (message.kind == MESSAGE_NAME) {
-			char *name = *map_place_number(arena, &names, message.event) =
-				arena_alloc(arena, message.number + 1, 1);
+	for (struct tep_record *record; (record = next_record(file->opts.data));) {
+		struct tep_event *event = tep_find_event_by_record(formats, record);
+		void **name = event ? map_place_number(arena, &names, event->id) : NULL;
+		pid_t tid;
 
-			if (fread(name, 1, message.number, pipe) != message.number)
-				break;
-		}
-		if (message.kind != MESSAGE_HIT)
+		if (!event)
 			continue;
-		recording->totals.recorded++;
+		*name = *name ?: (void *)text_format(arena, "%s:%s", event->system, event->name);
+		tid = tep_data_pid(formats, record);
+		++*count;
 		TRY(sdtprobe_tally_add(
-			recording->tally,
-			&(struct sdtprobe_hit){
-				.size = sizeof(struct sdtprobe_hit),
-				.time_ns = message.number,
-				.tid = message.tid,
-				.entry_address = message.address,
-				.event = map_get_number(&names, message.event),
-				.flow = message.tid ? 0 : SDTPROBE_IDLE_FLOW(message.cpu) }));
+			tally, &(struct sdtprobe_hit){
+				       .size = sizeof(struct sdtprobe_hit),
+				       .time_ns = record->ts,
+				       .tid = tid,
+				       .entry_address = probed_address(event, record),
+				       .event = *name,
+				       .flow = tid ? 0 : SDTPROBE_IDLE_FLOW(record->cpu) }));
 	}
-	return fail(SDTPROBE_EFILE, "%s is not a trace.dat, or it is damaged", path);
-}
-
-err_t read_recording(const char *path, struct recording *recording)
-{
-	SCOPED_ARENA(arena, arena_new());
-	SCOPED_FD(fd, -1);
-	int ends[2];
-	pid_t reader;
-	err_t error;
-	FILE *pipe;
-
-	TRY(open_regular(OUR_ROOT, path, &fd));
-	if (pipe2(ends, 0))
-		return fail_errno("cannot read %s", path);
-	reader = fork();
-	if (!reader)
-		run_reader_process(arena, path, ends[1]);
-	close(ends[1]);
-	pipe = reader < 0 ? NULL : fdopen(ends[0], "r");
-	error = pipe ? receive_messages(arena, pipe, path, recording)
-		     : fail_errno("cannot read %s", path);
-	if (reader > 0) {
-		kill(reader, SIGKILL);
-		waitpid(reader, NULL, 0);
-	}
-	if (pipe)
-		fclose(pipe);
-	else
-		close(ends[0]);
-	return error;
+	return NULL;
 }

@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reading a trace.dat, which only trace-cmd probe can do, since it alone links libtracecmd. */
+/* Reads a trace.dat with libtracecmd. These are the calls of struct front_end. */
 #pragma once
 
 #include "cli/cli.h"
 
-/*
- * Adds every hit in the file at @path to recording->tally, which the caller has made, and fills in
- * the rest of @recording. A damaged file gives SDTPROBE_EFILE.
- */
-err_t read_recording(const char *path, struct recording *recording);
+err_t open_trace_dat(struct arena *arena, const char *path, struct trace_file *file);
+err_t tally_trace_dat(struct trace_file *file, struct sdtprobe_tally *tally, uint64_t *count);

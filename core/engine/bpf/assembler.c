@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "engine/bpf/assembler.h"
 
+#include <assert.h>
 #include <string.h>
 
 struct function *function_new(struct arena *arena, const char *name)
@@ -10,7 +11,8 @@ struct function *function_new(struct arena *arena, const char *name)
 
 bool function_equal(const struct function *a, const struct function *b)
 {
-	if (a == b || a->linkage || b->linkage)
+	/* Routines have no code yet, but each has a name of its own. */
+	if (a == b || a->linkage || b->linkage || strcmp(a->name, b->name) != 0)
 		return a == b;
 	return a->code.count == b->code.count &&
 	       !memcmp(a->code.at, b->code.at, a->code.count * sizeof(*a->code.at)) &&
@@ -101,12 +103,14 @@ void emit_load(struct function *function, size_t size, enum reg to, enum reg bas
 
 void emit_store(struct function *function, size_t size, enum reg base, int offset, enum reg from)
 {
+	assert(base != FRAME || offset >= LOWEST_SLOT);
 	emit(function, BPF_STX | BPF_MEM | width_code(size), base, from, offset, 0);
 }
 
 void emit_store_number(struct function *function, size_t size, enum reg base, int offset,
 		       int32_t number)
 {
+	assert(base != FRAME || offset >= LOWEST_SLOT);
 	emit(function, BPF_ST | BPF_MEM | width_code(size), base, R0, offset, number);
 }
 

@@ -81,7 +81,7 @@ void emit_load(struct function *function, size_t size, enum reg to, enum reg bas
 void emit_store(struct function *function, size_t size, enum reg base, int offset, enum reg from);
 void emit_store_number(struct function *function, size_t size, enum reg base, int offset,
 		       int32_t number);
-/* @op is BPF_ADD, BPF_AND, BPF_OR or BPF_XCHG, on a word. */
+/* @op is BPF_ADD or the like, with or without BPF_FETCH; or BPF_XCHG or BPF_CMPXCHG. On a word. */
 void emit_atomic(struct function *function, int op, enum reg base, int offset, enum reg operand);
 
 void emit_label(struct function *function, struct label *label);
@@ -111,6 +111,11 @@ void emit_lookup(struct function *function, int map, int key);
 void emit_read_kernel(struct function *function, size_t size, int offset);
 /* Those that need the stack use only this slot of it. */
 #define SPARE_SLOT (-8)
+/*
+ * From Linux 6.13, a function with a larger frame gets one stack for each CPU. A program's probe
+ * can be preempted, and the next thread would then write over its variables.
+ */
+#define LOWEST_SLOT (-48)
 
 struct program_kind {
 	enum bpf_prog_type type;

@@ -171,6 +171,10 @@ static int open_holder(const struct attachments *attachments, unsigned int id, b
 static err_t attach_events(struct attachments *attachments, const struct bundles *bundles,
 			   struct event_ids *narrow)
 {
+	/* The end of a span may be in the kernel, though its start has chosen the engine. */
+	if (!attachments->can->events)
+		return fail(SDTPROBE_EPERMISSION,
+			    "a probe in the kernel needs a writable tracefs, and perf events");
 	vec_each(bundle, bundles)
 		TRY(load(attachments, *bundle));
 	TRY(define_events(attachments, bundles));

@@ -46,7 +46,7 @@ static struct stop *stop_at(struct stop_maker *maker, const struct site *site,
 static void add_sites(struct stop_maker *maker, const struct lowered_event *lowered)
 {
 	for (size_t i = 0; i < lowered->event->sites.count; i++) {
-		const struct site_capture *capture = &lowered->captures[i];
+		struct site_capture *capture = &lowered->captures[i];
 		struct stop *stop = stop_at(maker, capture->site, lowered->event->maxactive);
 
 		vec_push(maker->arena, &stop->recorded, capture);
@@ -76,13 +76,9 @@ struct stops stops_of(struct arena *arena, struct kernel *kernel,
 {
 	struct stop_maker maker = { .arena = arena };
 
-	/*
-	 * In a function that is only a return instruction, the entry must be seen before the
-	 * return.
-	 */
-	for (int is_paired_entry = 1; is_paired_entry >= 0; is_paired_entry--)
+	for (int is_first = 1; is_first >= 0; is_first--)
 		vec_each(lowered, events)
-			if (begins_pair(lowered) == is_paired_entry)
+			if (must_run_first(lowered) == is_first)
 				add_sites(&maker, lowered);
 	vec_each(stop, &maker.stops) {
 		(*stop)->first_site = sites->count;
@@ -103,7 +99,7 @@ static bool is_saved_by_ftrace(const struct site_capture *capture, size_t index)
 	const struct expr *word = capture->words.at[index];
 	const struct arch *arch = capture->site->arch;
 
-	if (word->kind != EXPR_REGISTER || index == capture->frame)
+	if (word->kind != EXPR_REGISTER || index < capture->pairing_words)
 		return true;
 	if (capture->site->is_return_probe)
 		return word->reg.number == arch->c.result;
@@ -117,8 +113,10 @@ bool suits_kprobe_link(const struct stop *stop)
 	return stop->is_at_symbol && stop->when_refused == SKIP_THE_EVENT && !stop->maxactive &&
 	       !stop->later.count &&
 	       !vec_find(capture, &stop->recorded,
-			 vec_find(word, &(*capture)->words,
-				  !is_saved_by_ftrace(*capture, word - (*capture)->words.at)));
+			 vec_find(value, &(*capture)->site->values, is_backtrace(value)) ||
+				 vec_find(word, &(*capture)->words,
+					  !is_saved_by_ftrace(*capture,
+							      word - (*capture)->words.at)));
 }
 
 size_t stop_keys(const struct stop *stop, uint64_t keys[2])

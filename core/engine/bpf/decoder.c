@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "engine/bpf/decoder.h"
 
-#include "model/assemble.h"
-
 /* A flow that no goroutine's address can be: that of a task which has no id in our namespace. */
 #define OUTSIDER_FLOW(host_tid) (UINT64_C(0xfffffffe00000000) | (host_tid))
 
@@ -48,11 +46,6 @@ static void take_reads(struct arena *arena, struct reader *reader, struct logged
 	}
 }
 
-static uint64_t word_or_zero(const struct recorded *recorded, size_t index)
-{
-	return index == NO_WORD ? 0 : raw_number(recorded->values[index]);
-}
-
 static uint64_t flow_without_id(const struct record_header *header)
 {
 	return (int32_t)header->stand_in < 0 ? SDTPROBE_IDLE_FLOW(~header->stand_in)
@@ -77,37 +70,41 @@ bool decode_ring_record(struct ring_decoder *decoder, struct bytes record, struc
 {
 	struct reader reader = reader_of(record, HOST_IS_BIG_ENDIAN);
 	const struct record_header *header = (const void *)read_skip(&reader, sizeof(*header));
-	size_t number = header ? header->site & ~SITE_UNDECIDED : SIZE_MAX;
-	struct logged_reads reads = {};
-	struct recorded recorded = { .fields = &decoder->words, .reads = &reads };
+	size_t number = header ? header->site & SITE_NUMBER : SIZE_MAX;
 	struct arena *arena = decoder->last_hit;
 	const struct site_capture *capture;
-	const struct decoded_site *site;
+	struct logged_reads *reads;
 
 	if (number >= decoder->sites.count)
 		return false;
-	site = &decoder->sites.at[number];
-	capture = site->capture;
+	capture = decoder->sites.at[number].capture;
 	arena_reset(arena);
-	recorded.is_kernel = capture->site->is_kernel;
-	recorded.pid = header->pid;
-	recorded.tid = header->tid;
-	recorded.values = take_words(arena, capture, &reader);
-	vec_push(arena, &reads,
+	reads = arena_alloc(arena, 1, sizeof(*reads));
+	*hit = (struct hit){ .type = &decoder->sites.at[number].type,
+			     .task = task_of(arena, tasks, header),
+			     .flow = header->tid ? 0 : flow_without_id(header),
+			     .duration_ns = header->duration_ns,
+			     .is_undecided = header->site & SITE_UNDECIDED,
+			     .is_rejected = header->site & SITE_REJECTED,
+			     .is_held_back = header->site & SITE_HELD_BACK,
+			     .row = header->site & SITE_SHOWS_KEY ? header->row : 0,
+			     .arena = arena,
+			     .recorded = { .fields = &decoder->words,
+					   .values = take_words(arena, capture, &reader),
+					   .is_kernel = capture->site->is_kernel,
+					   .pid = header->pid,
+					   .tid = header->tid,
+					   .reads = reads },
+			     .formula = &capture->formula };
+	vec_push(arena, reads,
 		 (struct logged_read){
 			 COMM_ADDRESS, { (const uint8_t *)header->comm, COMM_SIZE }, false });
-	take_reads(arena, &reader, &reads);
+	take_reads(arena, &reader, reads);
 	if (reader.overrun)
 		return false;
-	*hit = (struct hit){ .type = &site->type,
-			     .task = task_of(arena, tasks, header),
-			     .values = assemble_values(arena, &recorded, &capture->formula),
-			     .flow = header->tid ? word_or_zero(&recorded, capture->flow)
-						 : flow_without_id(header),
-			     .frame = site->has_frame ? word_or_zero(&recorded, capture->frame) : 0,
-			     .is_undecided = header->site & SITE_UNDECIDED };
-	/* A return has popped something, and must give the stack pointer that its entry had. */
-	if (hit->frame)
-		hit->frame -= capture->site->popped;
+	hit->stack = decode_stack(arena, capture, reads, &decoder->learner);
+	hit_assemble(hit);
+	if (capture->ignores_frame)
+		hit->frame = 0;
 	return true;
 }

@@ -3,19 +3,20 @@
 #pragma once
 
 #include "engine/bpf/handlers.h"
+#include "engine/bpf/stacks.h"
 #include "engine/tasks.h"
 #include "model/hit.h"
 
 struct decoded_site {
 	const struct site_capture *capture;
 	struct hit_type type;
-	bool has_frame; /* its route gives the same stack pointer at the entry and the return */
 };
 
 struct ring_decoder {
 	struct arena *last_hit;		       /* which holds its values */
 	struct VEC(struct decoded_site) sites; /* by their numbers */
 	struct fields words;		       /* MOST_WORDS of them, all alike */
+	struct kernel_learner learner;
 };
 
 struct ring_decoder ring_decoder_new(struct arena *arena);

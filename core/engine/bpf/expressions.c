@@ -223,9 +223,7 @@ static void emit_comm_as_text(struct emitter *emitter)
 	struct function *code = emitter->code;
 	struct label counted = {};
 
-	emit_address(code, R1, WORK, IN_WORKSPACE(header.comm));
-	emit_set(code, R2, COMM_SIZE);
-	emit_helper(code, BPF_FUNC_get_current_comm);
+	emit_comm(code);
 	emit_put_number(code, IN_WORKSPACE(read.start), offsetof(struct record_header, comm));
 	emit_set(code, R4, 0);
 	for (int size = 0; size < COMM_SIZE; size++) {
@@ -236,13 +234,14 @@ static void emit_comm_as_text(struct emitter *emitter)
 	emit_label(code, &counted);
 }
 
-/* Leaves in r3 how many bytes were read, and in r4 whether there are more. */
-static void emit_text(struct emitter *emitter, const struct shape *shape, size_t most,
-		      struct label *failed)
+void emit_text(struct emitter *emitter, const struct shape *shape, size_t most,
+	       struct label *failed)
 {
 	struct function *code = emitter->code;
 	struct label empty = {}, read = {};
 
+	if (is_comm(shape))
+		return emit_comm_as_text(emitter);
 	emit_extent(emitter, shape, most, &empty, failed);
 	emit_read(emitter, most, read_flags_of(shape));
 	emit_jump_if_number(code, R0, BPF_JEQ, 0, failed);
@@ -285,10 +284,7 @@ static void emit_match(struct emitter *emitter, const struct expr *match, struct
 			      ? shape->most
 			      : MINIMUM(shape->most, glob.count);
 
-	if (is_comm(shape))
-		emit_comm_as_text(emitter);
-	else
-		emit_text(emitter, shape, most, failed);
+	emit_text(emitter, shape, most, failed);
 	emit_set(emitter->code, R2, (int64_t)add_glob(emitter->generator, &glob));
 	emit_routine(emitter->generator, emitter->code, ROUTINE_MATCH);
 	emit_jump_if_number(emitter->code, R0, BPF_JEQ, ANSWER_UNKNOWN, failed);

@@ -12,6 +12,7 @@ struct emitter {
 	const struct site_capture *capture;
 	unsigned int temporaries, loops; /* how many are in use */
 	size_t room;			 /* the most that the code so far adds to the record */
+	bool is_keying;			 /* what is read is also added to the header's row */
 };
 
 /*
@@ -27,6 +28,10 @@ void emit_read(struct emitter *emitter, size_t most, unsigned int flags);
  */
 void emit_extent(struct emitter *emitter, const struct shape *shape, size_t most,
 		 struct label *empty, struct label *failed);
+
+/* Reads text. Leaves in r3 how many bytes were read, and in r4 whether there are more. */
+void emit_text(struct emitter *emitter, const struct shape *shape, size_t most,
+	       struct label *failed);
 
 static inline unsigned int read_flags_of(const struct shape *shape)
 {

@@ -1,67 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * For each site, a handler does this:
- *
- *	1. It takes the words that the condition needs, and decides it. A rejected hit ends here.
- *	2. It takes the other words.
- *	3. It reads the memory that the values need.
- *	4. It copies the record to the ring.
- *
- * Nothing in it says which stop it is for, so stops that record alike share one handler.
+ * A handler saves what later sites will need of this entry, and then runs each of its own sites as
+ * site_code.c describes. Nothing in it says which stop it is for, so stops that record alike share
+ * one handler.
  */
 #include "engine/bpf/handlers.h"
 
-#include "engine/bpf/shapes.h"
-#include "engine/bpf/vector_registers.h"
-#include "program/arch/arch.h"
-
-#define REGISTERS R7
-#define KEY_SLOT (SPARE_SLOT - (int)sizeof(struct entry_key))
-#define IN_KEY(member) (KEY_SLOT + (int)offsetof(struct entry_key, member))
+#include "engine/bpf/site_code.h"
+#include "engine/bpf/words.h"
 
 bool stop_has_word(const struct stop *stop, bool (*test)(const struct expr *word))
 {
 	return vec_find(capture, &stop->recorded, vec_find(word, &(*capture)->words, test(*word)));
-}
-
-/* The call's CFA is in r0. */
-static void emit_entry_key(const struct shared_state *shared, struct function *code,
-			   const struct expr *word)
-{
-	emit_store(code, 8, FRAME, IN_KEY(call), R0);
-	emit_set(code, R0, word->number);
-	emit_store(code, 8, FRAME, IN_KEY(function), R0);
-	emit_map_value(code, R0, shared->control_map);
-	emit_load(code, 8, R0, R0, IN_CONTROL(without_workspace));
-	emit_store(code, 8, FRAME, IN_KEY(without_workspace), R0);
-	emit_helper(code, BPF_FUNC_get_current_pid_tgid);
-	emit_op_number(code, BPF_RSH, R0, 32);
-	emit_store(code, 4, FRAME, IN_KEY(process), R0);
-	emit_store_number(code, 4, FRAME, IN_KEY(reg), word->reg.number);
-}
-
-/* If it cannot be saved, what an earlier call left must not be taken for it. */
-static void emit_saving(const struct shared_state *shared, struct function *code,
-			const struct arch *arch, const struct expr *word)
-{
-	struct label saved = {};
-
-	emit_load(code, 8, R0, REGISTERS,
-		  place_in_pt_regs(arch_register(arch, arch->stack_pointer).name));
-	emit_op_number(code, BPF_ADD, R0, arch->entry_frame_size);
-	emit_entry_key(shared, code, word);
-	emit_load(code, 8, R0, REGISTERS, place_in_pt_regs(word->reg.name));
-	emit_store(code, 8, FRAME, SPARE_SLOT, R0);
-	emit_map(code, R1, shared->entry_values);
-	emit_address(code, R2, FRAME, KEY_SLOT);
-	emit_address(code, R3, FRAME, SPARE_SLOT);
-	emit_set(code, R4, BPF_ANY);
-	emit_helper(code, BPF_FUNC_map_update_elem);
-	emit_jump_if_number(code, R0, BPF_JEQ, 0, &saved);
-	emit_map(code, R1, shared->entry_values);
-	emit_address(code, R2, FRAME, KEY_SLOT);
-	emit_helper(code, BPF_FUNC_map_delete_elem);
-	emit_label(code, &saved);
 }
 
 static void emit_savings(const struct generator *generator, struct function *code,
@@ -80,126 +30,12 @@ static void emit_savings(const struct generator *generator, struct function *cod
 	}
 }
 
-static void emit_register(const struct emitter *emitter, const struct machine_register *reg,
-			  struct label *lacking)
-{
-	struct function *code = emitter->code;
-
-	if (reg->kind == REGISTER_GENERAL) {
-		emit_load(code, 8, R0, REGISTERS, place_in_pt_regs(reg->name));
-		/* Newer kernels keep other things above the selector. */
-		if (equal(reg->name, "cs") || equal(reg->name, "ss"))
-			emit_truncate(code, R0, 16);
-		return;
-	}
-	emit_set(code, R2, readable_vector(reg));
-	emit_routine(emitter->generator, code, ROUTINE_READ_VECTOR);
-	emit_jump_if_number(code, R0, BPF_JEQ, 0, lacking);
-	emit_get(code, R0, IN_WORKSPACE(read.word));
-}
-
-static void emit_taking(struct emitter *emitter, const struct expr *word, struct label *lacking)
-{
-	const struct shared_state *shared = emitter->generator->shared;
-	struct function *code = emitter->code;
-
-	switch (word->kind) {
-	case EXPR_REGISTER:
-		return emit_register(emitter, &word->reg, lacking);
-	case EXPR_THREAD_POINTER:
-		emit_helper(code, BPF_FUNC_get_current_task);
-		emit_read_kernel(code, 8, shared->layout->task_thread_pointer);
-		return emit_jump_if_number(code, R0, BPF_JEQ, 0, lacking);
-	case EXPR_PER_CPU_OFFSET:
-		emit_helper(code, BPF_FUNC_get_smp_processor_id);
-		emit_op_number(code, BPF_MUL, R0, 8);
-		emit_set(code, R1, word->number);
-		emit_op(code, BPF_ADD, R0, R1);
-		return emit_read_kernel(code, 8, 0);
-	case EXPR_ENTRY_VALUE:
-		emit_expr(emitter, word->operands[0], lacking);
-		emit_entry_key(shared, code, word);
-		emit_lookup(code, shared->entry_values, KEY_SLOT);
-		emit_jump_if_number(code, R0, BPF_JEQ, 0, lacking);
-		return emit_load(code, 8, R0, R0, 0);
-	default:
-		return emit_get(code, R0, IN_WORKSPACE(site_address));
-	}
-}
-
-static void emit_words(struct emitter *emitter, size_t first, size_t end)
-{
-	const struct exprs *words = &emitter->capture->words;
-	struct function *code = emitter->code;
-
-	for (size_t i = first; i < end; i++) {
-		struct label lacking = {}, next = {};
-
-		emit_taking(emitter, words->at[i], &lacking);
-		emit_put(code, word_in_workspace(i), R0);
-		if (!lacking.jumps.count)
-			continue;
-		emit_jump(code, &next);
-		emit_label(code, &lacking);
-		emit_get(code, R0, word_in_workspace(words->count));
-		emit_set(code, R1, INT64_C(1) << i);
-		emit_op(code, BPF_OR, R0, R1);
-		emit_put(code, word_in_workspace(words->count), R0);
-		emit_label(code, &next);
-	}
-}
-
-static void emit_condition(struct emitter *emitter, struct label *rejected)
-{
-	struct function *code = emitter->code;
-	struct label undecided = {}, kept = {};
-
-	emit_expr(emitter, emitter->capture->site->condition, &undecided);
-	emit_jump_if_number(code, R0, BPF_JEQ, 0, rejected);
-	emit_jump(code, &kept);
-	emit_label(code, &undecided);
-	emit_load(code, 4, R0, WORK, IN_WORKSPACE(header.site));
-	emit_op_number(code, BPF_OR, R0, SITE_UNDECIDED);
-	emit_store(code, 4, WORK, IN_WORKSPACE(header.site), R0);
-	emit_label(code, &kept);
-}
-
-static void emit_site(const struct generator *generator, struct function *code,
-		      const struct site_capture *capture, size_t index)
-{
-	size_t words = capture->words.count;
-	size_t fixed = sizeof(struct record_header) + 8 * (words + capture->may_lack_words);
-	struct emitter emitter = {
-		.generator = generator, .code = code, .capture = capture, .room = fixed
-	};
-	struct shared_state *shared = generator->shared;
-	struct label rejected = {};
-
-	emit_get(code, R0, IN_WORKSPACE(first_site));
-	emit_op_number(code, BPF_ADD, R0, (int32_t)index);
-	emit_store(code, 4, WORK, IN_WORKSPACE(header.site), R0);
-	emit_put_number(code, IN_WORKSPACE(used), (int32_t)fixed);
-	if (capture->may_lack_words)
-		emit_put_number(code, word_in_workspace(words), 0);
-	emit_words(&emitter, 0, capture->condition_words);
-	if (capture->decides_in_kernel) {
-		emit_condition(&emitter, &rejected);
-		emit_put_number(code, IN_WORKSPACE(used), (int32_t)fixed);
-	}
-	emit_words(&emitter, capture->condition_words, words);
-	emit_reads_for(&emitter, &capture->formula);
-	emit_routine(generator, code, ROUTINE_SUBMIT);
-	emit_label(code, &rejected);
-	shared->record_room =
-		MAXIMUM(shared->record_room, MINIMUM(emitter.room, LARGEST_RECORD) & -8UL);
-}
-
 const struct function *write_handler(const struct generator *generator, const struct stop *stop)
 {
 	struct function *code = function_new(generator->arena, "handle_hit");
 
 	emit_move(code, WORK, R1);
-	emit_move(code, REGISTERS, R2);
+	emit_move(code, SAVED, R2);
 	emit_put_number(code, IN_WORKSPACE(vectors), 0);
 	emit_savings(generator, code, stop);
 	vec_each(capture, &stop->recorded)

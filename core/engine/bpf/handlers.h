@@ -8,7 +8,7 @@
 #include "engine/bpf/generator.h"
 #include "engine/bpf/lowering.h"
 
-struct captures VEC(const struct site_capture *);
+struct captures VEC(struct site_capture *);
 
 struct stop {
 	const struct site *site; /* any of those that are there */
@@ -23,18 +23,6 @@ struct stop {
 };
 
 struct stops VEC(struct stop *);
-
-/* How many calls in progress can have their registers remembered. The oldest are forgotten. */
-#define REMEMBERED_ENTRY_VALUES 16384
-
-struct entry_key {
-	uint64_t call;	   /* its CFA */
-	uint64_t function; /* its link-time address */
-	/* A hit without a workspace saves nothing, so all that was saved before it may be stale. */
-	uint64_t without_workspace;
-	uint32_t process; /* not the thread, since a fiber takes its calls to another */
-	uint32_t reg;
-};
 
 /* A handler takes the workspace and the saved registers. This widens shared->record_room. */
 const struct function *write_handler(const struct generator *generator, const struct stop *stop);

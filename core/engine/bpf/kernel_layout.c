@@ -53,6 +53,8 @@ enum wanted_struct {
 	TRACE_UPROBE,
 	FPU,
 	FPSTATE,
+	XOL_AREA,
+	RETURN_INSTANCE,
 	WANTED_STRUCTS
 };
 
@@ -62,7 +64,7 @@ struct found_types {
 	unsigned int mmap_hook;
 };
 
-/* btf__find_by_name_kind() walks all the types, so this makes one walk in place of eleven. */
+/* btf__find_by_name_kind() walks all the types, so this makes one walk for them all. */
 static struct found_types find_types(const struct btf *btf)
 {
 	static const char *const names[WANTED_STRUCTS] = { "task_struct",
@@ -74,7 +76,9 @@ static struct found_types find_types(const struct btf *btf)
 							   "uprobe_dispatch_data",
 							   "trace_uprobe",
 							   "fpu",
-							   "fpstate" };
+							   "fpstate",
+							   "xol_area",
+							   "return_instance" };
 	struct found_types found = { .btf = btf };
 
 	for (uint32_t id = 1, count = btf__type_cnt(btf); id < count; id++) {
@@ -166,13 +170,22 @@ err_t kernel_layout_read(struct arena *arena, struct kernel_layout *layout)
 		.dispatch_tu = member(&found, DISPATCH, "tu"),
 		.dispatch_bp_addr = member(&found, DISPATCH, "bp_addr"),
 		.trace_uprobe_offset = member(&found, TRACE_UPROBE, "offset"),
+		.task_self_exec_id = member(&found, TASK, "self_exec_id"),
+		.task_start_time = member(&found, TASK, "start_time"),
+		.mm_xol_area = member(&found, MM, "uprobes_state.xol_area"),
+		.xol_area_vaddr = member(&found, XOL_AREA, "vaddr"),
+		.utask_return_instances = member(&found, UTASK, "return_instances"),
+		.return_instance_stack = member(&found, RETURN_INSTANCE, "stack"),
+		.return_instance_address = member(&found, RETURN_INSTANCE, "orig_ret_vaddr"),
+		.return_instance_next = member(&found, RETURN_INSTANCE, "next"),
 		.mmap_hook = found.mmap_hook,
 	};
 	/* NO_MEMBER is negative, and so is anything that it is or-ed with. */
 	if ((layout->task_pid | layout->task_mm | layout->task_group_leader |
 	     layout->task_thread_pid | layout->task_nivcsw | layout->task_nvcsw |
 	     layout->task_perf_event_ctxp | layout->task_thread_pointer | layout->mm_arg_start |
-	     layout->pid_level | layout->pid_numbers | layout->upid_nr | layout->upid_ns) < 0)
+	     layout->pid_level | layout->pid_numbers | layout->upid_nr | layout->upid_ns |
+	     layout->task_self_exec_id | layout->task_start_time) < 0)
 		return fail(SDTPROBE_EKERNEL,
 			    "this kernel's tasks are not laid out as we know them");
 	return NULL;

@@ -102,6 +102,8 @@ static const struct expr *choose_words(const struct expr *node, void *data)
 	case EXPR_REGISTER:
 	case EXPR_THREAD_POINTER:
 	case EXPR_ENTRY_VALUE:
+	case EXPR_DURATION:
+	case EXPR_CARRIED:
 		return as_word(chooser, node);
 	case EXPR_RESULT:
 		return register_word(chooser, site->arch->c.result);
@@ -180,8 +182,8 @@ static bool is_decidable_in_kernel(const struct formula_value *operand)
 		       : shape->kind == SHAPE_TEXT || shape->kind == SHAPE_C_STRING;
 }
 
-/* The condition's operands go first, so that a rejected hit is spared the other words. */
-static err_t lower_values(struct word_chooser *chooser, bool operands)
+/* Takes the values whose roles are among @roles, which has a bit for each. */
+static err_t lower_values(struct word_chooser *chooser, unsigned int roles)
 {
 	struct site_capture *capture = chooser->capture;
 	const struct values *values = &capture->site->values;
@@ -189,45 +191,92 @@ static err_t lower_values(struct word_chooser *chooser, bool operands)
 	vec_each(value, values) {
 		struct shape *shape;
 
-		if (operands != (value->role == ROLE_OPERAND))
+		if (!(roles >> value->role & 1))
 			continue;
 		shape = arena_alloc(chooser->arena, 1, sizeof(*shape));
 		TRY(lower_value(chooser, &(struct capture){ .value = value, .site = capture->site },
 				shape));
-		if (value->role == ROLE_FRAME || value->role == ROLE_FLOW)
-			*(value->role == ROLE_FRAME ? &capture->frame : &capture->flow) =
-				shape->expr->number;
-		else
-			capture->all.values.at[value - values->at] =
-				(struct formula_value){ value->name, shape, 0 };
-		capture->operand_count += operands;
+		capture->all.values.at[value - values->at] =
+			(struct formula_value){ value->name, shape, 0 };
 	}
 	return NULL;
 }
 
-static err_t lower_site(const struct bpf_lowering *lowering, const struct site *site,
-			struct site_capture *capture)
+static bool can_work_out(const struct site_capture *capture, enum value_role role)
 {
+	const struct values *values = &capture->site->values;
+
+	return !vec_find(
+		value, values,
+		value->role == role &&
+			!is_decidable_in_kernel(&capture->all.values.at[value - values->at]));
+}
+
+static void omit_operands(struct arena *arena, struct site_capture *capture)
+{
+	static const struct shape omitted = { .kind = SHAPE_OMITTED };
+	const struct values *values = &capture->site->values;
+	typeof(capture->all.values) *kept = &capture->formula.values;
+
+	kept->at = arena_copy(arena, kept->at, kept->count * sizeof(*kept->at));
+	vec_each(value, values)
+		if (value->role == ROLE_OPERAND)
+			kept->at[value - values->at].shape = &omitted;
+}
+
+/*
+ * The words come in the order in which they are needed, so that a rejected hit is spared the rest.
+ */
+static err_t lower_site(const struct bpf_lowering *lowering, struct site_capture *capture)
+{
+	const unsigned int pairing = 1 << ROLE_FRAME | 1 << ROLE_FLOW, operands = 1 << ROLE_OPERAND;
 	struct word_chooser chooser = { lowering, lowering->context->arena, capture, NULL };
 	typeof(capture->all.values) *all = &capture->all.values;
+	const struct site *site = capture->site;
 
-	*capture = (struct site_capture){ .site = site, .frame = NO_WORD, .flow = NO_WORD };
 	all->at = arena_alloc(chooser.arena, all->count = site->values.count, sizeof(*all->at));
-	TRY(lower_values(&chooser, true));
+	TRY(lower_values(&chooser, pairing));
+	capture->pairing_words = capture->words.count;
+	TRY(lower_values(&chooser, operands));
 	capture->condition_words = capture->words.count;
-	TRY(lower_values(&chooser, false));
-	vec_keep(value, all, value->shape);
+	TRY(lower_values(&chooser, ~(pairing | operands)));
 	capture->formula = capture->all;
-	capture->decides_in_kernel =
-		site->condition && is_computable_in_kernel(site->condition) &&
-		!vec_find(value, all,
-			  value >= all->at + all->count - capture->operand_count &&
-				  !is_decidable_in_kernel(value));
-	if (capture->decides_in_kernel) {
-		capture->formula.values.count -= capture->operand_count;
-		capture->operand_count = 0;
-	}
+	capture->decides_in_kernel = can_work_out(capture, ROLE_OPERAND) &&
+				     (!site->condition || is_computable_in_kernel(site->condition));
+	if (site->carried.count &&
+	    (!can_work_out(capture, ROLE_OPERAND) ||
+	     vec_find(each, &site->carried, !is_computable_in_kernel(*each))))
+		return with_hint(
+			fail(SDTPROBE_EREFUSED,
+			     "the kernel cannot work out what the end of %s needs from its "
+			     "start: that takes arithmetic on floats, or two strings",
+			     site->point),
+			"%s may serve", option_name(lowering->context, "SDTPROBE_ENGINE_TRACEFS"));
+	if (capture->decides_in_kernel && all->count)
+		omit_operands(chooser.arena, capture);
 	return NULL;
+}
+
+static bool can_count(const struct site_capture *capture, struct remarks *remarks)
+{
+	if (can_work_out(capture, ROLE_SUM) && can_work_out(capture, ROLE_SAMPLE))
+		return capture->decides_in_kernel;
+	remarks_add(remarks, SDTPROBE_NOTE,
+		    "the kernel has no arithmetic on floats, so each hit takes room in the buffer");
+	return false;
+}
+
+/* A call is counted at its end by the key of its start, so either both can be, or neither. */
+static void decide_on_table(const struct lowered_events *events, struct remarks *remarks)
+{
+	bool can = true;
+
+	vec_each(lowered, events)
+		for (size_t i = 0; i < lowered->event->sites.count; i++)
+			can &= can_count(&lowered->captures[i], remarks);
+	vec_each(lowered, events)
+		for (size_t i = 0; i < lowered->event->sites.count; i++)
+			lowered->captures[i].counts_in_kernel = can;
 }
 
 static err_t lower_planned(const struct bpf_lowering *lowering, const struct planned_event *planned,
@@ -241,8 +290,9 @@ static err_t lower_planned(const struct bpf_lowering *lowering, const struct pla
 					   .planned = planned,
 					   .captures = capture };
 	vec_each(site, &planned->sites) {
-		TRY(lower_site(lowering, site, capture));
-		if (site->condition && !capture->decides_in_kernel)
+		*capture = (struct site_capture){ .site = site, .planned = planned };
+		TRY(lower_site(lowering, capture));
+		if (!capture->decides_in_kernel)
 			remarks_add(
 				remarks, SDTPROBE_NOTE,
 				"the kernel cannot decide the condition of '%s', so the hits that "
@@ -265,6 +315,7 @@ static err_t lower(struct engine *engine, const struct plan *plan, struct remark
 		vec_push(arena, &made, (struct lowered_event){});
 		TRY(lower_planned(lowering, *planned, remarks, vec_last(&made)));
 	}
+	decide_on_table(&made, remarks);
 	vec_each(lowered, &made) {
 		*site_count += lowered->event->sites.count;
 		vec_push(arena, &lowering->events, *lowered);

@@ -11,6 +11,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define ENTRIES_IN_A_BATCH 1024
 #define LISTENER_STACK ((size_t)256 << 10)
 
 static err_t create(struct arena *arena, struct map_shape shape, unsigned int flags, int *fd)
@@ -49,6 +50,28 @@ err_t map_put(int fd, const void *key, const void *value)
 {
 	return bpf_map_update_elem(fd, key, value, BPF_ANY) ? fail_errno("cannot fill a BPF map")
 							    : NULL;
+}
+
+err_t map_read_all(struct arena *arena, int fd, struct map_shape shape, map_entry_fn *each,
+		   void *data)
+{
+	SCRATCH(scratch, arena);
+	uint8_t *keys = arena_alloc(scratch, ENTRIES_IN_A_BATCH, shape.key_size);
+	uint8_t *values = arena_alloc(scratch, ENTRIES_IN_A_BATCH, shape.value_size);
+	uint64_t position = 0;
+
+	for (void *from = NULL;; from = &position) {
+		uint32_t count = ENTRIES_IN_A_BATCH;
+		bool is_last =
+			bpf_map_lookup_batch(fd, from, &position, keys, values, &count, NULL);
+
+		if (is_last && errno != ENOENT)
+			return fail_errno("cannot read a BPF map");
+		for (size_t i = 0; i < count; i++)
+			each(keys + i * shape.key_size, values + i * shape.value_size, data);
+		if (is_last)
+			return NULL;
+	}
 }
 
 static void free_reader(void *reader)

@@ -17,6 +17,11 @@ err_t map_create(struct arena *arena, struct map_shape shape, int *fd);
 err_t map_create_shared(struct arena *arena, size_t size, int *fd, void **memory);
 err_t map_put(int fd, const void *key, const void *value);
 
+typedef void map_entry_fn(const void *key, const void *value, void *data);
+/* Calls @each for the entries of a hash or an array. Only the sizes of @shape count. */
+err_t map_read_all(struct arena *arena, int fd, struct map_shape shape, map_entry_fn *each,
+		   void *data);
+
 /* libbpf's ring_buffer_sample_fn. */
 typedef int ring_record_fn(void *data, void *record, size_t size);
 struct ring_buffer;

@@ -13,9 +13,8 @@
 #define KERNEL_ADDRESS_BIT 55
 #define X86_KERNEL_ADDRESS_BIT 63
 
-/* Turns an offset into the record into a pointer. The check is what the verifier needs to see. */
-static void emit_record_pointer(const struct generator *generator, struct function *code,
-				enum reg reg, size_t slack, struct label *too_far)
+void emit_record_pointer(const struct generator *generator, struct function *code, enum reg reg,
+			 size_t slack, struct label *too_far)
 {
 	emit_jump_if_number(code, reg, BPF_JGT, (int32_t)(generator->shared->record_room + slack),
 			    too_far);

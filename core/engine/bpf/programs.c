@@ -15,7 +15,6 @@
 #include "engine/bpf/links.h"
 #include "engine/bpf/maps.h"
 
-#define REGISTERS R7
 #define TID R8
 #define PID R9
 #define STAND_IN_SLOT (-16)
@@ -75,13 +74,13 @@ static void emit_probed_address(const struct program_writer *writer, const struc
 	const struct arch *arch = site->arch;
 
 	if (!site->is_return_probe) {
-		emit_load(code, 8, R0, REGISTERS,
+		emit_load(code, 8, R0, SAVED,
 			  place_in_pt_regs(arch_register(arch, arch->program_counter).name));
 		/* A kprobe on x86 sees the address after its breakpoint. */
 		if (site->is_kernel && arch->elf_machine == EM_X86_64)
 			emit_op_number(code, BPF_SUB, R0, 1);
 	} else if (site->is_kernel || bundle->route == ROUTE_LINK) {
-		emit_move(code, R1, REGISTERS);
+		emit_move(code, R1, SAVED);
 		emit_helper(code, BPF_FUNC_get_func_ip);
 	} else {
 		emit_uprobe_dispatch(layout, code);
@@ -110,7 +109,7 @@ static err_t emit_stop_search(const struct program_writer *writer, const struct 
 	int table;
 
 	if (bundle->route == ROUTE_LINK) {
-		emit_move(code, R1, REGISTERS);
+		emit_move(code, R1, SAVED);
 		emit_helper(code, BPF_FUNC_get_attach_cookie);
 		return NULL;
 	}
@@ -164,7 +163,7 @@ static void emit_dispatch(const struct bundle *bundle, struct function *code, si
 
 	if (end - first == 1) {
 		emit_move(code, R1, WORK);
-		emit_move(code, R2, REGISTERS);
+		emit_move(code, R2, SAVED);
 		emit_call(code, bundle->handlers.at[first]);
 		return emit_jump(code, handled);
 	}
@@ -205,7 +204,7 @@ static err_t write_program(const struct program_writer *writer, const struct bun
 	const struct shared_state *shared = writer->generator->shared;
 	struct label done = {}, lost = {};
 
-	emit_move(code, REGISTERS, R1);
+	emit_move(code, SAVED, R1);
 	emit_map_value(code, R0, shared->control_map);
 	emit_load(code, 8, R0, R0, IN_CONTROL(is_on));
 	emit_jump_if_number(code, R0, BPF_JEQ, 0, &done);

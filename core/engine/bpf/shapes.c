@@ -5,10 +5,14 @@
  * variant that is in use, and just the bytes that a string has.
  *
  * Loads that are near one another, such as the members of a struct, become one read.
+ *
+ * For the key of a table it goes further, and has keys.c add each part to a fingerprint.
  */
 #include "engine/bpf/shapes.h"
 
+#include "engine/bpf/keys.h"
 #include "engine/bpf/limits.h"
+#include "engine/bpf/stacks.h"
 
 /* Reading this much that is not needed is cheaper than another read. */
 #define LARGEST_GAP 64
@@ -126,6 +130,8 @@ static void gather_text(struct emitter *emitter, const struct shape *shape)
 {
 	struct label done = {};
 
+	if (emitter->is_keying)
+		return emit_text_key(emitter, shape);
 	if (is_comm(shape))
 		return;
 	emit_extent(emitter, shape, shape->most, &done, &done);
@@ -171,6 +177,8 @@ static void gather_sequence(struct emitter *emitter, const struct shape *shape)
 	struct function *code = emitter->code;
 	struct label done = {};
 
+	if (emitter->is_keying)
+		emit_length_key(emitter, shape, count);
 	emit_extent(emitter, shape, count, &done, &done);
 	emit_move(code, R9, R3);
 	if (element)
@@ -180,6 +188,9 @@ static void gather_sequence(struct emitter *emitter, const struct shape *shape)
 	if (element) {
 		emit_move(code, R1, R9);
 		emit_loop(code, element, WORK);
+	} else if (emitter->is_keying) {
+		emit_get(code, R2, IN_WORKSPACE(read.done));
+		emit_routine(emitter->generator, code, ROUTINE_MIX_TEXT);
 	}
 	emit_label(code, &done);
 }
@@ -190,6 +201,8 @@ static void gather_variant(struct batch *batch, const struct shape *shape)
 	struct function *code = batch->emitter->code;
 	struct label done = {};
 
+	if (batch->emitter->is_keying)
+		emit_number_key(batch->emitter, shape->expr, 64);
 	emit_expr(batch->emitter, shape->expr, &done);
 	vec_each(part, &shape->parts) {
 		struct label next = {};
@@ -211,6 +224,8 @@ static void gather(struct batch *batch, const struct shape *shape)
 {
 	switch (shape->kind) {
 	case SHAPE_SCALAR:
+		if (batch->emitter->is_keying)
+			return emit_scalar_key(batch->emitter, shape);
 		gather_expr(batch, shape->expr);
 		return gather_expr(batch, shape->high);
 	case SHAPE_TEXT:
@@ -221,17 +236,22 @@ static void gather(struct batch *batch, const struct shape *shape)
 	case SHAPE_VARIANT:
 	case SHAPE_INTERFACE:
 		return gather_variant(batch, shape);
+	case SHAPE_BACKTRACE:
+		return emit_backtrace(batch->emitter, shape);
 	default:
 		vec_each(part, &shape->parts)
 			gather(batch, part);
 	}
 }
 
-void emit_reads_for(struct emitter *emitter, const struct formula *formula)
+void emit_reads_for(struct emitter *emitter, unsigned int roles)
 {
+	const struct site_capture *capture = emitter->capture;
+	const struct values *values = &capture->site->values;
 	struct batch batch = { .emitter = emitter };
 
-	vec_each(value, &formula->values)
-		gather(&batch, value->shape);
+	vec_each(value, values)
+		if (roles >> value->role & 1)
+			gather(&batch, capture->formula.values.at[value - values->at].shape);
 	emit_batch(&batch);
 }

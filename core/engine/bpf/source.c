@@ -2,102 +2,15 @@
 #include "engine/bpf/source.h"
 
 #include <bpf/libbpf.h>
-#include <errno.h>
-#include <unistd.h>
+#include <sys/random.h>
 
 #include "base/process.h"
 #include "engine/bpf/maps.h"
-#include "engine/bpf/vector_registers.h"
-#include "engine/tracefs/recorder.h"
+#include "engine/bpf/site_code.h"
+#include "engine/bpf/source_maps.h"
+#include "engine/bpf/tables.h"
+#include "engine/bpf/words.h"
 #include "engine/tracefs/shared_events.h"
-
-#define LARGEST_RING ((size_t)1 << 30)
-/* A workspace is held while its thread sleeps or is preempted, so there are far more than CPUs. */
-#define ALL_WORKSPACES_SIZE ((size_t)2 << 20)
-#define WORKSPACES_FOR_A_CPU 4
-#define FEWEST_WORKSPACES 64
-
-static size_t power_of_two_from(size_t least)
-{
-	size_t size = 1;
-
-	while (size < least)
-		size *= 2;
-	return size;
-}
-
-static size_t cpu_count(void)
-{
-	return MAXIMUM(sysconf(_SC_NPROCESSORS_CONF), 1);
-}
-
-/* A negative result makes libbpf stop after this record, which it does count as consumed. */
-static int copy_record(void *data, void *record, size_t size)
-{
-	struct bpf_source *source = data;
-
-	source->next = (struct bytes){ memcpy(source->copy, record, size), size };
-	return -ECANCELED;
-}
-
-/* A size that was asked for must be had. The default is halved until the kernel has the memory. */
-static err_t make_ring(struct bpf_source *source, size_t wanted_kb)
-{
-	size_t least = MAXIMUM(2 * workspace_size(&source->shared), (size_t)sysconf(_SC_PAGESIZE));
-
-	source->copy = arena_alloc(source->resources, 1, workspace_size(&source->shared));
-	for (size_t kb = wanted_kb ?: default_buffer_kb();; kb /= 2) {
-		size_t size = power_of_two_from(MAXIMUM(least, kb * 1024 * cpu_count()));
-		err_t error;
-
-		if (wanted_kb > LARGEST_RING / 1024)
-			return fail(SDTPROBE_EUSAGE, "a buffer can have at most %zu KB",
-				    LARGEST_RING / 1024);
-		error = ring_create(source->resources, MINIMUM(size, LARGEST_RING), copy_record,
-				    source, &source->shared.ring, &source->reader);
-		if (!error || errno != ENOMEM || wanted_kb || kb <= SMALLEST_DEFAULT_KB)
-			return error;
-		sdtprobe_error_free(error);
-	}
-}
-
-static err_t make_glob_map(struct arena *arena, struct shared_state *shared)
-{
-	const struct glob *steps = &shared->glob_steps;
-
-	TRY(map_create(
-		arena,
-		(struct map_shape){ BPF_MAP_TYPE_ARRAY, 4, sizeof(*steps->at), steps->count, 0 },
-		&shared->glob_map));
-	for (uint32_t i = 0; i < steps->count; i++)
-		TRY(map_put(shared->glob_map, &i, &steps->at[i]));
-	return NULL;
-}
-
-static bool is_vector_register(const struct expr *word)
-{
-	return word->kind == EXPR_REGISTER && word->reg.kind == REGISTER_VECTOR;
-}
-
-/* These are the maps whose sizes follow from the handlers. */
-static err_t make_maps(struct bpf_source *source, const struct stops *stops, size_t buffer_kb)
-{
-	struct shared_state *shared = &source->shared;
-	size_t size = workspace_size(shared);
-
-	shared->workspace_count = power_of_two_from(
-		MAXIMUM(MAXIMUM(ALL_WORKSPACES_SIZE / 2 / size, WORKSPACES_FOR_A_CPU * cpu_count()),
-			FEWEST_WORKSPACES));
-	TRY(map_create(
-		source->resources,
-		(struct map_shape){ BPF_MAP_TYPE_ARRAY, 4, size, shared->workspace_count, 0 },
-		&shared->workspaces));
-	if (shared->glob_steps.count)
-		TRY(make_glob_map(source->resources, shared));
-	if (vec_find(stop, stops, stop_has_word(*stop, is_vector_register)))
-		TRY(start_wakers(source->resources, shared));
-	return make_ring(source, buffer_kb);
-}
 
 static err_t write_handlers(struct bpf_source *source, const struct stops *stops)
 {
@@ -106,6 +19,8 @@ static err_t write_handlers(struct bpf_source *source, const struct stops *stops
 
 	TRY(map_create_shared(source->resources, sizeof(struct control),
 			      &source->shared.control_map, (void **)&source->shared.control));
+	if (getrandom(&source->shared.control->seed, sizeof(uint64_t), GRND_INSECURE) < 0)
+		return fail_errno("cannot get a random number");
 	if (vec_find(stop, stops, (*stop)->later.count))
 		TRY(map_create(source->resources,
 			       (struct map_shape){ BPF_MAP_TYPE_LRU_HASH, sizeof(struct entry_key),
@@ -135,27 +50,23 @@ static void prepare_decoder(struct bpf_source *source, const struct bpf_job *job
 {
 	struct arena *arena = job->context->arena;
 	SCRATCH(scratch, arena);
-	struct map types = {};
+	struct map events = {};
 
-	vec_each(lowered, job->events) {
-		struct hit_type type = hit_type_of(arena, job->names, lowered);
-		void *shared = arena_copy(scratch, &type, sizeof(type));
-
-		for (size_t i = 0; i < lowered->event->sites.count; i++)
-			*map_place_number(scratch, &types, (uintptr_t)&lowered->captures[i]) =
-				shared;
-	}
+	vec_each(lowered, job->events)
+		*map_place_number(scratch, &events, (uintptr_t)lowered->planned) = (void *)lowered;
 	source->decoder = ring_decoder_new(arena);
 	vec_each(each, sites) {
 		const struct site_capture *capture = *each;
-		struct decoded_site site = {
-			capture, *(struct hit_type *)map_get_number(&types, (uintptr_t)capture),
-			true
-		};
+		struct hit_type type = hit_type_of(
+			arena, job->names, map_get_number(&events, (uintptr_t)capture->planned),
+			capture->site);
 
-		site.type.condition = capture->decides_in_kernel ? NULL : capture->site->condition;
-		site.type.operand_count = capture->operand_count;
-		vec_push(arena, &source->decoder.sites, site);
+		type.condition = capture->decides_in_kernel ? NULL : type.condition;
+		type.carried = (struct exprs){};
+		type.needs_call_start = false;
+		type.is_paired_already = is_paired_in_kernel(&source->shared, capture);
+		type.is_limited_already = is_counted_in_kernel(&source->shared, capture);
+		vec_push(arena, &source->decoder.sites, (struct decoded_site){ capture, type });
 		source->shows_functions |= !!vec_find(value, &capture->formula.values,
 						      shape_shows_a_function(value->shape));
 	}
@@ -165,12 +76,12 @@ static void prepare_decoder(struct bpf_source *source, const struct bpf_job *job
  * Where ftrace catches a return, the stack pointer that it gives depends on the kernel's version.
  * The kernel's calls nest, so they can be paired without.
  */
-static void drop_frames_beside_links(struct bpf_source *source)
+static void drop_frames_beside_links(const struct stops *stops, const struct captures *sites)
 {
-	if (vec_find(bundle, &source->attachments.bundles,
-		     (*bundle)->route == ROUTE_LINK && model_site(*bundle)->is_kernel))
-		vec_each(site, &source->decoder.sites)
-			site->has_frame = !site->capture->site->is_kernel;
+	if (vec_find(stop, stops, (*stop)->site->is_kernel && suits_kprobe_link(*stop)))
+		vec_each(each, sites)
+			(*each)->ignores_frame =
+				(*each)->site->is_kernel && !(*each)->planned->rules.is_span;
 }
 
 err_t bpf_source_open(struct bpf_source *source, const struct bpf_job *job)
@@ -182,6 +93,8 @@ err_t bpf_source_open(struct bpf_source *source, const struct bpf_job *job)
 
 	source->resources = arena_child(arena);
 	source->shared = (struct shared_state){ .layout = &job->can->layout,
+						.purpose = job->purpose,
+						.max_hits = job->opts->max_hits,
 						.pid_namespace = own_pid_namespace() };
 	*attachments =
 		(struct attachments){ .context = job->context,
@@ -191,14 +104,13 @@ err_t bpf_source_open(struct bpf_source *source, const struct bpf_job *job)
 				      .generators = { generator_new(arena, &source->shared, false),
 						      generator_new(arena, &source->shared, true) },
 				      .maxactive = affordable_maxactive(job->events) };
+	drop_frames_beside_links(&stops, &sites);
 	prepare_decoder(source, job, &sites);
 	TRY(write_handlers(source, &stops));
-	TRY(make_maps(source, &stops, job->buffer_kb));
+	TRY(make_source_maps(source, &stops, job->opts));
 	write_routines(attachments->generators[0]);
 	write_routines(attachments->generators[1]);
-	TRY(attachments_open(attachments, &stops));
-	drop_frames_beside_links(source);
-	return NULL;
+	return attachments_open(attachments, &stops);
 }
 
 void bpf_source_start(struct bpf_source *source)
@@ -228,12 +140,60 @@ bool bpf_source_peek(struct bpf_source *source, uint64_t *time_ns)
 	return source->next.size;
 }
 
+static void keep_spilled(struct bpf_source *source, const struct record_header *header)
+{
+	struct engine_step **step = (struct engine_step **)map_place_number(
+		source->resources, &source->spilled, header->row + header->duration_ns);
+
+	if (!*step) {
+		*step = arena_make(source->resources, struct engine_step, header->row,
+				   header->duration_ns, 0);
+		vec_push(source->resources, &source->spilled_steps, *step);
+	}
+	(*step)->count++;
+}
+
 bool bpf_source_take(struct bpf_source *source, struct tasks *tasks, struct hit *hit)
 {
 	struct bytes record = source->next;
+	const struct record_header *header = (const void *)record.at;
 
 	source->next.size = 0;
-	return decode_ring_record(&source->decoder, record, tasks, hit);
+	if (!(header->site & SITE_SPILLS_STEP))
+		return decode_ring_record(&source->decoder, record, tasks, hit);
+	keep_spilled(source, header);
+	return false;
+}
+
+struct site_reading {
+	struct arena *arena;
+	const struct ring_decoder *decoder;
+	struct engine_counts *counts;
+};
+
+static void take_unmatched(const void *key, const void *value, void *data)
+{
+	uint64_t count = ((const struct site_entry *)value)->unmatched;
+	struct site_reading *reading = data;
+
+	if (count)
+		vec_push(reading->arena, &reading->counts->unmatched,
+			 (struct unmatched_ends){
+				 &reading->decoder->sites.at[*(const uint32_t *)key].type, count });
+}
+
+err_t bpf_source_counts(struct bpf_source *source, struct arena *arena,
+			struct engine_counts *counts)
+{
+	TRY(read_table_maps(arena, &source->shared, counts));
+	vec_each(step, &source->spilled_steps)
+		vec_push(arena, &counts->steps, **step);
+	if (!source->shared.sites)
+		return NULL;
+	return map_read_all(
+		arena, source->shared.sites,
+		(struct map_shape){ .key_size = 4, .value_size = sizeof(struct site_entry) },
+		take_unmatched, &(struct site_reading){ arena, &source->decoder, counts });
 }
 
 void bpf_source_count(struct bpf_source *source, struct sdtprobe_trace_totals *totals)

@@ -5,7 +5,8 @@
  *
  * All CPUs write to one ring, and its order is the order of the hits. A record is stamped just
  * before it takes its place, so it may be a little older than the one before it. But then that
- * one's time also falls within this hit, and is as true of it.
+ * one's time also falls within this hit, and is as true of it. Only the start of a call that was
+ * held back is older than that.
  */
 #pragma once
 
@@ -21,7 +22,8 @@ struct bpf_job {
 	const struct lowered_events *events;
 	const struct timed_names *names;
 	const struct audience *audience;
-	size_t buffer_kb;
+	const struct sdtprobe_trace_opts *opts;
+	enum sdtprobe_purpose purpose;
 };
 
 /* It starts as zeroes. */
@@ -35,6 +37,9 @@ struct bpf_source {
 	uint8_t *copy;
 	uint64_t missed_before, missed;
 	bool shows_functions;
+	/* The samples that had no room in the kernel, by a hash of their row and their step. */
+	struct map spilled;
+	struct VEC(struct engine_step *) spilled_steps;
 };
 
 /* Does all but switch it on. Even after a failure, bpf_source_close() must follow. */
@@ -47,6 +52,9 @@ bool bpf_source_peek(struct bpf_source *source, uint64_t *time_ns);
 bool bpf_source_take(struct bpf_source *source, struct tasks *tasks, struct hit *hit);
 /* Adds what it has lost, counting all that was not taken. */
 void bpf_source_count(struct bpf_source *source, struct sdtprobe_trace_totals *totals);
+/* What the kernel has counted by itself. */
+err_t bpf_source_counts(struct bpf_source *source, struct arena *arena,
+			struct engine_counts *counts);
 /* It may be called again, and never bails out. */
 err_t bpf_source_close(struct bpf_source *source);
 /* Removes its events from a signal handler, in a process that has closed its descriptors. */

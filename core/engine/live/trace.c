@@ -9,7 +9,6 @@
 #include "engine/live/audience_opts.h"
 #include "engine/tracefs/source.h"
 #include "engine/why_no_hits.h"
-#include "model/condition.h"
 
 struct trace {
 	const struct context *context;
@@ -19,8 +18,8 @@ struct trace {
 	struct tracefs_source *tracefs; /* either may be NULL */
 	struct bpf_source *bpf;
 	struct tasks *tasks;
-	struct condition_judge judge;
-	struct sdtprobe_trace_totals totals;
+	enum sdtprobe_purpose purpose;
+	struct sdtprobe_trace_totals losses;
 	struct map events_hit; /* a set, by the address of each struct event */
 	int64_t clock_offset_ns;
 	uint64_t latest_ns;  /* the time of the last record */
@@ -70,7 +69,7 @@ static err_t open_sources(struct trace *trace, const struct trace_host *host,
 	return bpf_source_open(trace->bpf,
 			       &(struct bpf_job){ host->context, host->tracefs, host->bpf,
 						  host->kernel, &for_bpf, &trace->names,
-						  &trace->audience, opts->buffer_kb });
+						  &trace->audience, opts, trace->purpose });
 }
 
 /* Never bails out. */
@@ -98,12 +97,13 @@ static void close_unless_armed(void *object)
 }
 
 err_t trace_start(const struct trace_host *host, const struct lowered_events *events,
-		  const struct sdtprobe_trace_opts *opts, struct trace **result)
+		  enum sdtprobe_purpose purpose, const struct sdtprobe_trace_opts *opts,
+		  struct trace **result)
 {
 	struct arena *arena = host->context->arena;
 	struct trace *trace = *result =
 		arena_make(arena, struct trace, .arena = arena, .context = host->context,
-			   .judge.arena = arena, .names = settle_timed_names(arena, events),
+			   .purpose = purpose, .names = settle_timed_names(arena, events),
 			   .clock_offset_ns = time_namespace_offset_ns(arena));
 	ON_SCOPE_EXIT(trace, close_unless_armed, trace);
 
@@ -176,22 +176,6 @@ static enum source find_oldest(struct trace *trace, uint64_t *time_ns)
 	return FROM_TRACEFS;
 }
 
-/* Decides the condition that the engine has left, and takes its operands off the hit. */
-static bool passes_condition(struct trace *trace, struct hit *hit)
-{
-	const struct task *task = hit->task;
-	enum answer answer;
-
-	if (!hit->type->condition)
-		return true;
-	answer = condition_holds(
-		&trace->judge, hit->type->condition,
-		&(struct condition_inputs){ &hit->values, task->pid, task->tid, task->comm });
-	hit->values.count -= MINIMUM(hit->values.count, hit->type->operand_count);
-	hit->is_undecided = answer == ANSWER_UNKNOWN;
-	return answer != ANSWER_NO;
-}
-
 /* tracefs follows threads only together with children, so those are left out here. */
 static bool is_unwanted_child(const struct trace *trace, const struct task *task)
 {
@@ -221,12 +205,20 @@ enum trace_step trace_next(struct trace *trace, struct hit *hit)
 					 is_unwanted_child(trace, hit->task))
 		return PASSED_OVER;
 	set_add_number(trace->arena, &trace->events_hit, (uintptr_t)hit->type->event);
-	if (!passes_condition(trace, hit))
-		return PASSED_OVER;
-	hit->time_ns = trace->latest_ns + trace->clock_offset_ns;
-	trace->totals.recorded++;
-	trace->totals.undecided += hit->is_undecided;
+	/* Hits are shown in time order, but a duration needs the very times of its two ends. */
+	hit->time_ns =
+		(is_question(trace->purpose) ? time_ns : trace->latest_ns) + trace->clock_offset_ns;
 	return FOUND_HIT;
+}
+
+uint64_t *trace_turns(const struct trace *trace)
+{
+	return trace->bpf ? &trace->bpf->shared.control->turns : NULL;
+}
+
+err_t trace_counts(struct trace *trace, struct arena *arena, struct engine_counts *counts)
+{
+	return trace->bpf ? bpf_source_counts(trace->bpf, arena, counts) : NULL;
 }
 
 static void mention_survivors(const struct trace *trace)
@@ -268,9 +260,9 @@ static err_t stop_and_count(struct trace *trace)
 	err_t stopping = trace_stop(trace);
 
 	if (trace->tracefs)
-		tracefs_source_count(trace->tracefs, &trace->totals);
+		tracefs_source_count(trace->tracefs, &trace->losses);
 	if (trace->bpf)
-		bpf_source_count(trace->bpf, &trace->totals);
+		bpf_source_count(trace->bpf, &trace->losses);
 	return stopping;
 }
 
@@ -295,7 +287,7 @@ static struct silent_probe silent_probe_of(struct arena *arena, const struct low
 
 static bool has_condition(const struct lowered_event *lowered)
 {
-	return lowered->condition || (lowered->captures && lowered->captures->site->condition);
+	return lowered->planned && lowered->planned->sites.at[0].condition;
 }
 
 static void explain_probes_without_hits(struct trace *trace)
@@ -304,8 +296,8 @@ static void explain_probes_without_hits(struct trace *trace)
 	const struct pids *processes = &trace->audience.processes;
 	struct silence silence = { .context = trace->context,
 				   .pid = processes->count ? processes->at[0] : 0,
-				   .had_no_hits = !trace->totals.recorded &&
-						  !trace->totals.lost_in_buffer &&
+				   .had_no_hits = !trace->events_hit.count &&
+						  !trace->losses.lost_in_buffer &&
 						  !vec_find(each, events, has_condition(each)) };
 	struct map files_hit = {};
 
@@ -324,14 +316,15 @@ static void explain_probes_without_hits(struct trace *trace)
 		explain_silence(&silence);
 }
 
-err_t trace_finish(struct trace *trace, const struct sdtprobe_trace_totals **totals)
+err_t trace_finish(struct trace *trace, struct sdtprobe_trace_totals *losses)
 {
 	err_t stopping, closing;
 
-	*totals = &trace->totals;
 	if (trace->is_finished)
 		return NULL;
 	stopping = stop_and_count_guarded(trace);
+	losses->lost_in_buffer = trace->losses.lost_in_buffer;
+	losses->lost_in_kernel = trace->losses.lost_in_kernel;
 	trace->is_finished = true;
 	closing = close_sources(trace);
 	if (closing)

@@ -49,19 +49,14 @@ static struct record_layout layout_of_packed(struct record_decoder *decoder,
 {
 	const struct lowered_event *lowered = packed->original;
 	const struct event *event = lowered->event;
-	struct record_layout layout = { .type = hit_type_of(decoder->arena, names, lowered),
-					.lowered = lowered };
+	struct record_layout layout = { .type = hit_type_of(decoder->arena, names, lowered,
+							    lowered->model) };
 
 	for (size_t i = 0; format && i < event->fields.count; i++) {
-		enum value_role role = lowered->traits ? lowered->traits[i].role : ROLE_SHOWN;
 		const struct tep_format_field *slot =
 			tep_find_field(format, packed->shared->fields.at[packed->slots[i]].name);
 
-		if (role == ROLE_FRAME)
-			layout.frame = slot;
-		else if (role == ROLE_FLOW)
-			layout.flow = slot;
-		else if (slot)
+		if (slot)
 			add_value(decoder, &layout, &event->fields.at[i], slot);
 	}
 	add_formulas_of(decoder, &layout, event, format);
@@ -99,7 +94,8 @@ struct record_layout *decoder_add_existing(struct record_decoder *decoder, const
 {
 	struct record_layout *layout =
 		arena_make(decoder->arena, struct record_layout,
-			   .type.name = text_format(decoder->arena, "%s:%s", group, name));
+			   .type.name = text_format(decoder->arena, "%s:%s", group, name),
+			   .type.subject = name);
 
 	for (const struct tep_format_field *each = format->format.fields; each; each = each->next) {
 		const struct field *known =
@@ -115,29 +111,73 @@ struct record_layout *decoder_add_existing(struct record_decoder *decoder, const
 	return layout;
 }
 
+/* What a condition can know of the values that a formula puts together. */
+static struct value value_of_formula(const struct record_layout *layout,
+				     const struct formula_value *value)
+{
+	const struct shape *shape = value->shape;
+
+	if (!shape)
+		return (struct value){ .name = value->name,
+				       .storage = layout->fields.at[value->field].storage,
+				       .display = layout->fields.at[value->field].display };
+	if (shape->kind == SHAPE_TEXT || shape->kind == SHAPE_C_STRING ||
+	    shape->kind == SHAPE_CHARACTERS)
+		return (struct value){ .name = value->name, .display.kind = SHOW_STRING };
+	return (struct value){ .name = value->name,
+			       .storage.size = 8,
+			       .display = shape->display,
+			       .shape = shape->kind == SHAPE_SCALAR ? NULL : shape };
+}
+
+struct values values_of_layout(struct arena *arena, const struct record_layout *layout)
+{
+	struct values values = {};
+
+	if (layout->event)
+		vec_each(value, &layout->event->formulas.at[0].values)
+			vec_push(arena, &values, value_of_formula(layout, value));
+	else
+		for (size_t i = 0; i < layout->fields.count; i++)
+			vec_push(arena, &values,
+				 value_of_formula(
+					 layout, &(struct formula_value){ layout->fields.at[i].name,
+									  NULL, i }));
+	return values;
+}
+
 static uint64_t number_in(const struct tep_format_field *format, struct bytes record)
 {
 	return raw_number_of(format, record, HOST_IS_BIG_ENDIAN);
 }
 
-static struct data values_in(struct record_decoder *decoder, const struct record_layout *layout,
-			     struct bytes record, const struct task *task)
+void decode_by_layout(struct record_decoder *decoder, const struct record_layout *layout,
+		      const struct record *record, const struct task *task, struct hit *hit)
 {
-	struct recorded recorded = { .fields = &layout->fields,
-				     .pid = task->pid,
-				     .tid = task->tid,
-				     .site_address = number_in(layout->site, record),
-				     .is_kernel = layout->event && layout->event->is_kernel };
+	struct bytes bytes = { record->data, record->size };
 	struct raw_value *values;
 
 	decoder->last_hit = decoder->last_hit ?: arena_child(decoder->arena);
 	arena_reset(decoder->last_hit);
-	recorded.values = values =
-		arena_alloc(decoder->last_hit, layout->fields.count, sizeof(*values));
+	values = arena_alloc(decoder->last_hit, layout->fields.count + 1, sizeof(*values));
 	vec_each(format, &layout->formats)
-		*values++ = raw_value_of(*format, record, HOST_IS_BIG_ENDIAN);
-	return assemble_values(decoder->last_hit, &recorded,
-			       layout->event ? formula_for(layout->event, recorded.values) : NULL);
+		values[format - layout->formats.at] =
+			raw_value_of(*format, bytes, decoder->big_endian);
+	*hit = (struct hit){
+		.type = &layout->type,
+		.task = task,
+		.flow = task->tid ? 0 : SDTPROBE_IDLE_FLOW(record->cpu),
+		.arena = decoder->last_hit,
+		.recorded = { .fields = &layout->fields,
+			      .values = values,
+			      .pid = task->pid,
+			      .tid = task->tid,
+			      .site_address =
+				      raw_number_of(layout->site, bytes, decoder->big_endian),
+			      .is_kernel = layout->event && layout->event->is_kernel },
+		.formula = layout->event ? formula_for(layout->event, values) : NULL,
+	};
+	hit_assemble(hit);
 }
 
 bool decode_record(struct record_decoder *decoder, const struct record *record, struct tasks *tasks,
@@ -147,7 +187,6 @@ bool decode_record(struct record_decoder *decoder, const struct record *record, 
 	struct reader id = reader_of(bytes, HOST_IS_BIG_ENDIAN);
 	const struct kernel_event *event = map_get_number(&decoder->by_id, read_number(&id, 2));
 	struct record_layout *layout = event ? event->layout : NULL;
-	const struct task *task;
 
 	if (event && event->selector) {
 		uint64_t selected = number_in(event->selector, bytes);
@@ -155,17 +194,8 @@ bool decode_record(struct record_decoder *decoder, const struct record *record, 
 		if (selected < decoder->own_layouts.count)
 			layout = &decoder->own_layouts.at[selected];
 	}
-	if (!layout)
-		return false;
-	task = tasks_find(tasks, (pid_t)number_in(event->tid, bytes));
-	*hit = (struct hit){ .type = &layout->type,
-			     .task = task,
-			     .values = values_in(decoder, layout, bytes, task),
-			     .flow = task->tid ? number_in(layout->flow, bytes)
-					       : SDTPROBE_IDLE_FLOW(record->cpu),
-			     .frame = number_in(layout->frame, bytes) };
-	/* A return has popped something, and must give the stack pointer that its entry had. */
-	if (hit->frame)
-		hit->frame -= layout->lowered->popped;
-	return true;
+	if (layout)
+		decode_by_layout(decoder, layout, record,
+				 tasks_find(tasks, (pid_t)number_in(event->tid, bytes)), hit);
+	return layout;
 }

@@ -12,12 +12,10 @@
 /* Where the values of one hit type are in its records. */
 struct record_layout {
 	struct hit_type type;
-	const struct lowered_event *lowered; /* NULL for an event that existed already */
-	const struct event *event;	     /* for its formulas; NULL if it has none */
+	const struct event *event; /* for its formulas; NULL if it has none */
 	struct fields fields;
 	struct VEC(const struct tep_format_field *) formats; /* one for each of those */
 	const struct tep_format_field *site;
-	const struct tep_format_field *frame, *flow; /* or NULL */
 };
 
 struct record_decoder {
@@ -25,7 +23,8 @@ struct record_decoder {
 	struct map by_id;			      /* what each kernel event holds */
 	struct VEC(struct record_layout) own_layouts; /* by the index that a shared event records */
 	struct arena *last_hit;			      /* which holds its values */
-	bool shows_functions;			      /* some value is an address of code */
+	bool big_endian;
+	bool shows_functions; /* some value is an address of code */
 };
 
 /* Learns the trace's own events, which @recorder has defined. */
@@ -36,6 +35,12 @@ struct record_layout *decoder_add_existing(struct record_decoder *decoder, const
 					   const char *name, struct tep_event *format,
 					   const struct event *noted);
 
-/* Fills in all but the time. False for any other record. */
+/* Its hits' values, as resolve/bind/event_fields.h takes them. */
+struct values values_of_layout(struct arena *arena, const struct record_layout *layout);
+
+/* Fills in all but the time, for a record of @layout's. */
+void decode_by_layout(struct record_decoder *decoder, const struct record_layout *layout,
+		      const struct record *record, const struct task *task, struct hit *hit);
+/* The same for any of the decoder's events. False for any other record. */
 bool decode_record(struct record_decoder *decoder, const struct record *record, struct tasks *tasks,
 		   struct hit *hit);

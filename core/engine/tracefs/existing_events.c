@@ -6,7 +6,7 @@
 #include "engine/tracefs/long_strings.h"
 #include "engine/tracefs/private_names.h"
 #include "notes/store.h"
-#include "resolve/bind/conditions.h"
+#include "resolve/bind/event_fields.h"
 #include "syntax/event_list.h"
 
 struct chooser {
@@ -18,42 +18,13 @@ struct chooser {
 	struct map chosen; /* the struct event_choice that took each event, by its index */
 };
 
-/* What a condition can know of the values that a formula puts together. */
-static struct value value_of_formula(const struct record_layout *layout,
-				     const struct formula_value *value)
-{
-	const struct shape *shape = value->shape;
-
-	if (!shape)
-		return (struct value){ .name = value->name,
-				       .storage = layout->fields.at[value->field].storage,
-				       .display = layout->fields.at[value->field].display };
-	if (shape->kind == SHAPE_TEXT || shape->kind == SHAPE_C_STRING ||
-	    shape->kind == SHAPE_CHARACTERS)
-		return (struct value){ .name = value->name, .display.kind = SHOW_STRING };
-	return (struct value){ .name = value->name,
-			       .storage.size = 8,
-			       .display = shape->display,
-			       .shape = shape->kind == SHAPE_SCALAR ? NULL : shape };
-}
-
 static err_t add_condition(const struct chooser *chooser, struct record_layout *layout,
 			   const struct request *condition)
 {
-	struct values values = {};
-	err_t error;
+	struct values values = values_of_layout(chooser->arena, layout);
+	err_t error = bind_event_condition(chooser->source->tracefs->context, condition, &values,
+					   &layout->type.condition);
 
-	if (layout->event)
-		vec_each(value, &layout->event->formulas.at[0].values)
-			vec_push(chooser->arena, &values, value_of_formula(layout, value));
-	else
-		for (size_t i = 0; i < layout->fields.count; i++)
-			vec_push(chooser->arena, &values,
-				 value_of_formula(
-					 layout, &(struct formula_value){ layout->fields.at[i].name,
-									  NULL, i }));
-	error = bind_event_condition(chooser->source->tracefs->context, condition, &values,
-				     &layout->type.condition);
 	return error ? with_context(error, "cannot test '%s' on %s", condition->text,
 				    layout->type.name)
 		     : NULL;

@@ -70,6 +70,10 @@ static err_t check_chain(const struct expr *expr, const struct wording *wording)
 	case EXPR_PID:
 	case EXPR_TID:
 		return refuse("%s", wording->formula);
+	case EXPR_DURATION:
+	case EXPR_CARRIED:
+		return refuse("a trace event at the end of a call cannot follow a pointer of its "
+			      "start");
 	case EXPR_OPAQUE:
 	case EXPR_CHOICE:
 		return expr->text ? refuse("%s, which probes cannot record", expr->text)
@@ -133,7 +137,7 @@ static err_t check_formula(struct arena *arena, const struct expr *expr, bool is
 	if (expr_contains(expr, EXPR_ENTRY_VALUE))
 		return refuse(WHY_ONLY_AT_ENTRY);
 	/* A trace knows these of each hit. */
-	if (expr->kind == EXPR_PID || expr->kind == EXPR_TID)
+	if (expr->kind == EXPR_PID || expr->kind == EXPR_TID || needs_call_start(expr))
 		return NULL;
 	for (size_t i = 0; i < MOST_OPERANDS && expr->operands[i]; i++)
 		TRY(check_formula(arena, expr->operands[i],

@@ -89,7 +89,7 @@ static const char *constant_of(struct arena *arena, const struct term *term)
 
 static const char *translate_test(struct translator *translator, const struct term *term)
 {
-	static const char *const mirrored[] = { "==", "!=", ">", "<", ">=", "<=" };
+	static const char *const signs[] = { "==", "!=", "<", ">", "<=", ">=" };
 	struct arena *arena = translator->arena;
 	bool is_comparison = term->kind == TERM_ARITHMETIC && term->op >= ARITHMETIC_EQUAL;
 	bool is_reversed = is_comparison && constant_of(arena, term->operand);
@@ -101,7 +101,9 @@ static const char *translate_test(struct translator *translator, const struct te
 	field = field_for(translator, is_reversed ? term->second : term->operand,
 			  right->kind == TERM_TEXT);
 	return field ? text_format(arena, "%s %s %s", field,
-				   is_reversed ? mirrored[term->op - ARITHMETIC_EQUAL] : term->name,
+				   is_reversed
+					   ? signs[mirrored_comparison(term->op) - ARITHMETIC_EQUAL]
+					   : term->name,
 				   constant)
 		     : NULL;
 }

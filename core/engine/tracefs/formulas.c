@@ -228,10 +228,8 @@ static err_t fill(struct attempt *attempt, struct lowered_site *site)
 
 		if (kept)
 			TRY(gather_leaves(&gatherer, each->value->name, each->shape, kept));
-		if (each->value->role <= ROLE_OPERAND)
-			vec_push(arena, &filling.formula.values,
-				 (struct formula_value){ each->value->name, kept,
-							 kept ? 0 : field });
+		vec_push(arena, &filling.formula.values,
+			 (struct formula_value){ each->value->name, kept, kept ? 0 : field });
 		field += each->has_field;
 	}
 	gather_evidence(&gatherer);

@@ -157,7 +157,12 @@ static bool is_alike(const struct lowered_value *a, const struct lowered_value *
 
 static bool has_same_layout(const struct lowered_site *a, const struct lowered_site *b)
 {
-	return a->values.count == b->values.count &&
+	const struct exprs *carried = &a->site->carried;
+
+	return a->values.count == b->values.count && a->site->popped == b->site->popped &&
+	       carried->count == b->site->carried.count &&
+	       !vec_find(each, carried,
+			 !expr_equal(*each, b->site->carried.at[each - carried->at])) &&
 	       expr_equal(a->site->condition, b->site->condition) &&
 	       !vec_find(each, &a->values, !is_alike(each, &b->values.at[each - a->values.at]));
 }
@@ -218,7 +223,6 @@ static struct field_traits *traits_of(struct arena *arena, const struct event *e
 		vec_each(value, &(*site)->values) {
 			if (!value->has_field)
 				continue;
-			each->role = value->value->role;
 			each->is_widenable = value->fetch.is_widenable &&
 					     (site == sites->at || each->is_widenable);
 			each++;
@@ -255,10 +259,7 @@ static err_t make_event(const struct lowering *lowering, const struct lowered_si
 	if (vec_find(site, sites, vec_find(each, &(*site)->values, each->shape)))
 		TRY(add_formulas(lowering, sites, remarks, event));
 	lowered->event = event;
-	lowered->popped = model->popped;
-	lowered->condition = model->condition;
-	vec_each(value, &model->values)
-		lowered->operand_count += value->role == ROLE_OPERAND;
+	lowered->model = model;
 	lowered->traits = traits_of(arena, event, sites);
 	vec_each(site, sites)
 		add_site(arena, remarks, *site, lowered);

@@ -61,6 +61,9 @@ static err_t check_recordable(const struct lowering *lowering, struct capture *c
 
 	if (!capture->site)
 		return check_fetchable(lowering->abilities, context, capture);
+	if (is_backtrace(value))
+		return fail(SDTPROBE_EREFUSED,
+			    "a trace event has no room for a copy of the stack to unwind");
 	if (lowering->keeps_events && names_the_task(value))
 		return fail(SDTPROBE_EREFUSED,
 			    "an event has no field for that, though each record has common_pid");

@@ -8,7 +8,6 @@
 
 /* What a trace needs to know of a field, and a note does not keep. */
 struct field_traits {
-	enum value_role role;
 	bool is_widenable; /* at every site; see struct fetch */
 };
 
@@ -16,15 +15,14 @@ struct field_traits {
 struct lowered_event {
 	struct event *event;
 	enum sdtprobe_state state;
-	/* Where it came from. Both are NULL for one from the cache, and for a trace's own. */
+	/*
+	 * Where it came from. These three are NULL for one from the cache, and for a trace's own.
+	 */
 	const struct planned_event *planned;
 	struct field_traits *traits; /* one for each field */
-	unsigned int popped;	     /* as at its first site */
-	/* Its last so many values are the operands of the condition, which may be NULL. */
-	const struct expr *condition;
-	size_t operand_count;
+	const struct site *model; /* the first of its sites, all of which have their values alike */
 	/* If the BPF engine is to record it: one for each site, in place of the fields. */
-	const struct site_capture *captures;
+	struct site_capture *captures;
 };
 
 struct lowered_events VEC(struct lowered_event);
@@ -33,6 +31,16 @@ struct lowered_events VEC(struct lowered_event);
 static inline bool begins_pair(const struct lowered_event *lowered)
 {
 	return lowered->planned && lowered->planned->entry == lowered->planned;
+}
+
+/*
+ * The order of two events at one instruction. A function that is only a return instruction is
+ * entered before it returns, but a span from one hit to the next ends before the next starts.
+ */
+static inline bool must_run_first(const struct lowered_event *lowered)
+{
+	return lowered->planned && lowered->planned->entry &&
+	       begins_pair(lowered) != lowered->planned->rules.is_span;
 }
 
 struct lowering {

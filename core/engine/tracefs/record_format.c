@@ -3,6 +3,8 @@
 
 #include <event-parse.h>
 
+#include "model/names.h"
+
 struct raw_value raw_value_of(const struct tep_format_field *format, struct bytes record,
 			      bool big_endian)
 {
@@ -76,4 +78,28 @@ bool field_fits_format(const struct field *field, const struct tep_format_field 
 	return (size_t)format->size == (size_t)storage->size * MAXIMUM(storage->count, 1) &&
 	       !(format->flags & TEP_FIELD_IS_ARRAY) == !storage->count &&
 	       (*format->type == 's') == (storage->kind == STORE_SIGNED);
+}
+
+const struct tep_format_field *first_argument(const struct tep_event *format)
+{
+	const struct tep_format_field *field = format->format.fields;
+
+	while (field && is_reserved_field(field->name))
+		field = field->next;
+	return field;
+}
+
+bool event_fits_format(const struct event *event, struct tep_event *format)
+{
+	const struct tep_format_field *field = first_argument(format);
+
+	if ((event->id && event->id != (unsigned int)format->id) ||
+	    !tep_find_field(format, event->is_return ? "__probe_func" : "__probe_ip"))
+		return false;
+	vec_each(noted, &event->fields) {
+		if (!field || !field_fits_format(noted, field))
+			return false;
+		field = field->next;
+	}
+	return !field;
 }

@@ -162,13 +162,10 @@ struct sharing share_events(struct arena *arena, const struct lowered_events *ev
 			 (struct packed_event){ .original = lowered, .shared = *shared });
 		choose_slots(arena, vec_last(&sharing.packed));
 	}
-	/*
-	 * The kernel runs the probes on one instruction newest first. In a function that is only a
-	 * return instruction the entry must be seen before the return, so it is defined after it.
-	 */
-	for (int is_paired_entry = 0; is_paired_entry <= 1; is_paired_entry++)
+	/* The kernel runs the probes on one instruction newest first. */
+	for (int is_first = 0; is_first <= 1; is_first++)
 		for (size_t i = 0; i < sharing.packed.count; i++)
-			if (begins_pair(sharing.packed.at[i].original) == is_paired_entry)
+			if (must_run_first(sharing.packed.at[i].original) == is_first)
 				add_sites_to_shared(arena, &sharing.packed.at[i], i);
 	return sharing;
 }

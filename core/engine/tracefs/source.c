@@ -34,6 +34,7 @@ err_t tracefs_source_open(struct tracefs_source *source, const struct tracefs_jo
 	struct arena *arena = source->decoder.arena = source->tracefs->context->arena;
 	struct sharing sharing = share_events(arena, job->events);
 
+	source->decoder.big_endian = HOST_IS_BIG_ENDIAN;
 	TRY(check_abilities(source->tracefs, job));
 	vec_each(shared, &sharing.shared)
 		TRY(check_event(arena, shared->event));

@@ -14,6 +14,6 @@ struct timed_names {
 
 /* Renames the events of a name that two functions have, with a suffix. */
 struct timed_names settle_timed_names(struct arena *arena, const struct lowered_events *events);
-/* For one of names->events. */
+/* For one of names->events, at one of its sites. That is NULL for an event from the cache. */
 struct hit_type hit_type_of(struct arena *arena, const struct timed_names *names,
-			    const struct lowered_event *lowered);
+			    const struct lowered_event *lowered, const struct site *site);

@@ -40,7 +40,7 @@ static struct number promoted(struct number number)
 
 struct operand number_operand(struct arena *arena, struct number number)
 {
-	return (struct operand){ type_for_number(arena, number.type), number };
+	return (struct operand){ .type = type_for_number(arena, number.type), .number = number };
 }
 
 err_t take_address(struct walk walk, struct operand *pointer)
@@ -51,6 +51,7 @@ err_t take_address(struct walk walk, struct operand *pointer)
 		TRY(walk_dereference(&walk));
 	if (walk.object.bit_size)
 		return refuse("a bitfield has no address");
+	pointer->interface = NULL;
 	pointer->type = type_pointer_to(walk.arena, walk.object.type, walk.machine.word_size,
 					walk.object.is_user);
 	pointer->number.type = address_type(walk.machine);
@@ -70,6 +71,14 @@ static err_t refuse_aggregate(const struct type *type)
 					   : error;
 }
 
+err_t check_not_interface(const struct operand *operand)
+{
+	if (!operand->interface)
+		return NULL;
+	return refuse("%s is an interface, which can only be compared with nil",
+		      type_spelling(operand->interface));
+}
+
 err_t read_operand(struct walk walk, struct operand *operand)
 {
 	const struct type *type;
@@ -82,10 +91,16 @@ err_t read_operand(struct walk walk, struct operand *operand)
 		walk.object.type = type_inner(walk.object.type);
 		return take_address(walk, operand);
 	}
-	/* A smart pointer can be tested and compared, as its pointer. */
-	if (walk.object.type->kind == TYPE_STRUCT && recognise(&walk, walk.object.type, &known) &&
-	    known.kind == KNOWN_POINTER)
-		walk = walk_into(walk, &known.data);
+	operand->interface = NULL;
+	if (walk.object.type->kind == TYPE_STRUCT && recognise(&walk, walk.object.type, &known)) {
+		/* A smart pointer can be tested and compared, as its pointer. */
+		if (known.kind == KNOWN_POINTER)
+			walk = walk_into(walk, &known.data);
+		if (known.kind == KNOWN_INTERFACE) {
+			operand->interface = walk.object.type;
+			walk = walk_into(walk, &known.flag);
+		}
+	}
 	type = operand->type = walk.object.type;
 	if (!type_is_scalar(type))
 		return refuse_aggregate(type);
@@ -170,7 +185,7 @@ err_t apply_cast(const struct scope *scope, const struct type *type, struct oper
 		number.expr = number_truth(arena, number);
 	else if (type->kind != TYPE_POINTER || !is_pointer(operand))
 		number = number_convert(arena, number, declared_type(type, 0));
-	*operand = (struct operand){ type, number };
+	*operand = (struct operand){ .type = type, .number = number };
 	return NULL;
 }
 

@@ -8,6 +8,8 @@
 struct operand {
 	const struct type *type;
 	struct number number; /* an integer has been promoted; a pointer is its address */
+	/* Set for a Go interface, whose number says only whether it is nil. */
+	const struct type *interface;
 };
 
 /* An array becomes a pointer, and a reference what it refers to. */
@@ -16,6 +18,8 @@ err_t take_address(struct walk walk, struct operand *pointer);
 struct operand number_operand(struct arena *arena, struct number number);
 struct operand literal_operand(const struct scope *scope, const struct term *literal);
 struct walk operand_object(const struct scope *scope, const struct operand *operand);
+/* For where more is asked of @operand than whether it is nil. */
+err_t check_not_interface(const struct operand *operand);
 /* @role is for the message: "an index". */
 err_t check_integer(const struct operand *operand, const char *role);
 

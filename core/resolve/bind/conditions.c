@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "resolve/bind/conditions.h"
 
-#include <sys/utsname.h>
-
+#include "base/errno_names.h"
 #include "model/condition.h"
 #include "resolve/bind/known.h"
 #include "resolve/bind/presenting.h"
 #include "resolve/bind/terms.h"
 #include "resolve/bind/type_lookup.h"
-#include "resolve/bind/value_names.h"
 
 #define refuse(...) fail(SDTPROBE_EREFUSED, __VA_ARGS__)
 
@@ -16,7 +14,7 @@ static const struct value *field_called(const struct expression_binder *binder,
 					const struct term *term)
 {
 	return term->kind == TERM_VARIABLE
-		       ? vec_find(each, binder->fields, equal(each->name, term->name))
+		       ? vec_find(each, binder->scope->fields, equal(each->name, term->name))
 		       : NULL;
 }
 
@@ -30,7 +28,7 @@ static err_t no_such_field(const struct expression_binder *binder, const struct 
 	struct arena *arena = binder->scope->resolver->arena;
 	struct strings names = {};
 
-	vec_each(field, binder->fields)
+	vec_each(field, binder->scope->fields)
 		vec_push(arena, &names, field->name);
 	return with_hint(fail(SDTPROBE_ENOTFOUND, "the event has no field '%.*s'",
 			      (int)(1 + word_length(term->rest + 1)), term->rest),
@@ -41,7 +39,7 @@ static err_t no_such_field(const struct expression_binder *binder, const struct 
 static bool find_field_enumerator(const struct expression_binder *binder, const struct term *term,
 				  struct number *number)
 {
-	vec_each(field, binder->fields) {
+	vec_each(field, binder->scope->fields) {
 		const struct enumerator *found =
 			vec_find(each, &field->display.enumerators, equal(each->name, term->name));
 
@@ -59,8 +57,7 @@ static struct number number_in_field(struct arena *arena, const struct value *fi
 {
 	const struct display *display = &field->display;
 	struct number_type type = { .bits = display->bits ?: 8 * field->storage.size,
-				    .is_signed = display->kind == SHOW_SIGNED ||
-						 display->kind == SHOW_ERRNO || display->is_signed,
+				    .is_signed = shows_a_sign(display),
 				    .is_float = display->kind == SHOW_FLOAT };
 	struct number number =
 		number_of_bits(arena, expr_node(arena, .kind = EXPR_VALUE, .index = index), type);
@@ -83,7 +80,9 @@ err_t bind_field(const struct expression_binder *binder, const struct term *term
 	if (field && (field->shape || field->storage.count || field->display.bits > 64))
 		return refuse("it is neither a number nor a string");
 	if (field)
-		number = number_in_field(arena, field, field - binder->fields->at);
+		number = number_in_field(arena, field, field - binder->scope->fields->at);
+	else if (term->kind == TERM_VARIABLE && errno_named(term->name))
+		number.expr = expr_constant(arena, errno_named(term->name));
 	else if (term->kind != TERM_VARIABLE ||
 		 (!is_one_of(term->name, truths) && !find_field_enumerator(binder, term, &number)))
 		return no_such_field(binder, term);
@@ -101,7 +100,7 @@ static bool is_string(const struct expression_binder *binder, const struct term 
 
 	if (term->kind == TERM_TEXT || term->kind == TERM_COMM)
 		return true;
-	if (binder->fields)
+	if (binder->scope->fields)
 		return is_string_field(field_called(binder, term));
 	if ((term->kind >= TERM_LITERAL && term->kind != TERM_INDIRECTION) ||
 	    failed(bind_term(&trial, term, &walk)) || failed(walk_past_references(&walk)))
@@ -148,10 +147,10 @@ static err_t index_of_string(struct expression_binder *binder, const struct term
 
 	if (term->kind == TERM_TEXT)
 		return refuse("both sides are constants");
-	if (binder->fields) {
+	if (binder->scope->fields) {
 		const struct value *field = field_called(binder, term);
 
-		*index = field ? (size_t)(field - binder->fields->at) : VALUE_COMM;
+		*index = field ? (size_t)(field - binder->scope->fields->at) : VALUE_COMM;
 		if (term->kind == TERM_COMM || is_string_field(field))
 			return NULL;
 		return field || !names_something(term)
@@ -219,9 +218,7 @@ static err_t bind_truth(struct expression_binder *binder, const struct term *ter
 	return NULL;
 }
 
-/* Each of the largest parts of *expr that compare no strings becomes an operand. */
-static err_t split_off_operands(struct arena *arena, const struct expr **expr,
-				struct values *values)
+err_t split_off_operands(struct arena *arena, const struct expr **expr, struct values *values)
 {
 	struct expr node = **expr;
 
@@ -245,45 +242,10 @@ static err_t split_off_operands(struct arena *arena, const struct expr **expr,
 	return NULL;
 }
 
-err_t bind_condition(const struct scope *scope, struct request request, struct values *values,
+err_t bind_condition(const struct scope *scope, const struct term *term, struct values *values,
 		     const struct expr **condition)
 {
-	TRY(settle_casts(scope, &request));
-	TRY(expand_value_names(scope, &request.term));
-	TRY(bind_truth(&(struct expression_binder){ .scope = scope, .texts = values }, request.term,
+	TRY(bind_truth(&(struct expression_binder){ .scope = scope, .texts = values }, term,
 		       condition));
-	return split_off_operands(scope->resolver->arena, condition, values);
-}
-
-/* C's operators ask their scope only about the machine, so the kernel stands in as its target. */
-err_t bind_event_condition(const struct context *context, const struct request *given,
-			   const struct values *fields, const struct expr **condition)
-{
-	static const struct target_kind no_types = { .is_all_c = true };
-	struct resolver resolver = resolver_for(context, &(struct target_set){}, NULL, NULL);
-	struct target target = { .kind = &no_types,
-				 .context = context,
-				 .is_kernel = true,
-				 .tried_debuginfo = true,
-				 .machine = { HOST_IS_BIG_ENDIAN, sizeof(long) } };
-	struct scope scope = { .resolver = &resolver,
-			       .spot = &(struct spot){ .target = &target,
-						       .has_sought_copy = true } };
-	struct request request = *given;
-	struct strings names = {};
-	struct utsname host;
-
-	target.arch = uname(&host) ? NULL : arch_of_uname(host.machine);
-	if (!target.arch)
-		return refuse("this machine's architecture is not known");
-	vec_each(field, fields)
-		vec_push(context->arena, &names, field->name);
-	TRY(reparse_request(context->arena, &names, &request));
-	TRY(bind_truth(&(struct expression_binder){ .scope = &scope,
-						    .texts = &(struct values){},
-						    .fields = fields },
-		       request.term, condition));
-	return expr_contains(*condition, EXPR_LOAD)
-		       ? refuse("an event's record has no memory that a pointer could lead to")
-		       : NULL;
+	return scope->fields ? NULL : split_off_operands(scope->resolver->arena, condition, values);
 }

@@ -4,15 +4,14 @@
 
 #include "resolve/bind/expressions.h"
 
-/* Appends its operands to @values, which has the shown ones. They have no names yet. */
-err_t bind_condition(const struct scope *scope, struct request request, struct values *values,
-		     const struct expr **condition);
 /*
- * For an event that exists, whose values are @fields. Of each, only the name and the display count,
- * and one with a shape is neither a number nor a string.
+ * Appends its operands to @values, which has the shown ones. They have no names yet. In the scope
+ * of an event's fields, those are the operands. @term has been through expand_request().
  */
-err_t bind_event_condition(const struct context *context, const struct request *request,
-			   const struct values *fields, const struct expr **condition);
+err_t bind_condition(const struct scope *scope, const struct term *term, struct values *values,
+		     const struct expr **condition);
+/* Each of the largest parts of *expr that compare no strings becomes an operand. */
+err_t split_off_operands(struct arena *arena, const struct expr **expr, struct values *values);
 
 /* These are for expressions.c. */
 bool may_compare_texts(struct expression_binder *binder, const struct term *term);

@@ -6,12 +6,15 @@
  */
 #include "resolve/bind/expressions.h"
 
+#include "base/errno_names.h"
 #include "program/thread_locals.h"
+#include "resolve/bind/call_ends.h"
 #include "resolve/bind/conditions.h"
 #include "resolve/bind/presenting.h"
 #include "resolve/bind/sign_tests.h"
 #include "resolve/bind/terms.h"
 #include "resolve/bind/type_lookup.h"
+#include "resolve/bind/value_names.h"
 
 /* A variable hides an enumerator, and either hides these. */
 static bool bind_builtin_name(const struct scope *scope, const char *name, struct walk *walk)
@@ -20,6 +23,11 @@ static bool bind_builtin_name(const struct scope *scope, const char *name, struc
 	bool is_null = is_one_of(name, (const char *const[]){ "NULL", "nullptr", "nil", NULL });
 	const struct type *type;
 
+	if (errno_named(name)) {
+		*walk = walk_start(scope, type_for_number(arena, INT_NUMBER),
+				   location_value(expr_constant(arena, errno_named(name))));
+		return true;
+	}
 	if ((!is_null && !equal(name, "true") && !equal(name, "false")) ||
 	    failed(find_type(
 		    scope,
@@ -85,17 +93,27 @@ static err_t bind_member(struct expression_binder *binder, const struct term *te
 }
 
 /* Reads a term's value. If that fails, it is the term's fault and not its operator's. */
-err_t bind_operand(struct expression_binder *binder, const struct term *term,
-		   struct operand *operand)
+err_t bind_operand_here(struct expression_binder *binder, const struct term *term,
+			struct operand *operand)
 {
 	struct walk walk;
 	err_t error;
 
 	TRY(bind_term(binder, term, &walk));
 	error = read_operand(walk, operand);
+	if (!error && is_result_of_unknown_width(binder->scope, term))
+		*operand = number_operand(walk.arena,
+					  signed_result(binder->scope, operand->number.expr));
 	binder->has_named_column = error;
 	term = is_step(term) ? term_root(term) : term;
 	return error ? at_column(error, term->column, term->rest) : NULL;
+}
+
+err_t bind_operand(struct expression_binder *binder, const struct term *term,
+		   struct operand *operand)
+{
+	return (binder->scope->start ? bind_operand_of_call : bind_operand_here)(binder, term,
+										 operand);
 }
 
 static err_t bind_index(struct expression_binder *binder, const struct term *term,
@@ -126,6 +144,7 @@ static err_t bind_cast(struct expression_binder *binder, const struct term *term
 		return NULL;
 	}
 	TRY(read_operand(*walk, &operand));
+	TRY(check_not_interface(&operand));
 	TRY(apply_cast(binder->scope, type, &operand));
 	*walk = operand_object(binder->scope, &operand);
 	walk->trusts_pointers = false;
@@ -153,6 +172,23 @@ static err_t bind_sizeof(struct expression_binder *binder, const struct term *te
 	return NULL;
 }
 
+static bool is_nil(const struct operand *operand)
+{
+	return operand->number.expr->kind == EXPR_CONSTANT && !operand->number.expr->number;
+}
+
+static err_t check_interfaces(const struct term *term, const struct operand *first,
+			      const struct operand *second)
+{
+	bool is_equality = term->kind == TERM_ARITHMETIC &&
+			   (equal(term->name, "==") || equal(term->name, "!="));
+
+	if (term->kind == TERM_AND || term->kind == TERM_OR ||
+	    (is_equality && (is_nil(first) || is_nil(second))))
+		return NULL;
+	return (term->third ? NULL : check_not_interface(first)) ?: check_not_interface(second);
+}
+
 static err_t bind_computed(struct expression_binder *binder, const struct term *term,
 			   struct operand *result)
 {
@@ -175,11 +211,13 @@ static err_t bind_computed(struct expression_binder *binder, const struct term *
 	if (!term->second)
 		return apply_unary(scope, term->kind, result);
 	TRY(bind_operand(binder, term->second, &second));
+	TRY(check_interfaces(term, result, &second));
 	if (binder->texts)
 		TRY(check_signs(scope, term, result, &second));
 	if (!term->third)
 		return apply_binary(scope, term, result, second);
 	TRY(bind_operand(binder, term->third, &third));
+	TRY(check_not_interface(&third));
 	return apply_conditional(scope, result, second, third);
 }
 
@@ -201,13 +239,21 @@ static err_t bind_thread_word(const struct scope *scope, const struct term *term
 	return NULL;
 }
 
+static err_t bind_duration(const struct scope *scope, struct walk *walk)
+{
+	struct arena *arena = scope->resolver->arena;
+
+	*walk = walk_start(scope, type_for_number(arena, LONG_NUMBER),
+			   location_value(expr_node(arena, .kind = EXPR_DURATION)));
+	return scope->start || scope->reads_late ? NULL : lacks_pairs(scope, "$duration");
+}
+
 static err_t bind_unplaced(struct expression_binder *binder, const struct term *term,
 			   struct walk *walk)
 {
 	struct operand result;
 
-	if (binder->fields && term->kind != TERM_PID && term->kind != TERM_TID &&
-	    names_something(term))
+	if (binder->scope->fields && term->kind < TERM_PID && names_something(term))
 		return bind_field(binder, term, walk);
 	if (binder->texts && may_compare_texts(binder, term))
 		return bind_text_comparison(binder, term, walk);
@@ -218,6 +264,8 @@ static err_t bind_unplaced(struct expression_binder *binder, const struct term *
 	case TERM_PID:
 	case TERM_TID:
 		return bind_thread_word(binder->scope, term, walk);
+	case TERM_DURATION:
+		return bind_duration(binder->scope, walk);
 	case TERM_VARIABLE:
 		return bind_name(binder->scope, term->name, walk);
 	case TERM_MEMBER:
@@ -264,6 +312,26 @@ err_t bind_length(const struct scope *scope, const struct term *term, const stru
 	return NULL;
 }
 
+err_t bind_quantity(const struct scope *scope, struct request request, struct value *value)
+{
+	struct display display = { .bits = 64 };
+	struct operand operand;
+
+	TRY(expand_request(scope, &request));
+	TRY(bind_operand(&(struct expression_binder){ .scope = scope }, request.term, &operand));
+	TRY(check_not_interface(&operand));
+	if (operand.number.type.is_float)
+		return with_hint(
+			fail(SDTPROBE_EREFUSED, "it is a float, and only integers are counted"),
+			"scale it, as in (long)(VALUE * 1000)");
+	display.kind = request.term->kind == TERM_DURATION ? SHOW_DURATION
+		       : operand.number.type.is_signed	   ? SHOW_SIGNED
+							   : SHOW_UNSIGNED;
+	value->shape = arena_make(scope->resolver->arena, struct shape, .kind = SHAPE_SCALAR,
+				  .expr = operand.number.expr, .display = display);
+	return NULL;
+}
+
 /* The first name in @term that was parsed as a type, but is a variable or an enumerator. */
 static const char *misread_name(const struct scope *scope, const struct term *term)
 {
@@ -288,8 +356,8 @@ err_t settle_casts(const struct scope *scope, struct request *request)
 	struct strings variables = {};
 	const char *name;
 
-	while ((name = misread_name(scope, request->term)
-			       ?: misread_name(scope, request->length))) {
+	while (!scope->fields && (name = misread_name(scope, request->term)
+						 ?: misread_name(scope, request->length))) {
 		vec_push(arena, &variables, name);
 		TRY(reparse_request(arena, &variables, request));
 	}
@@ -312,5 +380,7 @@ err_t bind_expression(const struct scope *scope, struct request request, struct 
 	if (request.term->kind == TERM_ERRNO && !request.presentation &&
 	    (!request.suffix.display || request.suffix.display == SHOW_ERRNO))
 		value->display.kind = SHOW_ERRNO_VARIABLE;
+	if (request.term->kind == TERM_DURATION && !request.suffix_text)
+		value->display.kind = SHOW_DURATION;
 	return NULL;
 }

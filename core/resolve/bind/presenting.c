@@ -249,6 +249,22 @@ static err_t present_plainly(struct walk walk, const struct request *request,
 	return NULL;
 }
 
+/*
+ * perf probe shows a char * as its address, but whoever asks a question wants to read it. In the
+ * kernel a result may be an error in disguise, which matters more.
+ */
+static bool is_better_as_string(const struct walk *walk, const struct request *request)
+{
+	const struct resolver *resolver = walk->scope->resolver;
+	const struct type *type = walk->object.type;
+
+	return resolver->policy.is_question && !request->suffix_text &&
+	       !walk->scope->prefers_numbers && type->kind == TYPE_POINTER &&
+	       type_inner(type)->kind == TYPE_CHAR && resolver->engine &&
+	       (walk->scope->spot->target->is_kernel ? request->term->kind != TERM_RETVAL
+						     : !resolver->engine->string_risk);
+}
+
 err_t present(struct walk *walk, const struct request *request, struct type_suffix suffix,
 	      struct value *value)
 {
@@ -258,6 +274,9 @@ err_t present(struct walk *walk, const struct request *request, struct type_suff
 	const struct type *type = walk->object.type;
 	err_t error;
 
+	/* Unlike a plain string, a whole one tells NULL from a fault. */
+	if (is_better_as_string(walk, request))
+		return present_whole(walk, request, value);
 	if (request->presentation == AS_BYTES)
 		return present_bytes(walk, request, value);
 	if (request->presentation > AS_BYTES)

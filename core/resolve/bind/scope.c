@@ -5,6 +5,7 @@
 #include "program/thread_locals.h"
 #include "resolve/bind/ask_engine.h"
 #include "resolve/bind/availability.h"
+#include "resolve/bind/call_ends.h"
 #include "resolve/bind/convention_quirks.h"
 #include "resolve/bind/location_quirks.h"
 #include "resolve/bind/object.h"
@@ -258,6 +259,11 @@ err_t scope_find_variable(const struct scope *scope, const char *name, struct va
 	struct strings names = {};
 	err_t error;
 
+	if (scope->start) {
+		TRY(scope_find_variable(&scope->start->scope, name, variable));
+		carry_variable(scope, variable);
+		return NULL;
+	}
 	TRY(scope_variables(scope, &variables));
 	found = vec_find(each, &variables, equal(each->name, name));
 	inlined = found ? (struct variables){} : scope_inlined_variables(scope);
@@ -284,7 +290,20 @@ err_t scope_find_variable(const struct scope *scope, const char *name, struct va
 	if (names.count)
 		error = with_hint(error, "in scope: %s",
 				  strings_join(resolver->arena, &names, ", ", 12));
+	else if (spot->copy && spot->kind == SPOT_ENTRY)
+		error = with_hint(error,
+				  "none is described there, as in assembly; a parameter can be had "
+				  "by its number, as in %s=$arg1",
+				  name);
 	return with_suggestions(error, &near);
+}
+
+err_t lacks_pairs(const struct scope *scope, const char *what)
+{
+	return with_hint(fail(SDTPROBE_EREFUSED,
+			      "%s exists only where a call is paired with its return", what),
+			 "%s does that",
+			 option_name(scope->resolver->context, "SDTPROBE_FOR_CALLS"));
 }
 
 bool scope_skip_prologue(struct scope *scope)

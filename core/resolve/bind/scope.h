@@ -4,6 +4,8 @@
 
 #include "resolve/spot.h"
 
+struct call_start;
+
 /* A spot, as binding looks at it. Every location that these calls give is limited to the engine. */
 struct scope {
 	struct resolver *resolver;
@@ -21,6 +23,11 @@ struct scope {
 	/* The contents that the policy asks for cannot be had, so one number will do. */
 	bool prefers_numbers;
 	struct variables *used; /* an expression adds the variables that it names */
+	/* At the end of a call: its start, whose variables are the ones in scope. Else NULL. */
+	struct call_start *start;
+	bool reads_late; /* then: memory is read here, and only the variables at the start */
+	/* On an event that exists: its values, which are all that can be named. Else NULL. */
+	const struct values *fields;
 };
 
 err_t scope_prototype(const struct scope *scope, struct prototype *prototype);
@@ -36,6 +43,9 @@ struct variables scope_inlined_variables(const struct scope *scope);
 struct variables scope_globals(const struct scope *scope, const char *name);
 /* Looks where the compiler would: among those, and then from the function's scope outwards. */
 err_t scope_find_variable(const struct scope *scope, const char *name, struct variable *variable);
+
+/* The error for $duration or @return, which is @what, in a probe that pairs no calls. */
+MUST_CHECK err_t lacks_pairs(const struct scope *scope, const char *what);
 
 /* Moves the spot to where the parameters have been stored, if that is sound. It is tried once. */
 bool scope_skip_prologue(struct scope *scope);

@@ -27,16 +27,24 @@ static err_t check_sign(const struct scope *scope, const struct term *term,
 			 : NULL;
 }
 
+/* No call is as short as a number that was meant for seconds or milliseconds. */
+static void check_unit(const struct scope *scope, const struct term *value,
+		       const struct term *limit)
+{
+	if (value->kind == TERM_DURATION && limit->kind == TERM_LITERAL &&
+	    !limit->literal.is_time &&
+	    (limit->literal.float_bits || (limit->number && limit->number <= 1000)))
+		remark(scope->resolver, SDTPROBE_WARNING,
+		       "$duration is in nanoseconds; a number can have a unit, as in 500ms");
+}
+
 err_t check_signs(const struct scope *scope, const struct term *term, const struct operand *left,
 		  const struct operand *right)
 {
-	static const enum arithmetic_op mirrored[] = { ARITHMETIC_EQUAL,    ARITHMETIC_UNEQUAL,
-						       ARITHMETIC_GREATER,  ARITHMETIC_LESS,
-						       ARITHMETIC_AT_LEAST, ARITHMETIC_AT_MOST };
-
 	if (term->kind != TERM_ARITHMETIC || term->op < ARITHMETIC_EQUAL)
 		return NULL;
+	check_unit(scope, term->operand, term->second);
+	check_unit(scope, term->second, term->operand);
 	TRY(check_sign(scope, term->operand, left, term->op, right->number));
-	return check_sign(scope, term->second, right, mirrored[term->op - ARITHMETIC_EQUAL],
-			  left->number);
+	return check_sign(scope, term->second, right, mirrored_comparison(term->op), left->number);
 }

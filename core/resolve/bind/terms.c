@@ -4,6 +4,7 @@
 #include "program/kernel.h"
 #include "program/thread_locals.h"
 #include "resolve/bind/arguments_and_result.h"
+#include "resolve/bind/call_ends.h"
 #include "resolve/bind/operand_symbols.h"
 #include "resolve/bind/presenting.h"
 #include "resolve/bind/select.h"
@@ -43,6 +44,46 @@ static err_t walk_steps(struct walk *walk, const struct term *term)
 					: walk_member(walk, term->name, term->kind == TERM_ARROW);
 }
 
+/*
+ * A function that fails returns a small negative number, and nothing here says whether as an int
+ * or as a long. An int leaves the upper half of its register zero. So this takes a word that is
+ * just under 2^32 for such an int, which it is unless the function counts to over 4 billion.
+ */
+struct number signed_result(const struct scope *scope, const struct expr *word)
+{
+	struct arena *arena = scope->resolver->arena;
+	const struct expr *high_bits =
+		expr_binary(arena, OPERATOR_SHIFT_RIGHT, word, expr_constant(arena, 24));
+
+	remark(scope->resolver, SDTPROBE_NOTE,
+	       "nothing gives the type of the result in %s, so it is shown as a long, or as an int "
+	       "if that is a little below 0; a cast such as (int)$retval settles it",
+	       scope->spot->target->name);
+	return (struct number){ expr_choice(arena,
+					    expr_binary(arena, OPERATOR_EQUAL, high_bits,
+							expr_constant(arena, 0xff)),
+					    expr_sign_extend(arena, word, 32), word),
+				LONG_NUMBER };
+}
+
+static void show_as_result(const struct scope *scope, const struct request *request,
+			   const struct variable *result, struct value *value)
+{
+	struct display *display = &value->display;
+	bool is_question = scope->resolver->policy.is_question;
+
+	if (!result->type && is_question && value->expr && !request->presentation) {
+		value->expr = signed_result(scope, value->expr).expr;
+		value->storage = (struct storage){ .kind = STORE_SIGNED, .size = 8 };
+		*display = (struct display){ .kind = SHOW_UNTYPED_RESULT, .bits = 64 };
+	} else if (display->kind == SHOW_SIGNED && display->bits >= 32) {
+		if (scope->spot->target->kind->encodes_errors)
+			display->kind = SHOW_ERRNO;
+		else if (is_question && spot_language(scope->spot)->convention == CONVENTION_C)
+			display->kind = SHOW_RESULT;
+	}
+}
+
 err_t bind_path(const struct scope *scope, const struct request *request,
 		const struct variable *root, struct value *value)
 {
@@ -66,9 +107,8 @@ err_t bind_path(const struct scope *scope, const struct request *request,
 		suffix.display = SHOW_HEX;
 	TRY(walk_steps(&walk, request->term));
 	TRY(present(&walk, request, suffix, value));
-	if (request->term->kind == TERM_RETVAL && scope->spot->target->kind->encodes_errors &&
-	    !suffix.display && value->display.kind == SHOW_SIGNED && value->display.bits >= 32)
-		value->display.kind = SHOW_ERRNO;
+	if (request->term->kind == TERM_RETVAL && !request->suffix.display)
+		show_as_result(scope, request, root, value);
 	return NULL;
 }
 
@@ -105,6 +145,13 @@ static bool is_argument_or_result(const struct term *term)
 static err_t find_argument_or_result(const struct scope *scope, const struct term *term,
 				     enum result_part part, struct variable *variable)
 {
+	const struct scope *start = scope->start ? &scope->start->scope : NULL;
+
+	if (start && (term->kind == TERM_ARGUMENT || is_at_return(start->spot))) {
+		TRY(find_argument_or_result(start, term, part, variable));
+		carry_variable(scope, variable);
+		return NULL;
+	}
 	if (term->kind == TERM_RETVAL)
 		return find_result(scope, part, variable);
 	return (scope->spot->marker ? find_operand : find_argument)(scope, term->number, variable);
@@ -234,6 +281,12 @@ static err_t bind_word(const struct scope *scope, const struct term *term, const
 	struct register_part part;
 
 	*size = arch->word_size;
+	if (scope->start && (term->kind == TERM_REGISTER || term->kind == TERM_CALLER ||
+			     term->kind == TERM_STACK || term->kind == TERM_STACK_WORD)) {
+		TRY(bind_word(&scope->start->scope, term, expr, size));
+		*expr = carry(scope, *expr);
+		return NULL;
+	}
 	switch (term->kind) {
 	case TERM_REGISTER:
 		TRY(find_register(scope, term->name, &part));
@@ -335,6 +388,12 @@ bool is_untyped_word(const struct scope *scope, const struct term *term)
 	       !variable.type;
 }
 
+bool is_result_of_unknown_width(const struct scope *scope, const struct term *term)
+{
+	return term->kind == TERM_RETVAL && scope->resolver->policy.is_question &&
+	       is_untyped_word(scope, term);
+}
+
 struct target_binding {
 	const struct scope *scope;
 	err_t error;
@@ -373,14 +432,7 @@ static const struct expr *bind_node(const struct expr *node, void *data)
 err_t bind_to_target(const struct scope *scope, struct value *value)
 {
 	struct target_binding binding = { .scope = scope };
-	struct arena *arena = scope->resolver->arena;
-	struct shape shape;
 
-	if (value->expr)
-		value->expr = expr_rewrite(arena, value->expr, bind_node, &binding);
-	if (value->shape) {
-		shape = shape_rewrite(arena, value->shape, bind_node, &binding);
-		value->shape = arena_copy(arena, &shape, sizeof(shape));
-	}
+	value_rewrite(scope->resolver->arena, value, bind_node, &binding);
 	return binding.error;
 }

@@ -13,6 +13,9 @@ err_t bind_raw_term(const struct scope *scope, const struct request *request, st
 err_t bind_untyped_object(const struct scope *scope, const struct term *term, struct walk *walk);
 /* Whether it is a register, or an argument or a result of which nothing gives the type. */
 bool is_untyped_word(const struct scope *scope, const struct term *term);
+/* In a question such a $retval gets a sign, which signed_result() gives to its @word. */
+bool is_result_of_unknown_width(const struct scope *scope, const struct term *term);
+struct number signed_result(const struct scope *scope, const struct expr *word);
 /* A marker's operand, from 1. */
 err_t find_operand(const struct scope *scope, uint64_t number, struct variable *operand);
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Inside bind/: in "n=req->length if n > 9", the name that a value was given stands for it. */
+/* A condition, a sum or a histogram may use the name that one of the probe's values was given. */
 #pragma once
 
 #include "resolve/bind/scope.h"
 
-/* Replaces *term by a copy in which each such name is that value's own term. */
-err_t expand_value_names(const struct scope *scope, const struct term **term);
+/* Settles the request's casts, and puts each such value's own term in the place of its name. */
+err_t expand_request(const struct scope *scope, struct request *request);

@@ -10,32 +10,17 @@
 #include "resolve/bind/arguments_and_result.h"
 #include "resolve/bind/ask_engine.h"
 #include "resolve/bind/availability.h"
+#include "resolve/bind/binder.h"
 #include "resolve/bind/conditions.h"
 #include "resolve/bind/location_quirks.h"
 #include "resolve/bind/operand_symbols.h"
 #include "resolve/bind/other_tools.h"
 #include "resolve/bind/select.h"
 #include "resolve/bind/terms.h"
+#include "resolve/bind/value_names.h"
 
 /* A marker has at most 12, unless its file is damaged. */
 #define MOST_OPERANDS_BOUND 128
-
-struct pending_remark {
-	enum sdtprobe_level level;
-	const char *topic; /* as for remark_on_site() */
-	const char *text;
-};
-
-struct binder {
-	struct scope scope;
-	struct resolver *resolver;
-	struct arena *arena;
-	struct site site;
-	/* These are kept back until it is clear that the spot stays where it is. */
-	struct VEC(struct pending_remark) remarks;
-	struct variables used; /* by the value that is being bound */
-	bool met_unstored, is_unasked;
-};
 
 /* For the values that nobody wrote a term for. */
 static const struct term some_variable = { .kind = TERM_VARIABLE };
@@ -51,7 +36,9 @@ static void add_remark(struct binder *binder, enum sdtprobe_level level, const c
 
 static bool has_value(const struct binder *binder, const char *name)
 {
-	return vec_find(value, &binder->site.values, equal(value->name, name));
+	return vec_find(value, &binder->site.values, equal(value->name, name)) ||
+	       vec_find(value, &binder->of_start,
+			value->role == ROLE_SHOWN && equal(value->name, name));
 }
 
 static bool is_name_reserved_by_user(const struct binder *binder, const char *name)
@@ -59,7 +46,7 @@ static bool is_name_reserved_by_user(const struct binder *binder, const char *na
 	return vec_find(request, &binder->resolver->spec->requests, equal(request->name, name));
 }
 
-static const char *unused_name(struct binder *binder, const char *wanted)
+const char *unused_name(struct binder *binder, const char *wanted)
 {
 	struct arena *arena = binder->arena;
 	const char *name = clean_name(arena, wanted, "", LONGEST_FIELD_NAME);
@@ -74,6 +61,7 @@ static const char *unused_name(struct binder *binder, const char *wanted)
 /* perf's: the last member; a variable with its type, as in s_string; else argN by position. */
 static const char *default_name(struct binder *binder, const struct request *request)
 {
+	bool is_question = binder->resolver->policy.is_question;
 	const struct term *term = request->term;
 
 	if (term->kind == TERM_VARIABLE && request->suffix_text &&
@@ -84,11 +72,15 @@ static const char *default_name(struct binder *binder, const struct request *req
 		term = term->operand;
 	if (is_step(term) || term->kind == TERM_VARIABLE)
 		return term->name;
-	if (term->kind == TERM_CALLER || (term->kind >= TERM_ERRNO && term->kind <= TERM_TID) ||
-	    (term->kind == TERM_ARGUMENT && binder->scope.spot->marker))
+	if (term->kind == TERM_CALLER || term->kind == TERM_BACKTRACE ||
+	    (term->kind >= TERM_ERRNO && term->kind <= TERM_DURATION) ||
+	    (term->kind == TERM_ARGUMENT && binder->scope.spot->marker) ||
+	    (is_question && (term->kind <= TERM_RETVAL || term->kind == TERM_COMM)))
 		return term->name + strlen("$");
 	return text_format(binder->arena, "arg%zu",
-			   binder->site.values.count + binder->site.left_out.count + 1);
+			   is_question
+				   ? binder->position + 1
+				   : binder->site.values.count + binder->site.left_out.count + 1);
 }
 
 static err_t add_if_capturable(struct binder *binder, struct value value)
@@ -100,6 +92,8 @@ static err_t add_if_capturable(struct binder *binder, struct value value)
 
 	value.max_bytes = resolver->policy.max_bytes;
 	value.is_unasked = binder->is_unasked;
+	value.role = value.role ?: binder->role;
+	value.position = binder->position;
 	TRY(bind_to_target(&binder->scope, &value));
 	TRY(resolver->engine->check_capture(resolver->engine, &capture));
 	if (capture.caveat)
@@ -148,8 +142,7 @@ static bool may_differ_from_argument(const struct spot *spot, const struct varia
 		(number != NO_REGISTER && (spot->start.clobbered >> number & 1)));
 }
 
-/* Takes the outcome of binding @value from the variables in binder->used. */
-static err_t add_bound(struct binder *binder, err_t error, const struct value *value)
+err_t add_bound(struct binder *binder, err_t error, const struct value *value)
 {
 	const char *name = value->name;
 	struct arena *arena = binder->arena;
@@ -178,7 +171,8 @@ static err_t add_path(struct binder *binder, const struct request *request,
 
 	vec_push(binder->arena, &binder->used, *root);
 	error = add_bound(binder, bind_path(&binder->scope, request, root, &value), &value);
-	if (!error || !binder->resolver->policy.shows_contents || binder->scope.prefers_numbers)
+	if (!error || !binder->resolver->policy.shows_contents || binder->scope.prefers_numbers ||
+	    request->is_at_return)
 		return error;
 	/* In a 32-bit process, for one, a reference may be all that can be read. */
 	sdtprobe_error_free(error);
@@ -243,8 +237,11 @@ static void add_unasked(struct binder *binder, const struct term *term,
 		.term = &some_variable, .suffix = { { .kind = STORE_STRING }, SHOW_STRING }
 	};
 	const char *risk = binder->site.is_kernel ? NULL : binder->resolver->engine->string_risk;
-	bool is_text = binder->resolver->policy.shows_defaults &&
+	const struct policy *policy = &binder->resolver->policy;
+	bool is_text = (policy->shows_defaults || policy->is_question) &&
 		       leads_to_chars(variable->type, TYPE_POINTER);
+	/* A question's plain values are strings already, where that is best. */
+	bool asks_for_string = is_text && !risk && !policy->is_question;
 	const char *name = unused_name(binder, wanted);
 
 	binder->scope.stays_in_file = true;
@@ -254,7 +251,7 @@ static void add_unasked(struct binder *binder, const struct term *term,
 			text_format(binder->arena, "showing char pointers as addresses: %s", risk));
 	if (risk && leads_to_chars(variable->type, TYPE_ARRAY))
 		leave_out_on_error(binder, name, fail(SDTPROBE_EUNSAFE, "%s", risk));
-	else if (risk || !is_text || failed(add_path(binder, &string, variable, name)))
+	else if (!asks_for_string || failed(add_path(binder, &string, variable, name)))
 		leave_out_on_error(binder, name, add_path(binder, &plain, variable, name));
 	binder->scope.stays_in_file = binder->resolver->policy.is_hurried;
 }
@@ -326,7 +323,7 @@ static err_t add_variable_request(struct binder *binder, struct request request,
 
 	TRY(find_root(binder, &request, &root));
 	error = add_path(binder, &request, &root, name);
-	if (!error || resolver->policy.is_hurried ||
+	if (!error || resolver->policy.is_hurried || binder->scope.start ||
 	    !why_uncapturable(binder->arena, resolver->engine, &root.location, root.type))
 		return error;
 	lines = available_lines(&binder->scope, &root);
@@ -367,6 +364,14 @@ static err_t add_request(struct binder *binder, const struct request *request)
 	name = request->name ?: unused_name(binder, default_name(binder, request));
 	if (has_value(binder, name))
 		return fail(SDTPROBE_ESYNTAX, "the argument name '%s' is used twice", name);
+	if (root == TERM_BACKTRACE)
+		return add_value(
+			binder,
+			&(struct value){
+				.name = name,
+				.shape = arena_make(binder->arena, struct shape,
+						    .kind = SHAPE_BACKTRACE,
+						    .most = binder->resolver->policy.max_stack) });
 	if (request->is_beyond_perf || request->length ||
 	    (request->presentation && root != TERM_VARIABLE))
 		return add_expression(binder, request, name);
@@ -374,71 +379,96 @@ static err_t add_request(struct binder *binder, const struct request *request)
 				     : add_raw_request(binder, request, name);
 }
 
-/* A marker always has its operands. A trace also shows parameters at an entry, and a result. */
-static void add_defaults(struct binder *binder)
+err_t add_asked(struct binder *binder, const struct request *request, unsigned int position)
 {
-	struct spot *spot = binder->scope.spot;
-	struct variable result;
-
-	if (spot->marker)
-		return add_operands(binder);
-	if (!binder->resolver->policy.shows_defaults)
-		return;
-	if (!is_at_return(spot)) {
-		if (failed(add_variables(binder, false)))
-			add_remark(
-				binder, SDTPROBE_NOTE, NULL,
-				text_format(binder->arena,
-					    "no debug information names the parameters in %s: ask "
-					    "for $arg1, $arg2...",
-					    spot->target->name));
-	} else if (!failed(find_result(&binder->scope, ALL_RESULTS, &result)) &&
-		   (!result.type || result.type->kind != TYPE_VOID)) {
-		add_unasked(binder, &the_result, &result, "retval");
-	}
-}
-
-static err_t add_condition(struct binder *binder, const struct request *request)
-{
-	struct values all = {};
-	size_t shown = binder->site.values.count;
 	err_t error;
 
-	vec_each(value, &binder->site.values)
-		vec_push(binder->arena, &all, *value);
-	error = bind_condition(&binder->scope, *request, &all, &binder->site.condition);
-	if (error)
-		return add_bound(binder, error, &(struct value){});
-	for (size_t i = shown; i < all.count; i++) {
-		all.at[i].name = unused_name(binder, "condition");
-		TRY(add_bound(binder, NULL, &all.at[i]));
+	binder->position = position;
+	binder->is_unasked = request->term->kind == TERM_PARAMS || request->term->kind == TERM_VARS;
+	error = add_request(binder, request);
+	binder->is_unasked = false;
+	return error ? with_context(error, "cannot record '%s' at %s", request->text,
+				    spot_describe(binder->arena, binder->scope.spot))
+		     : NULL;
+}
+
+void add_result(struct binder *binder)
+{
+	struct variable result;
+
+	if (!failed(find_result(&binder->scope, ALL_RESULTS, &result)) &&
+	    (!result.type || result.type->kind != TYPE_VOID))
+		add_unasked(binder, &the_result, &result, "retval");
+}
+
+/* A marker has its operands, except as keys. A trace also shows parameters, or a result. */
+void add_defaults(struct binder *binder)
+{
+	const struct policy *policy = &binder->resolver->policy;
+	struct spot *spot = binder->scope.spot;
+
+	if (!policy->shows_defaults && (!spot->marker || policy->is_question))
+		return;
+	binder->is_unasked = true;
+	if (spot->marker)
+		add_operands(binder);
+	else if (is_at_return(spot))
+		add_result(binder);
+	else if (failed(add_variables(binder, false)))
+		add_remark(binder, SDTPROBE_NOTE, NULL,
+			   text_format(binder->arena,
+				       "no debug information names the parameters in %s: ask for "
+				       "$arg1, $arg2...",
+				       spot->target->name));
+	binder->is_unasked = false;
+}
+
+err_t add_operands_from(struct binder *binder, const struct values *values)
+{
+	for (size_t i = binder->site.values.count; i < values->count; i++) {
+		values->at[i].name = unused_name(binder, "condition");
+		TRY(add_bound(binder, NULL, &values->at[i]));
 	}
 	return NULL;
 }
 
-/* A call's entry and return share a stack pointer; or in Go, where stacks move, a goroutine. */
-static void add_pairing_value(struct binder *binder)
+err_t add_condition(struct binder *binder, const struct request *request, const struct term *term)
 {
-	struct spot *spot = binder->scope.spot;
-	const struct language *language = spot_language(spot);
-	const struct arch *arch = spot->target->arch;
-	struct value value = { .name = "__frame",
-			       .role = ROLE_FRAME,
-			       .storage = { .kind = STORE_HEX, .size = arch->word_size },
-			       .display = { .kind = SHOW_HEX, .bits = 8 * arch->word_size } };
-	int number = arch->stack_pointer;
+	struct values all = {};
+	err_t error;
 
-	if (language_moves_stacks(language)) {
-		struct function_facts function = spot_function(binder->arena, spot);
+	vec_each(value, &binder->site.values)
+		vec_push(binder->arena, &all, *value);
+	error = bind_condition(&binder->scope, term, &all, &binder->site.condition);
+	error = error ? add_bound(binder, error, &(struct value){})
+		      : add_operands_from(binder, &all);
+	return error ? cannot_test(binder, request, error) : NULL;
+}
 
-		number = language->flow_register(&function);
-		value.name = "__flow";
-		value.role = ROLE_FLOW;
-	}
-	if (number == NO_REGISTER)
-		return;
-	value.expr = register_expr(binder->arena, arch, number);
-	vec_push(binder->arena, &binder->site.values, value);
+err_t cannot_test(const struct binder *binder, const struct request *condition, err_t error)
+{
+	return with_context(error, "cannot test '%s' at %s", condition->text,
+			    spot_describe(binder->arena, binder->scope.spot));
+}
+
+static err_t add_quantity(struct binder *binder, const struct request *request,
+			  enum value_role role)
+{
+	struct value value = { .name = unused_name(binder, "quantity"), .role = role };
+	err_t error = add_bound(binder, bind_quantity(&binder->scope, *request, &value), &value);
+
+	return error ? with_context(error, "cannot count '%s' at %s", request->text,
+				    spot_describe(binder->arena, binder->scope.spot))
+		     : NULL;
+}
+
+err_t add_quantities(struct binder *binder)
+{
+	const struct probe_spec *spec = binder->resolver->spec;
+
+	if (spec->sum)
+		TRY(add_quantity(binder, spec->sum, ROLE_SUM));
+	return spec->sample ? add_quantity(binder, spec->sample, ROLE_SAMPLE) : NULL;
 }
 
 struct site site_at(const struct spot *spot)
@@ -458,63 +488,91 @@ struct site site_at(const struct spot *spot)
 	return site;
 }
 
-/* Starts afresh, at the spot's present address. */
-static err_t bind_here(struct binder *binder)
+void binder_start(struct binder *binder, struct resolver *resolver, struct spot *spot,
+		  bool has_conventional_entry)
+{
+	*binder = (struct binder){
+		.scope = { .resolver = resolver,
+			   .spot = spot,
+			   .may_skip_prologue = !probe_has(resolver->spec, needs_true_entry),
+			   .has_conventional_entry = has_conventional_entry,
+			   .stays_in_file = resolver->policy.is_hurried,
+			   .used = &binder->used },
+		.resolver = resolver,
+		.arena = resolver->arena,
+		.site = site_at(spot),
+	};
+}
+
+err_t binder_run(struct binder *binder, bind_fn *bind, void *data, struct site *site)
+{
+	struct resolver *resolver = binder->resolver;
+	struct spot *spot = binder->scope.spot;
+	err_t error = bind(binder, data);
+
+	if (binder->met_unstored && binder->scope.may_skip_prologue) {
+		const char *entry = spot_describe(resolver->arena, spot);
+
+		sdtprobe_error_free(error);
+		if (scope_skip_prologue(&binder->scope))
+			remark(resolver, SDTPROBE_DETAIL,
+			       "probing %s after its prologue, which stores the arguments", entry);
+		binder->site = site_at(spot);
+		binder->remarks.count = 0;
+		error = bind(binder, data);
+	}
+	TRY(error);
+	if (spot->stand_in && vec_find(value, &binder->site.values, value->role < ROLE_FRAME))
+		remark_on_site(resolver, SDTPROBE_WARNING, "stand-in",
+			       "line %u has no code at %s, so values there are those from %s it",
+			       spot->line, spot_describe(resolver->arena, spot),
+			       spot->stand_in > spot->line ? "after" : "a statement before");
+	vec_each(pending, &binder->remarks)
+		remark_on_site(resolver, pending->level, pending->topic, "%s", pending->text);
+	site->values = binder->site.values;
+	site->left_out = binder->site.left_out;
+	site->condition = binder->site.condition;
+	site->carried = binder->site.carried;
+	return NULL;
+}
+
+static bool has_moment(const struct term *term)
+{
+	return term && (term->moment || has_moment(term->operand) || has_moment(term->second) ||
+			has_moment(term->third));
+}
+
+static bool has_at_return(const struct request *request)
+{
+	return has_moment(request->term) || has_moment(request->length);
+}
+
+static err_t bind_alone(struct binder *binder, UNUSED void *data)
 {
 	const struct probe_spec *spec = binder->resolver->spec;
+	struct request condition;
 	err_t error;
 
-	binder->site = site_at(binder->scope.spot);
-	binder->remarks.count = 0;
-	if (binder->resolver->policy.pairs_calls)
-		add_pairing_value(binder);
-	binder->is_unasked = true;
+	if (probe_has(spec, has_at_return))
+		return lacks_pairs(&binder->scope, "@return");
 	if (!spec->requests.count)
 		add_defaults(binder);
-	vec_each(request, &spec->requests) {
-		binder->is_unasked =
-			request->term->kind == TERM_PARAMS || request->term->kind == TERM_VARS;
-		error = add_request(binder, request);
-		if (error)
-			return with_context(error, "cannot record '%s' at %s", request->text,
-					    spot_describe(binder->arena, binder->scope.spot));
-	}
-	binder->is_unasked = false;
-	error = spec->condition ? add_condition(binder, spec->condition) : NULL;
-	return error ? with_context(error, "cannot test '%s' at %s", spec->condition->text,
-				    spot_describe(binder->arena, binder->scope.spot))
-		     : NULL;
+	vec_each(request, &spec->requests)
+		TRY(add_asked(binder, request, request - spec->requests.at));
+	TRY(add_quantities(binder));
+	if (!spec->condition)
+		return NULL;
+	condition = *spec->condition;
+	error = expand_request(&binder->scope, &condition);
+	return error ? cannot_test(binder, &condition, error)
+		     : add_condition(binder, &condition, condition.term);
 }
 
 err_t bind_values(struct resolver *resolver, struct spot *spot, bool has_conventional_entry,
 		  struct site *site)
 {
-	bool may_move = !probe_has(resolver->spec, needs_true_entry);
-	struct binder binder = { .scope = { resolver, spot, may_move, has_conventional_entry,
-					    resolver->policy.is_hurried, false, &binder.used },
-				 .resolver = resolver,
-				 .arena = resolver->arena };
-	err_t error = bind_here(&binder);
+	struct binder binder;
 
-	if (binder.met_unstored && may_move) {
-		const char *entry = spot_describe(resolver->arena, spot);
-
-		sdtprobe_error_free(error);
-		if (scope_skip_prologue(&binder.scope))
-			remark(resolver, SDTPROBE_DETAIL,
-			       "probing %s after its prologue, which stores the arguments", entry);
-		error = bind_here(&binder);
-	}
-	TRY(error);
-	if (spot->stand_in && binder.site.values.count)
-		remark_on_site(resolver, SDTPROBE_WARNING, "stand-in",
-			       "line %u has no code at %s, so values there are those from %s it",
-			       spot->line, spot_describe(resolver->arena, spot),
-			       spot->stand_in > spot->line ? "after" : "a statement before");
-	vec_each(pending, &binder.remarks)
-		remark_on_site(resolver, pending->level, pending->topic, "%s", pending->text);
-	site->values = binder.site.values;
-	site->left_out = binder.site.left_out;
-	site->condition = binder.site.condition;
-	return NULL;
+	binder_start(&binder, resolver, spot, has_conventional_entry);
+	return binder_run(&binder, bind_alone, NULL, site);
 }

@@ -36,7 +36,7 @@ err_t refine_subject(struct resolver *resolver, struct subject *subject)
 		return move_by_offset(resolver, subject);
 	if (point->kind == POINT_FUNCTION && (point->has_line || point->pattern))
 		return move_to_lines(resolver, subject);
-	if (!point->is_return && !resolver->policy.pairs_calls)
+	if (!point->is_return && (!resolver->policy.pairs_calls || resolver->policy.is_span))
 		move_to_call_starts(resolver, subject);
 	return NULL;
 }

@@ -186,6 +186,13 @@ const char *process_wide_hazard(struct resolver *resolver, struct target *target
 	return *known ? known : NULL;
 }
 
+/* The first test is remembered, and nearly always settles it. */
+bool process_switches_stacks(struct resolver *resolver, struct target *target)
+{
+	return process_wide_hazard(resolver, target) &&
+	       find_in_process(resolver, target, switches_stacks);
+}
+
 static bool leaves_only_by_returns(struct spot *spot, bool must_call)
 {
 	SCRATCH(scratch, spot->target->context->arena);
