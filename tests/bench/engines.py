@@ -37,8 +37,8 @@ def another_process_traced(engine):
         traced.kill()
 
 
-def time_of_calls(*tracer):
-    return min(int(output_of(*tracer, family, "time")) for _ in range(3))
+def time_of_calls(*tracer, part="time"):
+    return min(int(output_of(*tracer, family, part)) for _ in range(3))
 
 
 def bystander():
@@ -63,6 +63,23 @@ def one_hit():
               "as long as tracefs")
 
 
+def questions():
+    """A stack that has a signal's frame is copied at every hit."""
+    def time_of(part, *question):
+        return time_of_calls(tool, "-q", "-x", family, "-o", "/dev/null",
+                             *question, "--", part=part)
+
+    for part, *question in (
+            ("time", "--count", "tick odd=(who & 1)"),
+            ("time", "--calls", "tick if $duration > 9s"),
+            ("time", "--count", "tick $backtrace"),
+            ("time-in-signal", "--count", "tick $backtrace")):
+        ratio = (time_of(part, *question) /
+                 time_of(part, "--trace", "tick who if who < 0"))
+        print(f"{' '.join(question)} ({part}): "
+              f"{ratio:.2f} times a rejected hit")
+
+
 def start_to_end():
     for name, probe, runs in (("one function", ["-x", "libc", "exit"], 5),
                               ("tcp_*", ["tcp_*"], 1)):
@@ -74,5 +91,6 @@ def start_to_end():
 
 
 print(os.uname().release)
-for row in (bystander, one_hit, start_to_end):
-    row()
+for row in (bystander, one_hit, questions, start_to_end):
+    if row.__name__ in sys.argv or len(sys.argv) == 1:
+        row()

@@ -49,3 +49,38 @@ class Options(ToolTest):
                        saying=saying, status=2)
         self.fails("-F", "-p", "1,2", saying="several ids only", status=2)
         self.fails("-F", "--duration=1", saying="go with --trace", status=2)
+
+    def test_the_options_of_one_question_do_not_go_with_another(self):
+        for *options, saying in (
+                ("--calls", "f", "--sum", "n", "go with --count"),
+                ("--count", "f", "--sum", "n", "--sum", "m", "only once"),
+                ("--count", "f", "--depth", "2", "go with --tree"),
+                ("--tree", "f", "--depth", "2", "--inner", "g", "none to"),
+                ("--calls", "f", "--interval", "1s", "go with --count or"),
+                ("--count", "f", "--interval", "1ms", "at least 10ms"),
+                ("--trace", "f", "--until", "g", "--until goes with"),
+                ("--calls", "--until", "g", "a probe of its own before"),
+                ("--calls", "f", "--format", "table", "goes with --count"),
+                ("--count", "f", "--format", "perfetto", "goes with --calls"),
+                ("--count", "f", "--format", "svg", "folded"),
+                ("--count", "f", "--format", "folded", "--json", "together"),
+                ("--count", "f", "-i", "x", "--", "true", "no command"),
+                ("--calls", "f", "--count", "g", "together")):
+            self.fails("-x", "./absent", *options, saying=saying, status=2)
+
+
+class Operands(ToolTest):
+    def test_an_error_is_its_number(self):
+        self.assertEqual(self.fetches(REACH[1], "offer x=(-ENOENT)"),
+                         self.fetches(REACH[1], "offer x=(-2 + 0)"))
+
+    def test_assembly_has_only_numbered_parameters(self):
+        self.fails("-x", "libc", "-D", "getppid path",
+                   saying=r"as in path=\$arg1")
+
+    def test_an_interface_is_compared_only_with_nil(self):
+        for value in ("($retval[1] + 1)", "($retval[1] == $retval[1])",
+                      "((long)$retval[1])"):
+            self.fails("-x", "./store", "-D",
+                       f"main.(*Store).Price%return x={value}",
+                       saying="can only be compared with nil")

@@ -117,7 +117,8 @@ class Loading(TraceTest):
             r"-x \S+/lib/libtick.so probes that one\n.*0 hits")
         self.assertRegex(
             self.ok("-x", "loading/lib/libtick.so", "--trace", "tick",
-                    *wrapped).stderr, r"^sdtprobe: 3 hits recorded, 0 lost\n$")
+                    *wrapped).stderr,
+            r"^(.* pay for .*\n)?sdtprobe: 3 hits recorded, 0 lost\n$")
 
     def test_silence_names_other_processes(self):
         process = self.waiter("./waiter")

@@ -254,7 +254,7 @@ class Latency(TraceTest):
         self.assertEqual(self.latency("./frames.i386", "whole"), (1, 0))
 
     def test_a_loss_casts_doubt_on_the_times(self):
-        self.assertIn("may be false", self.ok("--buffer-size", 8, "--latency", "tick", "--", "./burst", 4, 3000).stderr)
+        self.assertIn("may be false", self.ok("--buffer-size", 8, "--latency", "--engine", "tracefs", "tick", "--", "./burst", 4, 3000).stderr)
 
     def test_other_stacks(self):
         self.assertEqual(self.latency("./context", "hop"), (3, 1))

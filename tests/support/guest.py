@@ -11,6 +11,7 @@ from common import BUILD, PLAIN_BUILD, TOOL, ToolTest, objects
 
 TRACEFS = Path("/sys/kernel/tracing")
 KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+TRACING = ("--trace", "--latency", "--calls", "--count", "--tree")
 
 if "sdtprobe.guest" not in Path("/proc/cmdline").read_text():
     raise RuntimeError("these tests change the kernel's probes, and run only in the guest: use make check-kernel")
@@ -82,9 +83,10 @@ class GuestTest(ToolTest):
     engine = None
 
     def with_engine(self, arguments):
-        is_trace = self.engine and {"--trace", "--latency"} & set(map(str, arguments))
-        at = next(n for n, word in enumerate(arguments) if word in ("--trace", "--latency")) if is_trace else 0
-        return [*arguments[:at], *(["--engine", self.engine] if is_trace else []), *arguments[at:]]
+        at = next((n for n, word in enumerate(arguments) if word in TRACING), None)
+        if at is None or not self.engine:
+            return list(arguments)
+        return [*arguments[:at], "--engine", self.engine, *arguments[at:]]
 
     def run_tool(self, *arguments, **how):
         return super().run_tool(*self.with_engine(arguments), **how)
@@ -106,6 +108,8 @@ class GuestTest(ToolTest):
             write("tracing_on", "1")
 
         write("tracing_on", "0")
+        # Linux 6.1 never grows this buffer from its first 7 KB if an instance was sized before it was used.
+        write("buffer_size_kb", "1408")
         write("trace", "")
         write("options/event-fork", "1")
         switch(True)
@@ -165,8 +169,8 @@ class TraceTest(GuestTest):
     def assert_nothing_left(self):
         self.assertEqual((defined(), instances()), ([], []))
 
-    def start(self, *arguments):
-        tracer = subprocess.Popen([TOOL, *map(str, self.with_engine(["--trace", *arguments]))], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    def start(self, *arguments, action="--trace"):
+        tracer = subprocess.Popen([TOOL, *map(str, self.with_engine([action, *arguments]))], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         self.addCleanup(tracer.kill)
         tracer.said = ""
         while "Ctrl-C" not in (line := tracer.stderr.readline()):
