@@ -1,5 +1,9 @@
 """Recordings made by trace-cmd and perf, read through the plugin after the probes are gone."""
+import contextlib
+import os
 import re
+import signal
+import subprocess
 
 from common import BUILD, ROOT, STATIC_TOOL, needs_static_tool, objects
 from guest import GuestTest, defined, in_share, instances
@@ -97,14 +101,45 @@ class TraceCmd(GuestTest):
 
 @in_share(2)
 class Cookbook(GuestTest):
+    """In a console block, "$ " starts a command. Each other line must appear, but for its task, times and addresses.
+    In one that is marked "varying", any number may differ too."""
+
+    SERVERS = {
+        "postgres": ("""mkdir -m 700 db; tar xf $FIXTURES/cluster.tar -C db; chown -R postgres db; chmod 711 .
+            setpriv --reuid postgres --regid postgres --clear-groups $(pg_config --bindir)/postgres -D db -F -B 128 -k '' &
+            until yes 'select 1; select pg_sleep(0.5);' | psql -h 127.0.0.1 -U postgres; do :; done"""),
+        "redis": """redis-server --save '' &
+            until redis-cli ping; do :; done
+            redis-cli -r -1 -i 0.02 set a 1 & redis-cli -r -1 -i 0.1 eval 'for i = 1, 99999 do end' 0""",
+    }
+
+    @contextlib.contextmanager
+    def server_for(self, commands):
+        script = next((script for name, script in self.SERVERS.items() if name in commands), ":")
+        with subprocess.Popen(["bash", "-c", script], cwd=self.scratch, env=dict(os.environ, FIXTURES=os.getcwd()),
+                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True) as server:
+            try:
+                yield
+            finally:
+                os.killpg(server.pid, signal.SIGKILL)
+
+    def pattern(self, line, counts_vary):
+        line = re.sub(r"^\w+-(\.\.\.|\d+  [\d.]+)", "...", line.strip())
+        rules = {r"\.\.\.": ".*", " +": " +", r"[\d.]+ [num]?s\b": r"[\d.]+ [num]?s", r"0x\w+": r"0x\w+"}
+        rules |= {r"\b\d+\b": r"\d+"} if counts_vary else {}
+        return re.sub("|".join([*rules, "."]), lambda found: next(
+            (rule for varying, rule in rules.items() if re.fullmatch(varying, found[0])), re.escape(found[0])), line)
+
     def test_every_recipe_prints_what_the_page_shows(self):
-        """In a console block, "$ " starts a command; each other line must appear, with ... for anything."""
-        self.shell("""cp $FIXTURES/{cart,deep,waiter} .; cp $FIXTURES/whole.gcc-O2 shop; cp $FIXTURES/whole.gnu library
-            cp $FIXTURES/whole.go-fixed server; cp $FIXTURES/whole.rust ledger""")
-        for block in re.findall(r"```console\n(.*?)```", (ROOT / "Documentation/cookbook.md").read_text(), re.S):
-            lines = block.splitlines()
-            with self.subTest(recipe=lines[0]):
-                text = self.shell("exec 2>&1\n" + "\n".join(line[2:] for line in lines if line.startswith("$ ")))
-                for line in (line for line in lines if not line.startswith("$ ")):
-                    self.assertRegex(text, ".*".join(re.escape(part.strip()) for part in line.split("...")))
+        del os.environ["SDTPROBE_NOTES"]
+        self.shell("""cp $FIXTURES/{cart,store,waiter} .; cp $FIXTURES/whole.gcc-O2 shop; cp $FIXTURES/whole.gnu library
+            cp $FIXTURES/whole.go-fixed server; cp $FIXTURES/whole.rust ledger; busybox ip link set lo up""")
+        pages = (ROOT / "README.md").read_text() + (ROOT / "Documentation/cookbook.md").read_text()
+        for counts_vary, block in re.findall(r"```console( varying)?\n(.*?)```", pages, re.S):
+            lines = block.replace("\\\n", "").splitlines()
+            commands = "\n".join(line[2:] for line in lines if line.startswith("$ "))
+            with self.subTest(recipe=lines[0]), self.server_for(commands):
+                text = self.shell("exec 2>&1\n" + re.sub(r"(trace-cmd record .*-F) ", r"\1 once-recording ", commands))
+                for line in (line for line in lines if line.strip(" .") and not line.startswith("$ ")):
+                    self.assertRegex(text, self.pattern(line, counts_vary))
                 self.assertEqual((defined(), instances()), ([], []))
