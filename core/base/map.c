@@ -22,10 +22,9 @@ uint64_t stable_hash(const char *string)
 	return hash;
 }
 
-/* Multiplying by 2^64 over the golden ratio spreads out regular keys, such as addresses. */
 static size_t first_slot_index(const struct map *map, uint64_t number)
 {
-	return (number * 0x9e3779b97f4a7c15 >> 32) & (map->room - 1);
+	return (spread(number) >> 32) & (map->room - 1);
 }
 
 /* The slot that holds the key, or else the free one where it belongs. */

@@ -21,6 +21,18 @@ void *map_get(const struct map *map, const char *key);
 void *map_get_number(const struct map *map, uint64_t key);
 void map_remove_number(struct map *map, uint64_t key);
 
+/* Multiplying by 2^64 over the golden ratio spreads out regular numbers, such as addresses. */
+static inline uint64_t spread(uint64_t number)
+{
+	return number * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+/* One key for two numbers. Other pairs have the same, but none that is at all like this one. */
+static inline uint64_t pair_key(uint64_t first, uint64_t second)
+{
+	return spread(first) + second;
+}
+
 /* Use the map as a set: add the key, and return whether it was new. map_get() tests membership. */
 bool set_add(struct arena *arena, struct map *set, const char *key);
 bool set_add_number(struct arena *arena, struct map *set, uint64_t key);

@@ -200,8 +200,11 @@ static void take_start(struct answers *answers, struct hit *hit)
 			 *node;
 	struct shown_values values;
 
-	if (!parent && rules->is_inner)
-		return call->older ? (void)0 : pairing_close(&answers->pairing, call);
+	if (!parent && rules->is_inner) {
+		if (!call->older)
+			pairing_close(&answers->pairing, call);
+		return;
+	}
 	decide(answers, hit);
 	if (!parent && hit->is_rejected)
 		return;

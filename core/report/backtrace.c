@@ -34,8 +34,7 @@ struct walk {
 static struct code_place *place_for(struct unwinder *unwinder, struct code_place wanted)
 {
 	struct arena *arena = unwinder->symboliser->context->arena;
-	uint64_t key = ((uintptr_t)wanted.target + wanted.is_call) * UINT64_C(0x9e3779b97f4a7c15) +
-		       wanted.address;
+	uint64_t key = pair_key((uintptr_t)wanted.target + wanted.is_call, wanted.address);
 	struct code_place *place = map_get_number(&unwinder->places, key);
 	struct unwind_rule rule;
 

@@ -25,7 +25,6 @@
 
 /* After this many returns in a row that fit no entry's address, addresses are no longer used. */
 #define MOST_ADDRESS_MISSES 64
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 /* The open calls of one thread or goroutine. */
 struct flow_calls {
@@ -37,13 +36,13 @@ struct flow_calls {
 /* A goroutine's address means something only within its process. */
 static uint64_t flow_key(const struct call_edge *edge)
 {
-	return edge->flow ? edge->flow * GOLDEN_RATIO + edge->pid : (uint64_t)edge->tid;
+	return edge->flow ? pair_key(edge->flow, edge->pid) : (uint64_t)edge->tid;
 }
 
 static uint64_t key_of(const struct call_edge *edge)
 {
-	return (flow_key(edge) * GOLDEN_RATIO + (uintptr_t)edge->pair) * GOLDEN_RATIO +
-	       (edge->pair->rules.is_span ? 0 : edge->frame);
+	return pair_key(pair_key(flow_key(edge), (uintptr_t)edge->pair),
+			edge->pair->rules.is_span ? 0 : edge->frame);
 }
 
 static void leave_flow(struct pairing *pairing, struct open_call *call)

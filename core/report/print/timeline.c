@@ -44,8 +44,7 @@ static uint64_t track_for(struct sdtprobe_printer *printer, pid_t pid, pid_t tid
 {
 	struct arena *arena = printer->text.arena;
 	struct track **place = (struct track **)map_place_number(
-		arena, &printer->tracks,
-		flow ? flow * UINT64_C(0x9e3779b97f4a7c15) + pid : (uint64_t)tid);
+		arena, &printer->tracks, flow ? pair_key(flow, pid) : (uint64_t)tid);
 	struct track *track = *place;
 
 	if (track && (flow || equal(track->comm, comm)))
