@@ -818,7 +818,8 @@ struct sdtprobe_trace_opts {
 	pid_t pid;
 	/*
 	 * Existing events to record as well: filters or names of groups, joined by commas. Each may
-	 * be followed by "if" and a condition on the events' fields.
+	 * be followed by values, and by "if" and a condition, all over the events' fields. The
+	 * values are shown in place of all the fields, or are the keys of a count.
 	 */
 	const char *events;
 	/* The buffer for each CPU. 0 means 16 MiB, or less with over 16 CPUs or little memory. */

@@ -299,7 +299,11 @@ static size_t run_round(const struct trace_host *host)
 		vec_push(arena, &plan, plan_test(&tests[i], i, true));
 	}
 	must(lowering.engine.lower(&lowering.engine, &plan, &remarks, &sites));
-	must(trace_start(host, &lowering.events, SDTPROBE_FOR_TRACE, &opts, &trace));
+	must(trace_start(
+		host, &lowering.events,
+		&(struct question){
+			.opts = &(struct sdtprobe_plan_opts){ .purpose = SDTPROBE_FOR_TRACE } },
+		&opts, &trace));
 	for (int call = 0; call < CALLS; call++) {
 		choose_inputs(tests);
 		call_probed(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],

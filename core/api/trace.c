@@ -76,7 +76,8 @@ static err_t start_live(struct sdtprobe_trace *trace, struct sdtprobe_plan *plan
 	TRY(trace_start(&(struct trace_host){ &session->context,
 					      session->tracefs.path ? &session->tracefs : NULL,
 					      session->bpf, &session->kernel },
-			&plan->events, answers->purpose, opts, &trace->engine));
+			&plan->events, &(struct question){ &plan->opts, plan->sum, plan->sample },
+			opts, &trace->engine));
 	answers->printer.symboliser.tasks = trace_tasks(trace->engine);
 	answers->turns = trace_turns(trace->engine) ?: answers->turns;
 	answers->deadline_ns = opts->duration_ns ? monotonic_ns_ago(0) + opts->duration_ns : 0;

@@ -83,6 +83,17 @@ char *text_slice(struct arena *arena, const char *start, size_t count)
 	return memcpy(copy, start, count);
 }
 
+char *text_trim(char *text)
+{
+	size_t length;
+
+	while (is_blank(*text))
+		text++;
+	for (length = strlen(text); length && is_blank(text[length - 1]);)
+		text[--length] = '\0';
+	return text;
+}
+
 char *text_copy(struct arena *arena, const char *string)
 {
 	return text_slice(arena, string, strlen(string));

@@ -32,6 +32,8 @@ const char *text_string(struct text *text);
 char *text_copy(struct arena *arena, const char *string);
 /* A new string of the @count bytes at @start. */
 char *text_slice(struct arena *arena, const char *start, size_t count);
+/* Cuts the blanks off the end of @text, and returns what follows those at its start. */
+char *text_trim(char *text);
 const char *text_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 /* Two lower-case digits for each byte, as build ids are written. */
 const char *text_hex(struct arena *arena, const uint8_t *bytes, size_t count);

@@ -54,7 +54,7 @@ static const char asking[] =
 	"Choose what a trace takes in, and for how long\n"
 	"      --no-inherit         not the children of the command or of -p\n"
 	"      --cgroup PATH        only this cgroup, and those below it\n"
-	"  -e, --event EVENTS       existing events too; each may have an if CONDITION\n"
+	"  -e, --event EVENTS       existing events too: EVENT [VALUE...] [if CONDITION]\n"
 	"      --duration TIME      end after that time, such as 10s\n"
 	"      --max-hits N         end after that many hits or calls\n"
 	"\n"

@@ -50,10 +50,10 @@ static err_t check_question(const struct options *options)
 	if (vec_find(probe, &options->probes, probe->until) && !prints_table(action) &&
 	    !prints_calls(action))
 		return usage_error("--until goes with --calls, --count, --latency or --tree");
-	if (options->events && (prints_calls(action) || options->sum || options->histogram))
+	if (options->events && prints_calls(action))
 		return usage_error(
 			"the events of -e can only be shown, counted or timed, with --trace, "
-			"--count or --latency alone");
+			"--count or --latency");
 	return check_format(options);
 }
 

@@ -70,7 +70,7 @@ const char *event_name_for(struct arena *arena, const struct planned_event *plan
 	if (!planned->given_name && planned->line)
 		text_addf(&suffix, "_L%u", planned->line);
 	if (planned->edge == SDTPROBE_EDGE_RETURN)
-		text_add(&suffix, "__return");
+		text_add(&suffix, RETURN_SUFFIX);
 	if (variant)
 		text_addf(&suffix, "_%zu", variant);
 	if (planned->given_name)

@@ -9,6 +9,7 @@
 
 #define LONGEST_EVENT_NAME 63
 #define LONGEST_FIELD_NAME 32
+#define RETURN_SUFFIX "__return"
 
 /* A C identifier of at most @limit characters, made from @name and ending in @suffix. */
 const char *clean_name(struct arena *arena, const char *name, const char *suffix, size_t limit);

@@ -2,6 +2,7 @@
 #include "report/tally.h"
 
 #include "base/text.h"
+#include "model/names.h"
 #include "report/distribution.h"
 #include "report/pairing.h"
 
@@ -32,12 +33,13 @@ static const char *entry_by_name(struct arena *arena, const char *event)
 {
 	const char *suffix = NULL;
 
-	for (const char *each = event; (each = strstr(each, "__return")); each++)
-		if (!each[strlen("__return") + strspn(each + strlen("__return"), "_0123456789")])
+	for (const char *each = event; (each = strstr(each, RETURN_SUFFIX)); each++)
+		if (!each[strlen(RETURN_SUFFIX) +
+			  strspn(each + strlen(RETURN_SUFFIX), "_0123456789")])
 			suffix = each;
 
 	return suffix ? text_format(arena, "%.*s%s", (int)(suffix - event), event,
-				    suffix + strlen("__return"))
+				    suffix + strlen(RETURN_SUFFIX))
 		      : NULL;
 }
 

@@ -2,15 +2,15 @@
 /*
  * The events that a trace is to record beside its probes:
  *
- *	FILTER [if CONDITION], FILTER [if CONDITION]...
+ *	FILTER [VALUE...] [if CONDITION], FILTER [VALUE...] [if CONDITION]...
  */
 #pragma once
 
-#include "syntax/value.h"
+#include "syntax/probe.h"
 
 struct event_choice {
 	const char *filter;
-	const struct request *condition; /* or NULL */
+	struct probe_spec asked; /* only its values and its condition are set */
 };
 
 struct event_choices VEC(struct event_choice);

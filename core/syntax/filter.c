@@ -107,6 +107,14 @@ err_t parse_filter(struct arena *arena, const char *text, const struct filter **
 			 "a filter is globs joined by ! & | and parentheses");
 }
 
+const char *end_of_filter(struct arena *arena, const char *text)
+{
+	struct parser parser = { .arena = arena, .at = text };
+
+	return parse_joined(&parser, '|') && is_blank(parser.at[-1]) ? parser.at
+								     : strchr(text, '\0');
+}
+
 bool filter_passes_any(const struct filter *filter, const char *const *names)
 {
 	if (!filter)

@@ -10,6 +10,8 @@
 struct filter;
 
 err_t parse_filter(struct arena *arena, const char *text, const struct filter **filter);
+/* Where other words begin after the filter that @text starts with; if none do, the end of @text. */
+const char *end_of_filter(struct arena *arena, const char *text);
 /*
  * Whether something that goes by all of @names passes. A glob holds if it matches any of them. The
  * list ends with NULL. A NULL filter passes everything.

@@ -60,6 +60,18 @@ static const char *end_of_point(const char *text)
 	return end;
 }
 
+err_t parse_requests(struct arena *arena, const struct strings *words, struct probe_spec *probe)
+{
+	probe->requests_text = words->count ? strings_join(arena, words, " ", SIZE_MAX) : NULL;
+	vec_each(word, words) {
+		struct request request;
+
+		TRY(parse_request(arena, *word, &request));
+		vec_push(arena, &probe->requests, request);
+	}
+	return NULL;
+}
+
 err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *probe)
 {
 	const char *end, *equals, *point, *keyword;
@@ -88,13 +100,7 @@ err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *prob
 		words.count--;
 	}
 	TRY(parse_point(arena, point, &probe->point));
-	probe->requests_text = words.count ? strings_join(arena, &words, " ", SIZE_MAX) : NULL;
-	vec_each(word, &words) {
-		struct request request;
-
-		TRY(parse_request(arena, *word, &request));
-		vec_push(arena, &probe->requests, request);
-	}
+	TRY(parse_requests(arena, &words, probe));
 	return *keyword ? parse_condition(arena, keyword + strlen("if"), &probe->condition) : NULL;
 }
 

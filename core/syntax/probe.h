@@ -55,6 +55,8 @@ struct probe_spec {
 };
 
 err_t parse_probe(struct arena *arena, const char *text, struct probe_spec *probe);
+/* Sets its values alone, from what split_values() has given. */
+err_t parse_requests(struct arena *arena, const struct strings *words, struct probe_spec *probe);
 /* Whether @test holds for one of its values of any kind, or for its condition. */
 bool probe_has(const struct probe_spec *probe, bool (*test)(const struct request *request));
 

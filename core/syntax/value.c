@@ -51,17 +51,6 @@ struct strings split_values(struct arena *arena, const char *text)
 	return words;
 }
 
-static char *trimmed(char *text)
-{
-	size_t length;
-
-	while (is_blank(*text))
-		text++;
-	for (length = strlen(text); length && is_blank(text[length - 1]);)
-		text[--length] = '\0';
-	return text;
-}
-
 /* The '=' of NAME=, or NULL. One after a backslash is within a string. */
 static char *find_name_sign(char *text)
 {
@@ -124,7 +113,7 @@ static char *without_quotes(char *text)
 	if (!end || *end || (*text == '\'' && (end - text <= 3 || text[1] == '\\')))
 		return text;
 	text[end - text - 1] = '\0';
-	return trimmed(text + 1);
+	return text_trim(text + 1);
 }
 
 err_t reparse_request(struct arena *arena, const struct strings *variables, struct request *request)
@@ -169,7 +158,7 @@ static bool take_mark(char *text, const char *mark)
 	if (!*text || !ends_with(text + 1, mark))
 		return false;
 	*strrchr(text, '@') = '\0';
-	trimmed(text);
+	text_trim(text);
 	return true;
 }
 
@@ -183,7 +172,7 @@ err_t parse_request(struct arena *arena, const char *word, struct request *reque
 				    LONGEST_VALUE);
 	if (sign) {
 		*sign = '\0';
-		request->name = trimmed(text);
+		request->name = text_trim(text);
 		text = sign + 1;
 		if (!is_identifier(request->name))
 			return syntax_error("the argument name '%s' is not a C identifier",
@@ -195,10 +184,10 @@ err_t parse_request(struct arena *arena, const char *word, struct request *reque
 	sign = find_type_colon(text);
 	if (sign) {
 		*sign = '\0';
-		TRY(parse_suffix(arena, trimmed(sign + 1), request));
+		TRY(parse_suffix(arena, text_trim(sign + 1), request));
 		request->is_at_return |= take_mark(text, "@return");
 	}
-	request->text = without_quotes(trimmed(text));
+	request->text = without_quotes(text_trim(text));
 	return parse_term(arena, request);
 }
 
@@ -217,7 +206,7 @@ const char *find_if(const char *text)
 err_t parse_condition(struct arena *arena, const char *text, const struct request **condition)
 {
 	struct request *request = arena_make(arena, struct request, .is_condition = true,
-					     .text = trimmed(text_copy(arena, text)));
+					     .text = text_trim(text_copy(arena, text)));
 
 	if (!*request->text)
 		return syntax_error("'if' needs a condition after it");
@@ -235,6 +224,17 @@ bool needs_end(const struct request *request)
 bool needs_both_ends(const struct request *request)
 {
 	return request->is_at_return || request_mentions(request, TERM_DURATION);
+}
+
+static bool has_moment(const struct term *term)
+{
+	return term && (term->moment || has_moment(term->operand) || has_moment(term->second) ||
+			has_moment(term->third));
+}
+
+bool mentions_at_return(const struct request *request)
+{
+	return has_moment(request->term) || has_moment(request->length);
 }
 
 bool mentions_backtrace(const struct request *request)

@@ -55,6 +55,7 @@ static inline bool request_mentions(const struct request *request, enum term_kin
 bool needs_end(const struct request *request);
 /* The same, but $retval alone does not count, since a return probe has that by itself. */
 bool needs_both_ends(const struct request *request);
+bool mentions_at_return(const struct request *request);
 bool mentions_backtrace(const struct request *request);
 bool mentions_argument(const struct request *request);
 /* Whether it names a register, the stack or $caller, which mean nothing in an inlined call. */

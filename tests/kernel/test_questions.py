@@ -9,6 +9,7 @@ from common import TOOL, line_of, objects
 from guest import TraceTest, in_share, on_both_engines
 
 SERVICE = "./service.gcc-O2"
+DD = ("dd", "if=/dev/zero", "of=/dev/null", "status=none")
 SLOW_NS = 300_000_000
 ODD_PATH = "/no/such;file\n\x1b[2J"
 
@@ -156,6 +157,16 @@ class Details(QuestionTest):
              for tree in trees],
             [({"filename": "/dev/null/below"}, -20, ["path_openat"])])
 
+    def test_an_interrupt_is_no_part_of_a_tree(self):
+        """The read lasts for several ticks of the timer."""
+        trees, _ = self.traced(
+            "vfs_read count if count == 1 << 26",
+            "--inner", "read_zero | update_process_times",
+            "--", *DD, "bs=64M", "count=1", action="--tree")
+        self.assertEqual([list(map(name_of, each_call(tree)))
+                          for tree in trees], [["vfs_read", "read_zero"]])
+        self.assertGreater(trees[0]["duration_ns"], 12_000_000)
+
 
 @in_share(1)
 class AtTheReturn(QuestionTest):
@@ -202,6 +213,46 @@ class AtTheReturn(QuestionTest):
         calls, _ = self.ask("--calls", "__x86.get_pc_thunk.bx",
                             parts="files", program="./service.i386")
         self.assertGreater(len(calls), 0)
+
+
+@in_share(1)
+class InTheKernel(QuestionTest):
+    def test_a_system_call_has_just_its_own_arguments(self):
+        calls, _ = self.traced("sys_mkdir", "--", "sh", "-c",
+                               "! mkdir /no/such 2>&-", action="--calls")
+        self.assertEqual([(call["args"], call["result"]) for call in calls],
+                         [({"pathname": "/no/such", "mode": 0o777}, -2)])
+
+    def test_events_that_exist_are_counted_by_their_fields(self):
+        rows, _ = self.traced(
+            "-e", "sys_exit_write $comm whole=($retval == 700) if ret > 9",
+            "--sum", "ret", "--hist", "ret",
+            "--", *DD, "ibs=500", "obs=700", "count=5", action="--count")
+        self.assertEqual(
+            [(row["key"], row["hits"], row["sum"], row["hist"])
+             for row in rows],
+            [({"comm": "dd", "whole": 1}, 3, 2100,
+              [{"min": 512, "max": 1023, "hits": 3}]),
+             ({"comm": "dd", "whole": 0}, 1, 400,
+              [{"min": 256, "max": 511, "hits": 1}])])
+
+    def test_an_added_event_shows_the_values_that_are_asked(self):
+        self.ok("-x", SERVICE, "handle request->id request->user:string")
+        hits = objects(self.ok(
+            "--trace", "--json", "-e", "handle request->user if id < 3",
+            "--", SERVICE, "requests").stdout)[:-1]
+        self.assertEqual([hit["args"] for hit in hits],
+                         [{"user": "ann"}, {"user": "bo"}])
+
+    def test_what_an_event_cannot_give(self):
+        for action, values, status, why in (
+                ("--count", "size", 1, "has no field 'size'"),
+                ("--count", "ret@return", 1, "paired with"),
+                ("--count", "$backtrace", 1, "no copy of"),
+                ("--count", "ret, sys_exit_w*", 2, "named twice"),
+                ("--latency", "ret", 2, "shown or counted")):
+            self.refuses(action, "-e", f"sys_exit_write {values}",
+                         "--", "true", saying=why, status=status)
 
 
 def functions(frames, first="take", last="main"):

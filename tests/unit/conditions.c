@@ -82,13 +82,28 @@ static void each_event_has_its_own_condition(void)
 	struct event_choices choices;
 
 	ASSERT_OK(parse_event_list(arena, "a:*,b | c if s == \",\" , d", &choices));
-	REQUIRE(choices.count == 3 && choices.at[1].condition);
+	REQUIRE(choices.count == 3 && choices.at[1].asked.condition);
 	expect_text(choices.at[1].filter, "b | c");
-	expect_text(choices.at[1].condition->text, "s == \",\"");
+	expect_text(choices.at[1].asked.condition->text, "s == \",\"");
 	expect_text(choices.at[2].filter, "d");
-	CU_ASSERT(!choices.at[0].condition && !choices.at[2].condition);
+	CU_ASSERT(!choices.at[0].asked.condition && !choices.at[2].asked.condition);
+}
+
+static void values_follow_a_whole_filter(void)
+{
+	struct event_choices choices;
+
+	ASSERT_OK(parse_event_list(arena, "a & !b n (c == ',') if n, (d | e) $comm,f ", &choices));
+	REQUIRE(choices.count == 3 && choices.at[0].asked.condition);
+	expect_text(choices.at[0].filter, "a & !b");
+	expect_text(choices.at[0].asked.requests_text, "n (c == ',')");
+	expect_text(choices.at[1].filter, "(d | e)");
+	expect_text(choices.at[1].asked.requests_text, "$comm");
+	expect_text(choices.at[2].filter, "f");
+	CU_ASSERT(!choices.at[2].asked.requests.count);
+	CU_ASSERT(failed(parse_event_list(arena, "a:b c:d", &choices)));
 }
 
 SUITE(conditions, TEST(globs_match_as_fnmatch_does_and_never_guess),
       TEST(quoted_text_matches_only_itself), TEST(the_word_if_ends_the_values),
-      TEST(each_event_has_its_own_condition));
+      TEST(each_event_has_its_own_condition), TEST(values_follow_a_whole_filter));

@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "engine/bpf/source.h"
 #include "engine/live/audience_opts.h"
-#include "engine/tracefs/source.h"
 #include "engine/why_no_hits.h"
 
 struct trace {
@@ -50,7 +49,7 @@ static struct lowered_events events_for(const struct trace *trace, bool bpf)
 }
 
 static err_t open_sources(struct trace *trace, const struct trace_host *host,
-			  const struct sdtprobe_trace_opts *opts)
+			  const struct question *question, const struct sdtprobe_trace_opts *opts)
 {
 	struct lowered_events for_tracefs = events_for(trace, false),
 			      for_bpf = events_for(trace, true);
@@ -58,10 +57,10 @@ static err_t open_sources(struct trace *trace, const struct trace_host *host,
 	if (for_tracefs.count || opts->events) {
 		trace->tracefs =
 			arena_make(trace->arena, struct tracefs_source, .tracefs = host->tracefs);
-		TRY(tracefs_source_open(trace->tracefs,
-					&(struct tracefs_job){ &for_tracefs, &trace->names,
-							       opts->events, &trace->audience,
-							       opts->buffer_kb }));
+		TRY(tracefs_source_open(
+			trace->tracefs,
+			&(struct tracefs_job){ &for_tracefs, &trace->names, opts->events, question,
+					       &trace->audience, opts->buffer_kb }));
 	}
 	if (!for_bpf.count)
 		return NULL;
@@ -97,19 +96,19 @@ static void close_unless_armed(void *object)
 }
 
 err_t trace_start(const struct trace_host *host, const struct lowered_events *events,
-		  enum sdtprobe_purpose purpose, const struct sdtprobe_trace_opts *opts,
+		  const struct question *question, const struct sdtprobe_trace_opts *opts,
 		  struct trace **result)
 {
 	struct arena *arena = host->context->arena;
-	struct trace *trace = *result =
-		arena_make(arena, struct trace, .arena = arena, .context = host->context,
-			   .purpose = purpose, .names = settle_timed_names(arena, events),
-			   .clock_offset_ns = time_namespace_offset_ns(arena));
+	struct trace *trace = *result = arena_make(
+		arena, struct trace, .arena = arena, .context = host->context,
+		.purpose = question->opts->purpose, .names = settle_timed_names(arena, events),
+		.clock_offset_ns = time_namespace_offset_ns(arena));
 	ON_SCOPE_EXIT(trace, close_unless_armed, trace);
 
 	arena_defer(arena, close_quietly, trace);
 	TRY(audience_of(host->context, opts, &trace->audience));
-	TRY(open_sources(trace, host, opts));
+	TRY(open_sources(trace, host, question, opts));
 	trace->tasks =
 		tasks_open(host->context, &trace->audience, mappings_needed(trace), trace->tracefs);
 	if (trace->bpf)

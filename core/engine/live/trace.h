@@ -7,7 +7,7 @@
 
 #include "engine/bpf/abilities.h"
 #include "engine/tasks.h"
-#include "engine/tracefs/lowering.h"
+#include "engine/tracefs/source.h"
 #include "model/counters.h"
 #include "model/hit.h"
 #include "program/kernel.h"
@@ -25,7 +25,7 @@ struct trace_host {
 
 /* Sets *trace before it changes the kernel, for the sake of a crash handler. */
 err_t trace_start(const struct trace_host *host, const struct lowered_events *events,
-		  enum sdtprobe_purpose purpose, const struct sdtprobe_trace_opts *opts,
+		  const struct question *question, const struct sdtprobe_trace_opts *opts,
 		  struct trace **trace);
 /* Who was running and what they had mapped, as of the last hit. */
 struct tasks *trace_tasks(const struct trace *trace);

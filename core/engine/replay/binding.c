@@ -1,78 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/*
- * A probe's values become a formula over the recorded fields, in place of the one in the event's
- * note. From there on a record is decoded just as a live trace event's is.
- */
+/* Finds the recorded events that a probe means, pairs them, and binds its values to them. */
 #include "engine/replay/replay.h"
 
 #include "syntax/filter.h"
 
-struct substitution {
-	struct arena *arena;
-	const struct formula *own;
-};
-
-static const struct expr *over_record(const struct expr *node, void *data)
-{
-	const struct substitution *state = data;
-	const struct formula_value *value;
-
-	if (node->kind != EXPR_VALUE)
-		return node;
-	value = &state->own->values.at[node->index];
-	if (!value->shape)
-		return expr_node(state->arena, .kind = EXPR_RECORDED,
-				 .number = (int64_t)value->field);
-	return value->shape->kind == SHAPE_SCALAR ? value->shape->expr
-						  : expr_unavailable(state->arena, "");
-}
-
-static struct formula formula_of_site(struct arena *arena, const struct site *site,
-				      const struct formula *own)
-{
-	static const struct shape filled_in_later = { .kind = SHAPE_OMITTED };
-	struct formula formula = { .memory = own->memory };
-
-	vec_each(value, &site->values) {
-		struct formula_value made = { .shape = &filled_in_later };
-		struct value rewritten = *value;
-
-		if (value->shape) {
-			value_rewrite(arena, &rewritten, over_record,
-				      &(struct substitution){ arena, own });
-			made.shape = rewritten.shape;
-		} else if (value->expr->kind == EXPR_VALUE) {
-			// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is bound to one
-			made = own->values.at[value->expr->index];
-		}
-		made.name = value->name;
-		vec_push(arena, &formula.values, made);
-	}
-	return formula;
-}
-
 static struct replayed_event *replayed(struct arena *arena, const struct recorded_event *event,
 				       const struct site *site)
 {
-	const struct record_layout *own = event->layout;
-	struct replayed_event *made =
-		arena_make(arena, struct replayed_event, .layout = *own, .event = event);
-	struct event *shown = arena_make(arena, struct event, .fields = own->fields,
-					 .is_kernel = event->noted && event->noted->is_kernel);
-	struct formula plain = {};
-
-	for (size_t i = 0; i < own->fields.count; i++)
-		vec_push(arena, &plain.values, (struct formula_value){ NULL, NULL, i });
-	if (own->event)
-		vec_each(formula, &own->event->formulas)
-			vec_push(arena, &shown->formulas, formula_of_site(arena, site, formula));
-	else
-		vec_push(arena, &shown->formulas, formula_of_site(arena, site, &plain));
-	made->layout.event = made->layout.type.event = shown;
-	made->layout.site = tep_find_field(event->format, "__probe_ip")
-				    ?: tep_find_field(event->format, "__probe_func");
-	hit_type_take_site(&made->layout.type, site);
-	return made;
+	return arena_make(
+		arena, struct replayed_event, .event = event,
+		.layout = layout_as_asked(arena, event->layout, event->format, event->noted, site));
 }
 
 /* As a live trace would call it. */

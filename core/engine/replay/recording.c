@@ -5,7 +5,6 @@
 #include "model/names.h"
 #include "notes/store.h"
 
-#define RETURN_SUFFIX "__return"
 #define MOST_LISTED_EVENTS 12
 
 static bool means_the_same(const struct event *a, const struct event *b)
@@ -60,22 +59,13 @@ static void add_event(struct recording *recording, struct tep_event *format,
 		      const struct event *noted)
 {
 	struct arena *arena = recording->context->arena;
-	struct recorded_event *event =
-		arena_make(arena, struct recorded_event, .format = format, .noted = noted,
-			   .layout = decoder_add_existing(&recording->decoder, format->system,
-							  format->name, format, noted),
-			   .is_return = strstr(format->name, RETURN_SUFFIX) ||
-					after_prefix(format->name, "sys_exit") ||
-					tep_find_field(format, "__probe_func"));
-	struct probe_spec probe;
+	const struct record_layout *layout = decoder_add_existing(
+		&recording->decoder, format->system, format->name, format, noted);
 
-	event->fields =
-		(struct event_fields){ values_of_layout(arena, event->layout), NULL, NO_FIELD };
-	if (noted && noted->probe && !failed(parse_probe(arena, noted->probe, &probe)))
-		event->fields.probe = arena_copy(arena, &probe, sizeof(probe));
-	if (event->is_return)
-		find_result_field(&event->fields);
-	vec_push(arena, &recording->events, event);
+	vec_push(arena, &recording->events,
+		 arena_make(arena, struct recorded_event, .format = format, .noted = noted,
+			    .layout = layout,
+			    .fields = fields_to_ask(arena, layout, format, noted)));
 }
 
 struct recording *recording_open(const struct context *context,
@@ -207,7 +197,7 @@ struct recorded_event *recording_return_of(const struct recording *recording,
 {
 	struct recorded_event **found;
 
-	if (start->is_return)
+	if (is_return_format(start->format))
 		return NULL;
 	found = vec_find(each, &recording->events,
 			 equal((*each)->format->system, start->format->system) &&

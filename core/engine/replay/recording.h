@@ -2,15 +2,13 @@
 /* The events of a recording that another tool has made, with what the notes say of them. */
 #pragma once
 
-#include "engine/tracefs/decoder.h"
-#include "resolve/bind/event_fields.h"
+#include "engine/tracefs/asked_fields.h"
 
 struct recorded_event {
 	struct tep_event *format;
 	const struct event *noted; /* or NULL */
 	const struct record_layout *layout;
 	struct event_fields fields;
-	bool is_return; /* of a function or a system call */
 };
 
 struct recorded_events VEC(struct recorded_event *);

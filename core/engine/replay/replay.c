@@ -82,19 +82,6 @@ static bool find_site(struct replay *replay, const struct replayed_event *use, u
 				vec_find(end, &returns->sites, is_in_same_function(site, end)));
 }
 
-static void fill_in_comm(const struct replay *replay, struct hit *hit)
-{
-	const struct values *uses = &hit->type->uses;
-	const char *comm = replay->task.comm;
-
-	for (size_t i = 0; i < MINIMUM(uses->count, hit->values.count); i++)
-		if (uses->at[i].expr && uses->at[i].expr->kind == EXPR_COMM)
-			hit->values.at[i] =
-				(struct datum){ .kind = DATUM_TEXT,
-						.name = uses->at[i].name,
-						.text = { (const uint8_t *)comm, strlen(comm) } };
-}
-
 enum trace_step replay_next(struct replay *replay, struct hit *hit)
 {
 	const struct replayed_event *use;
@@ -107,7 +94,6 @@ enum trace_step replay_next(struct replay *replay, struct hit *hit)
 	replay->uses.count--;
 	decode_by_layout(&replay->recording->decoder, &use->layout, &replay->record, &replay->task,
 			 hit);
-	fill_in_comm(replay, hit);
 	hit->time_ns = replay->record.time_ns;
 	if (!hit->type->rules.is_span)
 		hit->entry_address = hit->recorded.site_address;

@@ -151,6 +151,19 @@ static uint64_t number_in(const struct tep_format_field *format, struct bytes re
 	return raw_number_of(format, record, HOST_IS_BIG_ENDIAN);
 }
 
+static void fill_in_comm(struct hit *hit)
+{
+	const struct values *uses = &hit->type->uses;
+	const char *comm = hit->task->comm;
+
+	for (size_t i = 0; i < MINIMUM(uses->count, hit->values.count); i++)
+		if (uses->at[i].expr && uses->at[i].expr->kind == EXPR_COMM)
+			hit->values.at[i] =
+				(struct datum){ .kind = DATUM_TEXT,
+						.name = uses->at[i].name,
+						.text = { (const uint8_t *)comm, strlen(comm) } };
+}
+
 void decode_by_layout(struct record_decoder *decoder, const struct record_layout *layout,
 		      const struct record *record, const struct task *task, struct hit *hit)
 {
@@ -178,6 +191,8 @@ void decode_by_layout(struct record_decoder *decoder, const struct record_layout
 		.formula = layout->event ? formula_for(layout->event, values) : NULL,
 	};
 	hit_assemble(hit);
+	if (layout->takes_comm_from_task)
+		fill_in_comm(hit);
 }
 
 bool decode_record(struct record_decoder *decoder, const struct record *record, struct tasks *tasks,

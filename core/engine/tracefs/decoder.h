@@ -16,6 +16,7 @@ struct record_layout {
 	struct fields fields;
 	struct VEC(const struct tep_format_field *) formats; /* one for each of those */
 	const struct tep_format_field *site;
+	bool takes_comm_from_task; /* since the record does not have it */
 };
 
 struct record_decoder {

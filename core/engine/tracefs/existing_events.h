@@ -4,5 +4,4 @@
 
 #include "engine/tracefs/source.h"
 
-/* @list is as in sdtprobe_trace_opts.events. */
-err_t enable_existing_events(struct tracefs_source *source, const char *list);
+err_t enable_existing_events(struct tracefs_source *source, const struct tracefs_job *job);

@@ -42,7 +42,7 @@ err_t tracefs_source_open(struct tracefs_source *source, const struct tracefs_jo
 	TRY(decoder_add_shared(&source->decoder, source->recorder, &sharing, job->names));
 	TRY(recorder_follow(source->recorder, job->audience));
 	if (job->existing)
-		TRY(enable_existing_events(source, job->existing));
+		TRY(enable_existing_events(source, job));
 	return recorder_enable(source->recorder, NULL, NULL);
 }
 

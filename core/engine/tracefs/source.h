@@ -13,11 +13,18 @@ struct tracefs_source {
 	uint64_t taken; /* records, whether or not they were hits */
 };
 
+/* What a plan asks of all its events, and so of those that exist too. */
+struct question {
+	const struct sdtprobe_plan_opts *opts;
+	const struct request *sum, *sample; /* those of the options, parsed; or NULL */
+};
+
 /* @names has the names of @events. @existing is as in sdtprobe_trace_opts.events, or NULL. */
 struct tracefs_job {
 	const struct lowered_events *events;
 	const struct timed_names *names;
 	const char *existing;
+	const struct question *question;
 	const struct audience *audience;
 	size_t buffer_kb;
 };

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "model/names.h"
 
 /* A site in the kernel keeps no address, only its symbol and offset. */
 static bool is_same_site(const struct event_site *a, const struct event_site *b)
@@ -80,9 +81,9 @@ struct timed_names settle_timed_names(struct arena *arena, const struct lowered_
 		struct event *event = lowered->event;
 
 		if (entry_name)
-			event->name =
-				text_format(arena, "%s%s", entry_name,
-					    event->edge == SDTPROBE_EDGE_RETURN ? "__return" : "");
+			event->name = text_format(
+				arena, "%s%s", entry_name,
+				event->edge == SDTPROBE_EDGE_RETURN ? RETURN_SUFFIX : "");
 		if (entry_name || !lowered->planned || !lowered->planned->entry)
 			vec_push(arena, &names.events, *lowered);
 	}

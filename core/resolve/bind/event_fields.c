@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A recording has no variables, only the values that its events were given. So a term is first
+ * An event that exists has no variables, only the values that it was given. So a term is first
  * rewritten to name those. It may use a field's name, or be written just as it was when the event
  * was added, which a note keeps: then one command line serves both a live trace and a recording.
  *
@@ -294,7 +294,7 @@ static err_t add_requested(const struct event_binder *binder, struct request req
 		return NULL;
 	}
 	if (kind == TERM_BACKTRACE)
-		return fail(SDTPROBE_EREFUSED, "a recording has no copies of stacks");
+		return fail(SDTPROBE_EREFUSED, "an event's record has no copy of the stack");
 	TRY(parse_over(binder->arena, &binder->all, &request));
 	index = find_field(binder, request.term, request.suffix_text,
 			   is_at_end || request.is_at_return);
@@ -319,6 +319,9 @@ static err_t add_requested(const struct event_binder *binder, struct request req
 				: text_format(binder->arena, "arg%u", position + 1);
 	request.term = over_fields(binder, request.term, NULL, is_at_end, false);
 	request.is_beyond_perf = true;
+	/* The kernel is not there to name it, so :symbol means :sym. */
+	if (request.suffix.storage.kind == STORE_SYMBOL)
+		request.suffix.storage.kind = STORE_HEX;
 	TRY(bind_expression(&binder->scope, request, &value));
 	value.position = position;
 	return add_number(binder, value, false);
@@ -451,6 +454,8 @@ err_t bind_to_events(struct resolver *resolver, const struct event_fields *start
 		take_fields(&binder, end, end_site);
 	TRY(scope_of_fields(resolver, &binder.all, &binder.scope));
 	binder.scope.reads_late = end;
+	if (!end && probe_has(spec, mentions_at_return))
+		return lacks_pairs(&binder.scope, "@return");
 	if (resolver->policy.shows_defaults && !spec->requests.count)
 		add_start_fields(&binder, 0);
 	TRY(add_requests(&binder, spec, 0, false));

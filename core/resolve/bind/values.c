@@ -16,6 +16,7 @@
 #include "resolve/bind/operand_symbols.h"
 #include "resolve/bind/other_tools.h"
 #include "resolve/bind/select.h"
+#include "resolve/bind/syscall_arguments.h"
 #include "resolve/bind/terms.h"
 #include "resolve/bind/value_names.h"
 
@@ -260,6 +261,9 @@ static void add_unasked(struct binder *binder, const struct term *term,
 static err_t add_variables(struct binder *binder, bool locals_too)
 {
 	const struct spot *spot = binder->scope.spot;
+	/* A wrapper's own parameter only leads to the call's. Scripts expect it from --trace. */
+	bool omits_first = binder->resolver->policy.is_question && wraps_system_call(spot) &&
+			   is_at_entry(spot);
 	struct variables variables;
 
 	if (spot->marker && !locals_too) {
@@ -275,6 +279,7 @@ static err_t add_variables(struct binder *binder, bool locals_too)
 				       spot->copy->name));
 	vec_each(variable, &variables)
 		if ((locals_too || variable->kind == VARIABLE_PARAMETER) &&
+		    !(omits_first && variable == variables.at) &&
 		    !has_value(binder, variable->name) &&
 		    !is_name_reserved_by_user(binder, variable->name))
 			add_unasked(binder, &some_variable, variable, variable->name);
@@ -536,24 +541,13 @@ err_t binder_run(struct binder *binder, bind_fn *bind, void *data, struct site *
 	return NULL;
 }
 
-static bool has_moment(const struct term *term)
-{
-	return term && (term->moment || has_moment(term->operand) || has_moment(term->second) ||
-			has_moment(term->third));
-}
-
-static bool has_at_return(const struct request *request)
-{
-	return has_moment(request->term) || has_moment(request->length);
-}
-
 static err_t bind_alone(struct binder *binder, UNUSED void *data)
 {
 	const struct probe_spec *spec = binder->resolver->spec;
 	struct request condition;
 	err_t error;
 
-	if (probe_has(spec, has_at_return))
+	if (probe_has(spec, mentions_at_return))
 		return lacks_pairs(&binder->scope, "@return");
 	if (!spec->requests.count)
 		add_defaults(binder);
