@@ -115,6 +115,9 @@ class Habits(ToolTest):
     def test_our_form_is_named(self):
         for probe, status, hint in (
                 ("visit arg0", 1, r"arg0 is \$arg1"),
+                ("visit (arg0 + 1)", 1, r"arg0 is \$arg1"),
+                ("visit ustack", 1, r"the stack is \$backtrace"),
+                ("visit pid", 1, r"in scope: .*; the task's process id"),
                 ("visit arg1", 1, r"arg1 is \$arg2"),
                 ("visit%return retval", 1, r"\$retval"),
                 ("visit report", 1, "-a visit -a report"),

@@ -10,6 +10,7 @@
 #include "program/thread_locals.h"
 #include "resolve/bind/call_ends.h"
 #include "resolve/bind/conditions.h"
+#include "resolve/bind/other_tools.h"
 #include "resolve/bind/presenting.h"
 #include "resolve/bind/sign_tests.h"
 #include "resolve/bind/terms.h"
@@ -69,7 +70,9 @@ static err_t bind_name(const struct scope *scope, const char *name, struct walk 
 		sdtprobe_error_free(other);
 	if (!error && found.type)
 		*walk = enumerator_object(scope, &found);
-	return error;
+	return error && !found.type && !scope->fields
+		       ? with_hint_for_builtin(scope->resolver, name, error)
+		       : error;
 }
 
 static err_t bind_member(struct expression_binder *binder, const struct term *term,

@@ -4,6 +4,9 @@
 
 #include "resolve/resolver.h"
 
-/* Gives @error a hint with our form, if @request looks like that. */
+/* Gives @error a hint with our form, if the variable @name that was not found is one of theirs. */
+MUST_CHECK err_t with_hint_for_builtin(const struct resolver *resolver, const char *name,
+				       err_t error);
+/* The same for a whole value, which may have other such forms too. */
 MUST_CHECK err_t with_hint_for_other_tools(struct resolver *resolver, const struct request *request,
 					   err_t error);
