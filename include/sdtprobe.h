@@ -879,6 +879,9 @@ struct sdtprobe_error *sdtprobe_trace_start(struct sdtprobe_plan *plan,
  *
  * A trace for a table must be read too, but delivers nothing, so @each may be NULL. If a key is
  * $backtrace, read every few milliseconds: until a stack has been read once, each hit copies it.
+ *
+ * SDTPROBE_ENOMEM: a hit may be missing. A trace for calls, trees or a table can then only be
+ *                  finished.
  */
 struct sdtprobe_error *sdtprobe_trace_read(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each,
 					   void *data, bool *more);

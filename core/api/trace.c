@@ -17,6 +17,7 @@ struct sdtprobe_trace {
 	uint64_t swept_ns;   /* when the calls of threads that have exited were last given up */
 	uint64_t stopped_ns; /* 0 while it runs */
 	bool is_finished;
+	bool is_torn; /* memory ran out in the middle of a hit */
 	struct engine_counts final_counts;
 	struct arena *last_table;
 };
@@ -161,6 +162,14 @@ static bool read_batch(struct sdtprobe_trace *trace)
 	return !trace->is_finished;
 }
 
+static err_t check_whole(const struct sdtprobe_trace *trace)
+{
+	return trace->is_torn
+		       ? fail(SDTPROBE_ENOMEM,
+			      "memory ran out while the trace was read, so it can only be finished")
+		       : NULL;
+}
+
 static err_t read_answers(struct sdtprobe_trace *trace, bool wants_calls, bool *more)
 {
 	enum sdtprobe_purpose purpose = trace->answers.purpose;
@@ -168,8 +177,18 @@ static err_t read_answers(struct sdtprobe_trace *trace, bool wants_calls, bool *
 	if (wants_calls != (is_question(purpose) && !makes_table(purpose)))
 		return fail(SDTPROBE_EUSAGE, "the plan is %sfor calls or trees",
 			    wants_calls ? "not " : "");
+	TRY(check_whole(trace));
 	*more = read_batch(trace);
 	return NULL;
+}
+
+static err_t read_guarded(struct sdtprobe_trace *trace, bool wants_calls, bool *more)
+{
+	err_t error = guarded(read_answers(trace, wants_calls, more));
+
+	trace->is_torn |= error && is_question(trace->answers.purpose) &&
+			  sdtprobe_error_code(error) == SDTPROBE_ENOMEM;
+	return error;
 }
 
 err_t sdtprobe_trace_read(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each, void *data,
@@ -177,7 +196,7 @@ err_t sdtprobe_trace_read(struct sdtprobe_trace *trace, sdtprobe_hit_fn *each, v
 {
 	trace->answers.each_hit = each;
 	trace->answers.data = data;
-	return guarded(read_answers(trace, false, more));
+	return read_guarded(trace, false, more);
 }
 
 err_t sdtprobe_trace_read_calls(struct sdtprobe_trace *trace, sdtprobe_call_fn *each, void *data,
@@ -185,7 +204,7 @@ err_t sdtprobe_trace_read_calls(struct sdtprobe_trace *trace, sdtprobe_call_fn *
 {
 	trace->answers.each_call = each;
 	trace->answers.data = data;
-	return guarded(read_answers(trace, true, more));
+	return read_guarded(trace, true, more);
 }
 
 static err_t take_table(struct sdtprobe_trace *trace, const struct sdtprobe_table **result)
@@ -197,6 +216,7 @@ static err_t take_table(struct sdtprobe_trace *trace, const struct sdtprobe_tabl
 
 	if (!makes_table(answers->purpose))
 		return fail(SDTPROBE_EUSAGE, "the plan is not for a table");
+	TRY(check_whole(trace));
 	arena_reset(trace->last_table);
 	if (trace->engine && !trace->is_finished)
 		TRY(trace_counts(trace->engine, trace->last_table, &counts));

@@ -248,10 +248,12 @@ static struct known_task *apply_exec(struct tasks *tasks, const struct task_chan
 {
 	const struct known_task *before = map_get_number(&tasks->by_tid, change->pid);
 	bool is_followed = before && before->task.is_followed;
+	/* This comes first, so that running out of memory leaves no task without one. */
+	struct address_space *space = new_space(tasks, true);
 	struct known_task *known = new_task(tasks, change->pid, change->tid);
 
 	known->task.is_followed = is_followed;
-	use_space(&known->task, new_space(tasks, true));
+	use_space(&known->task, space);
 	return known;
 }
 

@@ -109,6 +109,13 @@ static void *listen_to_ring(void *object)
 	return NULL;
 }
 
+/* In one step, since memory may run out between two. */
+static void close_both(void *sockets)
+{
+	close(((int *)sockets)[0]);
+	close(((int *)sockets)[1]);
+}
+
 static void stop_listener(void *object)
 {
 	struct listener *listener = object;
@@ -152,8 +159,7 @@ err_t ring_create_with_listener(struct arena *arena, int cpu, ring_record_fn *ea
 	listener->ring = *fd;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, listener->stop))
 		return fail_errno("cannot start a thread");
-	arena_own_fd(arena, listener->stop[0]);
-	arena_own_fd(arena, listener->stop[1]);
+	arena_defer(arena, close_both, listener->stop);
 	errno = start_listener(listener, cpu);
 	if (errno)
 		return fail_errno("cannot start a thread");
