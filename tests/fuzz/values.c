@@ -2,7 +2,7 @@
 /*
  * Values, from their text through binding, lowering and a note to a hit, or to BPF code. The input
  * is a letter that picks a place in the fixtures, which are in the current folder; then values, a
- * NUL and a record.
+ * NUL and a record. A digit before the letter makes it one of the questions.
  */
 #include "engine/bpf/handlers.h"
 #include "engine/tracefs/lowering.h"
@@ -32,18 +32,27 @@ static void check_note(struct arena *arena, struct event *event)
 		abort();
 }
 
-static err_t resolve_at(const struct context *context, const struct place *place,
-			const char *values, struct engine *engine)
+struct input {
+	enum sdtprobe_purpose purpose;
+	const struct place *place;
+	const char *values;
+	struct bytes record;
+};
+
+static err_t resolve_at(const struct context *context, const struct input *input,
+			struct engine *engine)
 {
 	struct arena *arena = context->arena;
 	struct target_set *set = arena_make(arena, struct target_set, .group = "g");
-	struct resolver resolver = resolver_for(context, set, engine, NULL);
+	struct resolver resolver = resolver_for(
+		context, set, engine, &(struct sdtprobe_plan_opts){ .purpose = input->purpose });
 	struct probe_spec *spec = arena_alloc(arena, 1, sizeof(*spec));
 	struct binary *binary;
 
-	resolver.spec = spec;
-	TRY(parse_probe(arena, text_format(arena, "%s %s", place->point, values), spec));
-	if (failed(binary_open(context, OUR_ROOT, place->file, &binary)))
+	TRY(parse_probe(arena, text_format(arena, "%s %s", input->place->point, input->values),
+			spec));
+	resolver_set_spec(&resolver, spec);
+	if (failed(binary_open(context, OUR_ROOT, input->place->file, &binary)))
 		abort();
 	vec_push(arena, &set->all, user_target_new(binary, NULL));
 	return resolve_probe(&resolver);
@@ -55,14 +64,15 @@ static bool jumps_outside(const struct function *function, const struct bpf_insn
 	       (size_t)(insn - function->code.at + insn->off) >= function->code.count;
 }
 
-static err_t write_bpf(const struct context *context, const struct place *place, const char *values)
+static err_t write_bpf(const struct context *context, const struct input *input)
 {
 	struct bpf_lowering lowering = bpf_lowering_start(context, NULL);
-	struct shared_state shared = { .layout = &(struct kernel_layout){} };
+	struct shared_state shared = { .layout = &(struct kernel_layout){},
+				       .purpose = input->purpose };
 	struct arena *arena = context->arena;
 	const struct generator *generator = generator_new(arena, &shared, false);
 
-	TRY(resolve_at(context, place, values, &lowering.engine));
+	TRY(resolve_at(context, input, &lowering.engine));
 	vec_each(lowered, &lowering.events) {
 		struct stop stop = { .site = lowered->captures->site };
 		struct functions functions = {};
@@ -77,15 +87,15 @@ static err_t write_bpf(const struct context *context, const struct place *place,
 	return NULL;
 }
 
-static err_t exercise(const struct context *context, const struct place *place, const char *values,
-		      bool keeps_events, struct bytes record)
+static err_t exercise(const struct context *context, const struct input *input)
 {
+	bool keeps_events = input->purpose == SDTPROBE_FOR_EVENTS;
 	struct lowering lowering = lowering_start(context, &abilities, keeps_events);
 	struct arena *arena = context->arena;
 
 	if (!keeps_events)
-		sdtprobe_error_free(write_bpf(context, place, values));
-	TRY(resolve_at(context, place, values, &lowering.engine));
+		sdtprobe_error_free(write_bpf(context, input));
+	TRY(resolve_at(context, input, &lowering.engine));
 	lowering_finish(&lowering);
 	vec_each(lowered, &lowering.events) {
 		vec_each(site, &lowered->event->sites) {
@@ -94,10 +104,12 @@ static err_t exercise(const struct context *context, const struct place *place, 
 			if (strpbrk(line, "\n#") || strlen(line) > 4094)
 				abort();
 		}
-		/* Only a trace has a task's ids, and it writes no note. */
-		if (keeps_events || (!strstr(values, "$pid") && !strstr(values, "$tid")))
+		/* Only a trace has a task's ids or a call's two ends, and it writes no note. */
+		if (keeps_events ||
+		    (!is_question(input->purpose) && !strstr(input->values, "$pid") &&
+		     !strstr(input->values, "$tid")))
 			check_note(arena, lowered->event);
-		show_hit(arena, lowered->event, record);
+		show_hit(arena, lowered->event, input->record);
 	}
 	return NULL;
 }
@@ -108,10 +120,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	SCOPED_ARENA(arena, arena_new());
 	struct context context = { .arena = arena };
 	const char *text = text_slice(arena, (const char *)data, size);
+	struct input input = { .record = after_text(data, size) };
 
-	if (*text)
-		sdtprobe_error_free(
-			guarded(exercise(&context, &places[(*data + 31U) % 32 % ARRAY_SIZE(places)],
-					 text + 1, *data & 32, after_text(data, size))));
+	if (is_digit(*text))
+		input.purpose = SDTPROBE_FOR_CALLS + *text++ % 4;
+	else
+		input.purpose = *text & 32 ? SDTPROBE_FOR_EVENTS : SDTPROBE_FOR_TRACE;
+	if (!*text)
+		return 0;
+	input.place = &places[((uint8_t)*text + 31U) % 32 % ARRAY_SIZE(places)];
+	input.values = text + 1;
+	sdtprobe_error_free(guarded(exercise(&context, &input)));
 	return 0;
 }
