@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * exhaust add|replace|delete|trace PROGRAM STRIDE: does that to the function work() again and
- * again, with memory running out at each of the library's allocations in turn, both for that one
- * and for good. Allocations with the same backtrace count as one, and STRIDE picks a sample. After
- * each it checks the kernel, the lock, the signal mask and the descriptors. It prints how many
- * there are. It changes the kernel's probes, so it is for the guest only.
+ * exhaust ACTION PROGRAM STRIDE: does that to the function work() again and again, with memory
+ * running out at each of the library's allocations in turn, both for that one and for good. ACTION
+ * is add, replace, delete, trace, or one of the questions below. Allocations with the same
+ * backtrace count as one, and STRIDE picks a sample. After each it checks the kernel, the lock, the
+ * signal mask and the descriptors. It prints how many there are. It changes the kernel's probes, so
+ * it is for the guest only.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -12,10 +13,12 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "sdtprobe.h"
@@ -211,6 +214,114 @@ static void try_trace(struct sdtprobe *session)
 	expect(!*definitions(), "a trace left its events");
 }
 
+/* The program's main() calls work() with 1, 2, 3 and 4. */
+static const struct question {
+	const char *action, *probe;
+	struct sdtprobe_plan_opts plan;
+	enum sdtprobe_format format;
+	const char *in_answer;
+} questions[] = {
+	{ "tree",
+	  "main if $duration > 0",
+	  { .purpose = SDTPROBE_FOR_TREES, .inner = "work" },
+	  SDTPROBE_TEXT,
+	  "work()" },
+	{ "stacks",
+	  "work $backtrace",
+	  { .purpose = SDTPROBE_FOR_COUNTS, .sum = "$arg1" },
+	  SDTPROBE_FOLDED,
+	  ";main;work 10\n" },
+	{ "durations",
+	  "work is_first=($arg1 == 1)",
+	  { .purpose = SDTPROBE_FOR_DURATIONS, .engine = SDTPROBE_ENGINE_TRACEFS },
+	  SDTPROBE_JSON,
+	  "\"calls\":3,\"unmatched\":0," },
+};
+
+struct answer {
+	struct sdtprobe_printer *printer;
+	const char *text;
+	bool has_failed;
+};
+
+static void print_call(const struct sdtprobe_call *call, void *data)
+{
+	struct answer *answer = data;
+
+	answer->has_failed |= !succeeds(sdtprobe_print_call(answer->printer, call, &answer->text));
+}
+
+static void run_program(void)
+{
+	char *arguments[] = { (char *)program, NULL };
+	int status = -1;
+	pid_t child;
+
+	if (!posix_spawn(&child, program, NULL, NULL, arguments, environ))
+		waitpid(child, &status, 0);
+	expect(!status, "the program was harmed");
+}
+
+static bool read_answer(struct sdtprobe_trace *trace, const struct question *question,
+			struct answer *answer)
+{
+	bool is_tree = question->plan.purpose == SDTPROBE_FOR_TREES, more = true;
+	const struct sdtprobe_table *table;
+
+	if (!succeeds(sdtprobe_trace_stop(trace)))
+		return false;
+	/* Whatever it still answers after a failure must be right too. */
+	for (int failures = 0; more && failures < 2;)
+		failures += !succeeds(
+			is_tree ? sdtprobe_trace_read_calls(trace, print_call, answer, &more)
+				: sdtprobe_trace_read(trace, NULL, NULL, &more));
+	if (more)
+		return false;
+	return is_tree ? !answer->has_failed
+		       : succeeds(sdtprobe_trace_table(trace, &table)) &&
+				 succeeds(sdtprobe_print_table(answer->printer, table,
+							       &answer->text));
+}
+
+static void try_question(struct sdtprobe *session, const struct question *question)
+{
+	SDTPROBE_OPTS(sdtprobe_target_opts, target_opts, .file = program);
+	SDTPROBE_OPTS(sdtprobe_printer_opts, printer_opts, .format = question->format);
+	SDTPROBE_OPTS(sdtprobe_trace_opts, opts, .pid = getpid(), .buffer_kb = 64, .max_keys = 8,
+		      .json_values = question->format == SDTPROBE_JSON);
+	struct sdtprobe_plan_opts plan_opts = question->plan;
+	const struct sdtprobe_trace_totals *totals;
+	struct answer answer = { .text = "" };
+	struct sdtprobe_target *target;
+	struct sdtprobe_trace *trace;
+	struct sdtprobe_plan *plan;
+	bool is_answered = false;
+
+	plan_opts.size = sizeof(plan_opts);
+	expect(succeeds(sdtprobe_target_open(session, &target_opts, &target)),
+	       "there is no target");
+	failing = turn;
+	if (succeeds(sdtprobe_plan_new(session, &plan_opts, &plan)) &&
+	    succeeds(sdtprobe_plan_add(plan, target, question->probe)) &&
+	    succeeds(sdtprobe_printer_new(session, &printer_opts, &answer.printer)) &&
+	    succeeds(sdtprobe_trace_start(plan, &opts, &trace))) {
+		run_program();
+		is_answered = read_answer(trace, question, &answer);
+		succeeds(sdtprobe_trace_finish(trace, &totals));
+	}
+	expect(is_answered ? !!strstr(answer.text, question->in_answer) : turn != LONG_MAX,
+	       "the answer is wrong");
+	expect(!*definitions(), "a trace left its events");
+}
+
+static const struct question *question_for(const char *action)
+{
+	for (size_t i = 0; i < sizeof(questions) / sizeof(*questions); i++)
+		if (!strcmp(action, questions[i].action))
+			return &questions[i];
+	return NULL;
+}
+
 static void try_once(const char *action)
 {
 	SDTPROBE_OPTS(sdtprobe_opts, opts, .on_message = ignore_message);
@@ -223,7 +334,9 @@ static void try_once(const char *action)
 	define(before);
 	allocations = 0;
 	expect(succeeds(sdtprobe_new(&opts, &session)), "there is no session");
-	if (!strcmp(action, "trace"))
+	if (question_for(action))
+		try_question(session, question_for(action));
+	else if (!strcmp(action, "trace"))
 		try_trace(session);
 	else if (!strcmp(action, "delete"))
 		try_delete(session, before);

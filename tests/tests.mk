@@ -2,7 +2,7 @@
 
 PYTHON := /usr/bin/python3
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-GUEST := tests/guest/run -s $(BUILD) -t 1800
+GUEST := tests/guest/run -s $(BUILD) -t 3600
 # The first seed and how many. These include one that LTO builds without statement marks.
 GENERATED_SAMPLE := 1106 12
 FUZZ_SECONDS ?= 0

@@ -159,9 +159,9 @@ class Manners(TraceTest):
 
 @in_share(0)
 class Exhaustion(TraceTest):
-    def exhaust(self, action, stride_in_turn, least):
+    def exhaust(self, action, stride_in_turn, least, stride=1):
         """Taking turns, it tries a sample of the allocations."""
-        stride = stride_in_turn if os.environ.get("SHARE") else 1
+        stride = stride_in_turn if os.environ.get("SHARE") else stride
         done = subprocess.run(
             [PLAIN_BUILD / "exhaust", action,
              self.copy("calls.symbols"), str(stride)],
@@ -180,3 +180,12 @@ class Exhaustion(TraceTest):
 
     def test_trace(self):
         self.exhaust("trace", 23, 100)
+
+    def test_tree(self):
+        self.exhaust("tree", 149, 500, stride=7)
+
+    def test_stacks(self):
+        self.exhaust("stacks", 149, 500, stride=7)
+
+    def test_durations(self):
+        self.exhaust("durations", 61, 300, stride=7)
