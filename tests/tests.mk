@@ -137,7 +137,7 @@ $(BUILD)/fuzz-%: $(BUILD)/obj/fuzz-%.merged.o
 	@$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
 fuzz: fixtures ## a short seeded pass of each fuzzer, or FUZZ_SECONDS of each
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g1' \
 		CPPFLAGS=-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION \
 		SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' $(addprefix $(BUILD)/fuzz/fuzz-,$(FUZZERS))
 	tests/fuzz/run $(BUILD) $(FUZZ_SECONDS) $(FUZZERS)
@@ -146,7 +146,6 @@ C_FILES := $(shell find core include plugins tests Documentation -name '*.[ch]' 
 SCRIPTS := $(shell grep -rlE '^.!(/usr/bin/env bash|/bin/sh|/bin/busybox sh)|^. shellcheck shell=' .ci core tests)
 lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cc,$(C_FILES))) ## the linters, and the direction of includes
 	clang-format --dry-run -Werror $(C_FILES)
-	clang -fsyntax-only $(SOURCE_FLAGS) $(WARNINGS) -Werror $(SOURCES) plugins/*/*.c
 	shellcheck $(SCRIPTS)
 	$(PYTHON) -m flake8 tests
 	tests/support/check-includes
@@ -155,9 +154,9 @@ lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cc,$(C_FILES))) ## the lint
 # So in turn, all but a sixth of the files get fewer steps, though all the checks.
 FULLY_ANALYZED = $(call once,FULLY_ANALYZED,printf '%s\n' $(sort $(C_FILES)) | awk '(NR + $(TURN)) % 6 == 0')
 is_hurried = $(if $(IN_TURN),$(filter-out $(FULLY_ANALYZED),$<))
-# Huge pages save the analyzer a tenth of its time.
+# Huge pages save the analyzer a tenth of its time. The same run gives clang's own warnings on the product.
 TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet $< -- $(if $(filter %.c,$<),$(SOURCE_FLAGS),-std=c++20) \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch)/sys
+	$(if $(filter core/% plugins/%,$<),$(WARNINGS) -Werror) -idirafter /usr/include/$(shell $(CC) -print-multiarch)/sys
 # With fewer steps it follows fewer calls and may see a fault that is none, so the full run has the last word.
 $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
