@@ -73,6 +73,13 @@ bool values_contain(const struct values *values, enum expr_kind kind)
 	return kinds >> kind & 1;
 }
 
+bool values_show_a_function(const struct values *values)
+{
+	return vec_find(value, values,
+			shows_a_function(&value->display) ||
+				(value->shape && shape_shows_a_function(value->shape)));
+}
+
 void value_rewrite(struct arena *arena, struct value *value, expr_rewrite_fn *rewrite, void *data)
 {
 	struct shape shape;

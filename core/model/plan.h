@@ -91,6 +91,8 @@ typedef void expr_visit_fn(const struct expr *node, void *data);
 /* Calls @visit for each node of each expression in @values, after the node's operands. */
 void values_visit(const struct values *values, expr_visit_fn *visit, void *data);
 bool values_contain(const struct values *values, enum expr_kind kind);
+/* Whether any is an address of code, or holds one, and so needs symbols to be shown. */
+bool values_show_a_function(const struct values *values);
 /* Applies expr_rewrite() to all of the value's expressions. */
 void value_rewrite(struct arena *arena, struct value *value, expr_rewrite_fn *rewrite, void *data);
 

@@ -56,9 +56,7 @@ static void list_functions_for_notes(const struct subject *subject, const struct
 	vec_each(site, sites) {
 		while (&spot->target->file != site->file)
 			spot++;
-		if (vec_find(value, &site->values,
-			     shows_a_function(&value->display) ||
-				     (value->shape && shape_shows_a_function(value->shape))) ||
+		if (values_show_a_function(&site->values) ||
 		    (site->is_return_probe &&
 		     target_symbols(spot->target)->all.count <= FEW_SYMBOLS))
 			target_list_functions(spot->target);

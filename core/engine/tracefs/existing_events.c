@@ -58,8 +58,7 @@ static err_t ask_fields(const struct chooser *chooser, struct record_layout *lay
 	if (error)
 		return with_context(error, "for %s", layout->type.name);
 	*layout = layout_as_asked(chooser->arena, layout, format, noted, &site);
-	source->decoder.shows_functions |= !!vec_find(
-		value, &site.values, value->shape && shape_shows_a_function(value->shape));
+	source->decoder.shows_functions |= values_show_a_function(&site.values);
 	return NULL;
 }
 
