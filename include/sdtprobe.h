@@ -122,6 +122,21 @@ struct sdtprobe_opts {
 	 */
 	const char *(*rename_option)(const char *name, void *data);
 	bool symfs_is_flat; /* symfs holds its files by their base names, without their folders */
+	/*
+	 * A folder in which to keep what is slow to derive, such as expanded DWARF, for later
+	 * sessions. It is made if need be, and is used only if no other user can write to it. The
+	 * answers are the same without it. NULL keeps nothing.
+	 */
+	const char *disk_cache;
+	size_t disk_cache_mb; /* the most that it may hold, in MiB; 0 means 2048 */
+	/*
+	 * Is told how far a call has got with work that can take long: @done of @total steps, where
+	 * a @total of 0 is unknown. @work is a constant, such as "reading the debug information".
+	 * The work is over when other work is reported, or the call returns. This runs in the
+	 * calling thread, often, and perhaps while other tools wait for the kernel's events. So it
+	 * must not block, or call this library. @data is message_data. It may be NULL.
+	 */
+	void (*on_progress)(const char *work, size_t done, size_t total, void *data);
 };
 
 /*

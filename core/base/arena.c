@@ -164,6 +164,15 @@ void *arena_resize(struct arena *arena, void *old, size_t old_size, size_t new_s
 	return block->bytes;
 }
 
+void prefault(void *start, size_t size)
+{
+	size_t page = sysconf(_SC_PAGESIZE), before = -(uintptr_t)start & (page - 1);
+
+	/* It came with Linux 5.14. */
+	if (size > before + 8 * page)
+		madvise((char *)start + before, (size - before) & -page, MADV_POPULATE_WRITE);
+}
+
 void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 {
 	void *copy = arena_resize(arena, NULL, 0, size);

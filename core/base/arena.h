@@ -27,6 +27,8 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__(
 /* Like realloc(): the new part is not zeroed. @old came from arena_resize(), or is NULL. */
 void *arena_resize(struct arena *arena, void *old, size_t old_size, size_t new_size)
 	__attribute__((returns_nonnull));
+/* Only for speed: gets the pages of memory that is about to be filled in one go, and not singly. */
+void prefault(void *start, size_t size);
 void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 
 /*

@@ -19,6 +19,14 @@ struct context {
 void say(const struct context *context, enum sdtprobe_level level, const char *format, ...)
 	PRINTF_LIKE(3);
 
+/* See sdtprobe_opts.on_progress. Only the thread that called the library may use this. */
+static inline void report_progress(const struct context *context, const char *work, size_t done,
+				   size_t total)
+{
+	if (context->opts.on_progress)
+		context->opts.on_progress(work, done, total, context->opts.message_data);
+}
+
 /*
  * Between these calls, this thread's messages are queued instead of delivered. The callback may
  * block, on a full pipe for example, and must not do that while the tracefs lock is held.

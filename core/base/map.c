@@ -13,12 +13,28 @@ struct map_slot {
 /* A pointer that is not NULL: the key of each slot in a map of numbers, and the value in a set. */
 static const char placeholder[] = "";
 
+#define EMPTY_HASH 0xcbf29ce484222325
+
+static inline uint64_t hash_one_more(uint64_t hash, char byte)
+{
+	return (hash ^ (unsigned char)byte) * 0x100000001b3;
+}
+
 uint64_t stable_hash(const char *string)
 {
-	uint64_t hash = 0xcbf29ce484222325;
+	uint64_t hash = EMPTY_HASH;
 
 	for (; *string; string++)
-		hash = (hash ^ (unsigned char)*string) * 0x100000001b3;
+		hash = hash_one_more(hash, *string);
+	return hash;
+}
+
+uint64_t stable_hash_of_bytes(const char *bytes, size_t count)
+{
+	uint64_t hash = EMPTY_HASH;
+
+	for (size_t i = 0; i < count; i++)
+		hash = hash_one_more(hash, bytes[i]);
 	return hash;
 }
 

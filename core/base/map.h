@@ -39,3 +39,4 @@ bool set_add_number(struct arena *arena, struct map *set, uint64_t key);
 
 /* FNV-1a. It must never change: event names and the files of notes depend on its values. */
 uint64_t stable_hash(const char *string);
+uint64_t stable_hash_of_bytes(const char *bytes, size_t count);

@@ -10,6 +10,7 @@
 
 #include "cli/app.h"
 #include "cli/command.h"
+#include "cli/option_values.h"
 
 static void show_message(enum sdtprobe_level level, const char *text, void *data)
 {
@@ -72,6 +73,28 @@ static const struct {
 	[ACTION_VERSION] = { .run = run_version, .is_offline = true },
 };
 
+/* The library keeps nothing unless it is told where. */
+static err_t choose_disk_cache(struct app *app, struct sdtprobe_opts *opts)
+{
+	const char *chosen = secure_getenv("SDTPROBE_DISK_CACHE") ?: "";
+	const char *limit = secure_getenv("SDTPROBE_DISK_CACHE_MB") ?: "";
+	const char *caches = secure_getenv("XDG_CACHE_HOME") ?: "";
+	const char *home = secure_getenv("HOME") ?: "";
+
+	if (app->options.no_disk_cache || equal(chosen, "off") || equal(limit, "0"))
+		return NULL;
+	if (*chosen && *chosen != '/')
+		return usage_error("SDTPROBE_DISK_CACHE is an absolute path or 'off', not '%s'",
+				   chosen);
+	if (*limit)
+		TRY(take_count("SDTPROBE_DISK_CACHE_MB", limit, &opts->disk_cache_mb));
+	opts->disk_cache = *chosen	    ? chosen
+			   : *caches == '/' ? text_format(app->arena, "%s/sdtprobe", caches)
+			   : *home == '/'   ? text_format(app->arena, "%s/.cache/sdtprobe", home)
+					    : NULL;
+	return NULL;
+}
+
 static err_t run_action(struct app *app)
 {
 	const struct options *options = &app->options;
@@ -82,6 +105,7 @@ static err_t run_action(struct app *app)
 		      .offline = runners[options->action].is_offline || options->recording,
 		      .for_boot = options->bootconfig, .rename_option = flag_for_option);
 
+	TRY(choose_disk_cache(app, &opts));
 	TRY(sdtprobe_new(&opts, &app->session));
 	TRY(runners[options->action].run(app));
 	if (fflush(stdout) || ferror(stdout))

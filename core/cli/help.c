@@ -77,6 +77,7 @@ static const char seldom_needed[] =
 	"      --no-inlines         leave out inlined copies\n"
 	"      --unsafe             go past a safety refusal\n"
 	"      --engine bpf|tracefs what records; by default the first that works\n"
+	"      --no-disk-cache      keep no expanded debug information in ~/.cache\n"
 	"      --buffer-size KB     a trace's buffer, for each CPU\n"
 	"      --max-probes N       the most sites for one probe (10000)\n"
 	"      --max-bytes N        the most of one string or sequence in a value (256)\n"

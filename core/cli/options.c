@@ -135,6 +135,7 @@ static const struct option long_options[] = {
 	{ "inlines", no_argument, NULL, OFF(no_inlines) },
 	{ "no-demangle", no_argument, NULL, ON(no_demangle) },
 	{ "demangle", no_argument, NULL, OFF(no_demangle) },
+	{ "no-disk-cache", no_argument, NULL, ON(no_disk_cache) },
 	SWITCH("demangle-kernel", demangle_kernel),
 	SWITCH("verbose", verbose),
 	SWITCH("quiet", quiet),

@@ -65,7 +65,8 @@ struct options {
 	enum sdtprobe_engine engine;
 	char **command; /* of a trace: the words after "--", ending with NULL */
 	bool verbose, quiet, force, dry_run, replace, unsafe, json, cache, bootconfig;
-	bool externs, range, no_inlines, no_demangle, demangle_kernel, symfs_is_flat, no_inherit;
+	bool externs, range, no_inlines, no_demangle, demangle_kernel, symfs_is_flat, no_inherit,
+		no_disk_cache;
 };
 
 static inline bool is_tracing(enum action action)

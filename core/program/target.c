@@ -105,7 +105,7 @@ const char *target_function_name(struct arena *arena, struct target *target,
 	const char *name = demangled_name(arena, symbol->name, with_signature);
 	const struct function_copy *copy = NULL;
 
-	if (!name && mangling_of(symbol->name) && target_debuginfo(target))
+	if (!name && is_mangled(symbol->name) && target_debuginfo(target))
 		copy = debuginfo_function_at(target->debuginfo, symbol->address);
 	/* If the linker folded identical functions, DWARF may describe another at this address. */
 	if (copy && copy->linkage_name && after_prefix(symbol->name, copy->linkage_name))
@@ -124,7 +124,7 @@ const char *target_describe(struct arena *arena, struct target *target, vaddr_t 
 		return NULL;
 	name = symbol->name;
 	/* A symbol with a suffix such as .cold stays as it is, since demangling would lose that. */
-	if (mangling_of(name) && !name[split_suffixes(name, &kind)])
+	if (is_mangled(name) && !name[split_suffixes(name, &kind)])
 		name = target_function_name(arena, target, symbol, false);
 	if (is_brief && address == symbol_entry(symbol))
 		return name;
@@ -204,7 +204,7 @@ void target_list_functions(struct target *target)
 		if (file->functions.count == MOST_NOTED_FUNCTIONS ||
 		    (each > sorted.at && each[-1]->address == function.address))
 			continue;
-		function.name = mangling_of((*each)->name)
+		function.name = is_mangled((*each)->name)
 					? generic_name(arena, target_function_name(arena, target,
 										   *each, false))
 					: (*each)->name;

@@ -47,7 +47,7 @@ const char *spot_describe(struct arena *arena, const struct spot *spot)
 	const char *text;
 
 	if (spot->symbol && spot->address == symbol_entry(spot->symbol) &&
-	    !mangling_of(spot->symbol->name))
+	    !is_mangled(spot->symbol->name))
 		return spot->symbol->name;
 	text = target_describe(arena, spot->target, spot->address, true);
 	return text ?: text_format(arena, "0x%jx%%addr", (uintmax_t)spot->address);

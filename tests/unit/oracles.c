@@ -34,7 +34,7 @@ static const char *describe(struct arena *in, struct function_copies copies)
 	return text_string(&text);
 }
 
-static bool any_name(UNUSED const char *name, UNUSED const char *linkage_name, UNUSED void *data)
+static bool any_name(UNUSED const struct function_names *names, UNUSED void *data)
 {
 	return true;
 }

@@ -91,7 +91,7 @@ bool call_never_returns(const struct body *caller, const struct instruction *cal
 
 static bool may_unwind(const char *name)
 {
-	return name && (mangling_of(name) || after_prefix(name, "_Unwind_") ||
+	return name && (is_mangled(name) || after_prefix(name, "_Unwind_") ||
 			equal(name, "__cxa_throw") || equal(name, "__cxa_rethrow"));
 }
 

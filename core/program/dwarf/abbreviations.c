@@ -77,7 +77,6 @@ static bool read_abbreviation(struct arena *arena, const struct unit *unit, stru
 	abbreviation->has_children = read_number(reader, 1);
 	abbreviation->is_function = abbreviation->tag == DW_TAG_subprogram ||
 				    abbreviation->tag == DW_TAG_inlined_subroutine;
-	abbreviation->is_leaf = !abbreviation->has_children && !abbreviation->is_function;
 	for (;;) {
 		uint64_t name = read_uleb128(reader), form = read_uleb128(reader);
 		struct attribute_spec spec = { name, form, size_of_form(unit, form) };
@@ -90,13 +89,19 @@ static bool read_abbreviation(struct arena *arena, const struct unit *unit, stru
 		/* The value of this form is stored here, and takes no room in the DIE. */
 		if (form == DW_FORM_implicit_const)
 			read_uleb128(reader);
-		if (spec.size == VARIABLE_SIZE) {
+		if (spec.size == VARIABLE_SIZE ||
+		    (abbreviation->is_function &&
+		     (is_name_attribute(&spec) || is_origin_attribute(&spec)))) {
 			vec_push(arena, &table->strides,
-				 (struct stride){ abbreviation->tail, form });
+				 (struct stride){ abbreviation->tail, spec });
 			abbreviation->stride_count++;
+			abbreviation->tail = 0;
+		} else {
+			abbreviation->tail += spec.size;
 		}
-		abbreviation->tail =
-			spec.size == VARIABLE_SIZE ? 0 : abbreviation->tail + spec.size;
+		abbreviation->has_code |=
+			name == DW_AT_low_pc || name == DW_AT_ranges || name == DW_AT_entry_pc;
+		abbreviation->is_declaration |= name == DW_AT_declaration;
 		vec_push(arena, &table->specs, spec);
 		abbreviation->count++;
 	}

@@ -18,10 +18,13 @@ struct attribute_spec {
 	int size;	     /* in bytes, or VARIABLE_SIZE */
 };
 
-/* One step across a DIE: @fixed bytes, and then one attribute whose size has to be read. */
+/*
+ * One step across a DIE: @fixed bytes, and then one attribute that has to be read. That is one of
+ * variable size, or a function's name or origin.
+ */
 struct stride {
 	uint32_t fixed;
-	uint16_t form;
+	struct attribute_spec spec;
 };
 
 struct abbreviation {
@@ -31,7 +34,7 @@ struct abbreviation {
 	uint16_t tag;  /* 0 if the code is unused, or was not wanted */
 	bool has_children;
 	bool is_function; /* a subprogram or an inlined subroutine */
-	bool is_leaf;	  /* neither of those two, so the skimmer only has to step over it */
+	bool has_code, is_declaration;
 };
 
 struct abbreviations {
@@ -39,6 +42,17 @@ struct abbreviations {
 	struct VEC(struct attribute_spec) specs;
 	struct VEC(struct stride) strides;
 };
+
+static inline bool is_name_attribute(const struct attribute_spec *spec)
+{
+	return spec->name == DW_AT_name || spec->name == DW_AT_linkage_name ||
+	       spec->name == DW_AT_MIPS_linkage_name;
+}
+
+static inline bool is_origin_attribute(const struct attribute_spec *spec)
+{
+	return spec->name == DW_AT_abstract_origin || spec->name == DW_AT_specification;
+}
 
 /* Reading fewer is faster. */
 enum wanted_abbreviations {

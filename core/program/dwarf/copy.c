@@ -248,31 +248,6 @@ const struct function_copy *copy_of_die(struct debuginfo *debuginfo, struct unit
 	return function->copy;
 }
 
-const char *qualified_name_of_copy(const struct function_copy *copy)
-{
-	TEXT(name, copy->debuginfo->arena);
-	Dwarf_Die die, *scopes = NULL;
-	int count = 0;
-
-	if (copy->language == LANGUAGE_C || copy->language == LANGUAGE_GO)
-		return copy->name;
-	if (die_at(copy->debuginfo, copy->function, &die))
-		count = dwarf_getscopes_die(&die, &scopes);
-	if (count > 0)
-		arena_defer(name.arena, free, scopes);
-	/* The first of the scopes is the function itself, and the last is its unit. */
-	for (int i = count - 2; i > 0; i--) {
-		const char *scope = dwarf_diename(&scopes[i]);
-
-		if (!scope && dwarf_tag(&scopes[i]) == DW_TAG_namespace)
-			scope = "(anonymous namespace)";
-		if (scope)
-			text_addf(&name, "%s::", scope);
-	}
-	text_add(&name, copy->name);
-	return text_string(&name);
-}
-
 /*
  * Whether a variable of the function has a location list, which is a sign of optimisation.
  * Structs from LLVM do not count: even without optimising, it gives a list to one that is passed
@@ -362,16 +337,9 @@ static struct source_place declared_place(const struct function_copy *copy)
 struct source_place declaration_of_copy(const struct function_copy *copy)
 {
 	struct source_place place = declared_place(copy);
-	struct line_rows rows;
 
-	if (place.path && place.line)
-		return place;
 	/* Go and assemblers give no place in the DIE, so take that of the entry's row. */
-	rows = statement_rows(outermost_copy(copy));
-	vec_each(row, &rows)
-		if (row->address == copy->entry)
-			return (struct source_place){ row->path, row->line };
-	return (struct source_place){};
+	return place.path && place.line ? place : statement_at(outermost_copy(copy), copy->entry);
 }
 
 struct source_place call_site_of_copy(const struct function_copy *copy)

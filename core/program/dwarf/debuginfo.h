@@ -63,9 +63,19 @@ bool debuginfo_may_be_from_llvm(struct debuginfo *debuginfo);
  * name is @identifier.
  */
 struct function_copies debuginfo_named(struct debuginfo *debuginfo, const char *identifier);
-/* Whether debuginfo_named() has met a definition of that name, even one without code. */
-bool debuginfo_defines(const struct debuginfo *debuginfo, const char *identifier);
-typedef bool name_test_fn(const char *name, const char *linkage_name, void *data);
+/* The same, but it may leave out those whose name is mangled as C++ and lacks the word @scope. */
+struct function_copies debuginfo_named_in(struct debuginfo *debuginfo, const char *identifier,
+					  const char *scope);
+/* Whether there is a definition of that name, even one without code. */
+bool debuginfo_defines(struct debuginfo *debuginfo, const char *identifier);
+
+struct function_names {
+	const char *name, *linkage_name; /* the second may be NULL */
+	const void *origin;		 /* as function_copy.function */
+};
+
+/* It must give the same answer for the same names. */
+typedef bool name_test_fn(const struct function_names *names, void *data);
 /* The copies of all functions whose names pass @test. */
 struct function_copies debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test,
 					  void *data);
@@ -85,6 +95,9 @@ static inline const struct function_copy *outermost_copy(const struct function_c
 
 /* The name with its namespaces and classes, for a function that has no linkage name. */
 const char *qualified_name_of_copy(const struct function_copy *copy);
+/* The same from its struct function_names, whatever its language. */
+const char *scoped_name(struct arena *arena, struct debuginfo *debuginfo, const void *origin,
+			const char *name);
 /* Whether the out-of-line function that holds the copy appears to be optimised. */
 bool copy_is_optimised(const struct function_copy *copy);
 

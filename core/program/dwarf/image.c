@@ -17,9 +17,8 @@
  *   .debug_line                    IMAGE_LINES: zeroes until image_need()
  *   .debug_loclists                IMAGE_LOCATIONS: zeroes until image_need()
  *
- * The memory is an anonymous mapping, so room that is never filled costs next to nothing. Sections
- * are expanded, that is, decompressed or else just transferred, in parallel. Threads that finish
- * before .debug_info is done go on to the smaller of the optional sections.
+ * The memory is an anonymous mapping, so room that is never filled costs next to nothing. Each
+ * section starts a page, so that expansion.c, which fills them in, can map one from the disk cache.
  *
  * A file that exists only in memory takes the same route. An ordinary file is handed to libdw as it
  * is, and then image_need() has nothing to do.
@@ -27,15 +26,14 @@
 #include "program/dwarf/image.h"
 
 #include <errno.h>
-#include <stdatomic.h>
-#include <sys/mman.h>
+#include <unistd.h>
 
-#include "base/parallel.h"
+#include "program/dwarf/expansion.h"
 #include "program/elf/dynamic.h"
 
-#define HUGE_PAGE ((size_t)2 << 20)
+#define SMALLEST_CACHED_INFO ((size_t)1 << 20)
 
-/* The names follow ".debug_". expand_piece() relies on .debug_info being the first. */
+/* The names follow ".debug_". expansion.c relies on .debug_info being the first. */
 static const struct {
 	const char *name;
 	enum image_part part;
@@ -44,7 +42,7 @@ static const struct {
 	{ "str", IMAGE_CORE },	    { "line_str", IMAGE_CORE },	     { "str_offsets", IMAGE_CORE },
 	{ "addr", IMAGE_CORE },	    { "aranges", IMAGE_CORE },	     { "ranges", IMAGE_CORE },
 	{ "rnglists", IMAGE_CORE }, { "frame", IMAGE_CORE },	     { "line", IMAGE_LINES },
-	{ "loc", IMAGE_LOCATIONS }, { "loclists", IMAGE_LOCATIONS },
+	{ "loc", IMAGE_LOCATIONS }, { "loclists", IMAGE_LOCATIONS }, { "names", IMAGE_CORE },
 };
 
 /* Writes ELF headers in the file's own word size and byte order. What it skips stays zero. */
@@ -99,30 +97,23 @@ static const struct section *debug_section(const struct binary *file, const char
 			      name));
 }
 
-/* Aligns the memory for huge pages, which spare thousands of faults as a section is inflated. */
-static uint8_t *map_zeroes(struct arena *arena, size_t size)
-{
-	uint8_t *start = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE,
-			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (start == MAP_FAILED)
-		out_of_memory();
-	arena_own_mapping(arena, start, size + HUGE_PAGE);
-	start += -(uintptr_t)start & (HUGE_PAGE - 1);
-	madvise(start, size & ~(HUGE_PAGE - 1), MADV_HUGEPAGE);
-	return start;
-}
-
 /* Enough for all of used_sections. */
 #define HEADERS_ROOM ((size_t)2048)
 #define NAMES_ROOM ((size_t)512)
 
+static size_t whole_pages(size_t size)
+{
+	size_t page = sysconf(_SC_PAGESIZE);
+
+	return (size + page - 1) / page * page;
+}
+
 /* Writes the headers and gives each pending section its place, but fills none of them in. */
 static Elf *build_elf_in_memory(struct dwarf_image *image, size_t content_size)
 {
-	size_t size = HEADERS_ROOM + NAMES_ROOM + content_size;
-	uint8_t *start = map_zeroes(image->file->context->arena, size);
-	uint8_t *place = start + HEADERS_ROOM + NAMES_ROOM;
+	size_t size = whole_pages(HEADERS_ROOM + NAMES_ROOM) + content_size;
+	uint8_t *start = map_room_for_sections(image->file->context->arena, size);
+	uint8_t *place = start + whole_pages(HEADERS_ROOM + NAMES_ROOM);
 	char *names = (char *)start + HEADERS_ROOM, *name = names + 1;
 	struct writer writer = { start, image->file->machine };
 
@@ -134,61 +125,24 @@ static Elf *build_elf_in_memory(struct dwarf_image *image, size_t content_size)
 		/* The name loses the z of .zdebug_, or libdw would try to inflate the section. */
 		name = stpcpy(stpcpy(name, "."), strstr(pending->section->name, "debug_")) + 1;
 		pending->place = place;
-		place += (pending->packed.size + 7) & ~(size_t)7;
+		place += whole_pages(pending->packed.size);
 	}
 	put_section_header(&writer, 0, SHT_STRTAB, HEADERS_ROOM, name - names);
 	return elf_memory((char *)start, size);
-}
-
-static void expand(struct pending_section *pending)
-{
-	if (!pending->is_expanded)
-		pending->is_damaged = !section_expand(&pending->packed, pending->place);
-	pending->is_expanded = true;
-}
-
-struct expansion {
-	struct pending_section *sections;
-	atomic_bool is_first_done;
-};
-
-/*
- * Runs in any thread. The first section, .debug_info, takes the longest. While it is under way,
- * another thread can expand an optional section without delaying anything, provided that the
- * section is small enough to be done first.
- */
-static void expand_piece(UNUSED struct arena *thread_arena, size_t index, void *data)
-{
-	struct expansion *expansion = data;
-	struct pending_section *pending = &expansion->sections[index];
-
-	if (pending->part == IMAGE_CORE ||
-	    (!expansion->is_first_done &&
-	     pending->packed.size < expansion->sections->packed.size / 3))
-		expand(pending);
-	if (!index)
-		expansion->is_first_done = true;
-}
-
-static void expand_in_parallel(struct dwarf_image *image)
-{
-	if (image->pending.count)
-		run_pieces(image->file->context->arena, threads_for(image->pending.at->packed.size),
-			   image->pending.count, expand_piece,
-			   &(struct expansion){ .sections = image->pending.at });
 }
 
 err_t image_need(struct dwarf_image *image, enum image_part part)
 {
 	const struct binary *file = image->file;
 
+	if (vec_find(pending, &image->pending, pending->part == part && !pending->is_expanded))
+		expand_sections(image, part);
 	vec_each(pending, &image->pending) {
 		err_t error = NULL;
 
 		if (pending->is_filled || pending->part != part)
 			continue;
 		pending->is_filled = true;
-		expand(pending);
 		if (pending->is_damaged)
 			error = fail(SDTPROBE_EFILE,
 				     "%s of %s is damaged: it cannot be decompressed",
@@ -278,7 +232,7 @@ static err_t open_elf(struct dwarf_image *image, Elf **elf)
 		if (!pending.section)
 			continue;
 		TRY(section_packing(file, pending.section, &pending.packed));
-		size += pending.packed.size + 8;
+		size += whole_pages(pending.packed.size);
 		vec_push(file->context->arena, &image->pending, pending);
 	}
 	/* Even a section that we do not use counts, since libdw would inflate it on opening. */
@@ -303,6 +257,19 @@ static __attribute__((noreturn)) void libdw_is_out_of_memory(void)
 	out_of_memory();
 }
 
+/* A small file is read quickly anyway. The DWARF of a module depends on how it is relocated. */
+static void open_disk_cache(struct dwarf_image *image)
+{
+	const struct binary *file = image->file;
+	const struct section *info = debug_section(file, "info");
+	struct packed_section packed;
+
+	if (info && file->is_mapped && file->header.e_type != ET_REL &&
+	    !failed(section_packing(file, info, &packed)) && packed.size >= SMALLEST_CACHED_INFO)
+		image->cache = disk_cache_open(file->context, file->build_id,
+					       file_identity(file->context->arena, &file->status));
+}
+
 err_t image_open(const struct binary *file, struct dwarf_image *image)
 {
 	struct arena *arena = file->context->arena;
@@ -316,7 +283,7 @@ err_t image_open(const struct binary *file, struct dwarf_image *image)
 		return fail(SDTPROBE_EFILE, "cannot read %s: %s", file->path, elf_errmsg(-1));
 	}
 	arena_defer(arena, end_elf, elf);
-	expand_in_parallel(image);
+	open_disk_cache(image);
 	TRY(image_need(image, IMAGE_CORE));
 	image->info = bytes_for_libdw(image, elf, "info");
 	image->abbrev = bytes_for_libdw(image, elf, "abbrev");
@@ -327,6 +294,7 @@ err_t image_open(const struct binary *file, struct dwarf_image *image)
 	image->line = bytes_for_libdw(image, elf, "line");
 	image->loclists = bytes_for_libdw(image, elf, "loclists");
 	image->loc = bytes_for_libdw(image, elf, "loc");
+	image->names = bytes_for_libdw(image, elf, "names");
 	image->has_indexed_forms = image->str_offsets.size || debug_section(file, "addr");
 	/* libdw 0.188 would read past the end of a string table whose last NUL is missing. */
 	if (string_table(image->str).size != image->str.size ||

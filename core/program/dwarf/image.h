@@ -7,6 +7,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "program/disk_cache.h"
 #include "program/elf/section.h"
 
 /* The groups of sections that are prepared together. */
@@ -23,16 +24,19 @@ struct pending_section {
 	enum image_part part;
 	uint8_t *place; /* where its expanded bytes go */
 	bool is_expanded, is_damaged;
-	bool is_filled; /* image_need() has dealt with it, relocations included */
+	bool is_cached;	 /* it is mapped from the disk cache */
+	bool was_cached; /* by an earlier query */
+	bool is_filled;	 /* image_need() has dealt with it, relocations included */
 };
 
 struct dwarf_image {
 	const struct binary *file;
 	Dwarf *dwarf;
 	/* The .debug_* sections that we read ourselves. Those that the file lacks are empty. */
-	struct bytes info, abbrev, str, line_str, str_offsets, aranges, line, loclists, loc;
+	struct bytes info, abbrev, str, line_str, str_offsets, aranges, line, loclists, loc, names;
 	bool has_indexed_forms; /* DIEs may give strings or addresses as indices into tables */
 	struct VEC(struct pending_section) pending; /* empty unless the file was rebuilt */
+	struct disk_cache *cache;		    /* or NULL */
 };
 
 /* The image lasts as long as the arena of @file's context. */

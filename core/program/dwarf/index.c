@@ -2,131 +2,46 @@
 /*
  * Finds functions by name and by address, reading as few units as it can.
  *
- * A query usually concerns one function among many thousands, and there is no stored index to ask.
- * Nor is it enough to look for DIEs that have the name, since those with the code often have none:
- *
- *   <a> DW_TAG_subprogram            name "area", declaration (within its class)
- *   <b> DW_TAG_subprogram            specification <a>, inline
- *   <c> DW_TAG_subprogram            abstract_origin <b>, low_pc: the out-of-line copy
- *   <d> DW_TAG_subprogram            name "main", low_pc
- *   <e>   DW_TAG_inlined_subroutine  abstract_origin <b>, ranges: an inlined copy
- *
- * To index a unit is to list these DIEs in unit->functions, with skim.c or else walk.c. Each entry
- * then inherits the names that it lacks along its chain of origins, which may lead into other
- * units, and remembers the last DIE of the chain. So <c> and <e> are both called "area", and <a>
- * identifies them as copies of one function.
+ * A query usually concerns one function among many thousands, and few files have an index to ask.
+ * So units are indexed as they are needed, which unit_functions.c explains.
  *
  * Which units are indexed depends on the query:
  *
- * - For a name, those that pass the sieve (sieve.c). The answer is kept. After QUERIES_BEFORE_TABLE
- *   different names, all units are indexed, and a hash table answers from then on.
+ * - For a name, those that the stored index gives (stored_index.c), or else those that pass both
+ *   .debug_names (debug_names.c) and the sieve (sieve.c). The answer is kept. After
+ *   QUERIES_BEFORE_TABLE different names, all units are indexed, and a hash table answers.
  * - For a test such as a glob, all of them, since there is no name to sieve for.
  * - For an address, the one that unit_at() gives. Its functions' ranges are then sorted.
  */
-#include "base/parallel.h"
 #include "program/dwarf/internal.h"
 #include "program/dwarf/naming.h"
 #include "program/elf/names.h"
 
 /* Each sieving is a pass over all the DWARF. After this many, indexing it all is cheaper. */
 #define QUERIES_BEFORE_TABLE 8
+/* A pass over the stored index is that much shorter. */
+#define INDEXED_QUERIES_BEFORE_TABLE 128
 
-static void index_unit(struct debuginfo *debuginfo, struct unit *unit)
+static void index_all_units(struct debuginfo *debuginfo)
 {
-	if (unit->is_indexed)
-		return;
-	unit->is_indexed = true;
-	if (debuginfo->is_plain || unit->needs_walk ||
-	    !skim_unit(debuginfo->arena, debuginfo, unit, &unit->functions))
-		walk_unit(debuginfo, unit, &unit->functions);
+	SCRATCH(scratch, debuginfo->arena);
+
+	index_units(debuginfo, every_unit(scratch, debuginfo));
+	store_index(debuginfo);
 }
 
-struct indexing {
-	struct debuginfo *debuginfo;
-	struct sieve sieve;
-};
-
-/* Runs in any thread. A unit that needs libdw is only marked, for index_units() to walk. */
-static void skim_if_passed(struct arena *thread_arena, size_t index, void *data)
+bool name_has_identifier(const char *name, const char *identifier)
 {
-	const struct indexing *indexing = data;
-	const struct debuginfo *debuginfo = indexing->debuginfo;
-	struct unit *unit = &debuginfo->units.at[index];
-
-	if (unit->is_indexed || !sieve_passes_function(thread_arena, &indexing->sieve, unit))
-		return;
-	unit->is_indexed =
-		!debuginfo->is_plain && skim_unit(thread_arena, debuginfo, unit, &unit->functions);
-	unit->needs_walk = !unit->is_indexed;
-}
-
-/* Indexes the units that pass. Only skimming is done in threads, as libdw is not thread-safe. */
-static void index_units(struct debuginfo *debuginfo, struct sieve sieve)
-{
-	run_pieces(debuginfo->arena, threads_for(debuginfo->main.info.size), debuginfo->units.count,
-		   skim_if_passed, &(struct indexing){ debuginfo, sieve });
-	vec_each(unit, &debuginfo->units)
-		if (unit->needs_walk)
-			index_unit(debuginfo, unit);
-}
-
-/* The entry for that DIE in an indexed unit, or NULL. */
-static struct function_die *function_in(struct unit *unit, const void *die)
-{
-	size_t index = vec_partition(each, &unit->functions, (uintptr_t)each->die < (uintptr_t)die);
-
-	return index < unit->functions.count && unit->functions.at[index].die == die
-		       ? &unit->functions.at[index]
-		       : NULL;
-}
-
-/*
- * Gives @function the names of its origin where it has none, and changes function->origin from the
- * next DIE of the chain to the last. A function without an origin becomes its own.
- */
-static void inherit_from_origin(struct debuginfo *debuginfo, struct unit *unit,
-				struct function_die *function, unsigned int depth)
-{
-	struct function_die *origin;
-
-	if (function->is_linked)
-		return;
-	function->is_linked = true;
-	origin = function->origin ? function_in(unit, function->origin) : NULL;
-	if (!origin && function->origin && (unit = unit_holding(debuginfo, function->origin))) {
-		index_unit(debuginfo, unit);
-		origin = function_in(unit, function->origin);
-	}
-	function->origin = function->die;
-	function->is_nested = function->parent && !function->is_inlined;
-	if (!origin || depth > LONGEST_CHAIN)
-		return;
-	inherit_from_origin(debuginfo, unit, origin, depth + 1);
-	function->name = function->name ?: origin->name;
-	function->linkage_name = function->linkage_name ?: origin->linkage_name;
-	function->origin = origin->origin;
-	function->is_nested |= origin->is_nested;
-}
-
-static struct function_dies *functions_with_names(struct debuginfo *debuginfo, struct unit *unit)
-{
-	index_unit(debuginfo, unit);
-	vec_each(function, &unit->functions)
-		if (!function->is_linked)
-			inherit_from_origin(debuginfo, unit, function, 0);
-	return &unit->functions;
+	return *name == *identifier && after_prefix(name, identifier) &&
+	       identifier_length(name) == strlen(identifier);
 }
 
 /* Whether @identifier is its linkage name, or its name without template arguments. */
-static bool has_identifier(const struct function_die *function, const char *identifier,
-			   size_t length)
+static bool has_identifier(const struct function_die *function, const char *identifier)
 {
-	const char *name = function->name;
-
-	if (name && *name == *identifier && !strncmp(name, identifier, length) &&
-	    identifier_length(name) == length)
-		return true;
-	return function->linkage_name && equal(function->linkage_name, identifier);
+	return (function->name && name_has_identifier(function->name, identifier)) ||
+	       (function->linkage_name && *function->linkage_name == *identifier &&
+		equal(function->linkage_name, identifier));
 }
 
 static void add_to_table(struct debuginfo *debuginfo, const char *key, struct function_ref ref)
@@ -142,7 +57,7 @@ static void add_to_table(struct debuginfo *debuginfo, const char *key, struct fu
 static void build_table(struct debuginfo *debuginfo)
 {
 	debuginfo->has_table = true;
-	index_units(debuginfo, (struct sieve){});
+	index_all_units(debuginfo);
 	vec_each(unit, &debuginfo->units) {
 		const struct function_dies *functions = functions_with_names(debuginfo, unit);
 
@@ -161,22 +76,44 @@ static void build_table(struct debuginfo *debuginfo)
 	}
 }
 
-static struct function_refs search_with_sieve(struct debuginfo *debuginfo, const char *identifier)
+/* The query that has to expand a file's DWARF takes long enough without indexing it too. */
+static bool is_later_query(const struct debuginfo *debuginfo)
 {
-	size_t length = strlen(identifier);
+	return debuginfo->main.pending.count && debuginfo->main.pending.at->was_cached;
+}
+
+/* Clears the flags of the units that cannot define the function. */
+static void choose_units(struct debuginfo *debuginfo, const struct function_query *query,
+			 bool *may_define)
+{
+	if (is_later_query(debuginfo))
+		store_index(debuginfo);
+	if (debuginfo->is_plain || ask_stored_index(debuginfo, query, may_define))
+		return;
+	ask_debug_names(debuginfo, query, may_define);
+	sieve_units(debuginfo, query->identifier, may_define);
+	if (bytes_to_skim(debuginfo, may_define) <= debuginfo->main.info.size / 2)
+		return;
+	/* Most of the work for an index has to be done anyway. */
+	store_index(debuginfo);
+	ask_stored_index(debuginfo, query, may_define);
+}
+
+static struct function_refs search_units(struct debuginfo *debuginfo,
+					 const struct function_query *query)
+{
+	SCRATCH(scratch, debuginfo->arena);
+	bool *may_define = every_unit(scratch, debuginfo);
 	struct function_refs found = {};
 
-	index_units(debuginfo, sieve_for_name(debuginfo, identifier));
-
+	choose_units(debuginfo, query, may_define);
+	index_units(debuginfo, may_define);
 	vec_each(unit, &debuginfo->units) {
-		const struct function_dies *functions;
-
-		if (!unit->is_indexed)
+		if (!may_define[unit - debuginfo->units.at])
 			continue;
-		functions = functions_with_names(debuginfo, unit);
-		vec_each(function, functions)
+		vec_each(function, &unit->functions)
 			if (!function->is_declaration &&
-			    has_identifier(function, identifier, length))
+			    has_identifier(function, query->identifier))
 				vec_push(debuginfo->arena, &found,
 					 (struct function_ref){ unit, function });
 	}
@@ -193,50 +130,65 @@ static void add_copy(struct debuginfo *debuginfo, struct unit *unit, struct func
 		vec_push(debuginfo->arena, copies, copy);
 }
 
-/* The definitions of @identifier. NULL means none, but only after cache_functions(). */
-static const struct function_refs *cached_functions(const struct debuginfo *debuginfo,
-						    const char *identifier)
+static const struct function_refs *definitions_of(struct debuginfo *debuginfo,
+						  const struct function_query *query)
 {
-	return map_get(debuginfo->has_table ? &debuginfo->by_identifier : &debuginfo->sifted,
-		       identifier);
-}
-
-static void cache_functions(struct debuginfo *debuginfo, const char *identifier)
-{
+	static const struct function_refs none;
+	struct arena *arena = debuginfo->arena;
+	const struct function_refs *known;
 	struct function_refs found;
+	const char *key;
 
-	if (debuginfo->has_table || cached_functions(debuginfo, identifier))
-		return;
-	if (debuginfo->sifted.count == QUERIES_BEFORE_TABLE)
-		return build_table(debuginfo);
-	found = search_with_sieve(debuginfo, identifier);
-	*map_place(debuginfo->arena, &debuginfo->sifted, text_copy(debuginfo->arena, identifier)) =
-		arena_copy(debuginfo->arena, &found, sizeof(found));
+	if (debuginfo->has_table)
+		return map_get(&debuginfo->by_identifier, query->identifier) ?: &none;
+	key = text_format(arena, "%d %s %s", query->wants_unused && debuginfo->main.names.size,
+			  query->scope, query->identifier);
+	known = map_get(&debuginfo->sifted, key);
+	if (known)
+		return known;
+	if (debuginfo->sifted.count >=
+	    (debuginfo->stored_index.size ? INDEXED_QUERIES_BEFORE_TABLE : QUERIES_BEFORE_TABLE)) {
+		build_table(debuginfo);
+		return definitions_of(debuginfo, query);
+	}
+	found = search_units(debuginfo, query);
+	return *map_place(arena, &debuginfo->sifted, key) =
+		       arena_copy(arena, &found, sizeof(found));
 }
 
-struct function_copies debuginfo_named(struct debuginfo *debuginfo, const char *identifier)
+static struct function_copies copies_of(struct debuginfo *debuginfo,
+					const struct function_refs *definitions)
 {
-	const struct function_refs *found;
 	struct function_copies copies = {};
 
-	cache_functions(debuginfo, identifier);
-	found = cached_functions(debuginfo, identifier) ?: &(struct function_refs){};
-	vec_each(ref, found)
+	vec_each(ref, definitions)
 		add_copy(debuginfo, ref->unit, ref->function, &copies);
 	return copies;
 }
 
-bool debuginfo_defines(const struct debuginfo *debuginfo, const char *identifier)
+struct function_copies debuginfo_named_in(struct debuginfo *debuginfo, const char *identifier,
+					  const char *scope)
 {
-	return cached_functions(debuginfo, identifier) &&
-	       cached_functions(debuginfo, identifier)->count;
+	return copies_of(debuginfo, definitions_of(debuginfo, &(struct function_query){
+								      identifier, scope, false }));
 }
 
-struct strings debuginfo_without_code(struct debuginfo *debuginfo, const char *identifier)
+struct function_copies debuginfo_named(struct debuginfo *debuginfo, const char *identifier)
 {
-	struct function_copies copies = debuginfo_named(debuginfo, identifier);
+	return debuginfo_named_in(debuginfo, identifier, "");
+}
+
+bool debuginfo_defines(struct debuginfo *debuginfo, const char *identifier)
+{
+	return definitions_of(debuginfo, &(struct function_query){ identifier, "", true })->count;
+}
+
+struct strings debuginfo_without_code(struct debuginfo *debuginfo, const char *identifier,
+				      const char *scope)
+{
 	const struct function_refs *found =
-		cached_functions(debuginfo, identifier) ?: &(struct function_refs){};
+		definitions_of(debuginfo, &(struct function_query){ identifier, scope, true });
+	struct function_copies copies = copies_of(debuginfo, found);
 	SCRATCH(scratch, debuginfo->arena);
 	struct strings names = {};
 	struct map seen = {};
@@ -254,19 +206,39 @@ struct strings debuginfo_without_code(struct debuginfo *debuginfo, const char *i
 	return names;
 }
 
+/* A function may be inlined thousands of times, and its copies mostly lie close together. */
+#define REMEMBERED_VERDICTS_BITS 12
+
+struct verdict {
+	struct function_names names;
+	bool passes;
+};
+
 struct function_copies debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test,
 					  void *data)
 {
+	SCRATCH(scratch, debuginfo->arena);
+	struct verdict *verdicts =
+		arena_alloc(scratch, (size_t)1 << REMEMBERED_VERDICTS_BITS, sizeof(*verdicts));
 	struct function_copies copies = {};
 
-	index_units(debuginfo, (struct sieve){});
+	index_all_units(debuginfo);
 	vec_each(unit, &debuginfo->units) {
-		const struct function_dies *functions = functions_with_names(debuginfo, unit);
+		report_progress(debuginfo->binary->context, "matching functions",
+				unit - debuginfo->units.at, debuginfo->units.count);
+		vec_each(function, &unit->functions) {
+			struct function_names names = { function->name, function->linkage_name,
+							function->origin };
+			struct verdict *verdict = &verdicts[spread((uintptr_t)names.origin) >>
+							    (64 - REMEMBERED_VERDICTS_BITS)];
 
-		vec_each(function, functions)
-			if (function->has_code && function->name &&
-			    test(function->name, function->linkage_name, data))
+			if (!function->has_code || !function->name)
+				continue;
+			if (memcmp(&verdict->names, &names, sizeof(names)) != 0)
+				*verdict = (struct verdict){ names, test(&names, data) };
+			if (verdict->passes)
 				add_copy(debuginfo, unit, function, &copies);
+		}
 	}
 	return copies;
 }

@@ -48,6 +48,7 @@ struct unit {
 	uint16_t version;
 	uint8_t address_size, offset_size;
 	bool is_indexed; /* functions is filled in */
+	bool is_linked;	 /* and all of them have their origins' names */
 	bool needs_walk; /* the skimmer gave up on it, so libdw must list its functions */
 	bool has_spans, has_rows, tried_files; /* spans, rows and files have been read */
 	bool refers_outside;		       /* its DIEs may take their names from another unit */
@@ -84,11 +85,13 @@ struct debuginfo {
 	struct map definitions;	   /* the searches for a type or an enumerator, by what was asked */
 	struct go_types *go_types; /* once they have been listed */
 	struct map typed_units;	   /* whether each unit has types, by the address of its DIE */
-	struct map scopes; /* the Dwarf_Die around each function and type, by the DIE's address */
+	struct map branches;	   /* by the address of each parent: see scopes.c */
+	struct bytes stored_index; /* see stored_index.c; empty if there is none */
 	unsigned int span_sources; /* how many of the ways to fill unit_spans have been tried */
 	bool has_table;		   /* by_identifier is complete */
 	bool is_plain;		   /* see debuginfo_use_plain_walk() */
 	bool knows_references;	   /* refers_outside has been set in every unit */
+	bool has_sought_stored_index;
 	bool has_sought_llvm, may_be_from_llvm;
 	const char *split_origin; /* the path beside which libdw seeks split DWARF, once needed */
 	const char *damage;	  /* see debuginfo_damage() */
@@ -140,8 +143,44 @@ struct sieve {
 struct sieve sieve_for_name(struct debuginfo *debuginfo, const char *identifier);
 struct sieve sieve_for_file(struct debuginfo *debuginfo, const char *file_name);
 bool sieve_passes(const struct sieve *sieve, struct bytes bytes);
-/* A finer test, which passes only the units that may define or inline the function. */
-bool sieve_passes_function(struct arena *arena, const struct sieve *sieve, const struct unit *unit);
+/* A finer test, which clears the flags of the units that cannot define or inline the function. */
+void sieve_units(struct debuginfo *debuginfo, const char *identifier, bool *may_define);
+
+/* Indexing, in unit_functions.c. A set of units is an array with a flag for each. */
+bool *every_unit(struct arena *arena, const struct debuginfo *debuginfo);
+/* The size of those that are not indexed yet. */
+size_t bytes_to_skim(const struct debuginfo *debuginfo, const bool *is_wanted);
+/* Afterwards they are indexed and linked. */
+void index_units(struct debuginfo *debuginfo, const bool *is_wanted);
+struct function_dies *functions_with_names(struct debuginfo *debuginfo, struct unit *unit);
+/*
+ * Gets as far as it can without libdw and without any other unit, and so may run in any thread, or
+ * on a copy of the unit.
+ */
+void try_indexing_alone(struct arena *arena, struct debuginfo *debuginfo, struct unit *unit);
+void report_reading(const struct debuginfo *debuginfo, size_t units_read);
+
+/* A function that is sought by its name. */
+struct function_query {
+	const char *identifier; /* as for debuginfo_named() */
+	const char *scope;	/* as for debuginfo_named_in(), or "" */
+	bool wants_unused;	/* a definition counts even if it never had code */
+};
+
+/* Whether @identifier is @name without its template arguments. */
+bool name_has_identifier(const char *name, const char *identifier);
+
+/*
+ * Two indexes of names, in stored_index.c and debug_names.c. @may_define has a flag for each unit,
+ * and they clear those of the units that cannot define the function. The first returns whether it
+ * could answer.
+ */
+bool ask_stored_index(struct debuginfo *debuginfo, const struct function_query *query,
+		      bool *may_define);
+void ask_debug_names(struct debuginfo *debuginfo, const struct function_query *query,
+		     bool *may_define);
+/* It does nothing without a disk cache, or if the index is stored already. */
+void store_index(struct debuginfo *debuginfo);
 
 /* The copy that @function describes. NULL if it has no code, or the linker discarded that. */
 const struct function_copy *copy_of_die(struct debuginfo *debuginfo, struct unit *unit,
@@ -153,8 +192,15 @@ struct unit *unit_of_copy(const struct function_copy *copy);
  * only where the variable spends most of its time.
  */
 bool copy_is_untracked(const struct function_copy *function);
+/* The first statement that starts at @address in the function. Zeroes if there is none. */
+struct source_place statement_at(const struct function_copy *function, vaddr_t address);
 /* The absolute path of a file number in the unit that holds @attribute. */
 const char *file_of_attribute(struct debuginfo *debuginfo, Dwarf_Attribute *attribute);
+
+struct dies VEC(Dwarf_Die);
+
+/* The DIEs that enclose @die, outermost first and without the unit's own. */
+struct dies dies_around(struct arena *arena, struct debuginfo *debuginfo, Dwarf_Die *die);
 
 /* The type that the DW_AT_type of @holder refers to. */
 const struct type *type_of(struct debuginfo *debuginfo, Dwarf_Die *holder);

@@ -214,6 +214,17 @@ struct source_place line_at(const struct function_copy *function, vaddr_t addres
 		       : (struct source_place){};
 }
 
+struct source_place statement_at(const struct function_copy *function, vaddr_t address)
+{
+	const struct line_rows *all = unit_rows(function->debuginfo, unit_of_copy(function));
+
+	for (size_t i = vec_partition(row, all, row->address < address);
+	     i < all->count && all->at[i].address == address; i++)
+		if (all->at[i].is_statement && ranges_contain(&function->ranges, address))
+			return (struct source_place){ all->at[i].path, all->at[i].line };
+	return (struct source_place){};
+}
+
 struct line_rows all_line_rows(const struct function_copy *function)
 {
 	return rows_of(function, false);

@@ -24,9 +24,15 @@
  * again, for that offset, and each match is checked in the same way against the layouts of those
  * two attributes.
  *
+ * A short name is in the DIE itself, so a linkage name that follows it is at no fixed distance. Its
+ * layout has the distance to that string, and from there on. Any place from which a string would
+ * end at the right byte is then tried as its start.
+ *
  * As in the first stage, a match by accident only costs time, and any doubt lets the unit pass.
  */
+#include "base/parallel.h"
 #include "program/dwarf/abbreviations.h"
+#include "program/dwarf/expansion.h"
 
 /* Each declaration costs another search of the unit. With more than these, it simply passes. */
 #define MOST_DECLARATIONS 4
@@ -35,7 +41,8 @@
 struct die_layout {
 	uint8_t code[2]; /* the abbreviation code, in ULEB128 */
 	size_t code_size;
-	size_t distance; /* from the start of the DIE to the attribute */
+	size_t distance;     /* from the start of the DIE to the attribute, without any string */
+	size_t string_start; /* the same to the one string that comes before it, or 0 */
 	bool is_declaration;
 };
 
@@ -50,16 +57,10 @@ struct mention_search {
 	size_t declarations; /* how many have been looked into */
 };
 
-static bool is_name(const struct attribute_spec *spec)
-{
-	return spec->name == DW_AT_name || spec->name == DW_AT_linkage_name ||
-	       spec->name == DW_AT_MIPS_linkage_name;
-}
-
 /*
  * Adds the layouts of one abbreviation. False if its DIEs cannot be recognised: a name or an origin
- * follows an attribute of variable size, the code needs over two bytes, or an origin is not the
- * 4-byte offset that may_be_an_origin() searches for.
+ * follows attributes of variable size other than one string, the code needs over two bytes, or an
+ * origin is not the 4-byte offset that may_be_an_origin() searches for.
  */
 static bool add_layouts(const struct abbreviations *table, size_t code,
 			struct mention_search *search)
@@ -71,24 +72,27 @@ static bool add_layouts(const struct abbreviations *table, size_t code,
 	struct die_layout layout = {
 		.code = { code < 0x80 ? code : code | 0x80, code >> 7 },
 		.code_size = code < 0x80 ? 1 : 2,
-		.is_declaration = vec_find(spec, &specs, spec->name == DW_AT_declaration),
+		.is_declaration = abbreviation->is_declaration,
 	};
 	bool is_fixed = code < 0x4000;
 
 	layout.distance = layout.code_size;
 	vec_each(spec, &specs) {
-		bool is_origin =
-			spec->name == DW_AT_abstract_origin || spec->name == DW_AT_specification;
+		bool is_origin = is_origin_attribute(spec);
 
-		if ((is_origin || is_name(spec)) &&
+		if ((is_origin || is_name_attribute(spec)) &&
 		    (!is_fixed || (is_origin && spec->form != DW_FORM_ref4)))
 			return false;
-		if (is_origin || is_name(spec))
+		if (is_origin || is_name_attribute(spec))
 			vec_push(search->arena,
 				 is_origin ? &search->origin_layouts : &search->name_layouts,
 				 layout);
-		is_fixed &= spec->size != VARIABLE_SIZE;
-		layout.distance += spec->size;
+		if (spec->size != VARIABLE_SIZE)
+			layout.distance += spec->size;
+		else if (spec->form == DW_FORM_string && !layout.string_start)
+			layout.string_start = layout.distance;
+		else
+			is_fixed = false;
 	}
 	return true;
 }
@@ -107,19 +111,34 @@ static bool read_layouts(struct mention_search *search)
 	return true;
 }
 
-static bool fits_layout(const struct unit *unit, const uint8_t *mention,
-			const struct die_layout *layout)
+/*
+ * The nearest place before @later at which a DIE with that layout may start, if it has @mention as
+ * the attribute. NULL if there is none.
+ */
+static const uint8_t *start_before(const struct unit *unit, const uint8_t *mention,
+				   const struct die_layout *layout, const uint8_t *later)
 {
-	return layout->distance <= (size_t)(mention - unit->bytes.at) &&
-	       !memcmp(mention - layout->distance, layout->code, layout->code_size);
+	size_t room = mention - unit->bytes.at, longest = layout->string_start ? room : 0;
+
+	/* The length of the string includes its NUL, and is 0 if the layout has no string. */
+	for (size_t length = !!longest; length <= longest && layout->distance + length <= room;
+	     length++) {
+		const uint8_t *start = mention - layout->distance - length;
+
+		if (length && !start[layout->string_start] != (length == 1))
+			break;
+		if (start < later && !memcmp(start, layout->code, layout->code_size))
+			return start;
+	}
+	return NULL;
 }
 
-static bool is_origin_attribute(const uint8_t *mention, void *data)
+static bool is_in_an_origin(const uint8_t *mention, void *data)
 {
 	const struct mention_search *search = data;
 
 	return vec_find(layout, &search->origin_layouts,
-			fits_layout(search->unit, mention, layout));
+			start_before(search->unit, mention, layout, mention));
 }
 
 /* Whether a function's DIE in this unit may refer to @declaration, and so have its name. */
@@ -132,8 +151,8 @@ static bool may_be_an_origin(struct mention_search *search, const uint8_t *decla
 		return true;
 	write_number(reference, declaration - unit->bytes.at, 4,
 		     unit->image->file->machine.big_endian);
-	return find_any(unit->bytes, &(struct needles){ .text = { reference, 4 } },
-			is_origin_attribute, search);
+	return find_any(unit->bytes, &(struct needles){ .text = { reference, 4 } }, is_in_an_origin,
+			search);
 }
 
 static bool may_name_a_definition(const uint8_t *mention, void *data)
@@ -142,17 +161,41 @@ static bool may_name_a_definition(const uint8_t *mention, void *data)
 
 	if (!search->has_layouts && !read_layouts(search))
 		return true;
-	return vec_find(layout, &search->name_layouts,
-			fits_layout(search->unit, mention, layout) &&
-				(!layout->is_declaration ||
-				 may_be_an_origin(search, mention - layout->distance)));
+	vec_each(layout, &search->name_layouts)
+		for (const uint8_t *start = mention;
+		     (start = start_before(search->unit, mention, layout, start));)
+			if (!layout->is_declaration || may_be_an_origin(search, start))
+				return true;
+	return false;
 }
 
-bool sieve_passes_function(struct arena *arena, const struct sieve *sieve, const struct unit *unit)
-{
-	SCRATCH(scratch, arena);
+struct sieving {
+	const struct debuginfo *debuginfo;
+	struct sieve sieve;
+	bool *may_define;
+};
 
-	return !sieve->is_selective || unit->refers_outside ||
-	       find_any(unit->bytes, &sieve->needles, may_name_a_definition,
-			&(struct mention_search){ .arena = scratch, .unit = unit });
+/* Runs in any thread. */
+static void sieve_unit(struct arena *thread_arena, size_t index, void *data)
+{
+	const struct sieving *sieving = data;
+	const struct unit *unit = &sieving->debuginfo->units.at[index];
+	SCRATCH(scratch, thread_arena);
+
+	if (!sieving->may_define[index] || unit->refers_outside)
+		return;
+	sieving->may_define[index] =
+		find_any(unit->bytes, &sieving->sieve.needles, may_name_a_definition,
+			 &(struct mention_search){ .arena = scratch, .unit = unit });
+	release_passed_pages(unit->image, unit->bytes);
+}
+
+void sieve_units(struct debuginfo *debuginfo, const char *identifier, bool *may_define)
+{
+	struct sieving sieving = { debuginfo, sieve_for_name(debuginfo, identifier), NULL };
+
+	sieving.may_define = may_define;
+	if (sieving.sieve.is_selective)
+		run_pieces(debuginfo->arena, threads_for(debuginfo->main.info.size),
+			   debuginfo->units.count, sieve_unit, &sieving);
 }

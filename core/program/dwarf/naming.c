@@ -23,48 +23,6 @@ static bool is_named_scope(int tag)
 	       tag == DW_TAG_enumeration_type;
 }
 
-/*
- * Records in debuginfo->scopes the named scope around each named scope beneath @parent. @scope is
- * the innermost so far, or NULL at the top of the unit.
- */
-static void remember_scopes(struct debuginfo *debuginfo, Dwarf_Die *parent, Dwarf_Die *scope,
-			    unsigned int depth)
-{
-	Dwarf_Die child;
-
-	dwarf_each_child(&child, parent) {
-		bool is_scope = is_named_scope(dwarf_tag(&child));
-
-		if (is_scope && scope)
-			*map_place_number(debuginfo->arena, &debuginfo->scopes,
-					  (uintptr_t)child.addr) = scope;
-		if (depth < DEEPEST_DIE && dwarf_haschildren(&child) > 0 &&
-		    (is_scope || dwarf_tag(&child) == DW_TAG_lexical_block))
-			remember_scopes(
-				debuginfo, &child,
-				is_scope ? arena_copy(debuginfo->arena, &child, sizeof(child))
-					 : scope,
-				depth + 1);
-	}
-}
-
-/*
- * The namespace, type or function around @die, or NULL. A DIE has no link to its parent, and
- * dwarf_getscopes_die() would walk the whole unit for each name. This walks it once, and puts the
- * unit's own DIE in the map to remember that.
- */
-static const Dwarf_Die *scope_around(struct debuginfo *debuginfo, Dwarf_Die *die)
-{
-	Dwarf_Die unit;
-
-	if (dwarf_diecu(die, &unit, NULL, NULL) &&
-	    set_add_number(debuginfo->arena, &debuginfo->scopes, (uintptr_t)unit.addr))
-		remember_scopes(debuginfo, &unit, NULL, 0);
-	return is_named_scope(dwarf_tag(die))
-		       ? map_get_number(&debuginfo->scopes, (uintptr_t)die->addr)
-		       : NULL;
-}
-
 /* A definition may lie outside its class or namespace. Its declaration is always inside. */
 static Dwarf_Die declaration_of(Dwarf_Die die)
 {
@@ -76,16 +34,29 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
 	return die;
 }
 
+/* Finds the innermost namespace, type or function around @die. */
+static bool find_scope_around(struct debuginfo *debuginfo, Dwarf_Die *die, Dwarf_Die *scope)
+{
+	SCRATCH(scratch, debuginfo->arena);
+	struct dies around = {};
+
+	if (is_named_scope(dwarf_tag(die)))
+		around = dies_around(scratch, debuginfo, die);
+	vec_keep(each, &around, is_named_scope(dwarf_tag(each)));
+	if (around.count)
+		*scope = *vec_last(&around);
+	return around.count;
+}
+
 static void add_qualified_name(struct namer *namer, Dwarf_Die die, unsigned int depth)
 {
-	const Dwarf_Die *scope;
 	const char *name;
+	Dwarf_Die scope;
 	size_t length;
 
 	die = declaration_of(die);
-	scope = depth < DEEPEST_TYPE ? scope_around(namer->debuginfo, &die) : NULL;
-	if (scope) {
-		add_qualified_name(namer, *scope, depth + 1);
+	if (depth < DEEPEST_TYPE && find_scope_around(namer->debuginfo, &die, &scope)) {
+		add_qualified_name(namer, scope, depth + 1);
 		text_add(&namer->text, "::");
 	}
 	name = dwarf_diename(&die)

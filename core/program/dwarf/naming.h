@@ -10,5 +10,9 @@
  */
 const char *source_name_of_copy(struct arena *arena, const struct function_copy *copy,
 				bool with_signature);
-/* The qualified names of the definitions of @identifier that have no copy in the file. */
-struct strings debuginfo_without_code(struct debuginfo *debuginfo, const char *identifier);
+/*
+ * The qualified names of the definitions of @identifier that have no copy in the file. @scope is as
+ * for debuginfo_named_in().
+ */
+struct strings debuginfo_without_code(struct debuginfo *debuginfo, const char *identifier,
+				      const char *scope);

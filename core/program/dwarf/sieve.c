@@ -32,7 +32,7 @@
  *   unit passes.
  * - A name with more than MOST_WORDS offsets does not fit the search, and every unit passes.
  * - Under LTO, a function's code is in one unit and its name in another, to which it refers. Such
- *   units are marked refers_outside, and sieve_passes_function() always passes them.
+ *   units are marked refers_outside, and sieve_units() always passes them.
  *
  * Types and global variables are looked up with the same needles. For functions, mentions.c narrows
  * the result further. For a source file, the bytes that are searched are the header of each line
@@ -40,6 +40,8 @@
  *
  * tests/unit/oracles.c compares the results with those of a plain walk through libdw.
  */
+#include "base/parallel.h"
+#include "program/dwarf/expansion.h"
 #include "program/dwarf/internal.h"
 
 bool sieve_passes(const struct sieve *sieve, struct bytes bytes)
@@ -47,50 +49,86 @@ bool sieve_passes(const struct sieve *sieve, struct bytes bytes)
 	return !sieve->is_selective || find_any(bytes, &sieve->needles, NULL, NULL);
 }
 
-static bool add_offset(struct debuginfo *debuginfo, struct sieve *sieve, uint64_t offset)
-{
-	uint8_t word[WORD_SIZE];
+/* A search of a string table, in stretches of this size, so that threads can share it. */
+#define STRETCH ((size_t)4 << 20)
 
+struct table_search {
+	const struct debuginfo *debuginfo;
+	struct bytes table, name;
+	bool is_file;
+	struct offsets {
+		uint32_t at[MOST_WORDS + 1]; /* one more than fits is enough to give up */
+		size_t count;
+	} * by_stretch;
+};
+
+static void add_offset(struct offsets *offsets, uint64_t offset)
+{
 	/* Four bytes do for 64-bit DWARF too, whose offsets contain them as their low half. */
-	write_number(word, offset, WORD_SIZE, debuginfo->binary->machine.big_endian);
-	return needles_add_word(&sieve->needles, word);
+	if (offsets->count < ARRAY_SIZE(offsets->at))
+		offsets->at[offsets->count++] = offset;
 }
 
 /*
- * Adds a needle for each place in the string @table at which a reference to the name may point.
- * False if there are too many. image_open() has checked that the table ends with a NUL.
+ * Runs in any thread, and finds each place in its stretch at which a reference to the name may
+ * point. image_open() has checked that the table ends with a NUL.
  */
-static bool add_offsets(struct debuginfo *debuginfo, struct sieve *sieve, struct bytes table,
-			bool is_file)
+static void search_stretch(UNUSED struct arena *thread_arena, size_t index, void *data)
 {
-	struct bytes rest = table, name = sieve->needles.text;
+	const struct table_search *search = data;
+	struct offsets *offsets = &search->by_stretch[index];
+	struct bytes table = search->table, name = search->name;
+	struct bytes stretch = { table.at + index * STRETCH,
+				 MINIMUM(STRETCH + name.size - 1, table.size - index * STRETCH) };
+	struct bytes rest = stretch;
 
-	for (const uint8_t *found; (found = find_bytes(rest, name));) {
+	for (const uint8_t *found;
+	     offsets->count <= MOST_WORDS && (found = find_bytes(rest, name));) {
 		uint8_t next = found[name.size];
 
-		rest = (struct bytes){ found + 1, table.at + table.size - found - 1 };
+		rest = (struct bytes){ found + 1, stretch.at + stretch.size - found - 1 };
 		/*
 		 * The name must end here, unless it is a function's and template arguments follow:
 		 * "<" in C++ and Rust, "[" in Go, or " <" as gcc writes them after operator<.
 		 */
-		if (next && (is_file || (next != '<' && next != '[' &&
-					 (next != ' ' || found[name.size - 1] != '<'))))
+		if (next && (search->is_file || (next != '<' && next != '[' &&
+						 (next != ' ' || found[name.size - 1] != '<'))))
 			continue;
-		if (!add_offset(debuginfo, sieve, found - table.at))
-			return false;
+		add_offset(offsets, found - table.at);
 		/*
 		 * A line table may name util.c as "src/lib/util.c", and then refers to the start of
 		 * that path. The path may itself be the tail of a longer one, so go back to the
 		 * start of the string, adding the places on either side of each slash. This misses
 		 * a tail that starts within a folder's name, as "lib/util.c" does in "zlib/util.c".
 		 */
-		if (is_file && found > table.at && found[-1] == '/')
+		if (search->is_file && found > table.at && found[-1] == '/')
 			while (found > table.at && found[-1] && --found)
-				if ((found == table.at || !found[-1] || found[-1] == '/' ||
-				     *found == '/') &&
-				    !add_offset(debuginfo, sieve, found - table.at))
-					return false;
+				if (found == table.at || !found[-1] || found[-1] == '/' ||
+				    *found == '/')
+					add_offset(offsets, found - table.at);
 	}
+	release_passed_pages(&search->debuginfo->main, stretch);
+}
+
+/* Adds a needle for each such place in the string @table. False if there are too many. */
+static bool add_needles(struct debuginfo *debuginfo, struct sieve *sieve, struct bytes table,
+			bool is_file)
+{
+	SCRATCH(scratch, debuginfo->arena);
+	size_t count = (table.size + STRETCH - 1) / STRETCH;
+	struct table_search search = { debuginfo, table, sieve->needles.text, is_file,
+				       arena_alloc(scratch, count, sizeof(struct offsets)) };
+
+	run_pieces(scratch, threads_for(table.size), count, search_stretch, &search);
+	for (size_t i = 0; i < count; i++)
+		for (size_t n = 0; n < search.by_stretch[i].count; n++) {
+			uint8_t word[WORD_SIZE];
+
+			write_number(word, search.by_stretch[i].at[n], WORD_SIZE,
+				     debuginfo->binary->machine.big_endian);
+			if (!needles_add_word(&sieve->needles, word))
+				return false;
+		}
 	return true;
 }
 
@@ -99,8 +137,8 @@ static struct sieve sieve_for(struct debuginfo *debuginfo, const char *name, boo
 	struct sieve sieve = { .needles.text = { (const uint8_t *)name, strlen(name) } };
 
 	sieve.is_selective = !debuginfo->is_plain && *name &&
-			     add_offsets(debuginfo, &sieve, debuginfo->main.str, is_file) &&
-			     add_offsets(debuginfo, &sieve, debuginfo->main.line_str, is_file);
+			     add_needles(debuginfo, &sieve, debuginfo->main.str, is_file) &&
+			     add_needles(debuginfo, &sieve, debuginfo->main.line_str, is_file);
 	return sieve;
 }
 

@@ -13,7 +13,7 @@
  *
  * abbreviations.c adds up those sizes once for the unit. Stepping over such a member is then one
  * addition of 9. For the variable it is 8 bytes, an expression whose length has to be read, and 1
- * more byte. Only functions and the unit's own DIE are read attribute by attribute.
+ * more byte. A function's strides also stop at its names and its origin.
  *
  * The skimmer does not call libdw, so units can be skimmed in several threads at once. It handles
  * only the common cases: at an unknown form, a split unit or any damage, skim_unit() returns false
@@ -21,10 +21,13 @@
  */
 #include "program/dwarf/abbreviations.h"
 
+#define LARGE_UNIT ((size_t)256 << 10)
+#define USUAL_BYTES_FOR_A_FUNCTION 32
+
 struct skimmer {
 	const struct debuginfo *debuginfo;
 	const struct unit *unit;
-	struct arena *scratch;
+	struct arena *list_arena; /* for the list of functions */
 	struct abbreviations table;
 	struct reader reader;
 	uint64_t str_offsets_base; /* where the unit's part of .debug_str_offsets starts, or 0 */
@@ -85,48 +88,36 @@ static const void *read_reference(struct skimmer *skimmer, const struct attribut
 static void read_function(struct skimmer *skimmer, const struct abbreviation *abbreviation,
 			  struct function_die *function)
 {
-	for (uint32_t i = 0; i < abbreviation->count; i++) {
-		const struct attribute_spec *spec =
-			&skimmer->table.specs.at[abbreviation->first + i];
+	const struct stride *strides = skimmer->table.strides.at;
 
-		switch (spec->name) {
-		case DW_AT_name:
-			function->name = read_string_attribute(skimmer, spec);
-			continue;
-		case DW_AT_linkage_name:
-		case DW_AT_MIPS_linkage_name:
-			function->linkage_name = read_string_attribute(skimmer, spec);
-			continue;
-		case DW_AT_abstract_origin:
-		case DW_AT_specification:
+	for (uint32_t i = 0; i < abbreviation->stride_count; i++) {
+		const struct stride *stride = &strides[abbreviation->first_stride + i];
+
+		read_skip(&skimmer->reader, stride->fixed);
+		if (stride->spec.name == DW_AT_name) {
+			function->name = read_string_attribute(skimmer, &stride->spec);
+		} else if (is_name_attribute(&stride->spec)) {
+			function->linkage_name = read_string_attribute(skimmer, &stride->spec);
+		} else if (is_origin_attribute(&stride->spec)) {
 			/* If a DIE has both, walk.c decides which of them counts. */
 			skimmer->gave_up |= !!function->origin;
-			function->origin = read_reference(skimmer, spec);
-			continue;
-		case DW_AT_low_pc:
-		case DW_AT_ranges:
-		case DW_AT_entry_pc:
-			function->has_code = true;
-			break;
-		case DW_AT_declaration:
-			function->is_declaration = true;
-			break;
-		default:
-			break;
+			function->origin = read_reference(skimmer, &stride->spec);
+		} else {
+			skip_variable(&skimmer->reader, stride->spec.form);
 		}
-		skip_attribute(&skimmer->reader, spec);
 	}
+	read_skip(&skimmer->reader, abbreviation->tail);
 }
 
-static inline __attribute__((always_inline)) void skip_die(struct reader *reader,
-							   const struct stride *strides,
-							   const struct abbreviation *abbreviation)
+static void skip_die(struct skimmer *skimmer, const struct abbreviation *abbreviation)
 {
+	const struct stride *strides = skimmer->table.strides.at;
+
 	for (uint32_t i = 0; i < abbreviation->stride_count; i++) {
-		read_skip(reader, strides[abbreviation->first_stride + i].fixed);
-		skip_variable(reader, strides[abbreviation->first_stride + i].form);
+		read_skip(&skimmer->reader, strides[abbreviation->first_stride + i].fixed);
+		skip_variable(&skimmer->reader, strides[abbreviation->first_stride + i].spec.form);
 	}
-	read_skip(reader, abbreviation->tail);
+	read_skip(&skimmer->reader, abbreviation->tail);
 }
 
 static struct unit_heading read_unit_die(struct skimmer *skimmer,
@@ -153,74 +144,119 @@ static struct unit_heading read_unit_die(struct skimmer *skimmer,
 	return heading;
 }
 
-/*
- * The hot loop: steps over all the DIEs ahead that have no children and are not functions. It takes
- * only codes of one byte, and leaves the others to skim_dies().
- */
-static void skip_leaf_dies(struct skimmer *skimmer)
+/* What a DIE amounts to, by its first byte, if it has a fixed size and is no function. */
+struct plain_dies {
+	uint8_t size[256]; /* 0 for any other */
+	int8_t depth_change[256];
+};
+
+static struct plain_dies plain_dies_of(const struct abbreviations *table)
 {
-	const struct abbreviation *abbreviations = skimmer->table.by_code.at;
-	size_t limit = MINIMUM(skimmer->table.by_code.count, 0x80);
-	struct reader reader = skimmer->reader;
+	/* A code of 0 ends a list of children. */
+	struct plain_dies plain = { .size = { 1 }, .depth_change = { -1 } };
 
-	while (reader.left && *reader.at < limit && abbreviations[*reader.at].is_leaf) {
-		const struct abbreviation *abbreviation = &abbreviations[*read_skip(&reader, 1)];
+	for (size_t code = 1; code < MINIMUM(table->by_code.count, 0x80); code++) {
+		const struct abbreviation *abbreviation = &table->by_code.at[code];
 
-		skip_die(&reader, skimmer->table.strides.at, abbreviation);
+		if (!abbreviation->tag || abbreviation->is_function || abbreviation->stride_count ||
+		    abbreviation->tail >= UINT8_MAX)
+			continue;
+		plain.size[code] = 1 + abbreviation->tail;
+		plain.depth_change[code] = (int8_t)abbreviation->has_children;
 	}
-	skimmer->reader = reader;
+	return plain;
+}
+
+/* Where the skimmer is in the tree. The unit's own children have depth 1. */
+struct nesting {
+	int depth;
+	int lowest; /* since the last function, which tells which functions have ended */
+	size_t count;
+	struct {
+		int depth;	 /* of its children */
+		uint32_t number; /* as in function_die.parent */
+	} functions[DEEPEST_DIE];
+};
+
+static inline bool is_within_limits(int depth)
+{
+	return depth > 0 && depth < DEEPEST_DIE;
+}
+
+/* The hot loop. It has no branch that depends on the kind of DIE, since those are mispredicted. */
+static void skip_plain_dies(struct reader *reader, const struct plain_dies *plain,
+			    struct nesting *nesting)
+{
+	int depth = nesting->depth, lowest = nesting->lowest;
+	size_t at = 0;
+
+	while (at < reader->left && is_within_limits(depth) && plain->size[reader->at[at]]) {
+		depth += plain->depth_change[reader->at[at]];
+		lowest = MINIMUM(lowest, depth);
+		at += plain->size[reader->at[at]];
+	}
+	read_skip(reader, at);
+	nesting->depth = depth;
+	nesting->lowest = lowest;
+}
+
+static void add_function(struct skimmer *skimmer, const struct abbreviation *abbreviation,
+			 const uint8_t *die, struct nesting *nesting,
+			 struct function_dies *functions)
+{
+	struct function_die *function;
+
+	while (nesting->count && nesting->functions[nesting->count - 1].depth > nesting->lowest)
+		nesting->count--;
+	vec_reserve(skimmer->list_arena, functions, functions->count + 1);
+	function = &functions->at[functions->count++];
+	*function = (struct function_die){
+		.die = die,
+		.parent = nesting->count ? nesting->functions[nesting->count - 1].number : 0,
+		.is_inlined = abbreviation->tag == DW_TAG_inlined_subroutine,
+		.has_code = abbreviation->has_code,
+		.is_declaration = abbreviation->is_declaration,
+	};
+	read_function(skimmer, abbreviation, function);
+	nesting->lowest = nesting->depth + abbreviation->has_children;
+	nesting->functions[nesting->count].depth = nesting->depth + 1;
+	nesting->functions[nesting->count].number = functions->count;
+	nesting->count += abbreviation->has_children;
 }
 
 static bool skim_dies(struct skimmer *skimmer, struct function_dies *functions)
 {
-	/* For each depth, the function that encloses it, counted as in function_die.parent. */
-	uint32_t parents[DEEPEST_DIE + 1] = {};
-	size_t depth = 0;
+	const struct plain_dies plain = plain_dies_of(&skimmer->table);
+	struct nesting nesting;
 
+	nesting.depth = nesting.lowest = 0;
+	nesting.count = 0;
 	do {
 		const uint8_t *die = skimmer->reader.at;
 		uint64_t code = read_uleb128(&skimmer->reader);
 		const struct abbreviation *abbreviation;
-		uint32_t parent = parents[depth];
 
-		/* A code of 0 ends a list of children. */
-		if (!code && depth) {
-			depth--;
-			continue;
-		}
-		if (code >= skimmer->table.by_code.count || depth == DEEPEST_DIE)
+		if (code >= skimmer->table.by_code.count || nesting.depth == DEEPEST_DIE)
 			return false;
 		abbreviation = &skimmer->table.by_code.at[code];
 		if (!abbreviation->tag)
 			return false;
-		if (!depth) {
+		if (!nesting.depth)
 			read_unit_die(skimmer, abbreviation);
-		} else if (abbreviation->is_function) {
-			struct function_die function = { .die = die,
-							 .parent = parent,
-							 .is_inlined = abbreviation->tag ==
-								       DW_TAG_inlined_subroutine };
-
-			read_function(skimmer, abbreviation, &function);
-			vec_push(skimmer->scratch, functions, function);
-			parent = functions->count;
-		} else {
-			skip_die(&skimmer->reader, skimmer->table.strides.at, abbreviation);
-		}
-		if (abbreviation->has_children)
-			parents[++depth] = parent;
-		if (depth)
-			skip_leaf_dies(skimmer);
-	} while (depth && skimmer->reader.left && !skimmer->gave_up);
+		else if (abbreviation->is_function)
+			add_function(skimmer, abbreviation, die, &nesting, functions);
+		else
+			skip_die(skimmer, abbreviation);
+		nesting.depth += abbreviation->has_children;
+		skip_plain_dies(&skimmer->reader, &plain, &nesting);
+	} while (nesting.depth && skimmer->reader.left && !skimmer->gave_up);
 	return !skimmer->gave_up && !skimmer->reader.overrun;
 }
 
-static struct skimmer skimmer_for(struct arena *scratch, const struct debuginfo *debuginfo,
-				  const struct unit *unit)
+static struct skimmer skimmer_for(const struct debuginfo *debuginfo, const struct unit *unit)
 {
 	return (struct skimmer){ .debuginfo = debuginfo,
 				 .unit = unit,
-				 .scratch = scratch,
 				 .reader = reader_at(unit->bytes, unit->header_size,
 						     unit->image->file->machine.big_endian) };
 }
@@ -229,13 +265,22 @@ bool skim_unit(struct arena *arena, const struct debuginfo *debuginfo, const str
 	       struct function_dies *functions)
 {
 	SCRATCH(scratch, arena);
-	struct skimmer skimmer = skimmer_for(scratch, debuginfo, unit);
+	struct skimmer skimmer = skimmer_for(debuginfo, unit);
+	bool is_large = unit->bytes.size > LARGE_UNIT;
 	struct function_dies found = {};
+	size_t size;
 
+	/* A long list is made where it stays. The part of its room that it leaves costs nothing. */
+	skimmer.list_arena = is_large ? arena : scratch;
+	if (is_large)
+		vec_reserve(arena, &found, unit->bytes.size / USUAL_BYTES_FOR_A_FUNCTION);
 	if (!read_abbreviations(scratch, unit, OF_EVERYTHING, &skimmer.table) ||
 	    !skim_dies(&skimmer, &found))
 		return false;
-	functions->at = arena_copy(arena, found.at, found.count * sizeof(*found.at));
+	size = found.count * sizeof(*found.at);
+	functions->at =
+		is_large ? arena_resize(arena, found.at, found.room * sizeof(*found.at), size)
+			 : arena_copy(arena, found.at, size);
 	functions->count = functions->room = found.count;
 	return true;
 }
@@ -244,7 +289,7 @@ bool skim_heading(struct arena *arena, const struct debuginfo *debuginfo, const 
 		  struct unit_heading *heading)
 {
 	SCRATCH(scratch, arena);
-	struct skimmer skimmer = skimmer_for(scratch, debuginfo, unit);
+	struct skimmer skimmer = skimmer_for(debuginfo, unit);
 	uint64_t code = read_uleb128(&skimmer.reader);
 
 	if (!read_abbreviations(scratch, unit, OF_THE_UNIT, &skimmer.table) ||

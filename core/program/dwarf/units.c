@@ -39,8 +39,23 @@ bool debuginfo_may_be_from_llvm(struct debuginfo *debuginfo)
 	return debuginfo->may_be_from_llvm;
 }
 
+/* Only for speed, so it need not be right for 64-bit DWARF. */
+static size_t count_units(const struct dwarf_image *image)
+{
+	struct reader units = binary_reader(image->file, image->info);
+	size_t count = 0;
+
+	for (uint64_t size; (size = read_number(&units, 4)) && read_skip(&units, size);)
+		count++;
+	return count;
+}
+
 static void list_units(struct debuginfo *debuginfo, struct dwarf_image *image)
 {
+	size_t count = count_units(image);
+
+	vec_reserve(debuginfo->arena, &debuginfo->units, debuginfo->units.count + count);
+	prefault(debuginfo->units.at + debuginfo->units.count, count * sizeof(struct unit));
 	for (Dwarf_Off offset = 0, next; offset < image->info.size; offset = next) {
 		struct unit unit = { .image = image };
 		size_t header_size;
@@ -163,6 +178,7 @@ static void add_spans_from_aranges(struct debuginfo *debuginfo)
 
 	while (sets.left && !debuginfo->is_plain) {
 		uint64_t length = read_number(&sets, 4), version, offset, size;
+		struct unit *unit;
 		const uint8_t *start = read_skip(&sets, length);
 		struct reader set = binary_reader(debuginfo->binary,
 						  (struct bytes){ start, start ? length : 0 });
@@ -171,12 +187,12 @@ static void add_spans_from_aranges(struct debuginfo *debuginfo)
 		offset = read_number(&set, 4);
 		size = read_number(&set, 1);
 		read_skip(&set, 5); /* the size of a segment's number, and padding */
-		while (set.left && version == 2 && (size == 4 || size == 8) &&
-		       offset < info->size) {
+		unit = offset < info->size ? unit_holding(debuginfo, info->at + offset) : NULL;
+		while (set.left && version == 2 && (size == 4 || size == 8) && unit) {
 			struct range range = { .start = read_number(&set, size) };
 
 			range.end = range.start + read_number(&set, size);
-			add_span(debuginfo, range, unit_holding(debuginfo, info->at + offset));
+			add_span(debuginfo, range, unit);
 		}
 	}
 }

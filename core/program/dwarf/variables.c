@@ -10,8 +10,6 @@
 #include "program/dwarf/internal.h"
 #include "program/elf/names.h"
 
-struct dies VEC(Dwarf_Die);
-
 struct collector {
 	struct arena *arena;
 	const struct code_point *point;

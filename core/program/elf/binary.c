@@ -236,7 +236,8 @@ err_t binary_adopt(const struct context *context, int root, const char *path, in
 		*image = (struct bytes){ mapping, binary->status.st_size };
 		arena_own_mapping(context->arena, mapping, image->size);
 	}
-	if (strstr(base_name(path), ".ko.") && compression_of(*image))
+	binary->is_mapped = !strstr(base_name(path), ".ko.") || !compression_of(*image);
+	if (!binary->is_mapped)
 		TRY(decompress_stream(context->arena, path, *image, image));
 	return read_headers(binary);
 }

@@ -35,6 +35,7 @@ struct binary {
 	int fd;		  /* -1 if it came from binary_of_bytes() */
 	struct stat status;
 	struct bytes image; /* the whole file; a compressed module's, once expanded */
+	bool is_mapped;	    /* the image is a mapping of the file, and not a copy */
 	Elf *elf;
 	GElf_Ehdr header;
 	const struct arch *arch;

@@ -62,26 +62,26 @@ static bool names_a_processor(const char *word)
 /*
  * A serial number or a hash says nothing, and counts as PART_WHOLE. An unknown word is PART_HELPER.
  */
-static enum part_kind kind_of_suffix(const char *word, size_t length, bool is_mangled)
+static enum part_kind kind_of_suffix(const char *word, size_t length, bool follows_mangled)
 {
-	if (length && strspn(word, is_digit(*word) || is_mangled ? HEX_DIGITS : "") == length)
+	if (length && strspn(word, is_digit(*word) || follows_mangled ? HEX_DIGITS : "") == length)
 		return PART_WHOLE;
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
 		if (strlen(suffixes[i].word) == length && after_prefix(word, suffixes[i].word))
 			return suffixes[i].kind;
-	return is_mangled && names_a_processor(word) ? PART_WHOLE : PART_HELPER;
+	return follows_mangled && names_a_processor(word) ? PART_WHOLE : PART_HELPER;
 }
 
 /* Whether the words from @dot on are all a compiler's. After a mangled name, any word is. */
-static bool read_suffixes(const char *dot, bool is_mangled, enum part_kind *kind)
+static bool read_suffixes(const char *dot, bool follows_mangled, enum part_kind *kind)
 {
 	*kind = PART_WHOLE;
 	for (size_t length; *dot == '.'; dot += 1 + length) {
 		enum part_kind word;
 
 		length = strcspn(dot + 1, ".");
-		word = kind_of_suffix(dot + 1, length, is_mangled);
-		if (word == PART_HELPER && !is_mangled)
+		word = kind_of_suffix(dot + 1, length, follows_mangled);
+		if (word == PART_HELPER && !follows_mangled)
 			return false;
 		*kind = MAXIMUM(*kind, word);
 	}
@@ -105,15 +105,21 @@ size_t split_suffixes(const char *symbol, enum part_kind *kind)
 {
 	for (const char *dot = strchr(symbol, '.'); dot; dot = strchr(dot + 1, '.')) {
 		/* Rust's older mangling has dots of its own, before its hash. */
-		bool is_mangled = (after_prefix(symbol, "_Z") || after_prefix(symbol, "_R")) &&
-				  !strstr(dot, "17h");
+		bool follows_mangled = (after_prefix(symbol, "_Z") || after_prefix(symbol, "_R")) &&
+				       !strstr(dot, "17h");
 
-		if (dot > symbol && (is_mangled || may_start_suffixes(symbol, dot)) &&
-		    read_suffixes(dot, is_mangled, kind))
+		if (dot > symbol && (follows_mangled || may_start_suffixes(symbol, dot)) &&
+		    read_suffixes(dot, follows_mangled, kind))
 			return dot - symbol;
 	}
 	*kind = PART_WHOLE;
 	return strlen(symbol);
+}
+
+bool is_mangled(const char *symbol)
+{
+	return symbol[0] == '_' &&
+	       (symbol[1] == 'Z' || (symbol[1] == 'R' && symbol[2] && strchr("NICMXY", symbol[2])));
 }
 
 enum mangling mangling_of(const char *symbol)
@@ -121,10 +127,10 @@ enum mangling mangling_of(const char *symbol)
 	enum part_kind kind;
 	size_t length;
 
-	if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
+	if (!is_mangled(symbol))
 		return MANGLING_NONE;
 	if (symbol[1] == 'R')
-		return symbol[2] && strchr("NICMXY", symbol[2]) ? MANGLING_RUST : MANGLING_NONE;
+		return MANGLING_RUST;
 	/* Rust's older mangling is C++'s, ending in 17h, a hash and E. */
 	length = split_suffixes(symbol, &kind);
 	return length > 23 && symbol[length - 1] == 'E' && after_prefix(symbol + length - 20, "17h")
@@ -189,7 +195,7 @@ static const char *try_demangling(struct arena *arena, const char *symbol, bool 
 const char *demangled_name(struct arena *arena, const char *symbol, bool with_signature)
 {
 	symbol = without_suffixes(arena, symbol);
-	return mangling_of(symbol) && strlen(symbol) <= LONGEST_MANGLED
+	return is_mangled(symbol) && strlen(symbol) <= LONGEST_MANGLED
 		       ? try_demangling(arena, symbol, with_signature)
 		       : NULL;
 }
@@ -265,7 +271,7 @@ const char *shown_name(struct arena *arena, const char *symbol)
 	enum part_kind kind;
 	const char *suffix = symbol + split_suffixes(symbol, &kind);
 
-	if (!mangling_of(symbol))
+	if (!is_mangled(symbol))
 		return symbol;
 	return text_format(arena, "%s%s", source_name(arena, symbol, false),
 			   kind > PART_CLONE ? suffix : "");

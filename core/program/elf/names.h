@@ -28,6 +28,8 @@ enum mangling {
 	MANGLING_RUST,
 };
 
+/* Whether mangling_of() would give any, which is much quicker to tell than which. */
+bool is_mangled(const char *symbol);
 enum mangling mangling_of(const char *symbol);
 /* As the language writes it, with the parameters if @with_signature. NULL if that fails. */
 const char *demangled_name(struct arena *arena, const char *symbol, bool with_signature);

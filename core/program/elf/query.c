@@ -61,6 +61,33 @@ static const char *mangled_hint(const struct name_query *query)
 	return word;
 }
 
+static bool may_be_added_by_demangler(const char *word, size_t length)
+{
+	static const char words[] = "std basic_string basic_istream basic_ostream basic_iostream "
+				    "allocator anonymous namespace unnamed type lambda operator";
+
+	return memmem(words, sizeof(words), word, length);
+}
+
+/*
+ * The innermost scope of @generic that every fitting C++ symbol must spell out, or "". In a glob it
+ * may be only the end of a scope. Comparisons skip the ABI's namespaces, which start with "__".
+ */
+static const char *scope_hint(const struct name_query *query, const char *generic)
+{
+	const char *end = query->identifier - 2, *word = end;
+
+	if (query->identifier == generic || (query->is_glob && strpbrk(generic, "[\\")))
+		return "";
+	while (word > generic && is_word_char(word[-1]))
+		word--;
+	if ((word > generic && !strchr(query->is_glob ? ":*?" : ":", word[-1])) ||
+	    after_prefix(word, "__") || may_be_added_by_demangler(word, end - word) ||
+	    memmem("const volatile", sizeof("const volatile"), word, end - word))
+		return "";
+	return text_slice(query->arena, word, end - word);
+}
+
 /*
  * Rewrites std::string as std::basic_string<char>, and so on. People write the typedefs. The
  * demangler does so only for some, and for std::string only in the ABI from before C++11, so both
@@ -121,6 +148,7 @@ struct name_query name_query(struct arena *arena, const char *text, bool as_glob
 	query.has_template_arguments = !equal(generic, query.name);
 	query.identifier = last_component(generic);
 	query.hint = mangled_hint(&query);
+	query.scope_hint = scope_hint(&query, generic);
 	return query;
 }
 
@@ -271,24 +299,21 @@ static bool is_asked_for_as_mangled(const struct name_query *query, const char *
 	const char *rest = after_prefix(symbol, query->text);
 
 	if (query->is_glob)
-		return mangling_of(query->text) && glob_matches(query->text, symbol);
+		return is_mangled(query->text) && glob_matches(query->text, symbol);
 	return rest && (!*rest || *rest == '.');
 }
 
 /* Whether @symbol spells out each word of the name that a demangler could not have added. */
 static bool may_hold_name(const struct name_query *query, const char *symbol)
 {
-	static const char demangler_words[] =
-		"std basic_string basic_istream basic_ostream basic_iostream "
-		"allocator anonymous namespace unnamed type lambda operator";
 	const char *name = query->is_glob ? query->text : generic_name(query->arena, query->name);
 
-	if (mangling_of(query->text))
+	if (is_mangled(query->text))
 		return false;
 	for (size_t length; *name && *name != '[' && !after_prefix(name, "operator");
 	     name += length ?: 1) {
 		length = word_length(name);
-		if (length && !memmem(demangler_words, sizeof(demangler_words), name, length) &&
+		if (length && !may_be_added_by_demangler(name, length) &&
 		    !memmem(symbol, strlen(symbol), name, length))
 			return false;
 	}
@@ -321,7 +346,7 @@ enum fit name_fit(const struct name_query *query, const char *symbol, const char
 	struct arena *arena = query->arena;
 	const char *name;
 
-	if (!mangling_of(symbol)) {
+	if (!is_mangled(symbol)) {
 		name = source_name(arena, symbol, false);
 		return spelt_name_fit(query, name, name, function);
 	}
@@ -329,7 +354,8 @@ enum fit name_fit(const struct name_query *query, const char *symbol, const char
 		*function = generic_name(arena, source_name(arena, symbol, false));
 		return FIT_EXACT;
 	}
-	if (!strstr(symbol, query->hint))
+	if (!strstr(symbol, query->hint) ||
+	    (symbol[1] == 'Z' && !strstr(symbol, query->scope_hint)))
 		return FIT_NONE;
 	name = demangled_name(arena, symbol, false);
 	if (!name)

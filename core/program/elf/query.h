@@ -12,6 +12,7 @@ struct name_query {
 	const char *signature;	/* "(int)", or NULL */
 	const char *identifier; /* the last component, without template arguments */
 	const char *hint;	/* what any fitting mangled name contains; may be "" */
+	const char *scope_hint; /* likewise from its scope, for the names that start with _Z */
 	/*
 	 * Set if the text mentions std::, in which case name and signature have typedefs such as
 	 * std::string spelt out. It is the generic name with those as they were typed.

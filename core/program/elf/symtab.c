@@ -144,6 +144,7 @@ static void read_table(struct symbols *symbols, const struct binary *binary,
 	const struct section *section = section_of_type(source, type);
 	Elf_Data *data = section_data(source, section, ELF_T_SYM);
 	GElf_Sym raw;
+	size_t count;
 
 	if (!data)
 		return;
@@ -154,9 +155,11 @@ static void read_table(struct symbols *symbols, const struct binary *binary,
 			section_data(source, section_of_type(source, SHT_GNU_versym), ELF_T_HALF);
 		read_version_names(symbols->arena, &table);
 	}
-	vec_reserve(symbols->arena, &symbols->all,
-		    symbols->all.count +
-			    data->d_size / gelf_fsize(source->elf, ELF_T_SYM, 1, EV_CURRENT));
+	count = data->d_size / gelf_fsize(source->elf, ELF_T_SYM, 1, EV_CURRENT);
+	vec_reserve(symbols->arena, &symbols->all, symbols->all.count + count);
+	/* Most of .dynsym may be imports, which take no room here. */
+	if (!table.is_dynamic)
+		prefault(symbols->all.at + symbols->all.count, count * sizeof(struct symbol));
 	for (int index = 1; gelf_getsym(data, index, &raw); index++)
 		add_symbol(symbols, &table, &raw, index);
 }

@@ -49,7 +49,7 @@ const char *place_c_result(const struct function_facts *function, const struct p
 
 const char *scope_with_colons(struct arena *arena, const struct function_copy *copy)
 {
-	const char *name = copy->linkage_name && mangling_of(copy->linkage_name)
+	const char *name = copy->linkage_name && is_mangled(copy->linkage_name)
 				   ? source_name(arena, copy->linkage_name, false)
 				   : qualified_name_of_copy(copy);
 	const char *end = strrchr(name, ':');

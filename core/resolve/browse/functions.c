@@ -41,7 +41,7 @@ static bool is_reserved(struct arena *arena, const char *name, bool is_raw, enum
 {
 	if (is_raw)
 		return *source_name(arena, name, false) == '_';
-	return *name == '_' && !(kind == PART_SPLIT && mangling_of(name));
+	return *name == '_' && !(kind == PART_SPLIT && is_mangled(name));
 }
 
 static bool is_wanted(struct arena *arena, const struct lister *lister, const char *name,
@@ -60,7 +60,7 @@ static void name_symbol(struct arena *thread_arena, size_t index, void *data)
 	 * Thunks and guards (_ZT, _ZG) stay mangled: a probe would not take
 	 * "virtual thunk to f".
 	 */
-	bool is_raw = mangling_of(symbol->name) &&
+	bool is_raw = is_mangled(symbol->name) &&
 		      (lister->opts->raw_names || strchr("TG", symbol->name[2]));
 	enum part_kind kind;
 	size_t length = split_suffixes(symbol->name, &kind);
@@ -71,8 +71,7 @@ static void name_symbol(struct arena *thread_arena, size_t index, void *data)
 	if (is_raw)
 		name = text_slice(thread_arena, name, length);
 	else if (kind != PART_SPLIT)
-		name = (mangling_of(name) ? demangled_name : source_name)(thread_arena, name,
-									  false);
+		name = (is_mangled(name) ? demangled_name : source_name)(thread_arena, name, false);
 	if (!name || is_wanted(thread_arena, lister, name, is_raw, kind))
 		lister->found.at[index] = (struct listed){ name, symbol, !name };
 }
@@ -84,7 +83,7 @@ static void name_from_debuginfo(struct lister *lister, struct listed *listed)
 		target_function_name(lister->arena, lister->target, listed->symbol, false);
 
 	/* A name that stays mangled is listed as it is, and not hidden as a reserved one. */
-	if ((mangling_of(name) && !lister->filter) ||
+	if ((is_mangled(name) && !lister->filter) ||
 	    is_wanted(lister->arena, lister, name, false, PART_WHOLE))
 		listed->name = name;
 }

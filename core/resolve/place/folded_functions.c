@@ -22,7 +22,7 @@ static bool is_other_function(struct arena *arena, struct spot *spot, const stru
 {
 	const char *own = spot->symbol->name;
 
-	if (mangling_of(own) && mangling_of(alias->name))
+	if (is_mangled(own) && is_mangled(alias->name))
 		return !equal(generic_name(arena, source_name(arena, own, false)),
 			      generic_name(arena, source_name(arena, alias->name, false)));
 	/* A folded function has a definition of its own in DWARF, and a mere alias has none. */
@@ -60,7 +60,7 @@ static struct ifuncs all_ifuncs(struct arena *arena, struct target *target)
 	vec_each(symbol, &symbols->all) {
 		struct ifunc ifunc;
 
-		if (symbol->kind != SYMBOL_IFUNC || mangling_of(symbol->name) ||
+		if (symbol->kind != SYMBOL_IFUNC || is_mangled(symbol->name) ||
 		    !set_add_number(arena, &seen, symbol->address) ||
 		    failed(ifunc_implementations(target->program, symbol->address,
 						 &ifunc.implementations)))

@@ -108,7 +108,7 @@ static struct strings suggest_functions(struct resolver *resolver, const struct 
 
 			if (!symbol_is_code(symbol))
 				continue;
-			if (mangling_of(known) || strchr(known, '.'))
+			if (is_mangled(known) || strchr(known, '.'))
 				known = generic_name(resolver->arena,
 						     source_name(resolver->arena, known, false));
 			if (query->signature && equal(known, query->name))

@@ -144,8 +144,8 @@ static void search_symbols(struct search *search)
 	candidates = symbols_with_stem(symbols, search->query.name);
 	vec_each(symbol, &candidates)
 		consider_symbol(search, *symbol);
-	candidates = mangling_of(search->query.name) ? (struct symbol_refs){}
-						     : *target_mangled(search->target);
+	candidates = is_mangled(search->query.name) ? (struct symbol_refs){}
+						    : *target_mangled(search->target);
 	vec_each(symbol, &candidates)
 		consider_symbol(search, *symbol);
 }
@@ -219,7 +219,7 @@ static enum fit fit_of_copy(struct search *search, const struct function_copy *c
 	const char *linkage = copy->linkage_name;
 	enum fit fit;
 
-	if (linkage && mangling_of(linkage)) {
+	if (linkage && is_mangled(linkage)) {
 		fit = name_fit(&search->query, linkage, function);
 		return fit == FIT_UNKNOWN ? fit_by_dwarf_name(search, copy, function) : fit;
 	}
@@ -277,25 +277,39 @@ static void add_match_for_copy(struct search *search, const char *function, enum
 	}
 }
 
+/* Whether a glob that has scopes fits a function whose only name with scopes is DWARF's. */
+static bool fits_with_scopes(const struct search *search, const struct function_names *names)
+{
+	SCRATCH(scratch, search->resolver->arena);
+	struct name_query query = search->query;
+	const char *function, *name;
+
+	if (!strstr(query.text, "::") || !glob_matches(strrchr(query.text, ':') + 1, names->name))
+		return false;
+	name = scoped_name(scratch, search->target->debuginfo, names->origin, names->name);
+	query.arena = scratch;
+	return (strstr(name, query.scope_hint) && name_fit(&query, name, &function)) ||
+	       (names->linkage_name && name_fit(&query, names->linkage_name, &function));
+}
+
 /*
  * A first filter, before fit_of_copy(). It is asked about every inlined copy in the file and
  * demangling is slow, so the answer for each mangled name is kept.
  */
-static bool glob_accepts(const char *name, const char *linkage_name, void *data)
+static bool glob_accepts(const struct function_names *names, void *data)
 {
 	static char yes, no;
 	struct search *search = data;
-	const char *asked = linkage_name ?: name, *function;
+	const char *linkage = names->linkage_name, *function;
 	void **verdict;
 
-	if (!linkage_name || !mangling_of(linkage_name))
-		return glob_matches(search->query.text, name) ||
-		       (strstr(search->query.text, "::") &&
-			glob_matches(strrchr(search->query.text, ':') + 1, name));
-	verdict =
-		map_place_number(search->resolver->arena, &search->glob_verdicts, (uintptr_t)asked);
+	if (!linkage || !is_mangled(linkage))
+		return glob_matches(search->query.text, names->name) ||
+		       fits_with_scopes(search, names);
+	verdict = map_place_number(search->resolver->arena, &search->glob_verdicts,
+				   (uintptr_t)linkage);
 	if (!*verdict)
-		*verdict = name_fit(&search->query, asked, &function) ? &yes : &no;
+		*verdict = name_fit(&search->query, linkage, &function) ? &yes : &no;
 	return *verdict == &yes;
 }
 
@@ -307,7 +321,8 @@ static void search_by_name(struct search *search, struct debuginfo *debuginfo, s
 {
 	struct function_copies found =
 		search->query.is_glob ? debuginfo_matching(debuginfo, glob_accepts, search)
-				      : debuginfo_named(debuginfo, search->query.identifier);
+				      : debuginfo_named_in(debuginfo, search->query.identifier,
+							   search->query.scope_hint);
 	struct map out_of_line = {};
 
 	vec_each(each, &found) {
@@ -345,7 +360,7 @@ static void search_by_alias(struct search *search, struct debuginfo *debuginfo, 
 	copy = copy_at_spot(&search->matches->at[index].spot);
 	if (!copy || copy->entry != match.spot.symbol->address || search->resolver->opts.no_inlines)
 		return;
-	if (!search->version && !mangling_of(match.spot.symbol->name) && !search->query.is_glob &&
+	if (!search->version && !is_mangled(match.spot.symbol->name) && !search->query.is_glob &&
 	    debuginfo_defines(debuginfo, search->query.identifier)) {
 		/*
 		 * A weak or versioned symbol, or one for assembly code, is likely to be an alias
@@ -535,7 +550,7 @@ const char *optimised_away(struct resolver *resolver, struct target *target, con
 
 	/* Another unit may have copies of the function, which only a full search rules out. */
 	if (debuginfo && !resolver->opts.no_inlines && !debuginfo_damage(debuginfo))
-		defined = debuginfo_without_code(debuginfo, query.identifier);
+		defined = debuginfo_without_code(debuginfo, query.identifier, query.scope_hint);
 	vec_each(each, &defined)
 		if (spelt_name_fit(&query, *each, NULL, &function) > FIT_NONE)
 			return function;

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * An index in the disk cache, which says in which units a function of some name is defined.
+ *
+ * The sieve does well with a rare name. But a large C++ program has a "read" or a "size" in most of
+ * its units, and a file from clang or dwz cannot be sieved at all. Once a query has had to skim all
+ * the units, this keeps what it learnt. It is an array of entries, each of two numbers:
+ *
+ *	the number of units    a hash of the identity of dwz's file
+ *	for each unit:
+ *	  how many follow      1 if the unit has to be read whatever the name
+ *	  hash of "read"       the offset of "_ZN5Store4readEv" in .debug_str, or NO_OFFSET
+ *	  ...
+ *
+ * The offset lets a query for Store::read pass over the units that define only other reads. As with
+ * the sieve, a match by accident costs only time: the unit is skimmed and the names are compared.
+ */
+#include "base/parallel.h"
+#include "program/dwarf/expansion.h"
+#include "program/dwarf/internal.h"
+#include "program/elf/names.h"
+
+#define PART "functions"
+#define NO_OFFSET UINT32_MAX
+#define RECENT_BITS 13
+
+struct entry {
+	uint32_t key, value;
+};
+
+struct entries VEC(struct entry);
+
+struct index_builder {
+	struct debuginfo *debuginfo;
+	struct arena *arena;
+	struct entries *by_unit;
+	bool *is_left; /* the units whose entries are yet to be made */
+};
+
+static bool is_mangled_as_cxx(const char *name)
+{
+	return name[0] == '_' && name[1] == 'Z';
+}
+
+static struct entry entry_for(const char *name, size_t length, uint32_t offset)
+{
+	return (struct entry){ stable_hash_of_bytes(name, length), offset };
+}
+
+static void add_entries(struct arena *arena, struct entries *entries, struct bytes strings,
+			const struct function_die *function)
+{
+	const char *linkage = function->linkage_name;
+	bool is_mangled = linkage && is_mangled_as_cxx(linkage);
+	uintptr_t offset = (uintptr_t)linkage - (uintptr_t)strings.at;
+
+	if (function->name)
+		vec_push(arena, entries,
+			 entry_for(function->name, identifier_length(function->name),
+				   is_mangled && offset < MINIMUM(strings.size, NO_OFFSET)
+					   ? offset
+					   : NO_OFFSET));
+	if (linkage && !is_mangled)
+		vec_push(arena, entries, entry_for(linkage, strlen(linkage), NO_OFFSET));
+}
+
+/* It drops most repeats, and those that remain do no harm. */
+static struct entries entries_of(struct arena *arena, const struct unit *unit, struct bytes strings)
+{
+	struct entries entries = {};
+	const struct function_die *recent[1 << RECENT_BITS];
+	unsigned int bits = 1;
+
+	while (bits < RECENT_BITS && (size_t)1 << bits < unit->functions.count)
+		bits++;
+	memset(recent, 0, sizeof(void *) << bits);
+	vec_each(function, &unit->functions) {
+		const struct function_die **before =
+			&recent[spread((uintptr_t)function->origin) >> (64 - bits)];
+
+		if (function->is_declaration || (*before && (*before)->name == function->name &&
+						 (*before)->linkage_name == function->linkage_name))
+			continue;
+		*before = function;
+		add_entries(arena, &entries, strings, function);
+	}
+	return entries;
+}
+
+/* Runs in any thread. Keeping every unit's functions would take more memory than their DWARF. */
+static void list_unit(struct arena *thread_arena, size_t index, void *data)
+{
+	const struct index_builder *builder = data;
+	struct debuginfo *debuginfo = builder->debuginfo;
+	struct unit unit = debuginfo->units.at[index];
+	SCRATCH(scratch, thread_arena);
+
+	if (!builder->is_left[index])
+		return;
+	if (thread_arena == builder->arena)
+		report_reading(debuginfo, index);
+	if (!unit.is_indexed)
+		try_indexing_alone(scratch, debuginfo, &unit);
+	builder->is_left[index] = !unit.is_linked;
+	if (unit.is_linked)
+		builder->by_unit[index] = entries_of(thread_arena, &unit, debuginfo->main.str);
+}
+
+static void list_units(struct index_builder *builder)
+{
+	run_pieces(builder->arena, threads_for(builder->debuginfo->main.info.size),
+		   builder->debuginfo->units.count, list_unit, builder);
+}
+
+static struct entry heading_of(const struct debuginfo *debuginfo)
+{
+	const struct binary *common = debuginfo->common.file;
+
+	return (struct entry){
+		debuginfo->units.count,
+		common ? stable_hash(file_identity(debuginfo->arena, &common->status)) : 0
+	};
+}
+
+static bool has_stored_index(struct debuginfo *debuginfo)
+{
+	struct bytes *index = &debuginfo->stored_index;
+	struct entry heading;
+
+	if (debuginfo->has_sought_stored_index || !debuginfo->main.cache)
+		return index->size;
+	debuginfo->has_sought_stored_index = true;
+	heading = heading_of(debuginfo);
+	*index = disk_cache_read(debuginfo->main.cache, debuginfo->arena, PART);
+	if (index->size < sizeof(heading) || memcmp(index->at, &heading, sizeof(heading)) != 0)
+		*index = (struct bytes){};
+	return index->size;
+}
+
+/* A unit that libdw has walked may be in a .dwo file, which can change by itself. */
+void store_index(struct debuginfo *debuginfo)
+{
+	SCRATCH(scratch, debuginfo->arena);
+	struct index_builder builder = { .debuginfo = debuginfo, .arena = scratch };
+	const struct disk_cache *cache = debuginfo->main.cache;
+	struct entries all = {};
+	size_t size;
+
+	if (!cache || debuginfo->is_plain || debuginfo->damage || has_stored_index(debuginfo))
+		return;
+	builder.by_unit = arena_alloc(scratch, debuginfo->units.count, sizeof(*builder.by_unit));
+	builder.is_left = every_unit(scratch, debuginfo);
+	list_units(&builder);
+	index_units(debuginfo, builder.is_left);
+	list_units(&builder);
+	release_passed_pages(&debuginfo->main, debuginfo->main.str);
+	if (debuginfo->damage)
+		return;
+	vec_push(scratch, &all, heading_of(debuginfo));
+	for (size_t i = 0; i < debuginfo->units.count; i++) {
+		const struct entries *entries = &builder.by_unit[i];
+
+		vec_push(scratch, &all,
+			 (struct entry){ entries->count, debuginfo->units.at[i].needs_walk });
+		vec_each(entry, entries)
+			vec_push(scratch, &all, *entry);
+	}
+	size = all.count * sizeof(*all.at);
+	debuginfo->stored_index =
+		(struct bytes){ arena_copy(debuginfo->arena, all.at, size), size };
+	if (disk_cache_make_room(cache, size))
+		disk_cache_write(cache, PART, debuginfo->stored_index);
+}
+
+static bool may_be_in_scope(const struct debuginfo *debuginfo, uint32_t offset, const char *scope)
+{
+	return !*scope || offset == NO_OFFSET ||
+	       strstr(string_at(debuginfo->main.str, offset) ?: scope, scope);
+}
+
+/* Mangled names would double the index, and the sieve finds those quickly. */
+bool ask_stored_index(struct debuginfo *debuginfo, const struct function_query *query,
+		      bool *may_define)
+{
+	uint32_t key = entry_for(query->identifier, strlen(query->identifier), 0).key;
+	const struct entry *at, *end;
+
+	if (is_mangled_as_cxx(query->identifier) || !has_stored_index(debuginfo))
+		return false;
+	at = (const struct entry *)debuginfo->stored_index.at;
+	end = at + debuginfo->stored_index.size / sizeof(*at);
+	at++;
+	for (size_t i = 0; i < debuginfo->units.count && at < end && at->key < end - at; i++) {
+		struct VEC(const struct entry) entries = { .at = at + 1, .count = at->key };
+
+		may_define[i] =
+			at->value ||
+			vec_find(entry, &entries,
+				 entry->key == key &&
+					 may_be_in_scope(debuginfo, entry->value, query->scope));
+		at += 1 + entries.count;
+	}
+	return true;
+}
