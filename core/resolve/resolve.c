@@ -15,20 +15,6 @@
 #include "resolve/place/callees.h"
 #include "resolve/place/places.h"
 
-#define DEFAULT_MAX_SITES 10000
-
-err_t check_site_count(const struct resolver *resolver, size_t sites)
-{
-	size_t limit = resolver->opts.max_sites ?: DEFAULT_MAX_SITES;
-
-	if (sites <= limit)
-		return NULL;
-	return with_hint(fail(SDTPROBE_EREFUSED, "'%s' has too many sites: more than %zu",
-			      resolver->spec->point.text, limit),
-			 "narrow it, or raise the limit with %s",
-			 option_name(resolver->context, "sdtprobe_plan_opts.max_sites"));
-}
-
 /* A plan for latency delivers bare hits, and has no use for values or a condition. */
 static err_t check_pairable(struct resolver *resolver)
 {
@@ -147,8 +133,11 @@ static err_t resolve_subjects(struct resolver *resolver, const struct subjects *
 {
 	vec_each(subject, subjects) {
 		struct plan plan = {};
-		err_t error =
-			plan_subject(resolver, subject, span_end, are_inner, &plan)
+		err_t error;
+
+		report_progress(resolver->context, "placing probes", subject - subjects->at,
+				subjects->count);
+		error = plan_subject(resolver, subject, span_end, are_inner, &plan)
 				?: resolver->engine->lower(resolver->engine, &plan,
 							   &resolver->remarks, &outcome->sites);
 
@@ -208,6 +197,24 @@ static err_t resolve_beneath(const struct resolver *resolver, const struct subje
 	return NULL;
 }
 
+/*
+ * A large program has millions of inlined copies, and '*' would take minutes and gigabytes to reach
+ * the limit. Nearly every copy becomes a site, unless the probe asks for what many may lack.
+ */
+static size_t hopeless_copy_count(const struct resolver *resolver)
+{
+	const struct probe_spec *spec = resolver->spec;
+	const struct point *point = &spec->point;
+	size_t limit = site_limit(resolver);
+
+	if (resolver->opts.no_inlines || resolver->policy.pairs_calls || spec->condition ||
+	    spec->sum || spec->sample || point->qualifier || point->pattern || point->has_line ||
+	    point->has_offset || point->is_return ||
+	    vec_find(request, &spec->requests, !equal(request->text, "$params")))
+		return 0;
+	return limit < SIZE_MAX / 100 ? MAXIMUM(10 * limit, 100000) : 0;
+}
+
 err_t resolve_probe(struct resolver *resolver)
 {
 	const struct probe_spec *spec = resolver->spec;
@@ -215,8 +222,10 @@ err_t resolve_probe(struct resolver *resolver)
 	struct subjects subjects;
 	struct span_end span_end;
 
+	report_progress(resolver->context, "finding the places", 0, 0);
 	if (resolver->policy.pairs_calls)
 		TRY(check_pairable(resolver));
+	resolver->hopeless_copy_count = hopeless_copy_count(resolver);
 	TRY(find_probeable(resolver, &subjects));
 	resolver->has_place = true;
 	if (spec->until)

@@ -6,5 +6,3 @@
 
 /* Plans the events of resolver->spec, and hands those of each function to resolver->engine. */
 err_t resolve_probe(struct resolver *resolver);
-/* Against --max-probes. */
-err_t check_site_count(const struct resolver *resolver, size_t sites);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "resolve/resolver.h"
 
+#define DEFAULT_MAX_SITES 10000
+
 struct resolver resolver_for(const struct context *context, struct target_set *targets,
 			     struct engine *engine, const struct sdtprobe_plan_opts *opts)
 {
@@ -37,6 +39,21 @@ void resolver_set_wildcard(struct resolver *resolver, bool is_wildcard)
 	resolver->policy =
 		policy_for(resolver->context, &resolver->opts, resolver->spec, is_wildcard);
 	resolver->remarks.wildcard = is_wildcard ? resolver->spec->point.text : NULL;
+}
+
+size_t site_limit(const struct resolver *resolver)
+{
+	return resolver->opts.max_sites ?: DEFAULT_MAX_SITES;
+}
+
+err_t check_site_count(const struct resolver *resolver, size_t sites)
+{
+	if (sites <= site_limit(resolver))
+		return NULL;
+	return with_hint(fail(SDTPROBE_EREFUSED, "'%s' has too many sites: more than %zu",
+			      resolver->spec->point.text, site_limit(resolver)),
+			 "narrow it, or raise the limit with %s",
+			 option_name(resolver->context, "sdtprobe_plan_opts.max_sites"));
 }
 
 const char *unsafe_option(const struct resolver *resolver)

@@ -23,6 +23,9 @@ struct resolver {
 	struct sdtprobe_plan_opts opts;
 	struct policy policy;
 	bool symbols_only; /* do not open the debug information to find a function */
+	/* A wildcard with so many copies is past the limit on sites, without a look at them. */
+	size_t hopeless_copy_count; /* 0 if no number tells that */
+	bool is_hopeless;
 
 	/* What there is to say of it. */
 	struct remarks remarks;
@@ -53,6 +56,10 @@ static inline bool resolver_has_wildcard(const struct resolver *resolver)
 
 #define remark(resolver, ...) remarks_add(&(resolver)->remarks, __VA_ARGS__)
 #define remark_on_site(resolver, ...) remarks_add_on_site(&(resolver)->remarks, __VA_ARGS__)
+
+size_t site_limit(const struct resolver *resolver);
+/* Fails if that many sites are more than one probe may have. */
+err_t check_site_count(const struct resolver *resolver, size_t sites);
 
 /* What to call the way past a safety refusal, which a wildcard does not have. */
 const char *unsafe_option(const struct resolver *resolver);

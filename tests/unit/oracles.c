@@ -125,9 +125,10 @@ static void dwarf_fast_paths_equal_the_plain_walk(void)
 
 		CU_ASSERT_PTR_NOT_NULL_FATAL(plain);
 		debuginfo_use_plain_walk(plain);
-		all = debuginfo_matching(plain, any_name, NULL);
+		all = debuginfo_matching(plain, &(struct name_test){ .passes = any_name });
 		CU_ASSERT(all.count > 0);
-		fast = debuginfo_matching(open_debuginfo(&context, *path), any_name, NULL);
+		fast = debuginfo_matching(open_debuginfo(&context, *path),
+					  &(struct name_test){ .passes = any_name });
 		CU_ASSERT_STRING_EQUAL(describe(arena, all), describe(arena, fast));
 		compare_sources(all, fast);
 		for (size_t i = 0; i < all.count; i += 1 + all.count / MOST_SIEVED) {

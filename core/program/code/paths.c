@@ -48,22 +48,46 @@ static void add_successors(struct search *search, const struct instruction *inst
 		vec_push(body->arena, &search->pending, instruction->target);
 }
 
+/* The instruction that starts at @address, or NULL. It is most often the one after @last. */
+static const struct instruction *starting_at(const struct body *body,
+					     const struct instruction *last, vaddr_t address)
+{
+	const struct instruction *found =
+		last && last < vec_last(&body->instructions) && last[1].address == address
+			? last + 1
+			: body_at(body, address);
+
+	return found && found->address == address ? found : NULL;
+}
+
 /* Follows the paths from the pending addresses, and returns the @stops at which they end. */
 static struct addresses follow_paths(struct search *search, const struct addresses *stops)
 {
 	const struct body *body = search->body;
-	struct map is_stop = {}, seen = {};
+	const struct instruction *first = body->instructions.at, *instruction = NULL;
+	SCRATCH(scratch, body->arena);
+	struct visit {
+		bool is_stop, is_seen;
+	} *visits = arena_alloc(scratch, body->instructions.count, sizeof(*visits));
 	struct addresses reached = {};
+	struct map inner_places = {};
 
 	vec_each(stop, stops)
-		set_add_number(body->arena, &is_stop, *stop);
+		if (starting_at(body, NULL, *stop))
+			visits[starting_at(body, NULL, *stop) - first].is_stop = true;
 	while (search->pending.count) {
 		vaddr_t at = search->pending.at[--search->pending.count];
-		const struct instruction *instruction = body_at(body, at);
+		const struct instruction *next = starting_at(body, instruction, at);
+		bool is_stop = next && visits[next - first].is_stop;
 
-		if (!instruction || !set_add_number(body->arena, &seen, at))
+		/* A jump may lead into an instruction, past a prefix, and goes on from there. */
+		instruction = next ?: body_at(body, at);
+		if (!instruction || (next ? visits[next - first].is_seen
+					  : !set_add_number(scratch, &inner_places, at)))
 			continue;
-		if (map_get_number(&is_stop, at))
+		if (next)
+			visits[next - first].is_seen = true;
+		if (is_stop || (!next && vec_find(stop, stops, *stop == at)))
 			vec_push(body->arena, &reached, at);
 		else
 			add_successors(search, instruction);

@@ -74,11 +74,19 @@ struct function_names {
 	const void *origin;		 /* as function_copy.function */
 };
 
-/* It must give the same answer for the same names. */
-typedef bool name_test_fn(const struct function_names *names, void *data);
+struct name_test {
+	/* It must give the same answer for the same names. */
+	bool (*passes)(const struct function_names *names, void *data);
+	void *data;
+	const char *scope; /* a C++ scope that all the wanted functions are within; may be NULL */
+	size_t enough;	   /* the search may end once it has that many copies; 0 for never */
+};
+
 /* The copies of all functions whose names pass @test. */
-struct function_copies debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test,
-					  void *data);
+struct function_copies debuginfo_matching(struct debuginfo *debuginfo,
+					  const struct name_test *test);
+/* All the copies of that one function, and not of others that have its name. */
+struct function_copies copies_of_same_function(const struct function_copy *copy);
 /* The out-of-line function at @address, or NULL. */
 const struct function_copy *debuginfo_function_at(struct debuginfo *debuginfo, vaddr_t address);
 /* Whether the unit that holds this copy has a definition of that name, even one without code. */

@@ -10,7 +10,7 @@
  * - For a name, those that the stored index gives (stored_index.c), or else those that pass both
  *   .debug_names (debug_names.c) and the sieve (sieve.c). The answer is kept. After
  *   QUERIES_BEFORE_TABLE different names, all units are indexed, and a hash table answers.
- * - For a test such as a glob, all of them, since there is no name to sieve for.
+ * - For a test such as a glob, all of them, unless it names a scope that the stored index can seek.
  * - For an address, the one that unit_at() gives. Its functions' ranges are then sorted.
  */
 #include "program/dwarf/internal.h"
@@ -21,14 +21,8 @@
 #define QUERIES_BEFORE_TABLE 8
 /* A pass over the stored index is that much shorter. */
 #define INDEXED_QUERIES_BEFORE_TABLE 128
-
-static void index_all_units(struct debuginfo *debuginfo)
-{
-	SCRATCH(scratch, debuginfo->arena);
-
-	index_units(debuginfo, every_unit(scratch, debuginfo));
-	store_index(debuginfo);
-}
+/* The same for passes over the functions of one unit. */
+#define UNIT_SCANS_BEFORE_TABLE 1024
 
 bool name_has_identifier(const char *name, const char *identifier)
 {
@@ -57,7 +51,7 @@ static void add_to_table(struct debuginfo *debuginfo, const char *key, struct fu
 static void build_table(struct debuginfo *debuginfo)
 {
 	debuginfo->has_table = true;
-	index_all_units(debuginfo);
+	index_units(debuginfo, every_unit(debuginfo->arena, debuginfo));
 	vec_each(unit, &debuginfo->units) {
 		const struct function_dies *functions = functions_with_names(debuginfo, unit);
 
@@ -92,9 +86,10 @@ static void choose_units(struct debuginfo *debuginfo, const struct function_quer
 		return;
 	ask_debug_names(debuginfo, query, may_define);
 	sieve_units(debuginfo, query->identifier, may_define);
-	if (bytes_to_skim(debuginfo, may_define) <= debuginfo->main.info.size / 2)
+	if (bytes_to_skim(debuginfo, may_define) <= debuginfo->main.info.size / 2 ||
+	    !(debuginfo->main.cache || *query->scope))
 		return;
-	/* Most of the work for an index has to be done anyway. */
+	/* Most of the work for an index has to be done anyway, and it will serve now or later. */
 	store_index(debuginfo);
 	ask_stored_index(debuginfo, query, may_define);
 }
@@ -178,6 +173,30 @@ struct function_copies debuginfo_named(struct debuginfo *debuginfo, const char *
 	return debuginfo_named_in(debuginfo, identifier, "");
 }
 
+struct function_copies copies_of_same_function(const struct function_copy *copy)
+{
+	struct debuginfo *debuginfo = copy->debuginfo;
+	struct unit *unit = unit_of_copy(copy);
+	const struct function_refs *namesakes;
+	struct function_copies copies = {};
+
+	if (!debuginfo->has_table && !debuginfo->is_plain &&
+	    !has_references_between_units(debuginfo) &&
+	    debuginfo->unit_scans++ < UNIT_SCANS_BEFORE_TABLE) {
+		vec_each(function, &unit->functions)
+			if (function->origin == copy->function && !function->is_declaration)
+				add_copy(debuginfo, unit, function, &copies);
+		return copies;
+	}
+	namesakes = definitions_of(
+		debuginfo,
+		&(struct function_query){ generic_name(debuginfo->arena, copy->name), "", false });
+	vec_each(ref, namesakes)
+		if (ref->function->origin == copy->function)
+			add_copy(debuginfo, ref->unit, ref->function, &copies);
+	return copies;
+}
+
 bool debuginfo_defines(struct debuginfo *debuginfo, const char *identifier)
 {
 	return definitions_of(debuginfo, &(struct function_query){ identifier, "", true })->count;
@@ -214,16 +233,24 @@ struct verdict {
 	bool passes;
 };
 
-struct function_copies debuginfo_matching(struct debuginfo *debuginfo, name_test_fn *test,
-					  void *data)
+struct function_copies debuginfo_matching(struct debuginfo *debuginfo, const struct name_test *test)
 {
 	SCRATCH(scratch, debuginfo->arena);
 	struct verdict *verdicts =
 		arena_alloc(scratch, (size_t)1 << REMEMBERED_VERDICTS_BITS, sizeof(*verdicts));
+	bool *may_define = every_unit(scratch, debuginfo);
 	struct function_copies copies = {};
 
-	index_all_units(debuginfo);
+	if (test->scope && *test->scope && !debuginfo->is_plain) {
+		store_index(debuginfo);
+		ask_stored_index(debuginfo, &(struct function_query){ .scope = test->scope },
+				 may_define);
+	}
+	index_units(debuginfo, may_define);
 	vec_each(unit, &debuginfo->units) {
+		if (!may_define[unit - debuginfo->units.at] ||
+		    (test->enough && copies.count >= test->enough))
+			continue;
 		report_progress(debuginfo->binary->context, "matching functions",
 				unit - debuginfo->units.at, debuginfo->units.count);
 		vec_each(function, &unit->functions) {
@@ -235,7 +262,8 @@ struct function_copies debuginfo_matching(struct debuginfo *debuginfo, name_test
 			if (!function->has_code || !function->name)
 				continue;
 			if (memcmp(&verdict->names, &names, sizeof(names)) != 0)
-				*verdict = (struct verdict){ names, test(&names, data) };
+				*verdict =
+					(struct verdict){ names, test->passes(&names, test->data) };
 			if (verdict->passes)
 				add_copy(debuginfo, unit, function, &copies);
 		}

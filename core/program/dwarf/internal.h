@@ -88,6 +88,7 @@ struct debuginfo {
 	struct map branches;	   /* by the address of each parent: see scopes.c */
 	struct bytes stored_index; /* see stored_index.c; empty if there is none */
 	unsigned int span_sources; /* how many of the ways to fill unit_spans have been tried */
+	unsigned int unit_scans;   /* by copies_of_same_function() */
 	bool has_table;		   /* by_identifier is complete */
 	bool is_plain;		   /* see debuginfo_use_plain_walk() */
 	bool knows_references;	   /* refers_outside has been set in every unit */
@@ -143,6 +144,10 @@ struct sieve {
 struct sieve sieve_for_name(struct debuginfo *debuginfo, const char *identifier);
 struct sieve sieve_for_file(struct debuginfo *debuginfo, const char *file_name);
 bool sieve_passes(const struct sieve *sieve, struct bytes bytes);
+/* The same for a unit, as a step of a pass over them all. */
+bool unit_passes(const struct sieve *sieve, const struct unit *unit);
+/* Whether a DIE in one unit may take its name from another. */
+bool has_references_between_units(struct debuginfo *debuginfo);
 /* A finer test, which clears the flags of the units that cannot define or inline the function. */
 void sieve_units(struct debuginfo *debuginfo, const char *identifier, bool *may_define);
 
@@ -162,7 +167,7 @@ void report_reading(const struct debuginfo *debuginfo, size_t units_read);
 
 /* A function that is sought by its name. */
 struct function_query {
-	const char *identifier; /* as for debuginfo_named() */
+	const char *identifier; /* as for debuginfo_named(); for the stored index, NULL is any */
 	const char *scope;	/* as for debuginfo_named_in(), or "" */
 	bool wants_unused;	/* a definition counts even if it never had code */
 };
@@ -179,7 +184,7 @@ bool ask_stored_index(struct debuginfo *debuginfo, const struct function_query *
 		      bool *may_define);
 void ask_debug_names(struct debuginfo *debuginfo, const struct function_query *query,
 		     bool *may_define);
-/* It does nothing without a disk cache, or if the index is stored already. */
+/* Makes the index if there is none yet. Without a disk cache it lasts for this session. */
 void store_index(struct debuginfo *debuginfo);
 
 /* The copy that @function describes. NULL if it has no code, or the linker discarded that. */

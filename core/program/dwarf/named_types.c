@@ -118,7 +118,7 @@ static void search_all_units(struct debuginfo *debuginfo, struct name_search *se
 	vec_each(unit, &debuginfo->units) {
 		Dwarf_Die die;
 
-		if (compared < MOST_UNITS_COMPARED && sieve_passes(&sieve, unit->bytes) &&
+		if (compared < MOST_UNITS_COMPARED && unit_passes(&sieve, unit) &&
 		    unit_dies(debuginfo, unit, &die, NULL)) {
 			visit_unit(search->arena, &die, consider, search);
 			compared += !!search->found.addr;

@@ -49,6 +49,15 @@ bool sieve_passes(const struct sieve *sieve, struct bytes bytes)
 	return !sieve->is_selective || find_any(bytes, &sieve->needles, NULL, NULL);
 }
 
+bool unit_passes(const struct sieve *sieve, const struct unit *unit)
+{
+	bool passes = sieve_passes(sieve, unit->bytes);
+
+	if (sieve->is_selective)
+		release_passed_pages(unit->image, unit->bytes);
+	return passes;
+}
+
 /* A search of a string table, in stretches of this size, so that threads can share it. */
 #define STRETCH ((size_t)4 << 20)
 
@@ -186,6 +195,15 @@ static void mark_units_that_refer_outside(struct debuginfo *debuginfo)
 				(struct bytes){ abbrev.at + start, end - start });
 		sorted.at[i]->refers_outside = refers_outside;
 	}
+}
+
+bool has_references_between_units(struct debuginfo *debuginfo)
+{
+	if (debuginfo->common.dwarf)
+		return true;
+	if (!debuginfo->knows_references)
+		mark_units_that_refer_outside(debuginfo);
+	return vec_find(unit, &debuginfo->units, unit->refers_outside);
 }
 
 struct sieve sieve_for_name(struct debuginfo *debuginfo, const char *identifier)

@@ -3,17 +3,18 @@
  * An index in the disk cache, which says in which units a function of some name is defined.
  *
  * The sieve does well with a rare name. But a large C++ program has a "read" or a "size" in most of
- * its units, and a file from clang or dwz cannot be sieved at all. Once a query has had to skim all
- * the units, this keeps what it learnt. It is an array of entries, each of two numbers:
+ * its units, and a file from clang or dwz cannot be sieved at all. This keeps what a skim of all
+ *the units has shown. It is an array of entries, each of two numbers:
  *
  *	the number of units    a hash of the identity of dwz's file
  *	for each unit:
  *	  how many follow      1 if the unit has to be read whatever the name
- *	  hash of "read"       the offset of "_ZN5Store4readEv" in .debug_str, or NO_OFFSET
+ *	  hash of "read"       the offset of "_ZN5Store4readEv" in .debug_str
  *	  ...
  *
- * The offset lets a query for Store::read pass over the units that define only other reads. As with
- * the sieve, a match by accident costs only time: the unit is skimmed and the names are compared.
+ * The offset lets a query for Store::read or Store::* pass over the units that define only
+ * functions of other scopes. As with the sieve, a match by accident costs only time: the unit is
+ * skimmed and the names are compared.
  */
 #include "base/parallel.h"
 #include "program/dwarf/expansion.h"
@@ -21,7 +22,9 @@
 #include "program/elf/names.h"
 
 #define PART "functions"
-#define NO_OFFSET UINT32_MAX
+/* In place of an offset: its scopes are the DIEs around it; or they may be anything. */
+#define SCOPED_BY_DIES UINT32_MAX
+#define UNKNOWN_SCOPES (UINT32_MAX - 1)
 #define RECENT_BITS 13
 
 struct entry {
@@ -47,21 +50,30 @@ static struct entry entry_for(const char *name, size_t length, uint32_t offset)
 	return (struct entry){ stable_hash_of_bytes(name, length), offset };
 }
 
+static uint32_t scopes_of(const struct function_die *function, struct bytes strings)
+{
+	uintptr_t offset = (uintptr_t)function->linkage_name - (uintptr_t)strings.at;
+
+	if (!function->linkage_name)
+		return memchr(function->name, ':', identifier_length(function->name))
+			       ? UNKNOWN_SCOPES
+			       : SCOPED_BY_DIES;
+	return is_mangled_as_cxx(function->linkage_name) &&
+			       offset < MINIMUM(strings.size, UNKNOWN_SCOPES)
+		       ? offset
+		       : UNKNOWN_SCOPES;
+}
+
 static void add_entries(struct arena *arena, struct entries *entries, struct bytes strings,
 			const struct function_die *function)
 {
-	const char *linkage = function->linkage_name;
-	bool is_mangled = linkage && is_mangled_as_cxx(linkage);
-	uintptr_t offset = (uintptr_t)linkage - (uintptr_t)strings.at;
+	const char *name = function->name, *linkage = function->linkage_name;
 
-	if (function->name)
+	if (name)
 		vec_push(arena, entries,
-			 entry_for(function->name, identifier_length(function->name),
-				   is_mangled && offset < MINIMUM(strings.size, NO_OFFSET)
-					   ? offset
-					   : NO_OFFSET));
-	if (linkage && !is_mangled)
-		vec_push(arena, entries, entry_for(linkage, strlen(linkage), NO_OFFSET));
+			 entry_for(name, identifier_length(name), scopes_of(function, strings)));
+	if (linkage && !is_mangled_as_cxx(linkage))
+		vec_push(arena, entries, entry_for(linkage, strlen(linkage), UNKNOWN_SCOPES));
 }
 
 /* It drops most repeats, and those that remain do no harm. */
@@ -146,7 +158,7 @@ void store_index(struct debuginfo *debuginfo)
 	struct entries all = {};
 	size_t size;
 
-	if (!cache || debuginfo->is_plain || debuginfo->damage || has_stored_index(debuginfo))
+	if (debuginfo->is_plain || debuginfo->damage || has_stored_index(debuginfo))
 		return;
 	builder.by_unit = arena_alloc(scratch, debuginfo->units.count, sizeof(*builder.by_unit));
 	builder.is_left = every_unit(scratch, debuginfo);
@@ -168,37 +180,71 @@ void store_index(struct debuginfo *debuginfo)
 	size = all.count * sizeof(*all.at);
 	debuginfo->stored_index =
 		(struct bytes){ arena_copy(debuginfo->arena, all.at, size), size };
-	if (disk_cache_make_room(cache, size))
+	if (cache && disk_cache_make_room(cache, size))
 		disk_cache_write(cache, PART, debuginfo->stored_index);
 }
 
-static bool may_be_in_scope(const struct debuginfo *debuginfo, uint32_t offset, const char *scope)
+struct index_search {
+	struct debuginfo *debuginfo;
+	const struct function_query *query;
+	uint32_t key;
+	const struct entry **unit_entries; /* each unit's first, which has their number */
+	struct sieve scope_sieve;
+	bool *may_define;
+};
+
+/* Runs in any thread. */
+static void search_unit(UNUSED struct arena *thread_arena, size_t index, void *data)
 {
-	return !*scope || offset == NO_OFFSET ||
-	       strstr(string_at(debuginfo->main.str, offset) ?: scope, scope);
+	const struct index_search *search = data;
+	const struct function_query *query = search->query;
+	const struct unit *unit = &search->debuginfo->units.at[index];
+	const struct entry *first = search->unit_entries[index];
+	bool depends_on_dies = false;
+
+	if (!first || first->value)
+		return;
+	for (const struct entry *entry = first + 1; entry <= first + first->key; entry++) {
+		if (query->identifier && entry->key != search->key)
+			continue;
+		if (entry->value == SCOPED_BY_DIES)
+			depends_on_dies = true;
+		else if (!*query->scope || entry->value == UNKNOWN_SCOPES ||
+			 strstr(string_at(search->debuginfo->main.str, entry->value)
+					?: query->scope,
+				query->scope))
+			return;
+	}
+	search->may_define[index] = depends_on_dies && (unit->refers_outside ||
+							unit_passes(&search->scope_sieve, unit));
 }
 
 /* Mangled names would double the index, and the sieve finds those quickly. */
 bool ask_stored_index(struct debuginfo *debuginfo, const struct function_query *query,
 		      bool *may_define)
 {
-	uint32_t key = entry_for(query->identifier, strlen(query->identifier), 0).key;
+	const char *identifier = query->identifier ?: "";
+	struct index_search search = { .debuginfo = debuginfo,
+				       .query = query,
+				       .key = entry_for(identifier, strlen(identifier), 0).key };
+	SCRATCH(scratch, debuginfo->arena);
 	const struct entry *at, *end;
 
-	if (is_mangled_as_cxx(query->identifier) || !has_stored_index(debuginfo))
+	if (is_mangled_as_cxx(identifier) || !has_stored_index(debuginfo))
 		return false;
+	search.may_define = may_define;
+	search.unit_entries = arena_alloc(scratch, debuginfo->units.count, sizeof(void *));
 	at = (const struct entry *)debuginfo->stored_index.at;
 	end = at + debuginfo->stored_index.size / sizeof(*at);
 	at++;
 	for (size_t i = 0; i < debuginfo->units.count && at < end && at->key < end - at; i++) {
-		struct VEC(const struct entry) entries = { .at = at + 1, .count = at->key };
-
-		may_define[i] =
-			at->value ||
-			vec_find(entry, &entries,
-				 entry->key == key &&
-					 may_be_in_scope(debuginfo, entry->value, query->scope));
-		at += 1 + entries.count;
+		search.unit_entries[i] = at;
+		at += 1 + at->key;
 	}
+	/* Nearly every unit has some function without a linkage name, but few have a given one. */
+	if (!query->identifier)
+		search.scope_sieve = sieve_for_name(debuginfo, query->scope);
+	run_pieces(scratch, threads_for(debuginfo->stored_index.size), debuginfo->units.count,
+		   search_unit, &search);
 	return true;
 }

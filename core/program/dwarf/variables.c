@@ -362,8 +362,7 @@ struct variables debuginfo_globals(struct arena *arena, const struct code_point 
 	vec_each(unit, &debuginfo->units) {
 		Dwarf_Die unit_die;
 
-		if (sieve_passes(&sieve, unit->bytes) &&
-		    unit_dies(debuginfo, unit, &unit_die, NULL))
+		if (unit_passes(&sieve, unit) && unit_dies(debuginfo, unit, &unit_die, NULL))
 			visit_unit(arena, &unit_die, consider_global, &search);
 		/* Another unit's static is not in scope here. */
 		vec_keep(variable, &search.found,

@@ -70,8 +70,8 @@ static bool may_be_added_by_demangler(const char *word, size_t length)
 }
 
 /*
- * The innermost scope of @generic that every fitting C++ symbol must spell out, or "". In a glob it
- * may be only the end of a scope. Comparisons skip the ABI's namespaces, which start with "__".
+ * The innermost scope of @generic that every fitting C++ symbol must spell out, or "".
+ * Comparisons skip the ABI's namespaces, which start with "__".
  */
 static const char *scope_hint(const struct name_query *query, const char *generic)
 {
@@ -81,8 +81,8 @@ static const char *scope_hint(const struct name_query *query, const char *generi
 		return "";
 	while (word > generic && is_word_char(word[-1]))
 		word--;
-	if ((word > generic && !strchr(query->is_glob ? ":*?" : ":", word[-1])) ||
-	    after_prefix(word, "__") || may_be_added_by_demangler(word, end - word) ||
+	if ((word > generic && word[-1] != ':') || after_prefix(word, "__") ||
+	    may_be_added_by_demangler(word, end - word) ||
 	    memmem("const volatile", sizeof("const volatile"), word, end - word))
 		return "";
 	return text_slice(query->arena, word, end - word);

@@ -378,6 +378,8 @@ err_t find_functions(struct resolver *resolver, const struct point *point,
 	resolver_set_wildcard(resolver, !matches.count && is_glob(point->name));
 	if (resolver_has_wildcard(resolver))
 		search_targets(resolver, point, true, &matches);
+	if (resolver->is_hopeless)
+		return check_site_count(resolver, SIZE_MAX);
 	if (!matches.count)
 		return resolver->context->is_side_lookup
 			       ? fail(SDTPROBE_ENOTFOUND, "no such function")

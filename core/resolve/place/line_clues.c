@@ -205,15 +205,18 @@ static bool is_tiny(const struct function_copy *copy)
 static struct addresses entries_of(const struct outline *outline, const struct function_copy *copy)
 {
 	struct source_place declared = declaration_of_copy(copy);
+	SCRATCH(scratch, outline->arena);
 	struct addresses entries = {};
+	struct map of_others = {};
 
+	vec_each(other, &outline->inlines)
+		if (*other != copy && (*other)->function == copy->function)
+			set_add_number(scratch, &of_others,
+				       pair_key((*other)->entry, (*other)->view));
 	vec_each(row, &outline->rows)
 		if (row->is_statement && row->line == declared.line &&
 		    equal(row->path, declared.path) &&
-		    !vec_find(other, &outline->inlines,
-			      *other != copy && (*other)->function == copy->function &&
-				      (*other)->entry == row->address &&
-				      (*other)->view == row->view))
+		    !map_get_number(&of_others, pair_key(row->address, row->view)))
 			vec_push(outline->arena, &entries, row->address);
 	return entries;
 }

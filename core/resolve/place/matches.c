@@ -319,12 +319,20 @@ static bool glob_accepts(const struct function_names *names, void *data)
  */
 static void search_by_name(struct search *search, struct debuginfo *debuginfo, size_t symbol_end)
 {
+	const struct name_query *query = &search->query;
+	size_t enough = search->resolver->hopeless_copy_count;
 	struct function_copies found =
-		search->query.is_glob ? debuginfo_matching(debuginfo, glob_accepts, search)
-				      : debuginfo_named_in(debuginfo, search->query.identifier,
-							   search->query.scope_hint);
+		query->is_glob
+			? debuginfo_matching(debuginfo,
+					     &(struct name_test){ glob_accepts, search,
+								  query->scope_hint, enough })
+			: debuginfo_named_in(debuginfo, query->identifier, query->scope_hint);
 	struct map out_of_line = {};
 
+	if (query->is_glob && enough && found.count >= enough)
+		search->resolver->is_hopeless = true;
+	if (search->resolver->is_hopeless)
+		return;
 	vec_each(each, &found) {
 		const char *function;
 		enum fit fit = fit_of_copy(search, *each, &function);
@@ -373,11 +381,10 @@ static void search_by_alias(struct search *search, struct debuginfo *debuginfo, 
 			       match.function, copy->name);
 		return;
 	}
-	copies = debuginfo_named(debuginfo, generic_name(search->resolver->arena, copy->name));
+	copies = copies_of_same_function(copy);
 	search->prefix_length = 0;
 	vec_each(other, &copies)
-		if ((*other)->function == copy->function)
-			add_match_for_copy(search, match.function, match.fit, *other);
+		add_match_for_copy(search, match.function, match.fit, *other);
 }
 
 static bool only_imports(struct search *search)
@@ -401,7 +408,7 @@ static void search_dwarf(struct search *search)
 		return;
 	if (!search->version)
 		search_by_name(search, debuginfo, symbol_end);
-	for (size_t i = search->first; i < symbol_end; i++)
+	for (size_t i = search->first; i < symbol_end && !search->resolver->is_hopeless; i++)
 		search_by_alias(search, debuginfo, i);
 	if (debuginfo_damage(debuginfo))
 		remark(search->resolver, SDTPROBE_WARNING, "%s, so inlined copies may be missed",

@@ -10,9 +10,12 @@
 
 /*
  * A wildcard or a pattern comes back to the same functions, so their outlines are kept. The cache
- * is emptied when it holds more instructions than this, which take about 30 MB.
+ * is emptied when it is full. It starts with room for about 30 MB, and doubles whenever a whole
+ * filling has gone to functions that it had before: each match of a wildcard may be inlined in the
+ * same few huge functions.
  */
-#define MOST_CACHED_INSTRUCTIONS 100000
+#define LEAST_CACHED_INSTRUCTIONS 100000
+#define MOST_CACHED_INSTRUCTIONS 1600000
 
 /* The index of the first instruction at or after @address. */
 static size_t first_index_from(const struct outline *outline, vaddr_t address)
@@ -74,7 +77,9 @@ static void read_uncached(struct arena *arena, struct target *target,
 struct outline_cache {
 	struct arena *arena;
 	struct map by_function; /* one that cannot be decoded has no origins */
-	size_t instructions;
+	struct map ever_read;	/* the set of functions, which outlasts the emptying */
+	size_t instructions, room;
+	size_t reread; /* instructions, since it last grew */
 };
 
 static const struct outline *cached_outline(struct resolver *resolver, struct target *target,
@@ -85,17 +90,25 @@ static const struct outline *cached_outline(struct resolver *resolver, struct ta
 
 	if (!cache)
 		cache = resolver->outlines = arena_make(resolver->arena, struct outline_cache,
-							.arena = arena_child(resolver->arena));
+							.arena = arena_child(resolver->arena),
+							.room = LEAST_CACHED_INSTRUCTIONS);
 	outline = map_get_number(&cache->by_function, (uintptr_t)function);
 	if (outline)
 		return outline;
-	if (cache->instructions > MOST_CACHED_INSTRUCTIONS) {
+	if (cache->reread > cache->room && cache->room < MOST_CACHED_INSTRUCTIONS) {
+		cache->room *= 2;
+		cache->reread = 0;
+	}
+	if (cache->instructions > cache->room) {
 		arena_reset(cache->arena);
-		*cache = (struct outline_cache){ .arena = cache->arena };
+		cache->by_function = (struct map){};
+		cache->instructions = 0;
 	}
 	outline = arena_alloc(cache->arena, 1, sizeof(*outline));
 	read_uncached(cache->arena, target, function, outline);
 	cache->instructions += outline->graph.body.instructions.count;
+	if (!set_add_number(resolver->arena, &cache->ever_read, (uintptr_t)function))
+		cache->reread += outline->graph.body.instructions.count;
 	*map_place_number(cache->arena, &cache->by_function, (uintptr_t)function) = outline;
 	return outline;
 }
