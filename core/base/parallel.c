@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/parallel.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -60,8 +59,7 @@ static void *run_worker(void *data)
 	return NULL;
 }
 
-/* The thread blocks all signals, so that the application's handlers run only on its own threads. */
-static bool start_thread(struct worker *worker)
+bool start_thread(pthread_t *thread, void *(*run)(void *), void *data)
 {
 	pthread_attr_t attributes;
 	bool is_started;
@@ -71,7 +69,7 @@ static bool start_thread(struct worker *worker)
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	is_started = !pthread_attr_setsigmask_np(&attributes, &all) &&
-		     !pthread_create(&worker->thread, &attributes, run_worker, worker);
+		     !pthread_create(thread, &attributes, run, data);
 	pthread_attr_destroy(&attributes);
 	return is_started;
 }
@@ -87,7 +85,8 @@ void run_pieces(struct arena *arena, size_t threads, size_t count, piece_fn *wor
 	for (size_t i = 1; i < threads; i++)
 		workers[i] = (struct worker){ .job = &job, .arena = arena_child(arena) };
 	/* If a thread cannot be started, the others do its share. */
-	while (started < threads && start_thread(&workers[started]))
+	while (started < threads &&
+	       start_thread(&workers[started].thread, run_worker, &workers[started]))
 		started++;
 	run_worker(&workers[0]);
 	while (--started)

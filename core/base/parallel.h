@@ -2,6 +2,8 @@
 /* Spreads independent pieces of work over a few threads, all of which end before the call does. */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/arena.h"
 
 /*
@@ -17,3 +19,6 @@ size_t threads_for(size_t bytes);
  * the caller's is one. If a piece bails out, this call bails out too, once all have ended.
  */
 void run_pieces(struct arena *arena, size_t threads, size_t count, piece_fn *work, void *data);
+
+/* It blocks all signals, so that the application's handlers run only on its own threads. */
+bool start_thread(pthread_t *thread, void *(*run)(void *), void *data);

@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "cli/cli.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/signals.h"
 
 /* A target that is open already, with the name and pid that it was asked for by. */

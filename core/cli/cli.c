@@ -18,6 +18,7 @@ static void show_message(enum sdtprobe_level level, const char *text, void *data
 
 	if (level == SDTPROBE_PROGRESS) {
 		if (!app->options.quiet && isatty(STDERR_FILENO)) {
+			progress_hide();
 			fprintf(stderr, "\r%s\033[K", text);
 			fflush(stderr);
 		}
@@ -105,6 +106,8 @@ static err_t run_action(struct app *app)
 		      .offline = runners[options->action].is_offline || options->recording,
 		      .for_boot = options->bootconfig, .rename_option = flag_for_option);
 
+	if (!options->quiet && isatty(STDERR_FILENO) && !equal(getenv("TERM"), "dumb"))
+		opts.on_progress = progress_report;
 	TRY(choose_disk_cache(app, &opts));
 	TRY(sdtprobe_new(&opts, &app->session));
 	TRY(runners[options->action].run(app));
@@ -182,6 +185,7 @@ static void parse_and_run(struct app *app, int argc, char **argv)
 		return;
 	}
 	error = guarded(run_action(app));
+	progress_end();
 	if (error)
 		app->status = report_error(app, error, true);
 }
@@ -216,6 +220,7 @@ int cli_main(const struct front_end *front_end, int argc, char **argv)
 	run_guarded(&app, argc, argv);
 	fflush(stderr);
 	sdtprobe_free(app.session);
+	progress_end();
 	arena_free(app.arena);
 	return app.status;
 }

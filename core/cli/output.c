@@ -60,6 +60,8 @@ size_t output_flush(struct output *output)
 {
 	size_t done = 0;
 
+	if (output->text.count)
+		progress_hide();
 	while (done < output->text.count && !output->problem) {
 		const char *text = output->text.at + done;
 		size_t left = output->text.count - done;

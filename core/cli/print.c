@@ -28,6 +28,7 @@ void put(struct app *app, const char *format, ...)
 
 void write_unless_stalled(FILE *stream, const struct text *text)
 {
+	progress_hide();
 	if (!stop_signal || !ferror(stream))
 		fwrite(text->at, 1, text->count, stream);
 }

@@ -90,6 +90,7 @@ static err_t read_hits(struct tracer *tracer)
 
 	while (!wait_for_end(tracer, more || options->recording ? 0 : idle_ms)) {
 		TRY(view_read(view, &more));
+		progress_end();
 		TRY(view_show_progress(view));
 	}
 	tracer->was_cut_short =
@@ -116,6 +117,7 @@ static err_t start_trace(struct tracer *tracer, struct sdtprobe_plan *plan)
 	TRY(view_prepare(&tracer->view,
 			 options->recording ? tracer->file.start_ns : monotonic_ns_ago(0)));
 	TRY(sdtprobe_trace_start(plan, &opts, &armed_trace));
+	progress_end();
 	tracer->view.trace = armed_trace;
 	tracer->processes =
 		options->command ? (struct pid_list){ &tracer->command.pid, 1, 0 } : options->pids;
@@ -176,6 +178,7 @@ static err_t finish_trace(struct tracer *tracer, err_t error)
 			    !command_has_ended(&tracer->command);
 
 	armed_trace = NULL;
+	progress_end();
 	if (tracer->was_cut_short)
 		tell(tracer->app,
 		     "sdtprobe: %s was still running, and its later hits are not counted",

@@ -107,6 +107,7 @@ err_t trace_start(const struct trace_host *host, const struct lowered_events *ev
 	ON_SCOPE_EXIT(trace, close_unless_armed, trace);
 
 	arena_defer(arena, close_quietly, trace);
+	report_progress(host->context, SETTING_PROBES, 0, 0);
 	TRY(audience_of(host->context, opts, &trace->audience));
 	TRY(open_sources(trace, host, question, opts));
 	trace->tasks =
@@ -246,6 +247,7 @@ err_t trace_stop(struct trace *trace)
 		return NULL;
 	check_still_recording(trace);
 	mention_survivors(trace);
+	report_progress(trace->context, REMOVING_PROBES, 0, 0);
 	if (trace->tracefs)
 		TRY(recorder_switch(trace->tracefs->recorder, false));
 	if (trace->bpf)
@@ -325,6 +327,7 @@ err_t trace_finish(struct trace *trace, struct sdtprobe_trace_totals *losses)
 	losses->lost_in_buffer = trace->losses.lost_in_buffer;
 	losses->lost_in_kernel = trace->losses.lost_in_kernel;
 	trace->is_finished = true;
+	report_progress(trace->context, REMOVING_PROBES, 0, 0);
 	closing = close_sources(trace);
 	if (closing)
 		sdtprobe_error_free(stopping);

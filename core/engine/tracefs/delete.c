@@ -127,6 +127,8 @@ static err_t remove_matching(struct change *change, const struct filter *filter,
 		if (!event_passes(arena, filter, site->group, site->name) ||
 		    !set_add(arena, &seen, event_key(arena, site->group, site->name)))
 			continue;
+		report_progress(change->tracefs->context, "deleting events",
+				site - change->listed.at, change->listed.count);
 		if (change_should_stop(change))
 			return fail(SDTPROBE_EINTERRUPTED,
 				    "interrupted; only the events reported above were removed");

@@ -26,3 +26,7 @@ int private_events_remove(const struct private_events *own);
 MUST_CHECK err_t private_events_left(const struct private_events *own, int number);
 /* For an errno from enabling them, or the event @name. NULL if it is none of the known ones. */
 err_t explain_enabling(int number, const char *name);
+
+/* For report_progress(), by either engine. */
+#define SETTING_PROBES "setting the probes"
+#define REMOVING_PROBES "removing the probes"

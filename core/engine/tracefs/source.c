@@ -2,6 +2,7 @@
 #include "engine/tracefs/source.h"
 
 #include "engine/tracefs/existing_events.h"
+#include "engine/tracefs/private_events.h"
 #include "engine/tracefs/spelling.h"
 
 static err_t check_abilities(const struct tracefs *tracefs, const struct tracefs_job *job)
@@ -39,6 +40,7 @@ err_t tracefs_source_open(struct tracefs_source *source, const struct tracefs_jo
 	vec_each(shared, &sharing.shared)
 		TRY(check_event(arena, shared->event));
 	TRY(recorder_open(source->tracefs, &sharing.shared, job->buffer_kb, &source->recorder));
+	report_progress(source->tracefs->context, SETTING_PROBES, 0, 0);
 	TRY(decoder_add_shared(&source->decoder, source->recorder, &sharing, job->names));
 	TRY(recorder_follow(source->recorder, job->audience));
 	if (job->existing)

@@ -85,6 +85,8 @@ static err_t write_event(struct transaction *transaction, struct step *step)
 			break;
 		if (is_refused(transaction, site))
 			continue;
+		report_progress(change->tracefs->context, "defining events",
+				step - transaction->steps.at, transaction->steps.count);
 		if (change_should_stop(change))
 			return fail(SDTPROBE_EINTERRUPTED, "interrupted; the kernel is as it was");
 		number = change_define(change, event, site);
@@ -244,6 +246,8 @@ static err_t roll_back(struct transaction *transaction, err_t error)
 							      event->group, event->name)
 					      : 0;
 
+		report_progress(change->tracefs->context, "taking the events back",
+				transaction->steps.count - i, transaction->steps.count);
 		if (number && number != ENOENT)
 			error = with_context(
 				error, "%s:%s is left behind, since it cannot be removed (%s)",
