@@ -136,8 +136,8 @@ static struct trailer trailer_of(const struct disk_cache *cache, const char *par
 {
 	struct trailer trailer = { .checksum = checksum };
 
-	snprintf(trailer.label, sizeof(trailer.label), "sdtprobe disk cache %d, %s of %s",
-		 FORMAT_VERSION, part, cache->identity);
+	snprintf(trailer.label, sizeof(trailer.label), "sdtprobe disk cache %d, %s of %s, %s",
+		 FORMAT_VERSION, part, cache->identity, cache->stem);
 	return trailer;
 }
 

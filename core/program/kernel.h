@@ -44,3 +44,5 @@ err_t kernel_module(struct kernel *kernel, const char *name, struct kernel_targe
 const struct expr *kernel_variable(struct arena *arena, struct target *target, const char *name);
 
 extern const struct target_kind kernel_kind;
+/* The build id of a loaded module, or of the kernel if @module is NULL. NULL if it is not shown. */
+const char *running_build_id(struct arena *arena, const char *module);

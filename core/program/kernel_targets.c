@@ -24,8 +24,7 @@ err_t kernel_symbols(struct kernel *kernel, struct kallsyms **kallsyms)
 	return NULL;
 }
 
-/* The build id of a loaded module, or of the kernel if @module is NULL. NULL if it is not shown. */
-static const char *running_build_id(struct arena *arena, const char *module)
+const char *running_build_id(struct arena *arena, const char *module)
 {
 	TEXT(elf_notes, arena);
 

@@ -82,8 +82,7 @@ struct bpf_abilities bpf_abilities_find(const struct context *context,
 
 	if (!is_known_machine())
 		return can;
-	error = try_loading(context, 0, &program)
-			?: kernel_layout_read(context->arena, &can.layout);
+	error = try_loading(context, 0, &program) ?: kernel_layout_read(context, &can.layout);
 	can.why_not = error ? error_text(context->arena, error) : NULL;
 	if (error)
 		return can;

@@ -62,7 +62,7 @@ static void link_bundle(struct attachments *attachments, struct bundle *bundle)
 						      model->file->kernel_path, places, semaphores,
 						      cookies, count, model->is_return_probe });
 	if (bundle->link >= 0)
-		arena_own_fd(attachments->attached, bundle->link);
+		hold_link(&attachments->holders, bundle->link);
 }
 
 /* The stops of a kprobe link that is refused, as on a kernel without them, are left for events. */
@@ -186,6 +186,7 @@ static err_t attach_events(struct attachments *attachments, const struct bundles
 
 		if (!event->sites.count)
 			continue;
+		report_progress(attachments->context, SETTING_PROBES, i, bundles->count);
 		TRY(read_id(attachments, event, &id));
 		holder = open_holder(attachments, id, is_narrow);
 		/* If the processes have just ended, the trace ends too, without a hit. */
@@ -193,7 +194,7 @@ static err_t attach_events(struct attachments *attachments, const struct bundles
 			continue;
 		if (holder < 0)
 			return cannot_enable();
-		arena_own_fd(attachments->attached, holder);
+		hold_perf_event(&attachments->holders, holder);
 		if (!put_program_on_event(holder, bundles->at[i]->program))
 			return fail_errno("cannot attach a BPF program to the probes");
 		vec_push(attachments->context->arena, &attachments->bundles, bundles->at[i]);
@@ -231,10 +232,11 @@ err_t attachments_open(struct attachments *attachments, const struct stops *stop
 	struct event_ids narrow = {};
 
 	attachments->attached = arena_child(arena);
+	attachments->holders.arena = arena;
 	if (attachments->audience->processes.count)
 		TRY(family_new(attachments->attached, attachments->context,
 			       attachments->generators[0], attachments->audience,
-			       &attachments->family));
+			       &attachments->holders, &attachments->family));
 	vec_each(stop, stops) {
 		bool is_linked =
 			(*stop)->site->is_kernel ? suits_kprobe_link(*stop) : links_uprobes;
@@ -273,6 +275,7 @@ uint64_t attachments_missed(const struct attachments *attachments)
 
 void attachments_detach(struct attachments *attachments)
 {
+	holders_close(&attachments->holders);
 	arena_free(attachments->attached);
 	attachments->attached = NULL;
 	attachments->family = NULL;

@@ -14,8 +14,9 @@ struct attachments {
 	struct generator *generators[2]; /* for programs, and for the kernel */
 	unsigned int maxactive;		 /* for a kernel's return probe that asks for none */
 
-	struct arena *attached; /* all that keeps a probe set; NULL once none is */
-	struct family *family;	/* NULL if the audience names no process */
+	struct arena *attached; /* what the probes need while they are set; NULL once none is */
+	struct holders holders;
+	struct family *family; /* NULL if the audience names no process */
 	struct bundles bundles;
 	struct private_events own;
 	struct arena *claimed; /* the claim on those events; NULL if there are none */

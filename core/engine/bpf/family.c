@@ -40,6 +40,7 @@ struct family {
 	const struct context *context;
 	const struct generator *generator;
 	const struct audience *audience;
+	struct holders *holders;
 	int members_map, waiting_map, requests;
 	uint64_t *members;
 	struct event_ids ids;
@@ -57,11 +58,11 @@ struct request_for_events {
 
 err_t family_new(struct arena *arena, const struct context *context,
 		 const struct generator *generator, const struct audience *audience,
-		 struct family **result)
+		 struct holders *holders, struct family **result)
 {
 	struct family *family = *result =
 		arena_make(arena, struct family, .arena = arena, .context = context,
-			   .generator = generator, .audience = audience);
+			   .generator = generator, .audience = audience, .holders = holders);
 
 	return map_create_shared(arena, MOST_IDS / 8, &family->members_map,
 				 (void **)&family->members);
@@ -265,7 +266,11 @@ static err_t run_on_hook(const struct family *family, const struct function *cod
 	link = bpf_raw_tracepoint_open(tracepoint, program);
 	if (link < 0)
 		return fail_errno("cannot attach the BPF program that follows processes");
-	arena_own_fd(family->arena, link);
+	/* The kernel does not wait as it takes a program off a tracepoint. */
+	if (tracepoint)
+		arena_own_fd(family->arena, link);
+	else
+		hold_link(family->holders, link);
 	return NULL;
 }
 
@@ -302,7 +307,7 @@ static err_t take_in(struct family *family, uint32_t tid)
 			break;
 		if (fd < 0)
 			return fail_errno("cannot set the probes in thread %u", tid);
-		arena_own_fd(family->arena, fd);
+		hold_perf_event(family->holders, fd);
 	}
 	__atomic_fetch_or(&family->members[tid / 64], UINT64_C(1) << tid % 64, __ATOMIC_SEQ_CST);
 	return NULL;

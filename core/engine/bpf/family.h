@@ -5,15 +5,16 @@
 #include "engine/audience.h"
 #include "engine/bpf/abilities.h"
 #include "engine/bpf/generator.h"
+#include "engine/bpf/holders.h"
 
 struct event_ids VEC(unsigned int);
 
 struct family;
 
-/* It has no members yet. It ends with @arena, as does all that it sets up later. */
+/* It has no members yet. It ends with @arena, but @holders must be closed before that. */
 err_t family_new(struct arena *arena, const struct context *context,
 		 const struct generator *generator, const struct audience *audience,
-		 struct family **family);
+		 struct holders *holders, struct family **family);
 /* Goes to @outsider unless the thread whose id is in @tid is a member. */
 void emit_membership(const struct family *family, struct function *code, enum reg tid,
 		     struct label *outsider);

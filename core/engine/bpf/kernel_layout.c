@@ -4,6 +4,8 @@
 #include <bpf/btf.h>
 
 #include "base/text.h"
+#include "program/disk_cache.h"
+#include "program/kernel.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
@@ -135,7 +137,7 @@ static void free_btf(void *btf)
 	btf__free(btf);
 }
 
-err_t kernel_layout_read(struct arena *arena, struct kernel_layout *layout)
+static err_t read_from_btf(struct arena *arena, struct kernel_layout *layout)
 {
 	SCRATCH(scratch, arena);
 	struct btf *btf = btf__parse_raw(KERNEL_BTF);
@@ -188,5 +190,31 @@ err_t kernel_layout_read(struct arena *arena, struct kernel_layout *layout)
 	     layout->task_self_exec_id | layout->task_start_time) < 0)
 		return fail(SDTPROBE_EKERNEL,
 			    "this kernel's tasks are not laid out as we know them");
+	return NULL;
+}
+
+/* Reading and parsing 5 MB of BTF would be a quarter of a short trace's time. */
+err_t kernel_layout_read(const struct context *context, struct kernel_layout *layout)
+{
+	SCRATCH(scratch, context->arena);
+	const char *build_id = running_build_id(scratch, NULL);
+	struct disk_cache *cache = NULL;
+	struct bytes stored = {};
+	struct stat btf;
+
+	if (build_id && !stat(KERNEL_BTF, &btf))
+		cache = disk_cache_open(context, build_id,
+					text_format(context->arena, "version %d, BTF of %jd bytes",
+						    KERNEL_LAYOUT_VERSION, (intmax_t)btf.st_size));
+	if (cache)
+		stored = disk_cache_read(cache, scratch, "layout");
+	if (stored.at && stored.size == sizeof(*layout)) {
+		memcpy(layout, stored.at, sizeof(*layout));
+		return NULL;
+	}
+	TRY(read_from_btf(scratch, layout));
+	if (cache && disk_cache_make_room(cache, sizeof(*layout)))
+		disk_cache_write(cache, "layout",
+				 (struct bytes){ (uint8_t *)layout, sizeof(*layout) });
 	return NULL;
 }

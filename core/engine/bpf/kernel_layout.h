@@ -2,9 +2,12 @@
 /* Where the running kernel keeps the few things that our programs read, by its BTF. */
 #pragma once
 
+#include "base/context.h"
 #include "base/error.h"
 
 #define NO_MEMBER (-1)
+/* The disk cache keeps the struct. Raise this with any change to it, or to how it is filled in. */
+#define KERNEL_LAYOUT_VERSION 1
 
 /* Offsets in bytes. The names are the kernel's: task_pid is pid in struct task_struct. */
 struct kernel_layout {
@@ -22,7 +25,7 @@ struct kernel_layout {
 	unsigned int mmap_hook; /* the id of bpf_lsm_mmap_file, or 0 */
 };
 
-err_t kernel_layout_read(struct arena *arena, struct kernel_layout *layout);
+err_t kernel_layout_read(const struct context *context, struct kernel_layout *layout);
 /* Where struct pt_regs has the register that the kernel calls @name, or NO_MEMBER. */
 int place_in_pt_regs(const char *name);
 /* Whether the code that we generate suits this machine. */
