@@ -3,6 +3,7 @@ import os
 import statistics
 import subprocess
 import time
+from collections import namedtuple
 
 
 def once(command, **how):
@@ -13,10 +14,18 @@ def once(command, **how):
     return (time.perf_counter() - start) * 1000, process.returncode
 
 
-def peak_mib(command, **how):
+Run = namedtuple("Run", "ms mib output")
+
+
+def once_with_peak(command, **how):
     """By GNU time, since a child of Python would inherit Python's peak."""
-    done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **how)
-    return int(done.stderr.split()[-1]) / 1024
+    start = time.perf_counter()
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], capture_output=True, text=True, errors="replace", **how)
+    return Run((time.perf_counter() - start) * 1000, int(done.stderr.split()[-1]) / 1024, done.stdout)
+
+
+def peak_mib(command, **how):
+    return once_with_peak(command, **how).mib
 
 
 def medians(commands, runs, succeeds=True, **how):

@@ -79,8 +79,8 @@ static void free_reader(void *reader)
 	ring_buffer__free(reader);
 }
 
-err_t ring_create(struct arena *arena, size_t size, ring_record_fn *each, void *data, int *fd,
-		  struct ring_buffer **reader)
+static err_t ring_create(struct arena *arena, size_t size, ring_record_fn *each, void *data,
+			 int *fd, struct ring_buffer **reader)
 {
 	TRY(map_create(arena, (struct map_shape){ .type = BPF_MAP_TYPE_RINGBUF, .entries = size },
 		       fd));

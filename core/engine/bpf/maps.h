@@ -24,11 +24,6 @@ err_t map_read_all(struct arena *arena, int fd, struct map_shape shape, map_entr
 
 /* libbpf's ring_buffer_sample_fn. */
 typedef int ring_record_fn(void *data, void *record, size_t size);
-struct ring_buffer;
-
-/* @size is a power of two, and a page at least. */
-err_t ring_create(struct arena *arena, size_t size, ring_record_fn *each, void *data, int *fd,
-		  struct ring_buffer **reader);
 
 #define ANY_CPU (-1)
 

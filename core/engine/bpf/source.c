@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "engine/bpf/source.h"
 
-#include <bpf/libbpf.h>
 #include <sys/random.h>
 
 #include "base/process.h"
@@ -134,7 +133,7 @@ bool bpf_source_peek(struct bpf_source *source, uint64_t *time_ns)
 	if (!source->resources)
 		return false;
 	if (!source->next.size)
-		ring_buffer__consume(source->reader);
+		source->next = ring_take(source->ring);
 	if (source->next.size)
 		*time_ns = ((const struct record_header *)source->next.at)->time_ns;
 	return source->next.size;

@@ -12,6 +12,7 @@
 
 #include "engine/bpf/attachments.h"
 #include "engine/bpf/decoder.h"
+#include "engine/bpf/ring.h"
 #include "engine/tracefs/timed_names.h"
 
 struct bpf_job {
@@ -32,9 +33,8 @@ struct bpf_source {
 	struct shared_state shared;
 	struct attachments attachments;
 	struct ring_decoder decoder;
-	struct ring_buffer *reader;
+	struct ring *ring;
 	struct bytes next; /* a copy of the oldest record; empty if none was taken from the ring */
-	uint8_t *copy;
 	uint64_t missed_before, missed;
 	bool shows_functions;
 	/* The samples that had no room in the kernel, by a hash of their row and their step. */

@@ -39,22 +39,12 @@ static size_t cpu_count(void)
 	return MAXIMUM(sysconf(_SC_NPROCESSORS_CONF), 1);
 }
 
-/* A negative result makes libbpf stop after this record, which it does count as consumed. */
-static int copy_record(void *data, void *record, size_t size)
-{
-	struct bpf_source *source = data;
-
-	source->next = (struct bytes){ memcpy(source->copy, record, size), size };
-	return -ECANCELED;
-}
-
 /* A size that was asked for must be had. The default is halved until the kernel has the memory. */
 static err_t make_ring(struct bpf_source *source, size_t wanted_kb, size_t least)
 {
 	least = MAXIMUM(
 		least, MAXIMUM(2 * workspace_size(&source->shared), (size_t)sysconf(_SC_PAGESIZE)));
 
-	source->copy = arena_alloc(source->resources, 1, workspace_size(&source->shared));
 	for (size_t kb = wanted_kb ?: default_buffer_kb();; kb /= 2) {
 		size_t size = power_of_two_from(MAXIMUM(least, kb * 1024 * cpu_count()));
 		err_t error;
@@ -62,8 +52,9 @@ static err_t make_ring(struct bpf_source *source, size_t wanted_kb, size_t least
 		if (wanted_kb > LARGEST_RING / 1024)
 			return fail(SDTPROBE_EUSAGE, "a buffer can have at most %zu KB",
 				    LARGEST_RING / 1024);
-		error = ring_create(source->resources, MINIMUM(size, LARGEST_RING), copy_record,
-				    source, &source->shared.ring, &source->reader);
+		error = ring_open(source->resources, MINIMUM(size, LARGEST_RING),
+				  workspace_size(&source->shared), &source->shared.ring,
+				  &source->ring);
 		if (!error || errno != ENOMEM || wanted_kb || kb <= SMALLEST_DEFAULT_KB)
 			return error;
 		sdtprobe_error_free(error);
