@@ -7,6 +7,12 @@
 #include "report/answers.h"
 
 #define RECORDS_IN_A_BATCH 4096
+/*
+ * Where the probes are in our own libc, each hit that we show costs dozens of traps. The caller
+ * must not have to wait for thousands of those before it can stop the trace.
+ */
+#define LONGEST_BATCH_NS (NS_PER_S / 20)
+#define RECORDS_BETWEEN_CLOCKS 16
 #define NS_BETWEEN_SWEEPS UINT64_C(200000000)
 
 struct sdtprobe_trace {
@@ -147,7 +153,9 @@ static void give_up_calls(struct sdtprobe_trace *trace)
 /* Returns whether another batch is ready. */
 static bool read_batch(struct sdtprobe_trace *trace)
 {
-	for (int i = 0; i < RECORDS_IN_A_BATCH && !trace->is_finished; i++) {
+	uint64_t start_ns = monotonic_ns_ago(0);
+
+	for (int i = 1; i <= RECORDS_IN_A_BATCH && !trace->is_finished; i++) {
 		struct hit hit;
 		enum trace_step step = trace->replay ? next_recorded(trace, &hit)
 						     : trace_next(trace->engine, &hit);
@@ -158,6 +166,9 @@ static bool read_batch(struct sdtprobe_trace *trace)
 		}
 		if (step == FOUND_HIT)
 			answers_take(&trace->answers, &hit);
+		if (!trace->replay && !(i % RECORDS_BETWEEN_CLOCKS) &&
+		    monotonic_ns_ago(LONGEST_BATCH_NS) > start_ns)
+			break;
 	}
 	return !trace->is_finished;
 }

@@ -103,7 +103,9 @@ static void draw_in_place(struct answer_view *view, const char *lines)
 		  strstr(lines, "\033[0m") ? "\033[0m" : "");
 }
 
-err_t view_show_progress(struct answer_view *view)
+#define LONGEST_CATCHING_UP_NS (NS_PER_S / 4)
+
+err_t view_show_table_if_due(struct answer_view *view)
 {
 	const struct options *options = &view->app->options;
 	uint64_t now_ns = monotonic_ns_ago(0);
@@ -122,7 +124,8 @@ err_t view_show_progress(struct answer_view *view)
 					       options->interval_ns +
 				       options->interval_ns;
 	/* The keys of the newest rows may still be waiting. */
-	TRY(view_read(view, &more));
+	while (more && monotonic_ns_ago(LONGEST_CATCHING_UP_NS) < now_ns)
+		TRY(view_read(view, &more));
 	TRY(sdtprobe_trace_table(view->trace, &table));
 	TRY(sdtprobe_print_table(view->printer, table, &lines));
 	make_way(view);

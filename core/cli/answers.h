@@ -24,6 +24,6 @@ err_t view_prepare(struct answer_view *view, uint64_t start_ns);
 /* Reads one batch, as sdtprobe_trace_read() does. */
 err_t view_read(struct answer_view *view, bool *more);
 /* Prints the table so far, if it is time for that or a signal has asked for it. */
-err_t view_show_progress(struct answer_view *view);
+err_t view_show_table_if_due(struct answer_view *view);
 /* Once the trace is finished: prints its table, if it has one, and its summary. */
 err_t view_finish(struct answer_view *view, struct sdtprobe_trace_totals totals);

@@ -91,7 +91,7 @@ static err_t read_hits(struct tracer *tracer)
 	while (!wait_for_end(tracer, more || options->recording ? 0 : idle_ms)) {
 		TRY(view_read(view, &more));
 		progress_end();
-		TRY(view_show_progress(view));
+		TRY(view_show_table_if_due(view));
 	}
 	tracer->was_cut_short =
 		tracer->command.deadline_ns && !tracer->command.has_ended && !view->output.problem;
