@@ -43,7 +43,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define SDTPROBE_VERSION "0.1.0"
+#define SDTPROBE_VERSION "0.2.0"
 
 /*
  * Declares a struct of options, with its size set and every member that is not named zero:

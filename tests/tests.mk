@@ -7,6 +7,7 @@ GUEST := tests/guest/run -s $(BUILD) -t 3600
 GENERATED_SAMPLE := 1106 12
 FUZZ_SECONDS ?= 0
 export PLAIN_BUILD := $(abspath $(BUILD))
+export SDTPROBE_DISK_CACHE := $(PLAIN_BUILD)/disk-cache
 export PYTHONDONTWRITEBYTECODE := 1
 
 KERNELS := 6.1 6.12 newest
@@ -65,7 +66,9 @@ $(BUILD)/differential-static: $(BUILD)/obj/differential-static.merged.o
 
 # Only some unit tests read fixtures, so they are not built for the others.
 UNIT_TESTS ?= $(ONLY)
-READS_FIXTURES := oracles/dwarf_fast_paths_equal_the_plain_walk \
+READS_FIXTURES := oracles/dwarf_fast_paths_equal_the_plain_walk dwarf_indexes/the_stored_index_loses_no_copy \
+	dwarf_indexes/scopes_equal_those_of_libdw dwarf_indexes/debug_names_rule_units_out \
+	noted_formulas/a_released_note_opens_whole \
 	types/c_types_are_alike_in_dwarf_and_btf types/cxx_names_have_their_scopes \
 	types/cxx_template_arguments_are_types_values_and_packs types/go_names_hold_their_package \
 	types/rust_enums_have_variants types/rust_variants_hold_the_fields_and_arguments \
@@ -113,7 +116,7 @@ check-real-debian13: $(BUILD)/sdtprobe | $(DEPS_FIRST) ## the same, built in a D
 	$(CHECK_REAL) --work $(BUILD)/real-debian13 --root $(DEBIAN13) $(REAL)
 
 check-oracle: $(BUILD)/unit-tests ## the DWARF fast paths against libdw, on FILES='...'
-	$(BUILD)/unit-tests -t dwarf_fast_paths $(FILES)
+	$(BUILD)/unit-tests -t dwarf_fast_paths -t stored_index -t scopes_equal $(FILES)
 
 SAME := $(BUILD)/same
 RECORD_CORPUS = $(PYTHON) tests/corpus/record.py $(1)/$(SONAME) $(BUILD)/fixtures $(SAME)/$(2) $(CORPUS)

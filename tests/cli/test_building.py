@@ -93,7 +93,7 @@ class Linking(LibraryTest):
                      *HARDENED)
         self.assertEqual(defined_in("-g", self.folder / "libsdtprobe.a"),
                          CALLS)
-        released = (ROOT / "tests/released/sdtprobe.h").read_text()
+        released = (ROOT / "tests/released/0.1/sdtprobe.h").read_text()
         self.assertEqual(defined_in("-D", self.folder / "libsdtprobe.so.0"), [
             "LIBSDTPROBE_0.1", "LIBSDTPROBE_0.2",
             *(f"{call}@@LIBSDTPROBE_0.{1 if f'{call}(' in released else 2}"

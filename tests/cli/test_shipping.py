@@ -4,9 +4,9 @@ import re
 import signal
 import subprocess
 
-from common import BUILD, PLAIN_BUILD, ROOT, STATIC_TOOL, ToolTest, make, needs_static_tool, objects, output_of
+from common import BUILD, PLAIN_BUILD, ROOT, STATIC_TOOL, ToolTest, keys_within, make, needs_static_tool, objects, output_of
 
-RELEASED = ROOT / "tests/released"
+RELEASES = sorted((ROOT / "tests/released").iterdir())
 
 
 class ShippingTest(ToolTest):
@@ -121,7 +121,7 @@ class Manual(ToolTest):
 
 
 class Released(ToolTest):
-    """tests/released holds what users may depend on. It is only ever added to."""
+    """tests/released holds what users may depend on, by release. It is only ever added to."""
 
     @staticmethod
     def declarations(header):
@@ -131,24 +131,25 @@ class Released(ToolTest):
         return bodies, set(re.findall(r"[^;{}]*\bsdtprobe_\w+\([^;]*;", text))
 
     def test_header_only_grows(self):
-        old_bodies, old_calls = self.declarations(RELEASED / "sdtprobe.h")
         bodies, calls = self.declarations(ROOT / "include/sdtprobe.h")
-        self.assertGreater(len(old_calls), 20)
-        self.assertLessEqual(old_calls, calls)
-        for name, body in old_bodies.items():
-            self.assertEqual(bodies[name][:len(body)], body)
+        for release in RELEASES:
+            old_bodies, old_calls = self.declarations(release / "sdtprobe.h")
+            self.assertGreater(len(old_calls), 20)
+            self.assertLessEqual(old_calls, calls)
+            for name, body in old_bodies.items():
+                self.assertEqual(bodies[name][:len(body)], body)
 
     def test_json_keys_stay(self):
-        def keys(value):
-            inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-            return set(value if isinstance(value, dict) else ()).union(*map(keys, inner))
+        for release in RELEASES:
+            for line in (release / "json-keys").read_text().splitlines():
+                command, released = line.split(": ")
+                self.assertLessEqual(set(released.split()), keys_within(objects(self.ok("--json", *command.split()).stdout)), command)
 
-        for line in (RELEASED / "json-keys").read_text().splitlines():
-            command, released = line.split(": ")
-            self.assertLessEqual(set(released.split()), keys(objects(self.ok("--json", *command.split()).stdout)), command)
-
-    def test_notes_of_version_1_open(self):
+    def test_notes_open(self):
+        """tests/unit/noted_formulas.c checks that they open whole."""
+        starts = {"0.1": "colour=%di:x32 callback=%cx:x64", "0.2": "order_at=%di:x64 order_id=+0(%di):s32 "}
         (self.notes / "cache").mkdir(parents=True)
-        (self.notes / "cache/old.sdtnote").write_bytes((RELEASED / "version-1.sdtnote").read_bytes())
-        self.assertEqual([site["definition"].split(None, 2)[2] for site in objects(self.ok("--cache", "-l", "--json").stdout)],
-                         ["colour=%di:x32 callback=%cx:x64"])
+        for release in RELEASES:
+            (self.notes / "cache/old.sdtnote").write_bytes((release / "version-1.sdtnote").read_bytes())
+            site, = objects(self.ok("--cache", "-l", "--json").stdout)
+            self.assertTrue(site["definition"].split(None, 2)[2].startswith(starts[release.name]), site)

@@ -52,6 +52,16 @@ def objects(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
+def keys_within(value):
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return set(value if isinstance(value, dict) else ()).union(*map(keys_within, inner))
+
+
+def debug_file_of(binary):
+    build_id = re.search(r"Build ID: (\w+)", output_of("readelf", "-n", binary))[1]
+    return Path(f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug")
+
+
 class ToolTest(unittest.TestCase):
     """Runs in the fixtures' folder, with a scratch folder and notes of its own."""
 

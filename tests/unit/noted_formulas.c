@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Formulas in notes, which nobody vouches for. */
+#include "base/file.h"
 #include "base/map.h"
 #include "model/assemble.h"
 #include "notes/format.h"
@@ -226,6 +227,18 @@ static void huge_sequences_end_within_the_work_for_a_hit(void)
 	}
 }
 
-SUITE(noted_formulas, TEST(formulas_read_back_equal), TEST(unsound_shapes_are_rejected),
-      TEST(unsound_lines_are_rejected), TEST(what_a_later_release_may_write_is_unavailable),
+/* Whatever the reader dropped would be missing from the text that is written again. */
+static void a_released_note_opens_whole(void)
+{
+	const char *text = try_read_file(arena, "released.sdtnote");
+	struct events events = {};
+
+	REQUIRE(text && note_read(arena, text_copy(arena, text), &events));
+	CU_ASSERT_EQUAL(events.at[0]->formulas.count, 1);
+	expect_text(note_write(arena, &events), text);
+}
+
+SUITE(noted_formulas, TEST(a_released_note_opens_whole), TEST(formulas_read_back_equal),
+      TEST(unsound_shapes_are_rejected), TEST(unsound_lines_are_rejected),
+      TEST(what_a_later_release_may_write_is_unavailable),
       TEST(huge_sequences_end_within_the_work_for_a_hit));

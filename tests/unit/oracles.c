@@ -104,6 +104,10 @@ static void dwarf_fast_paths_equal_the_plain_walk(void)
 {
 	char *fixtures[] = { "shapes",
 			     "shapes.lto",
+			     "shapes.names",
+			     "shapes.names-lto",
+			     "idioms.names",
+			     "idioms.gcc-O2",
 			     "values.gcc-Os-dwarf4",
 			     "values.clang-O2",
 			     "values.clang-lto",

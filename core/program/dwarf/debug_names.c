@@ -4,8 +4,8 @@
  *
  * It is a series of name indexes, often one for each unit. An index lists the units that it covers,
  * and for each name some entries, each with a DIE's tag and its unit. Only LLVM's are believed. It
- * enters every copy that has code, the inlined ones too. Those that gdb and the linkers write, here
- * or in .gdb_index, need only lead a debugger to the function, and leave out units that inline it.
+ * enters every copy that has code, the inlined ones too. gdb's, here or in .gdb_index, leave out
+ * the functions of a local class. And lld's .gdb_index covers units whose names it has not entered.
  *
  * The hash table is of no use, since "show" must also find "show<int>". So all the names are
  * compared, which is still far less work than skimming their units.

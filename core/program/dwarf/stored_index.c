@@ -88,7 +88,8 @@ static struct entries entries_of(struct arena *arena, const struct unit *unit, s
 	memset(recent, 0, sizeof(void *) << bits);
 	vec_each(function, &unit->functions) {
 		const struct function_die **before =
-			&recent[spread((uintptr_t)function->origin) >> (64 - bits)];
+			&recent[spread((uintptr_t)function->origin - (uintptr_t)unit->bytes.at) >>
+				(64 - bits)];
 
 		if (function->is_declaration || (*before && (*before)->name == function->name &&
 						 (*before)->linkage_name == function->linkage_name))
