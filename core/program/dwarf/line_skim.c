@@ -164,6 +164,7 @@ static void end_sequence(struct program_state *state)
 	if (sequence.count) {
 		sequence.start = state->result.rows.at[sequence.first].address;
 		sequence.end = vec_last(&state->result.rows)->address;
+		sequence.ends_with_empty_row = sequence.end == state->row.address;
 	}
 	/* Drop a sequence that is empty, or whose code the linker discarded and left at 0. */
 	if (sequence.start)
@@ -262,6 +263,9 @@ bool skim_line_program(struct arena *arena, const struct line_table *table,
 	}
 	*program = state.result;
 	vec_sort(&program->sequences, by_start);
+	/* gcc may put a row just past the code. libdw takes a table's last such row for its end. */
+	if (program->sequences.count && vec_last(&program->sequences)->ends_with_empty_row)
+		vec_last(&program->sequences)->count--;
 	/* The last sequence must have been ended, and no two may overlap. */
 	return !state.gave_up && !state.reader.overrun && state.first == state.result.rows.count &&
 	       !vec_find(each, &program->sequences,

@@ -36,6 +36,7 @@ struct raw_row {
 struct sequence {
 	size_t first, count; /* in line_program.rows */
 	vaddr_t start, end;  /* the addresses of its first row and of its last */
+	bool ends_with_empty_row;
 };
 
 struct line_program {
