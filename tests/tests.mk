@@ -28,7 +28,7 @@ in_guest = kernel=$$(tests/guest/kernel $(1)) && $(GUEST) -k $(1) -s "$$kernel" 
 
 .PHONY: check check-unit check-cli check-kernel $(KERNEL_CHECKS) check-vmlinux check-generated check-arm64 \
 	check-real check-real-sample check-real-debian13 check-debian13 check-oracle check-same \
-	fixtures sanitized sanitized-unit-tests fuzz lint bench demo
+	fixtures sanitized sanitized-unit-tests fuzz lint bench bench-server bench-bpftrace demo
 check: | $(DEPS_FIRST) ## all the tests that need no large download; ONLY=word picks among those in Python
 	@$(MAKE) --no-print-directory -j3 -Otarget $(KERNEL_CHECKS) check-cli check-unit UNIT_TESTS= \
 		$(if $(ONLY),,check-real-sample) IN_TURN=$(if $(ONLY),,1)
@@ -167,11 +167,21 @@ $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@$(if $(is_hurried),$(TIDY) -Xclang -analyzer-config -Xclang max-nodes=30000 >$@ 2>&1 ||) \
 		$(TIDY) >$@ 2>&1 || { cat $@; false; }
 
-bench: all fixtures ## beside perf probe; downloads a vmlinux
+bench: all static fixtures ## beside perf probe; downloads a vmlinux
 	$(PYTHON) tests/bench/offline.py "$$(tests/guest/kernel 6.1 --debug)"
 	$(GUEST) -k 6.12 -c 'PLAIN_BUILD=$(PLAIN_BUILD) $(PYTHON) tests/bench/in_guest.py'
 	for kernel in 6.12 newest; do \
 		$(GUEST) -k $$kernel -c 'PLAIN_BUILD=$(PLAIN_BUILD) $(PYTHON) tests/bench/engines.py' || exit; \
+	done
+
+bench-server: all ## beside perf probe, on ceph-osd (a large download)
+	$(PYTHON) tests/bench/server.py $(BUILD)/ceph
+
+bench-bpftrace: all static fixtures ## beside the bpftrace of a Debian 13 that is kept in DEBIAN13 (needs root)
+	tests/debian13 $(DEBIAN13) bpftrace
+	for kernel in 6.12 newest; do \
+		$(GUEST) -k $$kernel -s $(DEBIAN13) \
+			-c 'PLAIN_BUILD=$(PLAIN_BUILD) $(PYTHON) tests/bench/beside_bpftrace.py $(DEBIAN13)' || exit; \
 	done
 
 demo: all ## real hits, in a QEMU guest; LIVE=1 uses the running kernel

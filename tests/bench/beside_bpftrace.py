@@ -58,15 +58,17 @@ def wildcard():
 
 def counting():
     command = (burst, "1", str(HITS))
-    theirs, ours = (once_with_peak(each) for each in (
+    theirs, *ours = (once_with_peak(each) for each in (
         bpftrace(f"uprobe:{burst}:tick {{ @[arg0 & 15] = count(); }}",
                  *command),
-        [tool, "-x", burst, "--count", "tick key=(n & 15)", "--", *command]))
-    for run in (theirs, ours):
+        *([path, "-x", burst, "--count", "tick key=(n & 15)", "--", *command]
+          for path in builds.values())))
+    for run in (theirs, *ours):
         assert len(re.findall(rf"\b{HITS // 16}\b", run.output)) == 16, run
-    print(f"{HITS} hits by key: sdtprobe is {theirs.ms / ours.ms:.2f} times "
-          f"as fast ({ours.ms / 1000:.1f} s), in {ours.mib:.1f} MiB against "
-          f"{theirs.mib:.1f}")
+    for name, run in zip(builds, ours):
+        print(f"{HITS} hits by key: {name} is {theirs.ms / run.ms:.2f} times "
+              f"as fast ({run.ms / 1000:.1f} s), in {run.mib:.1f} MiB "
+              f"against {theirs.mib:.1f}")
 
 
 print(os.uname().release)

@@ -10,7 +10,7 @@ from pathlib import Path
 from measure import medians, once
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
-from common import FIXTURES, TOOL, objects, output_of  # noqa: E402
+from common import FIXTURES, STATIC_TOOL, TOOL, objects, output_of  # noqa: E402
 from guest import TRACEFS, defined, write  # noqa: E402
 
 # Files on the shared folders are slow to open, which is no part of what is measured.
@@ -69,5 +69,15 @@ def ending_a_trace():
     print(f"ending a trace of 1,000 functions: {time.perf_counter() - start:.2f} s")
 
 
-for row in (listing, adding_and_deleting, tracing, ending_a_trace):
-    row()
+def ending_a_trace_of_libc():
+    """From when the command tells the time. Only the dynamic build calls the probed functions itself."""
+    builds = [tool, *([shutil.copy(STATIC_TOOL, "/tmp")] if STATIC_TOOL.exists() else [])]
+    for engine in ("bpf", "tracefs"):
+        for build in builds:
+            ran = float(output_of(build, "-q", "--engine", engine, "--no-inlines", "-x", "libc", "-o", "hits", "--trace", "*", "--", "date", "+%s.%N"))
+            print(f"ending a trace of all of libc, {engine}, {Path(build).name}: {time.time() - ran:.1f} s")
+
+
+for row in (listing, adding_and_deleting, tracing, ending_a_trace, ending_a_trace_of_libc):
+    if row.__name__ in sys.argv or len(sys.argv) == 1:
+        row()

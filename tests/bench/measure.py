@@ -2,8 +2,20 @@
 import os
 import statistics
 import subprocess
+import sys
+import tempfile
 import time
 from collections import namedtuple
+from pathlib import Path
+
+
+def isolated_home():
+    """perf mounts tracefs even for offline work, so the script runs again in a mount namespace, with an empty home."""
+    if "BENCH_HOME" in os.environ:
+        return Path(os.environ["BENCH_HOME"])
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as home:
+        environment = dict(os.environ, BENCH_HOME=home, HOME=home, DEBUGINFOD_URLS="", XDG_CACHE_HOME="", SDTPROBE_DISK_CACHE="")
+        sys.exit(subprocess.run(["unshare", "-rm" if os.geteuid() else "-m", sys.executable, *sys.argv], env=environment).returncode)
 
 
 def once(command, **how):

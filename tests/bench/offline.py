@@ -3,23 +3,18 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from itertools import islice
 from pathlib import Path
 
-from measure import medians, peak_mib
+from measure import isolated_home, medians, peak_mib
 
-# perf mounts tracefs even for offline work, so all of this runs in a mount namespace of its own.
-if "BENCH_HOME" not in os.environ:
-    with tempfile.TemporaryDirectory() as home:
-        sys.exit(subprocess.run(["unshare", "-rm" if os.geteuid() else "-m", sys.executable, *sys.argv],
-                                env=dict(os.environ, BENCH_HOME=home, HOME=home, DEBUGINFOD_URLS="")).returncode)
-
-HOME = Path(os.environ["BENCH_HOME"])
+HOME = isolated_home()
 TOOL = Path(os.environ["PLAIN_BUILD"], "sdtprobe")
+UNCACHED = (TOOL, "--no-disk-cache")
 VMLINUX = ("-k", next(Path(sys.argv[1], "debug").rglob("vmlinux-*")))
 LIBC = ("-x", "/usr/lib/x86_64-linux-gnu/libc.so.6")
 JVM = next(Path("/usr/lib/jvm").glob("java-*/lib/server/libjvm.so"), None)
+# Each starts with the least ratio that a release may have without the disk cache.
 QUERIES = [
     (10, VMLINUX, "-D", "vfs_read file count"), (10, VMLINUX, "-D", "tcp_sendmsg sk size"), (10, VMLINUX, "-D", "file_ppos"),
     (10, VMLINUX, "-D", "fsnotify_access"), (10, VMLINUX, "-D", "fs/read_write.c:463"), (10, VMLINUX, "-V", "vfs_read"),
@@ -37,12 +32,12 @@ def compare_with_perf():
         subprocess.run(["perf", "buildid-cache", "--add", JVM], check=True)
     else:
         print("libjvm's rows are skipped: install default-jre-headless")
-    print("| query | perf ms | sdtprobe ms | ratio | goal | perf MiB | sdtprobe MiB |\n" + "| --- " * 7 + "|")
-    for goal, target, *query in QUERIES:
-        commands = [["perf", "probe", *target, *query], [TOOL, *target, *query]]
-        theirs, ours = medians(commands, 5 if target == VMLINUX else 15, succeeds="vfs_raed" not in query)
-        print(f"| {Path(target[1]).name.split('-')[0]} `{' '.join(query)}` | {theirs:.0f} | {ours:.1f} | {theirs / ours:.1f} | {goal} | "
-              f"{peak_mib(commands[0]):.0f} | {peak_mib(commands[1]):.0f} |", flush=True)
+    print("| query | perf ms | no cache: ms | ratio | least | later: ms | ratio | perf MiB | no cache: MiB |\n" + "| --- " * 9 + "|")
+    for least, target, *query in QUERIES:
+        commands = [["perf", "probe", *target, *query], [*UNCACHED, *target, *query], [TOOL, *target, *query]]
+        theirs, uncached, later = medians(commands, 5 if target == VMLINUX else 15, succeeds="vfs_raed" not in query)
+        print(f"| {Path(target[1]).name.split('-')[0]} `{' '.join(query)}` | {theirs:.0f} | {uncached:.1f} | {theirs / uncached:.1f} | {least} | "
+              f"{later:.1f} | {theirs / later:.1f} | {peak_mib(commands[0]):.0f} | {peak_mib(commands[1]):.0f} |", flush=True)
 
 
 def many_in_one_command():
@@ -50,7 +45,7 @@ def many_in_one_command():
     # -F also lists init functions, which are refused.
     accepted = (name for name in names if not subprocess.run([TOOL, *VMLINUX, "-D", name], capture_output=True).returncode)
     names = list(islice(accepted, 100))
-    one, hundred = medians([[TOOL, *VMLINUX, "-D", names[0]], [TOOL, *VMLINUX, *(f"-D{name}" for name in names)]], 3)
+    one, hundred = medians([[*UNCACHED, *VMLINUX, "-D", names[0]], [*UNCACHED, *VMLINUX, *(f"-D{name}" for name in names)]], 3)
     print(f"\n{len(names)} probes of vmlinux in one command cost {hundred / one:.1f} times one probe")
 
 
@@ -68,7 +63,7 @@ def growth():
     for what, shapes in (("functions", ((1, 2000), (1, 20000))), ("units", ((40, 50), (400, 50)))):
         files = [generate(*shape) for shape in shapes]
         for probe in ("f0_7 a", "f* a"):
-            commands = [[TOOL, "--max-probes=20000", "-x", file, "-D", probe] for file in files]
+            commands = [[*UNCACHED, "--max-probes=20000", "-x", file, "-D", probe] for file in files]
             small, large = medians(commands, 5)
             print(f"| {what} | `-D '{probe}'` | {large / small:.1f} | {peak_mib(commands[1]) / peak_mib(commands[0]):.1f} |", flush=True)
         for file in files:

@@ -225,6 +225,7 @@ struct strings debuginfo_without_code(struct debuginfo *debuginfo, const char *i
 	return names;
 }
 
+#define MATCHING "matching functions"
 /* A function may be inlined thousands of times, and its copies mostly lie close together. */
 #define REMEMBERED_VERDICTS_BITS 12
 
@@ -251,8 +252,8 @@ struct function_copies debuginfo_matching(struct debuginfo *debuginfo, const str
 		if (!may_define[unit - debuginfo->units.at] ||
 		    (test->enough && copies.count >= test->enough))
 			continue;
-		report_progress(debuginfo->binary->context, "matching functions",
-				unit - debuginfo->units.at, debuginfo->units.count);
+		report_progress(debuginfo->binary->context, MATCHING, unit - debuginfo->units.at,
+				debuginfo->units.count);
 		vec_each(function, &unit->functions) {
 			struct function_names names = { function->name, function->linkage_name,
 							function->origin };
@@ -268,6 +269,7 @@ struct function_copies debuginfo_matching(struct debuginfo *debuginfo, const str
 				add_copy(debuginfo, unit, function, &copies);
 		}
 	}
+	report_progress(debuginfo->binary->context, MATCHING, 0, 0);
 	return copies;
 }
 

@@ -195,4 +195,5 @@ void index_units(struct debuginfo *debuginfo, const bool *is_wanted)
 		report_reading(debuginfo, i);
 		functions_with_names(debuginfo, &debuginfo->units.at[i]);
 	}
+	report_progress(debuginfo->binary->context, READING_DWARF, 0, 0);
 }

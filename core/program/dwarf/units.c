@@ -7,6 +7,7 @@
  * identified by the address of its bytes in memory, which is unique across the files and means the
  * same to libdw and to skim.c.
  */
+#include "program/dwarf/expansion.h"
 #include "program/dwarf/internal.h"
 #include "program/elf/debugfile.h"
 
@@ -31,11 +32,13 @@ bool debuginfo_may_be_from_llvm(struct debuginfo *debuginfo)
 	/* This finds rustc too, whose DW_AT_producer is "clang LLVM (rustc ...)". */
 	static const struct bytes producer = { (const uint8_t *)"clang ", sizeof("clang ") - 1 };
 
-	if (!debuginfo->has_sought_llvm)
-		debuginfo->may_be_from_llvm = debuginfo->main.has_indexed_forms ||
-					      find_bytes(debuginfo->main.str, producer) ||
-					      find_bytes(debuginfo->common.str, producer);
+	if (debuginfo->has_sought_llvm)
+		return debuginfo->may_be_from_llvm;
 	debuginfo->has_sought_llvm = true;
+	debuginfo->may_be_from_llvm = debuginfo->main.has_indexed_forms ||
+				      find_bytes(debuginfo->main.str, producer) ||
+				      find_bytes(debuginfo->common.str, producer);
+	release_passed_pages(&debuginfo->main, debuginfo->main.str);
 	return debuginfo->may_be_from_llvm;
 }
 
