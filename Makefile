@@ -13,7 +13,7 @@ include core/packaging/libraries.mk
 
 WARNINGS := -Wall -Wextra -Wmissing-prototypes $(if $(WERROR),-Werror)
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Icore -DTRACEEVENT_PLUGIN_DIR='"$(TRACEEVENT_PLUGINS)"' \
-	$(patsubst -I%,-isystem %,$(MODULE_CFLAGS))
+	$(if $(CAPSTONE_SONAME),-DCAPSTONE_SONAME='"$(CAPSTONE_SONAME)"') $(patsubst -I%,-isystem %,$(MODULE_CFLAGS))
 # The same objects go into programs and shared libraries, so a distribution's -fPIE and -pie must yield.
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fvisibility=hidden -fstack-protector-strong \
 	-ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS) -fPIC $(SANITIZE)
@@ -24,7 +24,8 @@ GROUPED_STATIC_LIBS = -Wl,--start-group $(STATIC_LIBS) -Wl,--end-group
 
 SOURCES := $(wildcard core/*/*.c core/*/*/*.c)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LIB_OBJECTS := $(call objects,$(filter-out core/cli/%,$(SOURCES)))
+LAZY_CAPSTONE := core/program/arch/lazy_capstone.c
+LIB_OBJECTS := $(call objects,$(filter-out core/cli/% $(LAZY_CAPSTONE),$(SOURCES)))
 STATIC_OBJECTS := $(filter-out %/debuginfod.o,$(LIB_OBJECTS)) $(BUILD)/obj/static/core/program/elf/debuginfod.o
 CLI_OBJECTS := $(call objects,$(filter-out %/main.c,$(wildcard core/cli/*.c)))
 PLUGIN_OBJECTS := $(call objects,$(wildcard plugins/perf-script/*.c core/base/*.c core/model/*.c) \
@@ -60,8 +61,8 @@ $(BUILD)/obj/%.merged.o:
 	@$(OBJCOPY) --remove-section=.group --wildcard $(ENTRY_POINTS:%='--keep-global-symbol=%') $@
 
 $(BUILD)/obj/library.merged.o: $(LIB_OBJECTS)
-$(BUILD)/obj/sdtprobe.merged.o: $(call objects,core/cli/main.c) $(CLI_OBJECTS) $(LIB_OBJECTS)
-$(BUILD)/obj/trace-cmd.merged.o: $(call objects,$(wildcard plugins/trace-cmd/*.c)) $(CLI_OBJECTS) $(LIB_OBJECTS)
+$(BUILD)/obj/sdtprobe.merged.o: $(call objects,core/cli/main.c $(LAZY_CAPSTONE)) $(CLI_OBJECTS) $(LIB_OBJECTS)
+$(BUILD)/obj/trace-cmd.merged.o: $(call objects,$(wildcard plugins/trace-cmd/*.c) $(LAZY_CAPSTONE)) $(CLI_OBJECTS) $(LIB_OBJECTS)
 $(BUILD)/obj/static.merged.o: $(call objects,core/cli/main.c) $(CLI_OBJECTS) $(STATIC_OBJECTS)
 
 $(BUILD)/libsdtprobe.a: $(BUILD)/obj/library.merged.o
@@ -74,11 +75,11 @@ $(BUILD)/$(SONAME): $(BUILD)/obj/library.merged.o core/packaging/libsdtprobe.map
 
 $(BUILD)/sdtprobe: $(BUILD)/obj/sdtprobe.merged.o
 	@echo "  LINK    $@"
-	@$(LINK) $< $(LIBS) -o $@
+	@$(LINK) $< -Wl,--as-needed $(LIBS) -o $@
 
 $(BUILD)/trace-cmd: $(BUILD)/obj/trace-cmd.merged.o
 	@echo "  LINK    $@"
-	@$(LINK) $< $(TRACECMD_LIBS) $(LIBS) -o $@
+	@$(LINK) $< -Wl,--as-needed $(TRACECMD_LIBS) $(LIBS) -o $@
 
 $(BUILD)/plugins/plugin_sdtprobe.so: $(PLUGIN_OBJECTS) plugins/perf-script/exports.map
 	@mkdir -p $(@D)

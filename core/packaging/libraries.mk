@@ -18,6 +18,9 @@ MODULE_LIBS = $(call ask,MODULE_LIBS,--libs,$(LINKED_MODULES))
 MODULE_STATIC_LIBS = $(call ask,MODULE_STATIC_LIBS,--static --libs,$(LINKED_MODULES))
 TRACECMD_LIBS = $(call ask,TRACECMD_LIBS,--libs,libtracecmd)
 TRACEEVENT_LIBDIR = $(call ask,TRACEEVENT_LIBDIR,--variable=libdir,libtraceevent)
+CAPSTONE_LIBDIR = $(call ask,CAPSTONE_LIBDIR,--variable=libdir,capstone)
+CAPSTONE_SONAME = $(call once,CAPSTONE_SONAME,LC_ALL=C readelf -d $(CAPSTONE_LIBDIR)/libcapstone.so | \
+	grep SONAME | grep -o 'libcapstone[.a-z0-9]*')
 
 LIBS = $(MODULE_LIBS) -liberty -pthread
 STATIC_LIBS = $(MODULE_STATIC_LIBS) -liberty -pthread

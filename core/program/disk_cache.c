@@ -307,3 +307,19 @@ bool disk_cache_move(const struct disk_cache *cache, const char *part, struct by
 	map_over(content, fd);
 	return true;
 }
+
+bool disk_cache_get_value(const struct disk_cache *cache, const char *part, void *value,
+			  size_t size)
+{
+	SCOPED_FD(fd, -1);
+
+	return cache && open_part(cache, part, &fd) == size &&
+	       pread(fd, value, size, 0) == (ssize_t)size;
+}
+
+void disk_cache_put_value(const struct disk_cache *cache, const char *part, const void *value,
+			  size_t size)
+{
+	if (cache && disk_cache_make_room(cache, size))
+		disk_cache_write(cache, part, (struct bytes){ value, size });
+}

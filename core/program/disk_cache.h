@@ -37,3 +37,9 @@ bool disk_cache_make_room(const struct disk_cache *cache, size_t size);
 void disk_cache_write(const struct disk_cache *cache, const char *part, struct bytes content);
 /* The same, and then it maps the part over @content, to free that memory. False if it has not. */
 bool disk_cache_move(const struct disk_cache *cache, const char *part, struct bytes content);
+
+/* For a part that is one small value of a fixed size. @cache may be NULL. */
+bool disk_cache_get_value(const struct disk_cache *cache, const char *part, void *value,
+			  size_t size);
+void disk_cache_put_value(const struct disk_cache *cache, const char *part, const void *value,
+			  size_t size);

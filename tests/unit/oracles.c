@@ -3,6 +3,7 @@
 #include <Zydis/Zydis.h>
 #include <stdio.h>
 
+#include "program/code/body.h"
 #include "program/elf/names.h"
 #include "program/target.h"
 #include "unit.h"
@@ -172,11 +173,16 @@ static bool writes_more(const struct arch *arch, const ZydisDecodedInstruction *
 static bool slips_through_the_sieve(const struct arch *arch, struct bytes code,
 				    const ZydisDecodedInstruction *theirs)
 {
-	return (theirs->meta.category == ZYDIS_CATEGORY_COND_BR ||
-		theirs->meta.category == ZYDIS_CATEGORY_UNCOND_BR) &&
-	       theirs->raw.imm[0].is_relative && theirs->mnemonic != ZYDIS_MNEMONIC_XBEGIN &&
-	       !arch->may_jump_to((struct bytes){ code.at, theirs->length },
-				  theirs->length + theirs->raw.imm[0].value.s);
+	int64_t target = theirs->length + theirs->raw.imm[0].value.s, found = 0;
+
+	code.size = theirs->length;
+	if ((theirs->meta.category != ZYDIS_CATEGORY_COND_BR &&
+	     theirs->meta.category != ZYDIS_CATEGORY_UNCOND_BR) ||
+	    !theirs->raw.imm[0].is_relative || theirs->mnemonic == ZYDIS_MNEMONIC_XBEGIN)
+		return false;
+	return !arch->may_jump_to(code, target) ||
+	       (theirs->raw.imm[0].size == 32 &&
+		(!arch->find_long_jump(code, 0, &found) || found != target));
 }
 
 /* Lengths and jumps must agree, and so must what a probe may be moved past writes. */
@@ -212,4 +218,55 @@ static void x86_decoding_equals_zydis(void)
 	CU_ASSERT(hazards > 1000);
 }
 
-SUITE(oracles, TEST(dwarf_fast_paths_equal_the_plain_walk), TEST(x86_decoding_equals_zydis));
+/* All that the test looks at is in the first four bytes, and three of those decide a decoding. */
+static void what_is_surely_harmless_decodes_without_a_hazard(void)
+{
+	const struct arch *arch = arch_of_elf(EM_X86_64, 8);
+	struct decoder *decoder = decoder_new(arena, arch, false);
+	size_t harmless = 0, wrong = 0;
+
+	for (uint32_t start = 0; start < 1 << 24; start++) {
+		uint8_t code[16] = { start >> 16, start >> 8 & 0xff, start & 0xff, 0xfa };
+		struct instruction instruction;
+
+		/* Without a REX prefix the third byte is part of an operand, so a few will do. */
+		if (((code[0] & 0xf0) != 0x40 && code[2] % 64 != 0x1e) ||
+		    !arch->is_surely_harmless((struct bytes){ code, sizeof(code) }))
+			continue;
+		harmless++;
+		wrong += !decode(decoder, (struct bytes){ code, sizeof(code) }, 0, &instruction) ||
+			 instruction.hazard;
+	}
+	CU_ASSERT_EQUAL(wrong, 0);
+	CU_ASSERT(harmless > 100000);
+}
+
+static void no_jump_to_an_entry_slips_through(void)
+{
+	size_t jumping = 0, spared = 0, wrong = 0;
+	struct program *program;
+	struct binary *binary;
+
+	ASSERT_OK(binary_open(&context, OUR_ROOT, "/usr/lib/x86_64-linux-gnu/libc.so.6", &binary));
+	program = program_new(binary);
+	vec_each(symbol, &program_symbols(program)->all) {
+		SCRATCH(scratch, arena);
+		struct body body;
+		bool may_jump;
+
+		if (!symbol->is_local || symbol->kind != SYMBOL_FUNCTION ||
+		    after_prefix(symbol->name, "__GI_") ||
+		    !body_read(scratch, program, symbol->address, NULL, &body))
+			continue;
+		may_jump = body_may_jump_to(program, symbol->address, NULL);
+		jumping += body_jumps_to(&body, symbol->address);
+		wrong += body_jumps_to(&body, symbol->address) && !may_jump;
+		spared += !may_jump;
+	}
+	CU_ASSERT_EQUAL(wrong, 0);
+	CU_ASSERT(jumping > 0 && spared > 1000);
+}
+
+SUITE(oracles, TEST(what_is_surely_harmless_decodes_without_a_hazard),
+      TEST(no_jump_to_an_entry_slips_through), TEST(dwarf_fast_paths_equal_the_plain_walk),
+      TEST(x86_decoding_equals_zydis));

@@ -199,22 +199,15 @@ err_t kernel_layout_read(const struct context *context, struct kernel_layout *la
 	SCRATCH(scratch, context->arena);
 	const char *build_id = running_build_id(scratch, NULL);
 	struct disk_cache *cache = NULL;
-	struct bytes stored = {};
 	struct stat btf;
 
 	if (build_id && !stat(KERNEL_BTF, &btf))
 		cache = disk_cache_open(context, build_id,
 					text_format(context->arena, "version %d, BTF of %jd bytes",
 						    KERNEL_LAYOUT_VERSION, (intmax_t)btf.st_size));
-	if (cache)
-		stored = disk_cache_read(cache, scratch, "layout");
-	if (stored.at && stored.size == sizeof(*layout)) {
-		memcpy(layout, stored.at, sizeof(*layout));
+	if (disk_cache_get_value(cache, "layout", layout, sizeof(*layout)))
 		return NULL;
-	}
 	TRY(read_from_btf(scratch, layout));
-	if (cache && disk_cache_make_room(cache, sizeof(*layout)))
-		disk_cache_write(cache, "layout",
-				 (struct bytes){ (uint8_t *)layout, sizeof(*layout) });
+	disk_cache_put_value(cache, "layout", layout, sizeof(*layout));
 	return NULL;
 }

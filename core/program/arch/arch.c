@@ -89,6 +89,8 @@ static const struct arch x86_64 = {
 			 .word64 = R_X86_64_64 },
 	.decode = decode_x86,
 	.may_jump_to = x86_may_jump_to,
+	.find_long_jump = x86_find_long_jump,
+	.is_surely_harmless = x86_64_is_surely_harmless,
 	.frame_pointer = X64_BP,
 	.find_stack_load = x86_find_stack_load,
 };
@@ -114,7 +116,7 @@ static const struct arch x86_64 = {
 				 .jump_slot = R_386_JMP_SLOT,                                      \
 				 .word32 = R_386_32 },                                             \
 		.decode = decode_x86, .may_jump_to = x86_may_jump_to, .frame_pointer = I386_BP,    \
-		.find_stack_load = x86_find_stack_load,                                            \
+		.find_stack_load = x86_find_stack_load, .find_long_jump = x86_find_long_jump,      \
 	}
 
 static const struct arch x86_32 = I386_WITH({});

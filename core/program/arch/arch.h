@@ -77,6 +77,13 @@ struct arch {
 	 */
 	bool (*may_jump_to)(struct bytes code, uint64_t target);
 	/*
+	 * Goes with that: the next bytes from @from on that look like a jump to another section.
+	 * Returns the offset at which to search on, or 0 if there are none.
+	 */
+	size_t (*find_long_jump)(struct bytes code, size_t from, int64_t *target);
+	/* Likewise, or NULL: true only if @code starts with an instruction that has no hazard. */
+	bool (*is_surely_harmless)(struct bytes code);
+	/*
 	 * Another such search, or NULL: the offset of the first bytes that may set the stack
 	 * pointer from something other than itself or the frame pointer. The size of @code if there
 	 * are none.

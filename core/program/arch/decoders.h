@@ -32,6 +32,9 @@ bool decode_x86_vector(const struct arch *arch, struct bytes code, struct instru
  * only false is certain.
  */
 bool x86_may_jump_to(struct bytes code, uint64_t target);
+/* See struct arch. */
+bool x86_64_is_surely_harmless(struct bytes code);
+size_t x86_find_long_jump(struct bytes code, size_t from, int64_t *target);
 /* Whether the kernel refuses a uprobe on this one-byte opcode, followed by this ModRM byte. */
 bool x86_opcode_is_refused(const struct arch *arch, uint8_t opcode, uint8_t modrm);
 /*

@@ -9,6 +9,8 @@
 #include "base/address.h"
 #include "program/arch/arch.h"
 
+#define X86_NOP 0x90
+
 /* Where control goes after an instruction. */
 enum flow {
 	FLOW_NEXT,

@@ -90,6 +90,54 @@ bool body_read(struct arena *arena, struct program *program, vaddr_t address,
 	return true;
 }
 
+/* Past this many, finding their extents would take longer than decoding. */
+#define MOST_JUMPED_TO 4
+
+/* Adds what the bytes of @range may jump to: its cold parts, and those that it tail-calls. */
+static bool add_jumped_to(struct arena *arena, struct program *program, struct range range,
+			  struct ranges *ranges)
+{
+	struct bytes code = binary_bytes_at(program->binary, range.start);
+	struct range extent;
+	int64_t offset;
+
+	code.size = MINIMUM(code.size, range.end - range.start);
+	for (size_t at = 0; (at = program->binary->arch->find_long_jump(code, at, &offset));) {
+		vaddr_t target = range.start + offset;
+
+		if (ranges_contain(ranges, target) || !binary_is_code(program->binary, target) ||
+		    !program_extent(program, target, &extent))
+			continue;
+		if (ranges->count > MOST_JUMPED_TO)
+			return false;
+		vec_push(arena, ranges, extent);
+	}
+	return true;
+}
+
+bool body_may_jump_to(struct program *program, vaddr_t entry, const struct ranges *known)
+{
+	SCRATCH(scratch, program->arena);
+	struct ranges ranges = {};
+	struct range extent;
+	size_t own_count;
+
+	if (!program->binary->arch->find_long_jump || !program_extent(program, entry, &extent))
+		return true;
+	if (known)
+		vec_each(range, known)
+			vec_push(scratch, &ranges, *range);
+	if (!ranges_contain(&ranges, entry))
+		vec_push(scratch, &ranges, extent);
+	own_count = ranges.count;
+	for (size_t i = 0; i < ranges.count; i++)
+		if (program_may_jump_to(program, ranges.at[i], entry) ||
+		    ((i < own_count || is_cold_part(program, ranges.at[i].start)) &&
+		     !add_jumped_to(scratch, program, ranges.at[i], &ranges)))
+			return true;
+	return false;
+}
+
 const struct instruction *body_at(const struct body *body, vaddr_t address)
 {
 	size_t after = vec_partition(each, &body->instructions, each->address <= address);

@@ -38,3 +38,8 @@ bool body_fills_later(const struct body *body, vaddr_t address, int base, int64_
  * restarts the function after growing the stack, so a probe before that can be hit twice in a call.
  */
 vaddr_t body_after_stack_check(const struct body *body, vaddr_t entry);
+/*
+ * False only if the body that body_read() would give for @entry and @known has no jump to @entry.
+ * It decodes nothing.
+ */
+bool body_may_jump_to(struct program *program, vaddr_t entry, const struct ranges *known);

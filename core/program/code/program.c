@@ -121,6 +121,14 @@ bool program_decode(struct program *program, vaddr_t address, struct instruction
 	return true;
 }
 
+bool program_is_surely_harmless(const struct program *program, vaddr_t address)
+{
+	const struct arch *arch = program->binary->arch;
+
+	return arch->is_surely_harmless && !program->has_text_relocations &&
+	       arch->is_surely_harmless(binary_bytes_at(program->binary, address));
+}
+
 bool program_may_jump_to(const struct program *program, struct range range, vaddr_t target)
 {
 	struct bytes code = binary_bytes_at(program->binary, range.start);

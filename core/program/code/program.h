@@ -61,6 +61,8 @@ struct code_sections VEC(struct code_section);
 struct code_sections program_code(struct arena *arena, const struct program *program);
 /* Decodes the instruction at @address. One that the loader patches gets HAZARD_RELOCATED. */
 bool program_decode(struct program *program, vaddr_t address, struct instruction *instruction);
+/* True only if program_decode() would succeed there and find no hazard. It is much faster. */
+bool program_is_surely_harmless(const struct program *program, vaddr_t address);
 /* False only if no direct jump in @range leads to @target. Much faster than decoding the range. */
 bool program_may_jump_to(const struct program *program, struct range range, vaddr_t target);
 /*

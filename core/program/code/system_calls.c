@@ -17,6 +17,7 @@
 #include "base/search.h"
 #include "program/code/calls.h"
 #include "program/code/linkage.h"
+#include "program/disk_cache.h"
 
 /* x86-64's SYS_prctl and SYS_seccomp, whatever the host is, and two options of prctl(). */
 #define PRCTL_CALL 157
@@ -261,14 +262,12 @@ static bool replaces_code(struct program *program, vaddr_t address, size_t metho
 	       body_calls(&body, replacements[method].function);
 }
 
-vaddr_t find_code_mover(struct program *program)
+static vaddr_t search_for_code_mover(struct program *program)
 {
 	SCRATCH(scratch, program->arena);
 	struct addresses places = {};
 
-	/* This runs for every probe, so files that cannot call mprotect() are not searched. */
-	if (may_import(program, "mprotect") && is_worth_searching(program))
-		add_places(scratch, program, MOV_BYTES(EDX, PROT_READ | PROT_EXEC), &places);
+	add_places(scratch, program, MOV_BYTES(EDX, PROT_READ | PROT_EXEC), &places);
 	for (size_t method = 0; places.count && method < ARRAY_SIZE(replacements); method++) {
 		const vaddr_t *found =
 			may_import(program, replacements[method].function)
@@ -279,4 +278,27 @@ vaddr_t find_code_mover(struct program *program)
 			return *found;
 	}
 	return 0;
+}
+
+/* The disk cache keeps the answer for a large file. Raise the number if the search changes. */
+#define MOVER_PART "mover.1"
+#define SMALLEST_CACHED_FILE ((size_t)8 << 20)
+
+/* This runs for every probe, so files that cannot call mprotect() are not searched. */
+vaddr_t find_code_mover(struct program *program)
+{
+	const struct binary *binary = program->binary;
+	struct disk_cache *cache = NULL;
+	vaddr_t mover;
+
+	if (!may_import(program, "mprotect") || !is_worth_searching(program))
+		return 0;
+	if (binary->is_mapped && binary->image.size >= SMALLEST_CACHED_FILE)
+		cache = disk_cache_open(binary->context, binary->build_id,
+					file_identity(program->arena, &binary->status));
+	if (disk_cache_get_value(cache, MOVER_PART, &mover, sizeof(mover)))
+		return mover;
+	mover = search_for_code_mover(program);
+	disk_cache_put_value(cache, MOVER_PART, &mover, sizeof(mover));
+	return mover;
 }

@@ -73,11 +73,17 @@ err_t check_cached_site(struct resolver *resolver, struct target *target, const 
 	return check_cached_instruction(resolver, &spot, &instruction);
 }
 
-static bool may_be_reentered(const struct spot *spot)
+/* A wildcard has too many functions to look for the cold parts of each. */
+static bool may_be_reentered(const struct resolver *resolver, const struct spot *spot)
 {
+	const struct function_copy *function = spot->copy ? outermost_copy(spot->copy) : NULL;
 	struct program *program = spot->target->program;
 	struct range extent;
 
+	if (!resolver->policy.is_hurried)
+		return (function && function->entry != spot->address) ||
+		       body_may_jump_to(program, spot->address,
+					function ? &function->ranges : NULL);
 	if (spot->symbol && spot->symbol->size)
 		extent = (struct range){ spot->symbol->address,
 					 spot->symbol->address + spot->symbol->size };
@@ -96,9 +102,8 @@ static void check_reentry(struct resolver *resolver, struct spot *spot)
 	SCRATCH(scratch, resolver->arena);
 	struct body body;
 
-	/* Decoding every function that a wildcard matches would cost more than adding it. */
-	if ((resolver->policy.is_hurried && !may_be_reentered(spot)) ||
-	    !spot_body(scratch, spot, &body) || !body_jumps_to(&body, spot->address))
+	if (!may_be_reentered(resolver, spot) || !spot_body(scratch, spot, &body) ||
+	    !body_jumps_to(&body, spot->address))
 		return;
 	if (is_go && body_after_stack_check(&body, spot->address) != spot->address)
 		spot->address = body_after_stack_check(&body, spot->address);
@@ -144,6 +149,10 @@ err_t make_safe(struct resolver *resolver, struct spot *spot, const struct needs
 	if (!binary_bytes_at(program->binary, spot->address).size)
 		return fail(SDTPROBE_EFILE, "%s is truncated: its code is missing",
 			    spot->target->name);
+	if (program_is_surely_harmless(program, spot->address) &&
+	    (spot->kind != SPOT_MARKER ||
+	     *binary_bytes_at(program->binary, spot->address).at == X86_NOP))
+		return NULL;
 	if (!program_decode(program, spot->address, &instruction))
 		return refuse_as_unsafe(resolver, spot, "the instruction there cannot be decoded");
 	if (spot->kind == SPOT_MARKER && !instruction.is_padding &&
