@@ -164,11 +164,15 @@ void *arena_resize(struct arena *arena, void *old, size_t old_size, size_t new_s
 	return block->bytes;
 }
 
+/* It came with Linux 5.14 and glibc 2.35. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 void prefault(void *start, size_t size)
 {
 	size_t page = sysconf(_SC_PAGESIZE), before = -(uintptr_t)start & (page - 1);
 
-	/* It came with Linux 5.14. */
 	if (size > before + 8 * page)
 		madvise((char *)start + before, (size - before) & -page, MADV_POPULATE_WRITE);
 }

@@ -106,7 +106,7 @@ static void the_stored_index_loses_no_copy(void)
 		}
 		CU_ASSERT(fast->stored_index.size && !fast->has_table);
 	}
-	CU_ASSERT(scoped > 50);
+	CU_ASSERT(scoped > 50 || given_files);
 }
 
 static void scopes_equal_those_of_libdw(void)

@@ -293,7 +293,9 @@ vaddr_t find_code_mover(struct program *program)
 
 	if (!may_import(program, "mprotect") || !is_worth_searching(program))
 		return 0;
-	if (binary->is_mapped && binary->image.size >= SMALLEST_CACHED_FILE)
+	/* Without versioned imports the answer depends on whether a debug file is installed. */
+	if (binary->is_mapped && binary->image.size >= SMALLEST_CACHED_FILE &&
+	    binary_section(binary, ".gnu.version_r"))
 		cache = disk_cache_open(binary->context, binary->build_id,
 					file_identity(program->arena, &binary->status));
 	if (disk_cache_get_value(cache, MOVER_PART, &mover, sizeof(mover)))
