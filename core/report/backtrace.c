@@ -207,6 +207,7 @@ static struct backtrace unwind_copy(struct arena *arena, struct walk *walk)
 
 	while (walk->steps < MOST_FRAMES) {
 		struct code_place wanted = { .address = walk->address, .is_call = walk->is_call };
+		const struct unwind_rule *rule;
 		struct code_place *place;
 
 		walk->steps++;
@@ -220,11 +221,12 @@ static struct backtrace unwind_copy(struct arena *arena, struct walk *walk)
 						     &wanted.address);
 		place = place_for(walk->unwinder, wanted);
 		vec_push(arena, &backtrace.places, place);
-		if (place->rule && !walk->arch)
+		rule = place->rule;
+		if (rule && !walk->arch)
 			take_registers(walk, place->target->arch);
 		teach(walk, place);
-		backtrace.is_cut = !place->rule || place->rule->return_address;
-		if (!place->rule || !backtrace.is_cut || !step_out(walk, place->rule))
+		backtrace.is_cut = !rule || rule->return_address;
+		if (!rule || !backtrace.is_cut || !step_out(walk, rule))
 			break;
 	}
 	return backtrace;

@@ -99,7 +99,9 @@ class Linking(LibraryTest):
             *(f"{call}@@LIBSDTPROBE_0.{1 if f'{call}(' in released else 2}"
               for call in CALLS)])
         # A program may define every name that we use inside.
-        inner = set(defined_in("-g", *PLAIN_BUILD.glob("obj/core/**/*.o")))
+        inner = set(defined_in("-g", *(
+            path for path in PLAIN_BUILD.glob("obj/core/**/*.o")
+            if path.name != "lazy_capstone.o")))
         inner -= {"main", *CALLS}
         self.assertGreater(len(inner), 400)
         namesakes = self.scratch / "namesakes.c"

@@ -9,8 +9,12 @@
 /* A large file is sampled. */
 #define MOST_SAMPLES 150
 
-static char *cxx_fixtures[] = { "zoo",		"idioms.gcc-O2", "idioms.clang-O2", "idioms.names",
-				"idioms.lines", "till",		 "till.v0",	    NULL };
+/* In the last three, a function's name may be in another unit or another file. */
+static char *fixtures[] = {
+	"zoo",	"idioms.gcc-O2", "idioms.clang-O2", "idioms.names", "idioms.lines",
+	"till", "till.v0",	 "shapes.lto",	    "values.dwz",   "values.gcc-split",
+	NULL
+};
 
 static struct debuginfo *open_debuginfo(const char *path)
 {
@@ -80,7 +84,7 @@ static void the_stored_index_loses_no_copy(void)
 {
 	size_t scoped = 0;
 
-	for (char **path = given_files ?: cxx_fixtures; *path; path++) {
+	for (char **path = given_files ?: fixtures; *path; path++) {
 		struct debuginfo *plain = open_debuginfo(*path), *fast = open_debuginfo(*path);
 		struct function_copies all = all_copies(plain);
 		size_t globs = 0;
@@ -111,7 +115,7 @@ static void the_stored_index_loses_no_copy(void)
 
 static void scopes_equal_those_of_libdw(void)
 {
-	for (char **path = given_files ?: cxx_fixtures; *path; path++) {
+	for (char **path = given_files ?: fixtures; *path; path++) {
 		struct debuginfo *debuginfo = open_debuginfo(*path);
 		struct function_copies all = all_copies(debuginfo);
 
