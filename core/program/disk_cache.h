@@ -38,7 +38,7 @@ void disk_cache_write(const struct disk_cache *cache, const char *part, struct b
 /* The same, and then it maps the part over @content, to free that memory. False if it has not. */
 bool disk_cache_move(const struct disk_cache *cache, const char *part, struct bytes content);
 
-/* For a part that is one small value of a fixed size. @cache may be NULL. */
+/* For a part whose size the caller knows. These make room by themselves, and @cache may be NULL. */
 bool disk_cache_get_value(const struct disk_cache *cache, const char *part, void *value,
 			  size_t size);
 void disk_cache_put_value(const struct disk_cache *cache, const char *part, const void *value,

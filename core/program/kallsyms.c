@@ -3,6 +3,8 @@
 
 #include <sys/utsname.h>
 
+#include "program/disk_cache.h"
+
 #define BLACKLIST "/sys/kernel/debug/kprobes/blacklist"
 /* The distance between made-up addresses, and the largest size that a symbol is given. */
 #define MADE_UP_SIZE 0x100000
@@ -199,23 +201,57 @@ static void read_blacklist(struct kallsyms *kallsyms)
 	vec_sort(&kallsyms->blacklist, by_start);
 }
 
-/*
- * The kernel allows kprobe events only in functions that ftrace can trace, unless it was configured
- * otherwise. The set stays empty if there is no such limit, or no list to be read.
- */
-static void read_traceable(struct kallsyms *kallsyms, const char *tracefs)
+static bool allows_untraceable(struct arena *arena)
 {
-	struct arena *arena = kallsyms->arena;
 	struct utsname system;
 	char *text = NULL;
 
 	if (!uname(&system))
 		text = try_read_file(arena, text_format(arena, "/boot/config-%s", system.release));
-	if (text && strstr(text, "\nCONFIG_KPROBE_EVENTS_ON_NOTRACE=y"))
+	return text && strstr(text, "\nCONFIG_KPROBE_EVENTS_ON_NOTRACE=y");
+}
+
+/* A line is "NAME", or "NAME [MODULE]". The kernel's own come first. */
+static void add_traceable(struct kallsyms *kallsyms, char *text)
+{
+	for (char *line; (line = next_line(&text));) {
+		char *end = strchrnul(line, ' ');
+		struct map *names = *end ? &kallsyms->traceable_in_modules : &kallsyms->traceable;
+
+		*end = '\0';
+		set_add(kallsyms->arena, names, line);
+	}
+}
+
+/*
+ * The kernel allows kprobe events only in functions that ftrace can trace, unless it was configured
+ * otherwise. The sets stay empty if there is no such limit, or no list to be read. The kernel takes
+ * as long over that list as over all its symbols, so the disk cache keeps the part that is its own.
+ */
+static void read_traceable(const struct context *context, struct kallsyms *kallsyms,
+			   const struct refusal_query *query)
+{
+	struct arena *arena = kallsyms->arena;
+	struct disk_cache *cache = NULL;
+	struct bytes own = {};
+	const char *module;
+	char *text;
+
+	if (allows_untraceable(arena))
 		return;
-	text = try_read_file(arena, text_format(arena, "%s/available_filter_functions", tracefs));
-	for (char *line; (line = next_line(&text));)
-		set_add(arena, &kallsyms->traceable, strsep(&line, " "));
+	if (query->build_id && !query->is_in_module)
+		cache = disk_cache_open(context, query->build_id, "a running kernel");
+	if (cache)
+		own = disk_cache_read(cache, arena, "traceable");
+	if (own.size)
+		return add_traceable(kallsyms, text_slice(arena, (const char *)own.at, own.size));
+	text = try_read_file(arena,
+			     text_format(arena, "%s/available_filter_functions", query->tracefs));
+	module = text ? strchrnul(text, '[') : NULL;
+	if (module && (module = memrchr(text, '\n', module - text)))
+		disk_cache_put_value(cache, "traceable", text, module + 1 - text);
+	kallsyms->has_module_limits = true;
+	add_traceable(kallsyms, text);
 }
 
 static const char *stem_of(const struct kallsyms *kallsyms, const char *name)
@@ -239,25 +275,30 @@ static bool is_blacklisted(const struct kallsyms *kallsyms, const struct symbol_
 }
 
 /* The kernel lets a .cold part or a clone pass if the function that it came from is traceable. */
-static bool is_traceable(struct kallsyms *kallsyms, const char *name)
+static bool is_traceable(const struct kallsyms *kallsyms, const struct map *traceable,
+			 const char *name)
 {
-	return map_get(&kallsyms->traceable, name) ||
-	       (strchr(name, '.') && map_get(&kallsyms->traceable, stem_of(kallsyms, name)));
+	return map_get(traceable, name) ||
+	       (strchr(name, '.') && map_get(traceable, stem_of(kallsyms, name)));
 }
 
-const char *kallsyms_refusal(struct kallsyms *kallsyms, const char *tracefs,
-			     const struct symbol_refs *aliases, vaddr_t running_address)
+const char *kallsyms_refusal(const struct context *context, struct kallsyms *kallsyms,
+			     const struct refusal_query *query)
 {
-	if (!kallsyms->has_limits) {
-		kallsyms->has_limits = true;
+	const struct map *traceable =
+		query->is_in_module ? &kallsyms->traceable_in_modules : &kallsyms->traceable;
+
+	if (!kallsyms->has_limits)
 		read_blacklist(kallsyms);
-		if (tracefs)
-			read_traceable(kallsyms, tracefs);
-	}
-	if (is_blacklisted(kallsyms, aliases, running_address))
+	if (query->tracefs &&
+	    (!kallsyms->has_limits || (query->is_in_module && !kallsyms->has_module_limits)))
+		read_traceable(context, kallsyms, query);
+	kallsyms->has_limits = true;
+	kallsyms->has_module_limits |= query->is_in_module;
+	if (is_blacklisted(kallsyms, &query->aliases, query->running_address))
 		return "it is on the kernel's kprobe blacklist";
 	if (kallsyms->traceable.count &&
-	    !vec_find(alias, aliases, is_traceable(kallsyms, (*alias)->name)))
+	    !vec_find(alias, &query->aliases, is_traceable(kallsyms, traceable, (*alias)->name)))
 		return "it is not traceable (notrace), and kprobe events are not allowed in such "
 		       "functions";
 	return NULL;

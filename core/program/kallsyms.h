@@ -21,10 +21,10 @@ struct kallsyms {
 	bool is_hidden;
 	vaddr_t text, text_end; /* _text and _etext */
 	struct range per_cpu;	/* from __per_cpu_start to __per_cpu_end */
-	/* The rest is read by the first call of kallsyms_refusal(), which sets has_limits. */
+	/* The rest is read when kallsyms_refusal() first needs it. */
 	struct ranges blacklist;
-	struct map blacklisted_names, traceable; /* sets of names */
-	bool has_limits;
+	struct map blacklisted_names, traceable, traceable_in_modules; /* sets of names */
+	bool has_limits, has_module_limits;
 };
 
 err_t kallsyms_read(struct arena *arena, struct kallsyms *kallsyms);
@@ -35,9 +35,15 @@ struct symbols *kallsyms_module(struct kallsyms *kallsyms, const char *name);
 /* How many symbols have that name, in @module or with NULL, anywhere. */
 size_t kallsyms_count(struct kallsyms *kallsyms, const char *module, const char *name);
 bool kallsyms_is_per_cpu(struct kallsyms *kallsyms, const char *name);
-/*
- * Why the kernel would refuse a probe in the function that @aliases name, or NULL. @tracefs is its
- * mount point, or NULL. If @running_address is 0, the blacklist is checked by name.
- */
-const char *kallsyms_refusal(struct kallsyms *kallsyms, const char *tracefs,
-			     const struct symbol_refs *aliases, vaddr_t running_address);
+
+struct refusal_query {
+	struct symbol_refs aliases; /* of the function */
+	vaddr_t running_address;    /* if it is 0, the blacklist is checked by name */
+	bool is_in_module;
+	const char *tracefs;  /* its mount point, or NULL */
+	const char *build_id; /* of the running kernel, or NULL */
+};
+
+/* Why the kernel would refuse a probe in a function, or NULL. */
+const char *kallsyms_refusal(const struct context *context, struct kallsyms *kallsyms,
+			     const struct refusal_query *query);

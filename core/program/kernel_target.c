@@ -130,19 +130,21 @@ static bool is_freed(struct kernel_target *target, vaddr_t address)
 static err_t check_allowed(struct kernel_target *target, vaddr_t address)
 {
 	struct kallsyms *running = running_symbols(target);
-	struct symbol_refs aliases;
-	vaddr_t running_address = 0;
+	const struct context *context = target->target.context;
+	struct refusal_query query = { .is_in_module = target->module,
+				       .tracefs = target->kernel->tracefs_path };
 	const char *refusal;
 
 	if (!running)
 		return NULL;
 	if (!target->target.program)
-		running_address = address;
+		query.running_address = address;
 	else if (!target->module && target->text)
-		running_address = address - target->text + running->text;
-	aliases = symbols_starting_before(target_symbols(&target->target), address, true);
-	refusal =
-		kallsyms_refusal(running, target->kernel->tracefs_path, &aliases, running_address);
+		query.running_address = address - target->text + running->text;
+	if (!running->has_limits)
+		query.build_id = running_build_id(context->arena, NULL);
+	query.aliases = symbols_starting_before(target_symbols(&target->target), address, true);
+	refusal = kallsyms_refusal(context, running, &query);
 	return refusal ? fail(SDTPROBE_EREFUSED, "%s, so it cannot be probed", refusal) : NULL;
 }
 

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 from common import TOOL
-from guest import TRACEFS, TraceTest, defined, in_share, wait_for
+from guest import TRACEFS, TraceTest, defined, events, in_share, wait_for
 from terminal import SlowedRun
 
 
@@ -59,6 +59,16 @@ class Pace(TraceTest):
             kept.append(layout.read_bytes())
             layout.write_bytes(bytes(8) + kept[-1][8:])
         self.assertEqual(kept[0], kept[1])
+
+    def test_the_list_of_traceable_functions_is_kept(self):
+        folder = self.scratch / "cache"
+        environment = {**os.environ, "SDTPROBE_DISK_CACHE": str(folder)}
+        for _ in range(2):
+            self.refuses("ring_buffer_lock_reserve", saying="not traceable",
+                         env=environment)
+            self.assertEqual(len(list(folder.glob("*-traceable.*"))), 1)
+        self.ok("-a", "vfs_read", "-a", "ovl_lookup", env=environment)
+        self.assertEqual(events(), ["probe/ovl_lookup", "probe/vfs_read"])
 
     def test_the_window_on_the_ring_moves_and_wraps(self):
         """The ring has 1 MiB, and each run of the program fills over half."""

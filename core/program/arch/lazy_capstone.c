@@ -29,9 +29,9 @@ static void *find_function(const char *name)
 	exit(127);
 }
 
-#define FORWARD(function, ...)                   \
-	static typeof(function) *real;           \
-	real = real ?: find_function(#function); \
+#define FORWARD(function, ...)                                 \
+	static typeof(function) *real;                         \
+	real = real ?: (typeof(real))find_function(#function); \
 	return real(__VA_ARGS__)
 
 cs_err cs_open(cs_arch arch, cs_mode mode, csh *handle)

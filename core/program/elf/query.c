@@ -341,12 +341,26 @@ static enum fit undemangled_fit(const struct name_query *query, const char *symb
 	return fit_without_signature(&generic, name, function) ? FIT_UNKNOWN : FIT_NONE;
 }
 
+/* A glob is put to every symbol, and most differ from it within their first few letters. */
+static bool differs_in_first_word(const struct name_query *query, const char *symbol)
+{
+	const char *glob = query->text;
+
+	while (is_word_char(*glob) && *glob == *symbol) {
+		glob++;
+		symbol++;
+	}
+	return is_word_char(*glob) && is_word_char(*symbol);
+}
+
 enum fit name_fit(const struct name_query *query, const char *symbol, const char **function)
 {
 	struct arena *arena = query->arena;
 	const char *name;
 
 	if (!is_mangled(symbol)) {
+		if (query->is_glob && differs_in_first_word(query, symbol))
+			return FIT_NONE;
 		name = source_name(arena, symbol, false);
 		return spelt_name_fit(query, name, name, function);
 	}
