@@ -57,18 +57,20 @@ def wildcard():
 
 
 def counting():
-    command = (burst, "1", str(HITS))
-    theirs, *ours = (once_with_peak(each) for each in (
-        bpftrace(f"uprobe:{burst}:tick {{ @[arg0 & 15] = count(); }}",
+    """At -O0 a function starts with a push, which the kernel need not step."""
+    program = shutil.copy(FIXTURES / "burst.gcc-O0", "/tmp/unoptimised")
+    command = (program, "1", str(HITS))
+    rounds = [[once_with_peak(each) for each in (
+        bpftrace(f"uprobe:{program}:tick {{ @[arg0 & 15] = count(); }}",
                  *command),
-        *([path, "-x", burst, "--count", "tick key=(n & 15)", "--", *command]
-          for path in builds.values())))
-    for run in (theirs, *ours):
+        [tool, "-x", program, "--count", "tick key=($arg1 & 15)", "--",
+         *command])] for _ in range(3)]
+    for run in sum(rounds, []):
         assert len(re.findall(rf"\b{HITS // 16}\b", run.output)) == 16, run
-    for name, run in zip(builds, ours):
-        print(f"{HITS} hits by key: {name} is {theirs.ms / run.ms:.2f} times "
-              f"as fast ({run.ms / 1000:.1f} s), in {run.mib:.1f} MiB "
-              f"against {theirs.mib:.1f}")
+    theirs, ours = (sorted(runs)[1] for runs in zip(*rounds))
+    print(f"{HITS} hits by key: sdtprobe is {theirs.ms / ours.ms:.2f} times "
+          f"as fast ({ours.ms / 1000:.1f} s), in {ours.mib:.1f} MiB against "
+          f"{theirs.mib:.1f}")
 
 
 print(os.uname().release)

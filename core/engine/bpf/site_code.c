@@ -80,14 +80,14 @@ static void emit_hit(struct emitter *emitter, struct label *done)
 
 	emit_condition(emitter, done);
 	emit_values(emitter, false);
-	emit_stamp(code);
 	if (is_counted(emitter)) {
 		emit_taking_turn(emitter->generator->shared, code, done);
 		emit_jump_if_unkeyed(emitter, &unkeyed);
-		emit_counting(emitter, COUNT_MAY_SHOW);
+		emit_counting(emitter, COUNT_MAY_SHOW | COUNT_UNSTAMPED);
 		emit_jump(code, done);
 		emit_label(code, &unkeyed);
 	}
+	emit_stamp(code);
 	emit_submit(emitter->generator, code);
 }
 

@@ -120,7 +120,7 @@ static void emit_add_one(struct function *code, enum reg base, int offset)
 
 static void emit_showing_key(const struct generator *generator, struct function *code)
 {
-	struct label alone = {}, done = {};
+	struct label alone = {}, stamped = {}, done = {};
 
 	emit_load(code, 8, R0, ROW, IN_ROW(has_shown_key));
 	emit_jump_if_number(code, R0, BPF_JNE, 0, &done);
@@ -133,6 +133,11 @@ static void emit_showing_key(const struct generator *generator, struct function 
 		emit_jump_if_number(code, R0, BPF_JEQ, 0, &done);
 		emit_label(code, &alone);
 	}
+	emit_move(code, R0, COUNTING);
+	emit_op_number(code, BPF_AND, R0, COUNT_UNSTAMPED);
+	emit_jump_if_number(code, R0, BPF_JEQ, 0, &stamped);
+	emit_stamp(code);
+	emit_label(code, &stamped);
 	emit_record_flags(code, BPF_OR, SITE_SHOWS_KEY);
 	emit_routine(generator, code, ROUTINE_SUBMIT);
 	emit_record_flags(code, BPF_AND, ~SITE_SHOWS_KEY);

@@ -7,9 +7,10 @@
 /* What ROUTINE_COUNT is to do. */
 enum counting {
 	COUNT_START = 1, /* and no hit */
-	COUNT_MAY_SHOW =
-		2, /* the record has the key, or all of it that a held-back start has not */
+	/* The record has the key, or all of it that a held-back start has not. */
+	COUNT_MAY_SHOW = 2,
 	COUNT_WITH_START = 4, /* that start goes before it */
+	COUNT_UNSTAMPED = 8,  /* reading the clock is left for when the key is shown */
 };
 
 /* Reads the key, and the values for the sum and the histogram. */
