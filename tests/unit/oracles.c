@@ -3,6 +3,7 @@
 #include <Zydis/Zydis.h>
 #include <stdio.h>
 
+#include "program/arch/decoders.h"
 #include "program/code/body.h"
 #include "program/elf/names.h"
 #include "program/target.h"
@@ -267,6 +268,18 @@ static void no_jump_to_an_entry_slips_through(void)
 	CU_ASSERT(jumping > 0 && spared > 1000);
 }
 
+static void a_jump_right_after_an_unoptimised_opening_is_seen(void)
+{
+	/* push %rbp; mov %rsp,%rbp; mov %rdi,-8(%rbp); jmp to the push */
+	static const uint8_t code[] = {
+		0x55, 0x48, 0x89, 0xe5, 0x48, 0x89, 0x7d, 0xf8, 0xeb, 0xf6
+	};
+
+	CU_ASSERT_FALSE(x86_may_jump_to((struct bytes){ code, sizeof(code) - 2 }, 0));
+	CU_ASSERT(x86_may_jump_to((struct bytes){ code, sizeof(code) }, 0));
+}
+
 SUITE(oracles, TEST(what_is_surely_harmless_decodes_without_a_hazard),
+      TEST(a_jump_right_after_an_unoptimised_opening_is_seen),
       TEST(no_jump_to_an_entry_slips_through), TEST(dwarf_fast_paths_equal_the_plain_walk),
       TEST(x86_decoding_equals_zydis));

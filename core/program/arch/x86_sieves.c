@@ -60,15 +60,29 @@ static bool holds_long_jump(struct bytes code, uint8_t first_byte, size_t length
 }
 
 /*
+ * Unoptimised functions open by making a frame and storing %rdi in it. The last two bytes of that
+ * store read as a jge to the function's start. Returns the length of that opening, or 0.
+ */
+static int64_t unoptimised_opening(struct bytes code)
+{
+	static const uint8_t opening[] = { 0x55, 0x48, 0x89, 0xe5, 0x48, 0x89, 0x7d, 0xf8 };
+
+	if (code.size < sizeof(opening) || memcmp(code.at, opening, sizeof(opening)))
+		return 0;
+	return sizeof(opening);
+}
+
+/*
  * A direct jump ends with the distance from its own end to its target, in one byte or in four.
  * Short jumps need only be sought near the target. The long ones are jmp (e9) and jcc (0f 8x).
  */
 bool x86_may_jump_to(struct bytes code, uint64_t target)
 {
 	int64_t farthest = MINIMUM((int64_t)code.size, wrapping_add((int64_t)target, -INT8_MIN));
+	int64_t nearest =
+		MAXIMUM(unoptimised_opening(code) + 2, wrapping_add((int64_t)target, -INT8_MAX));
 
-	for (int64_t end = MAXIMUM(2, wrapping_add((int64_t)target, -INT8_MAX)); end <= farthest;
-	     end++)
+	for (int64_t end = nearest; end <= farthest; end++)
 		if (code.at[end - 1] == (uint8_t)(target - end) && is_short_jump(code.at[end - 2]))
 			return true;
 	return code.size &&
