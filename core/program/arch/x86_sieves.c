@@ -67,7 +67,7 @@ static int64_t unoptimised_opening(struct bytes code)
 {
 	static const uint8_t opening[] = { 0x55, 0x48, 0x89, 0xe5, 0x48, 0x89, 0x7d, 0xf8 };
 
-	if (code.size < sizeof(opening) || memcmp(code.at, opening, sizeof(opening)))
+	if (code.size < sizeof(opening) || memcmp(code.at, opening, sizeof(opening)) != 0)
 		return 0;
 	return sizeof(opening);
 }
