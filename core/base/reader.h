@@ -43,6 +43,14 @@ static inline const uint8_t *read_skip(struct reader *reader, uint64_t count)
 	return start;
 }
 
+/* Takes @size bytes off @reader, as a reader of their own. That is empty on overrun. */
+static inline struct reader read_part(struct reader *reader, uint64_t size)
+{
+	const uint8_t *start = read_skip(reader, size);
+
+	return reader_of((struct bytes){ start, start ? size : 0 }, reader->big_endian);
+}
+
 static inline struct reader reader_at(struct bytes bytes, uint64_t offset, bool big_endian)
 {
 	struct reader reader = reader_of(bytes, big_endian);

@@ -185,8 +185,7 @@ err_t recorder_switch(struct recorder *recorder, bool is_on)
 	recorder->is_on = is_on;
 	if (recorder->buffers)
 		buffers_set_live(recorder->buffers, is_on);
-	/* Even with recording off the probes would trap, also in our libc as we read what is left.
-	 */
+	/* With recording off the probes still trap, also in our libc as we read what is left. */
 	if (!is_on && recorder->enabled)
 		put_at_path(recorder->enable_file, "0");
 	return NULL;

@@ -72,9 +72,12 @@ static struct addresses follow_paths(struct search *search, const struct address
 	struct addresses reached = {};
 	struct map inner_places = {};
 
-	vec_each(stop, stops)
-		if (starting_at(body, NULL, *stop))
-			visits[starting_at(body, NULL, *stop) - first].is_stop = true;
+	vec_each(stop, stops) {
+		const struct instruction *stopping = starting_at(body, NULL, *stop);
+
+		if (stopping)
+			visits[stopping - first].is_stop = true;
+	}
 	while (search->pending.count) {
 		vaddr_t at = search->pending.at[--search->pending.count];
 		const struct instruction *next = starting_at(body, instruction, at);

@@ -33,14 +33,6 @@ struct name_index {
 /* <dwarf.h> of libdw 0.188 lacks it. */
 #define INDEX_OF_COMPILE_UNIT 1
 
-/* Takes @size bytes off @reader, as a reader of their own. */
-static struct reader take_part(struct reader *reader, uint64_t size)
-{
-	const uint8_t *start = read_skip(reader, size);
-
-	return reader_of((struct bytes){ start, start ? size : 0 }, reader->big_endian);
-}
-
 static bool read_header(struct arena *arena, struct debuginfo *debuginfo, struct reader *reader,
 			struct name_index *index)
 {
@@ -56,12 +48,12 @@ static bool read_header(struct arena *arena, struct debuginfo *debuginfo, struct
 	buckets = read_number(reader, 4);
 	*index = (struct name_index){ .name_count = read_number(reader, 4) };
 	abbreviations_size = read_number(reader, 4);
-	augmentation = take_part(reader, read_number(reader, 4));
-	units = take_part(reader, 4 * unit_count);
+	augmentation = read_part(reader, read_number(reader, 4));
+	units = read_part(reader, 4 * unit_count);
 	read_skip(reader, type_units_size + (buckets ? 4 * (buckets + index->name_count) : 0));
-	index->string_offsets = take_part(reader, 4 * (uint64_t)index->name_count);
-	index->entry_offsets = take_part(reader, 4 * (uint64_t)index->name_count);
-	index->abbreviations = take_part(reader, abbreviations_size);
+	index->string_offsets = read_part(reader, 4 * (uint64_t)index->name_count);
+	index->entry_offsets = read_part(reader, 4 * (uint64_t)index->name_count);
+	index->abbreviations = read_part(reader, abbreviations_size);
 	index->entries = *reader;
 	while (units.left) {
 		uint64_t offset = read_number(&units, 4);
@@ -164,6 +156,6 @@ void ask_debug_names(struct debuginfo *debuginfo, const struct function_query *q
 	struct reader indexes = binary_reader(debuginfo->binary, debuginfo->main.names);
 
 	while (indexes.left && !query->wants_unused && !debuginfo->common.dwarf)
-		ask_index(debuginfo, take_part(&indexes, read_number(&indexes, 4)),
+		ask_index(debuginfo, read_part(&indexes, read_number(&indexes, 4)),
 			  query->identifier, may_define);
 }

@@ -4,7 +4,7 @@
  *
  * The sieve does well with a rare name. But a large C++ program has a "read" or a "size" in most of
  * its units, and a file from clang or dwz cannot be sieved at all. This keeps what a skim of all
- *the units has shown. It is an array of entries, each of two numbers:
+ * the units has shown. It is an array of entries, each of two numbers:
  *
  *	the number of units    a hash of the identity of dwz's file
  *	for each unit:

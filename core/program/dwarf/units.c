@@ -180,11 +180,9 @@ static void add_spans_from_aranges(struct debuginfo *debuginfo)
 	const struct bytes *info = &debuginfo->main.info;
 
 	while (sets.left && !debuginfo->is_plain) {
-		uint64_t length = read_number(&sets, 4), version, offset, size;
+		struct reader set = read_part(&sets, read_number(&sets, 4));
+		uint64_t version, offset, size;
 		struct unit *unit;
-		const uint8_t *start = read_skip(&sets, length);
-		struct reader set = binary_reader(debuginfo->binary,
-						  (struct bytes){ start, start ? length : 0 });
 
 		version = read_number(&set, 2);
 		offset = read_number(&set, 4);
